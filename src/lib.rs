@@ -1,0 +1,1 @@
+//! A kanban board of AI-agent work that lives in chat.
