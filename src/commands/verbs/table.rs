@@ -1,0 +1,200 @@
+//! The verbs, in the order that help shows them.
+
+use super::{Kind, Param, Verb, VerbSpec};
+
+/// The command that holds every verb.
+pub const COMMAND: &str = "workboard";
+pub const COMMAND_SUMMARY: &str = "A board of work for AI agents";
+/// The command that turns a message into a card.
+pub const CAPTURE_COMMAND: &str = "Add to Workboard";
+
+const STATUSES: Kind =
+    Kind::Choice(&["triage", "backlog", "todo", "scheduled", "ready", "running", "review", "blocked", "done"]);
+const PRIORITIES: Kind = Kind::Choice(&["low", "normal", "high", "urgent"]);
+const TEMPLATES: Kind = Kind::Choice(&["bugfix", "docs", "release", "pr_review", "plugin"]);
+
+const CARD: Param = Param::new("card", Kind::Card, "The card's id, or the start of it").required().positional();
+const BOARD: Param = Param::new("board", Kind::Board, "Another board than this channel's");
+const SHARE: Param = Param::new("share", Kind::Flag, "Show the answer to the whole channel");
+const NOTES: Param = Param::new("notes", Kind::Text, "What the agent needs to know");
+const PRIORITY: Param = Param::new("priority", PRIORITIES, "Higher priorities start first");
+const LABELS: Param = Param::new("labels", Kind::Text, "Labels, separated by commas");
+const AGENT: Param = Param::new("agent", Kind::Agent, "The agent that should do it");
+const AFTER: Param = Param::new("after", Kind::Card, "A card that must be done first");
+const AT: Param = Param::new("at", Kind::Time, "Not before this time: in 2h, tomorrow 9am, fri 14:00, 2030-01-31");
+
+pub const VERBS: &[VerbSpec] = &[
+    VerbSpec {
+        verb: Verb::List,
+        name: "list",
+        summary: "List cards, those that need a person first",
+        params: &[
+            Param::new("status", STATUSES, "Only cards in this column"),
+            Param::new("priority", PRIORITIES, "Only cards of this priority"),
+            Param::new("agent", Kind::Agent, "Only this agent's cards"),
+            Param::new("label", Kind::Text, "Only cards with this label"),
+            Param::new("search", Kind::Text, "Only cards that contain this text"),
+            BOARD,
+            Param::new("include-archived", Kind::Flag, "Archived cards too"),
+            SHARE,
+        ],
+        example: "list --status ready --search login",
+    },
+    VerbSpec {
+        verb: Verb::Show,
+        name: "show",
+        summary: "Show a card with its history",
+        params: &[CARD, SHARE],
+        example: "show 7f4a",
+    },
+    VerbSpec {
+        verb: Verb::Status,
+        name: "status",
+        summary: "Show what each agent is doing and today's spend",
+        params: &[],
+        example: "status",
+    },
+    VerbSpec {
+        verb: Verb::Diagnostics,
+        name: "diagnostics",
+        summary: "Find cards that are stuck",
+        params: &[BOARD],
+        example: "diagnostics",
+    },
+    VerbSpec {
+        verb: Verb::Follow,
+        name: "follow",
+        summary: "Be pinged when a card finishes or needs a person",
+        params: &[CARD],
+        example: "follow 7f4a",
+    },
+    VerbSpec {
+        verb: Verb::Unfollow,
+        name: "unfollow",
+        summary: "Stop following a card",
+        params: &[CARD],
+        example: "unfollow 7f4a",
+    },
+    VerbSpec {
+        verb: Verb::Help,
+        name: "help",
+        summary: "List the commands, or explain one",
+        params: &[Param::new("verb", Kind::Verb, "The command to explain").positional()],
+        example: "help create",
+    },
+    VerbSpec {
+        verb: Verb::Create,
+        name: "create",
+        summary: "Add a card",
+        params: &[
+            Param::new("title", Kind::Text, "What is to be done").required().positional(),
+            NOTES,
+            PRIORITY,
+            LABELS,
+            AGENT,
+            Param::new("status", STATUSES, "Its column; todo unless given"),
+            BOARD,
+            Param::new("template", TEMPLATES, "Start from a kind of work, with its priority, labels and outline"),
+            AFTER,
+            AT,
+            Param::new("run", Kind::Flag, "Start an agent on it now"),
+        ],
+        example: "create Fix the login test --priority high --run",
+    },
+    VerbSpec {
+        verb: Verb::Dispatch,
+        name: "dispatch",
+        summary: "Start agents on the ready cards",
+        params: &[
+            BOARD,
+            Param::new("max-starts", Kind::Count, "Start at most this many"),
+            Param::new("dry-run", Kind::Flag, "Say what would happen and change nothing"),
+        ],
+        example: "dispatch --max-starts 1",
+    },
+    VerbSpec {
+        verb: Verb::Move,
+        name: "move",
+        summary: "Move a card to another column",
+        params: &[CARD, Param::new("status", STATUSES, "The column to move it to").required()],
+        example: "move 7f4a --status ready",
+    },
+    VerbSpec {
+        verb: Verb::Start,
+        name: "start",
+        summary: "Start an agent on one card now",
+        params: &[CARD, AGENT],
+        example: "start 7f4a --agent codex",
+    },
+    VerbSpec { verb: Verb::Stop, name: "stop", summary: "Stop a card's agent", params: &[CARD], example: "stop 7f4a" },
+    VerbSpec {
+        verb: Verb::Retry,
+        name: "retry",
+        summary: "Start a card's next attempt now",
+        params: &[CARD, Param::new("note", Kind::Text, "An answer or advice for the agent").positional()],
+        example: "retry 7f4a Use the staging database",
+    },
+    VerbSpec {
+        verb: Verb::Comment,
+        name: "comment",
+        summary: "Add a comment to a card",
+        params: &[CARD, Param::new("text", Kind::Text, "The comment").required().positional()],
+        example: "comment 7f4a It only fails on Safari",
+    },
+    VerbSpec {
+        verb: Verb::Edit,
+        name: "edit",
+        summary: "Change a card; the word none clears notes, labels, agent or time",
+        params: &[CARD, Param::new("title", Kind::Text, "A new title"), NOTES, PRIORITY, LABELS, AGENT, AFTER, AT],
+        example: "edit 7f4a --priority urgent --at none",
+    },
+    VerbSpec {
+        verb: Verb::Log,
+        name: "log",
+        summary: "Show the transcript of a card's latest attempt",
+        params: &[CARD],
+        example: "log 7f4a",
+    },
+    VerbSpec {
+        verb: Verb::Archive,
+        name: "archive",
+        summary: "Put a card away, or bring it back",
+        params: &[CARD, Param::new("undo", Kind::Flag, "Bring it back")],
+        example: "archive 7f4a",
+    },
+    VerbSpec {
+        verb: Verb::Board,
+        name: "board",
+        summary: "Pin a live board here that keeps itself up to date",
+        params: &[],
+        example: "board",
+    },
+    VerbSpec {
+        verb: Verb::Pause,
+        name: "pause",
+        summary: "Start no more cards on this board; running ones carry on",
+        params: &[BOARD],
+        example: "pause",
+    },
+    VerbSpec {
+        verb: Verb::Resume,
+        name: "resume",
+        summary: "Let cards start again, and release held agents",
+        params: &[BOARD],
+        example: "resume",
+    },
+    VerbSpec {
+        verb: Verb::Bind,
+        name: "bind",
+        summary: "Open a board to this channel",
+        params: &[Param::new("board", Kind::Board, "The board; default unless given").positional()],
+        example: "bind shop",
+    },
+    VerbSpec {
+        verb: Verb::Unbind,
+        name: "unbind",
+        summary: "Close this channel's board to it",
+        params: &[],
+        example: "unbind",
+    },
+];
