@@ -1,0 +1,6 @@
+//! Every test that runs the real binary or several layers together, in one program so that it links once.
+
+// Helpers outside `#[test]` functions fail a test by panicking too.
+#![allow(clippy::unwrap_used)]
+
+pub mod support;
