@@ -1,0 +1,52 @@
+//! Who is asking, as far as a surface can vouch for it.
+
+use super::Scope;
+use crate::model::{Access, ChatId, ClaimKey};
+
+#[derive(Clone, Debug)]
+pub enum Sender {
+    /// The terminal and the CLI, which can open the file anyway. `reader` gives up writing.
+    Local {
+        reader: bool,
+    },
+    Chat(ChatSender),
+    /// A holder of a token: RPC, MCP over HTTP, the web page.
+    Client(Client),
+    /// Whoever shows a claim key. The store checks in each transaction that the claim is live.
+    Worker(ClaimKey),
+}
+
+#[derive(Clone, Debug)]
+pub struct ChatSender {
+    pub user: ChatId,
+    pub name: String,
+    /// As the platform reports them with this very message; none in a direct message.
+    pub roles: Vec<ChatId>,
+    /// The channel, or a thread's parent channel. `None` in a direct message.
+    pub channel: Option<ChatId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Client {
+    /// The token's name in the config, never what the client calls itself.
+    pub name: String,
+    pub scopes: Vec<Scope>,
+}
+
+impl Client {
+    pub fn access(&self) -> Option<Access> {
+        Scope::highest(&self.scopes)
+    }
+
+    /// The same client with only those of the `asked` scopes that its token allows.
+    #[must_use]
+    pub fn narrowed(&self, asked: impl IntoIterator<Item = Scope>) -> Self {
+        let mut scopes = Vec::new();
+        for scope in asked {
+            if scope.access().is_some_and(|access| Some(access) <= self.access()) && !scopes.contains(&scope) {
+                scopes.push(scope);
+            }
+        }
+        Self { name: self.name.clone(), scopes }
+    }
+}

@@ -1,0 +1,157 @@
+//! A claim on a card, and the key that proves it. The key is no part of the card and only its hash is stored.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use ring::digest::{SHA256, digest};
+use ring::rand::{SecureRandom, SystemRandom};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_with::skip_serializing_none;
+
+use super::input::{inline_schema, parsed};
+use super::{Error, Millis, Result};
+
+pub const REDACTED: &str = "[redacted]";
+
+/// Marks our keys, so that one can be found in any text without knowing it.
+const KEY_PREFIX: &str = "wbk_";
+const KEY_BYTES: usize = 20;
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Claim {
+    pub owner_id: String,
+    #[serde(default)]
+    pub token: Redacted,
+    pub claimed_at: Millis,
+    pub last_heartbeat_at: Millis,
+    pub expires_at: Option<Millis>,
+    /// Our dispatcher launched the worker, and so enforces its run-time limit itself.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub supervised: bool,
+}
+
+impl Claim {
+    pub fn is_live(&self, now: Millis) -> bool {
+        self.expires_at.is_none_or(|expiry| now < expiry)
+    }
+
+    /// Extends the claim by the lifetime it was made with.
+    pub fn renew(&mut self, now: Millis) {
+        let beat = now.max(self.last_heartbeat_at + 1);
+        self.expires_at = self.expires_at.map(|expiry| beat.saturating_add(expiry - self.last_heartbeat_at));
+        self.last_heartbeat_at = beat;
+    }
+}
+
+/// Stands where clients expect a token. It writes `[redacted]`, and forgets whatever it reads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Redacted;
+
+impl Serialize for Redacted {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(REDACTED)
+    }
+}
+
+impl<'de> Deserialize<'de> for Redacted {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        IgnoredAny::deserialize(deserializer).map(|_| Self)
+    }
+}
+
+/// A secret: it neither prints nor serialises.
+#[derive(Clone)]
+pub struct ClaimKey(String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KeyHash(pub [u8; 32]);
+
+impl ClaimKey {
+    pub fn generate() -> Result<Self> {
+        let mut bytes = [0; KEY_BYTES];
+        SystemRandom::new().fill(&mut bytes).map_err(|_| Error::internal("the system gave no random bytes"))?;
+        Ok(Self(format!("{KEY_PREFIX}{}", hex::encode(bytes))))
+    }
+
+    /// Whether `text` has the shape of a key that we generate.
+    pub fn resembles(text: &str) -> bool {
+        text.strip_prefix(KEY_PREFIX).is_some_and(|rest| rest.len() == 2 * KEY_BYTES && hex_run(rest) == rest.len())
+    }
+
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+
+    pub fn hash(&self) -> KeyHash {
+        let hash = digest(&SHA256, self.0.as_bytes());
+        KeyHash(std::array::from_fn(|index| hash.as_ref()[index]))
+    }
+}
+
+impl FromStr for ClaimKey {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        // OpenClaw masks whatever it takes for a token in a transcript, and its model may then send the mask.
+        if text == REDACTED || text == "***" || text.contains('…') {
+            return Err(Error::invalid("this is a masked copy of the claim key: pass the whole key, as first given"));
+        }
+        if text.is_empty() || text.chars().count() > 160 {
+            return Err(Error::invalid("a claim key has 1 to 160 characters"));
+        }
+        Ok(Self(text.to_owned()))
+    }
+}
+
+impl fmt::Debug for ClaimKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(REDACTED)
+    }
+}
+
+impl<'de> Deserialize<'de> for ClaimKey {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        parsed(deserializer)
+    }
+}
+
+inline_schema!(ClaimKey, { "type": "string" });
+
+/// `text` with every generated claim key, or most of one, replaced. The result is never longer.
+pub fn redact_keys(text: &str) -> Cow<'_, str> {
+    if !text.contains(KEY_PREFIX) {
+        return text.into();
+    }
+    let mut pieces = text.split(KEY_PREFIX);
+    let mut clean = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match hex_run(piece) {
+            digits if digits >= KEY_BYTES => clean.extend([REDACTED, &piece[digits..]]),
+            _ => clean.extend([KEY_PREFIX, piece]),
+        }
+    }
+    clean.into()
+}
+
+fn hex_run(text: &str) -> usize {
+    text.bytes().take_while(u8::is_ascii_hexdigit).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_taken_out_of_text_and_never_print() {
+        let key = ClaimKey::generate().unwrap();
+        assert!(ClaimKey::resembles(key.expose()));
+        let text = format!("my key is {0}, again {0}; wbk_cafe is a word", key.expose());
+        assert_eq!(redact_keys(&text), "my key is [redacted], again [redacted]; wbk_cafe is a word");
+        assert_eq!(format!("{key:?}"), REDACTED);
+    }
+}

@@ -1,0 +1,192 @@
+//! Reading parameters from JSON, with errors that name the field and what it takes.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::{self, DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use super::{Error, Name, Result, Text, shorten};
+
+/// The largest integer that a JavaScript client holds exactly.
+pub const MAX_WHOLE: i64 = (1 << 53) - 1;
+
+/// Reads one parameter type out of a request's parameters. Keys that it does not know are ignored.
+pub fn params<T: DeserializeOwned>(value: &Value) -> Result<T> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let problem = Error::invalid(shorten(&error.inner().to_string(), 300));
+        match error.path().iter().len() {
+            0 => problem,
+            _ => problem.in_field(&error.path().to_string()),
+        }
+    })
+}
+
+/// Gives a type a schema that is written in place, since not every model provider follows `$ref`.
+macro_rules! inline_schema {
+    ($name:ty, $schema:tt) => {
+        impl schemars::JsonSchema for $name {
+            fn inline_schema() -> bool {
+                true
+            }
+
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!($schema)
+            }
+        }
+    };
+}
+
+pub(crate) use inline_schema;
+
+/// Deserialises a string through `FromStr`.
+pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err = Error>>(deserializer: D) -> Result<T, D::Error> {
+    struct Visitor<T>(PhantomData<T>);
+
+    impl<T: FromStr<Err = Error>> de::Visitor<'_> for Visitor<T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a string")
+        }
+
+        fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+            text.parse().map_err(E::custom)
+        }
+    }
+
+    deserializer.deserialize_str(Visitor(PhantomData))
+}
+
+/// An optional text. Clients count on anything blank, or not a string, meaning "not given".
+pub fn text<'de, D: Deserializer<'de>, const MAX: usize>(deserializer: D) -> Result<Option<Text<MAX>>, D::Error> {
+    text_patch(deserializer).map(Patch::into_option)
+}
+
+/// A text that `null` or a blank clears. What is not a string leaves it alone.
+pub fn text_patch<'de, D: Deserializer<'de>, const MAX: usize>(deserializer: D) -> Result<Patch<Text<MAX>>, D::Error> {
+    match Value::deserialize(deserializer)? {
+        value @ (Value::Null | Value::String(_)) => Patch::from_value(value),
+        _ => Ok(Patch::Keep),
+    }
+}
+
+/// An optional value, where `null` and a blank mean "not given" and anything else must be right.
+pub fn optional<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Option<T>, D::Error> {
+    Patch::deserialize(deserializer).map(Patch::into_option)
+}
+
+/// An optional [`Name`], for a record that holds it as a plain string.
+pub fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Ok(text(deserializer)?.map(|name: Name| name.into()))
+}
+
+/// As [`optional`], for a value with a default.
+pub fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(deserializer: D) -> Result<T, D::Error> {
+    optional(deserializer).map(Option::unwrap_or_default)
+}
+
+/// A change to an optional field.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Patch<T> {
+    #[default]
+    Keep,
+    Clear,
+    Set(T),
+}
+
+impl<T> Patch<T> {
+    pub fn into_option(self) -> Option<T> {
+        match self {
+            Self::Set(value) => Some(value),
+            Self::Keep | Self::Clear => None,
+        }
+    }
+
+    pub fn is_keep(&self) -> bool {
+        matches!(self, Self::Keep)
+    }
+
+    pub fn apply<F: From<T>>(&self, field: &mut Option<F>)
+    where
+        T: Clone,
+    {
+        if !self.is_keep() {
+            *field = self.clone().into_option().map(F::from);
+        }
+    }
+}
+
+impl<T: DeserializeOwned> Patch<T> {
+    fn from_value<E: de::Error>(value: Value) -> Result<Self, E> {
+        match value {
+            Value::Null => Ok(Self::Clear),
+            Value::String(text) if text.trim().is_empty() => Ok(Self::Clear),
+            value => params(&value).map(Self::Set).map_err(E::custom),
+        }
+    }
+}
+
+impl<T> From<Option<T>> for Patch<T> {
+    /// Sets what is given, and keeps what is not.
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Keep, Self::Set)
+    }
+}
+
+impl<'de, T: DeserializeOwned> Deserialize<'de> for Patch<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_value(Value::deserialize(deserializer)?)
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Patch<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        format!("Patch{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<T>()
+    }
+}
+
+/// A number, rounded down and raised to at least `MIN`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Whole<const MIN: i64>(i64);
+
+impl<const MIN: i64> Whole<MIN> {
+    pub fn new(number: i64) -> Self {
+        Self(number.clamp(MIN, MAX_WHOLE))
+    }
+
+    pub fn get(self) -> i64 {
+        self.0
+    }
+}
+
+impl<const MIN: i64> From<Whole<MIN>> for i64 {
+    fn from(number: Whole<MIN>) -> Self {
+        number.0
+    }
+}
+
+impl<'de, const MIN: i64> Deserialize<'de> for Whole<MIN> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let number = Value::deserialize(deserializer)?.as_f64().ok_or_else(|| D::Error::custom("takes a number"))?;
+        Ok(Self::new(number.floor() as i64))
+    }
+}
+
+inline_schema!(Whole<0>, { "type": "integer", "minimum": 0 });
+inline_schema!(Whole<1>, { "type": "integer", "minimum": 1 });

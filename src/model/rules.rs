@@ -1,0 +1,94 @@
+//! Where a card may go and where it belongs, as functions of the card and the time.
+
+use super::{Card, Error, Millis, Placement, Result, SECOND, Status};
+
+/// Whose slot a running card fills when it has neither a claim nor an agent.
+pub const UNASSIGNED_OWNER: &str = "workboard-dispatcher";
+
+impl Card {
+    fn is_scheduled_after(&self, now: Millis) -> bool {
+        self.metadata.automation.scheduled_at.is_some_and(|time| time > now)
+    }
+
+    /// Refuses a move to `target` that unfinished parents or the schedule forbid.
+    pub fn check_holds(&self, target: Status, now: Millis) -> Result<()> {
+        // Work that someone forced past a hold must be able to finish.
+        if self.placement == Some(Placement::Forced) && matches!(self.status, Status::Running | Status::Review) {
+            return Ok(());
+        }
+        let id = self.id.short();
+        let begins = matches!(target, Status::Ready | Status::Running | Status::Review);
+        if (begins || target == Status::Done) && self.tally.open_parents > 0 {
+            let parents = match self.tally.open_parents {
+                1 => "its parent card is".to_owned(),
+                count => format!("its {count} unfinished parent cards are"),
+            };
+            return Err(Error::refused(format!("{id} cannot be {target} until {parents} done.")));
+        }
+        if begins && self.is_scheduled_after(now) {
+            return Err(Error::refused(format!(
+                "{id} is scheduled for later, so it cannot be {target} yet. Change or clear its time first."
+            )));
+        }
+        if begins && self.status == Status::Scheduled && self.metadata.automation.scheduled_at.is_none() {
+            return Err(Error::refused(format!("{id} is scheduled with no time. Move it to todo first.")));
+        }
+        Ok(())
+    }
+
+    /// The column that its parents and schedule put a waiting card in.
+    pub fn settled_status(&self, now: Millis) -> Status {
+        let pinned = matches!(self.placement, Some(Placement::Forced | Placement::Parked));
+        let scheduled = self.status == Status::Scheduled;
+        let undated = scheduled && self.metadata.automation.scheduled_at.is_none();
+        if self.is_archived() || !self.status.is_waiting() || pinned || undated {
+            self.status
+        } else if self.is_scheduled_after(now) {
+            Status::Scheduled
+        } else if self.tally.open_parents > 0 {
+            Status::Todo
+        } else if self.tally.parents > 0 || scheduled || self.placement == Some(Placement::Orphaned) {
+            Status::Ready
+        } else {
+            self.status
+        }
+    }
+
+    pub fn retries_are_spent(&self) -> bool {
+        self.metadata.automation.max_retries.is_some_and(|most| i64::from(self.metadata.failure_count) > most)
+    }
+
+    /// When a claimed run outlasts `maxRuntimeSeconds`, unless a supervisor is timing it.
+    pub fn run_deadline(&self) -> Option<Millis> {
+        let claim = self.metadata.claim.as_ref().filter(|claim| !claim.supervised && self.status == Status::Running)?;
+        let start = self.running_execution().map_or(claim.claimed_at, |run| run.started_at.max(claim.claimed_at));
+        Some(start.saturating_add(self.metadata.automation.max_runtime_seconds?.saturating_mul(SECOND)))
+    }
+
+    /// When a dispatch pass next has something to do for this card, if nothing else changes it.
+    ///
+    /// The store indexes this, so that a pass looks only at the cards that need it.
+    pub fn due_at(&self, now: Millis) -> Option<Millis> {
+        if self.is_archived() {
+            return None;
+        }
+        let claim = self.metadata.claim.as_ref();
+        let exhausted = claim.is_none() && self.status.is_waiting() && self.retries_are_spent();
+        if exhausted || self.settled_status(now) != self.status {
+            return Some(0);
+        }
+        let schedule = self.metadata.automation.scheduled_at.filter(|&time| self.settled_status(time) != self.status);
+        [schedule, claim.and_then(|claim| claim.expires_at), self.run_deadline()].into_iter().flatten().min()
+    }
+
+    /// Whose slot this card fills, and until when.
+    pub fn slot(&self) -> Option<(&str, Millis)> {
+        if self.status != Status::Running || self.is_archived() {
+            return None;
+        }
+        Some(match &self.metadata.claim {
+            Some(claim) => (&claim.owner_id, claim.expires_at.unwrap_or(Millis::MAX)),
+            None => (self.agent_id.as_deref().unwrap_or(UNASSIGNED_OWNER), Millis::MAX),
+        })
+    }
+}
