@@ -1,0 +1,112 @@
+//! Finding cards by something other than their whole id. Each lookup has an index of its own.
+
+use rusqlite::params;
+
+use super::cards::{read_card, select_card};
+use super::{Total, Tx};
+use crate::model::{BoardId, Card, CardId, Error, Millis, Result, Summary, shorten};
+
+/// Counting stops here, so that a one-letter prefix costs the same on any board.
+const MATCHES_COUNTED: usize = 100;
+
+impl Tx<'_> {
+    /// The one card whose id is, or starts with, `prefix`. Letter case counts.
+    pub fn card_by_prefix(&self, prefix: &str) -> Result<Card> {
+        let rows = self.rows_by_prefix(prefix, MATCHES_COUNTED + 1)?;
+        let first = rows.first().filter(|_| !prefix.is_empty()).ok_or_else(|| Error::not_found("Card", prefix))?;
+        let first = self.card_at(*first)?;
+        let matches = match rows.len() {
+            count if count == 1 || first.id.as_str() == prefix => return Ok(first),
+            count if count > MATCHES_COUNTED => format!("over {MATCHES_COUNTED}"),
+            count => count.to_string(),
+        };
+        Err(Error::invalid(format!("Ambiguous card id prefix: {} ({matches} matches)", shorten(prefix, 40))))
+    }
+
+    pub fn summaries_by_prefix(&self, prefix: &str, limit: usize) -> Result<Vec<Summary>> {
+        self.rows_by_prefix(prefix, limit)?.into_iter().map(|row| self.summary_at(row)).collect()
+    }
+
+    fn rows_by_prefix(&self, prefix: &str, limit: usize) -> Result<Vec<i64>> {
+        let (end, limit) = (format!("{prefix}{}", char::MAX), limit as i64);
+        match self.grant().scope(None)? {
+            Some(board) => self.all(
+                "SELECT row FROM cards WHERE board = ? AND id >= ? AND id < ? ORDER BY id LIMIT ?",
+                params![board, prefix, end, limit],
+                |columns| columns.next(),
+            ),
+            None => self.all(
+                "SELECT row FROM cards WHERE id >= ? AND id < ? ORDER BY id LIMIT ?",
+                params![prefix, end, limit],
+                |columns| columns.next(),
+            ),
+        }
+    }
+
+    pub fn card_by_idempotency_key(&self, key: &str, board: &BoardId, tenant: Option<&str>) -> Result<Option<Card>> {
+        let sql = select_card!(
+            "INDEXED BY cards_by_idempotency_key WHERE idempotency_key = ? AND board = ? AND tenant IS ? LIMIT 1"
+        );
+        self.if_reached(self.one(sql, params![key, board, tenant], read_card)?)
+    }
+
+    /// The card linked to a session: the last changed, and an archived one only if there is no other.
+    pub fn card_by_session(&self, session_key: &str) -> Result<Option<Card>> {
+        let sql = select_card!("WHERE session = ? ORDER BY archived_at IS NOT NULL, updated_at DESC LIMIT 1");
+        self.if_reached(self.one(sql, [session_key], read_card)?)
+    }
+
+    /// Up to `limit` cards of `board` that a dispatch pass has something to do for.
+    pub fn due_cards(&self, board: &BoardId, limit: usize) -> Result<Vec<Card>> {
+        self.grant().scope(Some(board))?;
+        let sql = select_card!("WHERE board = ? AND due_at <= ? ORDER BY due_at LIMIT ?");
+        self.all(sql, params![board, self.now(), limit as i64], read_card)
+    }
+
+    /// When a pass next has something to do on `board`. It may be in the past.
+    pub fn next_due_at(&self, board: &BoardId) -> Result<Option<Millis>> {
+        self.grant().scope(Some(board))?;
+        self.number("SELECT due_at FROM cards WHERE board = ? AND due_at IS NOT NULL ORDER BY due_at LIMIT 1", [board])
+    }
+
+    /// Up to `limit` cards of `board` that have findings now, those that arose with the passing of time first.
+    pub fn cards_with_findings(&self, board: &BoardId, limit: usize) -> Result<Vec<Card>> {
+        self.grant().scope(Some(board))?;
+        let sql = select_card!("WHERE board = ? AND finding_at <= ? ORDER BY finding_at DESC, row DESC LIMIT ?");
+        self.all(sql, params![board, self.now(), i64::try_from(limit).unwrap_or(i64::MAX)], read_card)
+    }
+
+    /// How many cards of `board` have findings now, counting no further than `limit`.
+    pub fn count_with_findings(&self, board: &BoardId, limit: u32) -> Result<Total> {
+        self.grant().scope(Some(board))?;
+        let sql = "SELECT count(*) FROM (SELECT 1 FROM cards WHERE board = ? AND finding_at <= ? LIMIT ? + 1)";
+        let count = self.number(sql, params![board, self.now(), limit])?.unwrap_or(0).unsigned_abs();
+        Ok(Total { count: count.min(limit.into()), exact: count <= limit.into() })
+    }
+
+    /// The cards of `board` that hold findings from an earlier refresh. This reads the whole board.
+    pub fn cards_with_stored_findings(&self, board: &BoardId) -> Result<Vec<Card>> {
+        self.grant().scope(Some(board))?;
+        self.all(select_card!("WHERE board = ? AND diagnostics IS NOT NULL"), [board], read_card)
+    }
+
+    /// What the agent of `card` last finished on the same board, newest first. A worker is shown none.
+    pub fn recently_done_beside(&self, card: &Card, limit: u32) -> Result<Vec<Card>> {
+        if !self.grant().sees(&card.board) {
+            return Ok(Vec::new());
+        }
+        let sql = select_card!(
+            "INDEXED BY cards_done_by_agent WHERE agent_id = ? AND board = ? AND status = 'done' AND row <> ?
+             ORDER BY updated_at DESC LIMIT ?"
+        );
+        self.all(sql, params![card.agent_id, card.board, card.row, limit], read_card)
+    }
+
+    /// Up to `limit` card ids in the order they were stored, after row `after`, each with its row.
+    pub fn card_ids_after(&self, after: i64, limit: u32) -> Result<Vec<(i64, CardId)>> {
+        let sql = "SELECT row, id FROM cards NOT INDEXED WHERE row > ?1 AND (?2 IS NULL OR board = ?2) LIMIT ?3";
+        self.all(sql, params![after, self.grant().scope(None)?, limit], |columns| {
+            Ok((columns.next()?, columns.next()?))
+        })
+    }
+}

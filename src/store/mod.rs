@@ -1,0 +1,36 @@
+//! The SQLite file: all SQL, the migrations, one writer and pooled readers.
+//!
+//! Other processes may write to the same file, so nothing is cached and every check that depends on stored state
+//! belongs in the transaction that acts on it. A transaction shows only what its [`Grant`](crate::auth::Grant) reaches.
+
+mod attachments;
+mod backup;
+mod bindings;
+mod boards;
+mod cards;
+mod claims;
+mod columns;
+mod connection;
+mod dependencies;
+mod entries;
+mod events;
+mod failures;
+mod handle;
+mod lookups;
+mod migrations;
+mod notifications;
+mod pages;
+mod search;
+mod shelves;
+mod tx;
+mod views;
+mod writer;
+
+pub use bindings::Binding;
+pub use connection::OpenError;
+pub use dependencies::Relative;
+pub use handle::Store;
+pub use notifications::NotificationFilter;
+pub use pages::{Cursor, Filter, Order, Page, Total};
+pub use shelves::{Assignee, Tag};
+pub use tx::{Tx, WriteTx};

@@ -1,0 +1,107 @@
+//! A transaction, with the grant that it acts under and the instant at which it happens.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+
+use rusqlite::{Connection, OptionalExtension, Params};
+
+use super::claims;
+use super::columns::Columns;
+use crate::auth::{Grant, Reach};
+use crate::model::{BoardId, Card, Millis, Result};
+
+pub struct Tx<'a> {
+    pub(super) connection: &'a Connection,
+    grant: Cow<'a, Grant>,
+    now: Millis,
+    /// For a worker, the row of its card. Found once, so that a worker can read the result of finishing it.
+    claimed: Option<i64>,
+}
+
+/// A transaction that may write. Only the writer thread has one.
+pub struct WriteTx<'a>(Tx<'a>);
+
+impl<'a> Tx<'a> {
+    pub(super) fn new(connection: &'a Connection, grant: &'a Grant, now: Millis) -> Result<Self> {
+        let mut tx = Self { connection, grant: Cow::Borrowed(grant), now, claimed: None };
+        if let Reach::Claim(key) = grant.reach() {
+            let (row, owner) = claims::live_claim_of(&tx, key)?;
+            tx.claimed = Some(row);
+            tx.grant = Cow::Owned(grant.as_claim_owner(&owner));
+        }
+        Ok(tx)
+    }
+
+    pub fn grant(&self) -> &Grant {
+        &self.grant
+    }
+
+    pub fn now(&self) -> Millis {
+        self.now
+    }
+
+    /// The card of the worker that this transaction acts for.
+    pub fn claimed_card(&self) -> Result<Option<Card>> {
+        self.claimed.map(|row| self.card_at(row)).transpose()
+    }
+
+    pub fn is_worker(&self) -> bool {
+        self.claimed.is_some()
+    }
+
+    /// Whether a worker's transaction is about a card other than the worker's own.
+    pub fn is_others(&self, card: &Card) -> bool {
+        self.claimed.is_some_and(|own| own != card.row)
+    }
+
+    pub(super) fn reaches(&self, row: i64, board: &BoardId) -> Result<bool> {
+        match self.claimed {
+            Some(own) => Ok(own == row || self.depends(own, row)? || self.depends(row, own)?),
+            None => Ok(self.grant.sees(board)),
+        }
+    }
+
+    pub(super) fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&mut Columns) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.connection.prepare_cached(sql)?.query_row(params, |row| read(&mut Columns::new(row))).optional()?)
+    }
+
+    pub(super) fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut read: impl FnMut(&mut Columns) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        let rows = statement.query_map(params, |row| read(&mut Columns::new(row)))?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// The first column of the first row, unless there is none or it is null.
+    pub(super) fn number(&self, sql: &str, params: impl Params) -> Result<Option<i64>> {
+        Ok(self.one(sql, params, |columns| columns.next())?.flatten())
+    }
+}
+
+impl<'a> WriteTx<'a> {
+    pub(super) fn new(connection: &'a Connection, grant: &'a Grant, now: Millis) -> Result<Self> {
+        Tx::new(connection, grant, now).map(Self)
+    }
+
+    /// The number of rows changed.
+    pub(super) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+    }
+}
+
+impl<'a> Deref for WriteTx<'a> {
+    type Target = Tx<'a>;
+
+    fn deref(&self) -> &Tx<'a> {
+        &self.0
+    }
+}
