@@ -1,3 +1,7 @@
 //! A kanban board of AI-agent work that lives in chat.
 
+pub mod auth;
+pub mod board;
 pub mod commands;
+pub mod model;
+pub mod store;

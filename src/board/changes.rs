@@ -1,0 +1,94 @@
+//! Working out a draft's events: one for each thing that changed.
+
+use super::Draft;
+use crate::model::{Card, Claim, Event, EventKind, ProtocolState, Stale};
+
+pub(super) fn events(draft: &Draft) -> Vec<Event> {
+    let (before, card) = (&draft.before, &draft.card);
+    let event = |kind| {
+        let event = draft.tx.new_event(card, kind);
+        // A change that ends a run still belongs to that run.
+        Event { run_id: event.run_id.clone().or_else(|| before.run().map(str::to_owned)), ..event }
+    };
+    let mut events = Vec::new();
+
+    let protocol =
+        card.metadata.worker_protocol.as_ref().filter(|&now| before.metadata.worker_protocol.as_ref() != Some(now));
+    events.extend(
+        protocol
+            .filter(|protocol| protocol.state == ProtocolState::Violated)
+            .map(|_| event(EventKind::ProtocolViolation)),
+    );
+    if (before.status, before.position) != (card.status, card.position) {
+        events.push(Event {
+            from_status: Some(before.status),
+            to_status: Some(card.status),
+            detail: draft.explanation.clone(),
+            ..event(EventKind::Moved)
+        });
+    }
+    if before.session() != card.session() {
+        events.push(event(EventKind::Linked));
+    }
+    events.extend(claim_event(before.metadata.claim.as_ref(), card.metadata.claim.as_ref()).map(event));
+
+    let edited = edited_fields(before, card);
+    if !edited.is_empty() && !draft.recorded.contains(&EventKind::Specified) {
+        events.push(Event { detail: Some(edited.join(", ")), ..event(EventKind::Edited) });
+    }
+    events.extend(draft.recorded.iter().copied().map(event));
+    if protocol.is_some() && !draft.recorded.contains(&EventKind::Orchestration) {
+        events.extend(
+            protocol
+                .filter(|protocol| protocol.state != ProtocolState::Violated)
+                .map(|_| event(EventKind::Orchestration)),
+        );
+    }
+    if before.is_archived() != card.is_archived() {
+        events.push(event(if card.is_archived() { EventKind::Archived } else { EventKind::Unarchived }));
+    }
+    if let Some(stale) = newly_stale(before, card) {
+        events.push(Event { detail: Some(stale.reason.to_string()), ..event(EventKind::Stale) });
+    }
+    if events.is_empty() {
+        events.push(event(EventKind::Edited));
+    }
+    events
+}
+
+pub(super) fn newly_stale<'a>(before: &Card, card: &'a Card) -> Option<&'a Stale> {
+    let earlier = before.metadata.stale.as_ref().map(|stale| stale.detected_at);
+    card.metadata.stale.as_ref().filter(|stale| earlier != Some(stale.detected_at))
+}
+
+fn claim_event(before: Option<&Claim>, now: Option<&Claim>) -> Option<EventKind> {
+    match (before, now) {
+        _ if before == now => None,
+        (_, None) => Some(EventKind::Released),
+        (Some(before), Some(now)) if (&before.owner_id, before.claimed_at) == (&now.owner_id, now.claimed_at) => {
+            Some(EventKind::Heartbeat)
+        }
+        (_, Some(_)) => Some(EventKind::Claimed),
+    }
+}
+
+fn edited_fields(before: &Card, card: &Card) -> Vec<&'static str> {
+    let (old, new) = (&before.metadata.automation, &card.metadata.automation);
+    let fields = [
+        ("title", before.title != card.title),
+        ("notes", before.notes != card.notes),
+        ("priority", before.priority != card.priority),
+        ("labels", before.labels != card.labels),
+        ("agent", before.agent_id != card.agent_id),
+        ("board", before.board != card.board),
+        ("task", before.task_id != card.task_id),
+        ("source", before.source_url != card.source_url),
+        ("template", before.metadata.template_id != card.metadata.template_id),
+        ("schedule", old.scheduled_at != new.scheduled_at),
+        ("workspace", old.workspace != new.workspace),
+        ("tenant", old.tenant != new.tenant),
+        ("skills", old.skills != new.skills),
+        ("limits", (old.max_retries, old.max_runtime_seconds) != (new.max_retries, new.max_runtime_seconds)),
+    ];
+    fields.into_iter().filter_map(|(name, changed)| changed.then_some(name)).collect()
+}

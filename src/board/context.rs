@@ -1,0 +1,163 @@
+//! What a worker is told about its card: Markdown of a bounded size, with no key in it.
+
+use std::fmt::Write;
+
+use crate::model::{
+    Artifact, Attachment, Attempt, Card, Comment, Link, List, Proof, Result, Status, WorkerLog, shorten,
+};
+use crate::store::Tx;
+
+/// The newest entries of each list, apart from comments.
+const RECENT: u32 = 8;
+const COMMENTS: u32 = 12;
+const PARENTS: usize = 6;
+const RECENT_WORK: u32 = 5;
+
+pub fn worker_context(tx: &Tx, card: &Card) -> Result<String> {
+    let mut page = Page(format!(
+        "# Card {}\nTitle: {}\nStatus: {}\nPriority: {}\nBoard: {}\nAgent: {}\n",
+        card.id,
+        card.title,
+        card.status,
+        card.priority,
+        card.board,
+        card.agent_id.as_deref().unwrap_or("none"),
+    ));
+    if let Some(notes) = &card.notes {
+        page.0.extend(["\n## Notes\n", notes, "\n"]);
+    }
+    add_history(&mut page, tx, card)?;
+    add_neighbours(&mut page, tx, card)?;
+    add_automation(&mut page, tx, card)?;
+    let findings = card.findings(tx.now());
+    page.section("Diagnostics", 400, findings.iter().map(|finding| format!("{}: {}", finding.severity, finding.title)));
+    Ok(page.0)
+}
+
+fn add_history(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
+    let attempts: Vec<Attempt> = tx.newest(card, RECENT)?;
+    page.section(
+        "Attempts",
+        500,
+        attempts.iter().map(|attempt| {
+            let error = attempt.error.as_deref().map(|error| shorten(error, 240));
+            joined([Some(attempt.status.as_str()), attempt.model.as_deref(), error.as_deref()])
+        }),
+    );
+
+    // What was said since the last attempt ended is its question and the answer, so the next attempt gets it whole.
+    let last_end = attempts.iter().filter_map(|attempt| attempt.ended_at).max();
+    page.section(
+        "Comments",
+        usize::MAX,
+        tx.newest::<Comment>(card, COMMENTS)?.iter().map(|comment| {
+            let whole = last_end.is_some_and(|end| comment.created_at >= end);
+            let body = shorten(&comment.body, if whole { usize::MAX } else { 400 });
+            joined([comment.author.as_ref().map(|author| author.name.as_str()), Some(&body)])
+        }),
+    );
+
+    page.section(
+        "Proof",
+        400,
+        tx.newest::<Proof>(card, RECENT)?.iter().map(|proof| {
+            let what =
+                proof.label.as_deref().or(proof.command.as_deref()).or(proof.url.as_deref()).or(proof.note.as_deref());
+            joined([Some(proof.status.as_str()), what])
+        }),
+    );
+    page.section(
+        "Artifacts",
+        400,
+        tx.newest::<Artifact>(card, RECENT)?.iter().map(|artifact| {
+            joined([artifact.label.as_deref().or(artifact.url.as_deref()).or(artifact.path.as_deref())])
+        }),
+    );
+    page.section(
+        "Attachments",
+        500,
+        tx.newest::<Attachment>(card, RECENT)?.iter().map(|file| {
+            let name = format!("{} ({} bytes, id {})", file.file_name, file.byte_size, file.id);
+            joined([Some(&name), file.mime_type.as_deref(), file.note.as_deref()])
+        }),
+    );
+    let protocol = card.metadata.worker_protocol.iter();
+    page.section("Worker protocol", 500, protocol.map(|now| joined([Some(now.state.as_str()), now.detail.as_deref()])));
+    let logs: Vec<WorkerLog> = tx.newest(card, RECENT)?;
+    page.section("Worker logs", 500, logs.iter().map(|line| format!("{}: {}", line.level, line.message)));
+    page.section(
+        "Links",
+        500,
+        tx.newest::<Link>(card, RECENT)?.iter().map(|link| {
+            let target = link.target_card_id.as_ref().map(|id| id.as_str());
+            joined([Some(link.kind.as_str()), link.title.as_deref().or(link.url.as_deref()).or(target)])
+        }),
+    );
+    Ok(())
+}
+
+fn add_neighbours(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
+    let mut parents = tx.parents(card)?;
+    parents.retain(|parent| parent.status == Status::Done);
+    let parents = parents.iter().skip(parents.len().saturating_sub(PARENTS));
+    let results = parents.map(|parent| outcome(tx, &tx.card(&parent.id)?, 500)).collect::<Result<Vec<_>>>()?;
+    page.section("Parent results", usize::MAX, results);
+
+    let recent = tx.recently_done_beside(card, RECENT_WORK)?;
+    let results = recent.iter().map(|done| outcome(tx, done, 300)).collect::<Result<Vec<_>>>()?;
+    page.section("This agent's recent work", usize::MAX, results);
+    Ok(())
+}
+
+/// A finished card, with its summary, or else its last comment, or else its last proof's note.
+fn outcome(tx: &Tx, card: &Card, length: usize) -> Result<String> {
+    let result = match &card.metadata.automation.summary {
+        Some(summary) => Some(summary.clone()),
+        None if card.tally.of(List::Comments) > 0 => tx.newest::<Comment>(card, 1)?.pop().map(|last| last.body.into()),
+        None => tx.newest::<Proof>(card, 1)?.pop().and_then(|last| last.note).map(String::from),
+    };
+    let result = result.as_deref().map(|result| shorten(result, length));
+    Ok(joined([Some(&format!("{} {}", card.id, card.title)), result.as_deref()]))
+}
+
+fn add_automation(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
+    let automation = &card.metadata.automation;
+    let settings = tx.board_of(card)?.unwrap_or_default().orchestration;
+    let workspace = automation.workspace.as_ref().map(|workspace| {
+        joined([Some(workspace.kind.as_str()), workspace.path.as_deref(), workspace.branch.as_deref()])
+    });
+    let facts = [
+        ("Tenant", automation.tenant.clone()),
+        ("Board", automation.board_id.as_ref().map(ToString::to_string)),
+        ("Skills", (!automation.skills.is_empty()).then(|| automation.skills.join(", "))),
+        ("Workspace", workspace),
+        ("Summary", automation.summary.as_deref().map(|summary| shorten(summary, 400).into_owned())),
+        ("Default assignee", settings.default_assignee.map(String::from)),
+        ("Orchestrator profile", settings.orchestrator_profile.map(String::from)),
+    ];
+    page.section(
+        "Automation",
+        usize::MAX,
+        facts.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}", value?))),
+    );
+    Ok(())
+}
+
+fn joined<const N: usize>(parts: [Option<&str>; N]) -> String {
+    parts.into_iter().flatten().collect::<Vec<_>>().join(": ")
+}
+
+struct Page(String);
+
+impl Page {
+    /// A heading and a list, with each item cut to `length`. With no items there is no heading.
+    fn section(&mut self, heading: &str, length: usize, items: impl IntoIterator<Item = String>) {
+        for (index, item) in items.into_iter().enumerate() {
+            if index == 0 {
+                self.0.extend(["\n## ", heading, "\n"]);
+            }
+            // Indented, so that a line of someone's text cannot pass for a heading. Writing to a string cannot fail.
+            let _ = writeln!(self.0, "- {}", shorten(&item, length).replace('\n', "\n  "));
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Making cards.
+
+use super::dependencies::tie;
+use super::{CardFields, Draft};
+use crate::model::input::{MAX_WHOLE, Patch};
+use crate::model::{Access, BoardId, Card, CardId, Error, Event, EventKind, ExecutionStatus, Result, Status};
+use crate::store::WriteTx;
+
+const POSITION_STEP: i64 = 1000;
+
+/// With no board named, the card goes to the one board that the sender reaches, or else to `default`.
+pub fn create(tx: &WriteTx, fields: CardFields) -> Result<Card> {
+    create_as(tx, CardId::random(), fields)
+}
+
+/// The card of a session: the one that it has, brought back from the archive if need be, or a new one.
+pub fn capture_session(tx: &WriteTx, fields: CardFields) -> Result<Card> {
+    let Patch::Set(session_key) = &fields.session_key else { return Err(Error::invalid("sessionKey is required")) };
+    if let Some(card) = tx.card_by_session(session_key)? {
+        let mut draft = Draft::of(tx, card);
+        draft.card.metadata.archived_at = None;
+        return draft.save();
+    }
+    // The derived id is taken if the session's first card was since linked to another.
+    let id = CardId::of_session(session_key);
+    let id = if tx.find_card(&id)?.is_some() { CardId::random() } else { id };
+    create_as(tx, id, CardFields { parents: None, ..fields })
+}
+
+fn create_as(tx: &WriteTx, id: CardId, mut fields: CardFields) -> Result<Card> {
+    let now = tx.now();
+    let mut card = Card::new(id, fields.title.take().ok_or_else(|| Error::invalid("title is required"))?, now);
+    if let Some(board) = tx.grant().board() {
+        card.set_board(board.clone());
+    }
+    fields.apply(&mut card, tx.grant())?;
+    let parents = fields.parents.take().unwrap_or_default().into_vec();
+    let mut parents = parents.iter().map(|id| id.parse()).collect::<Result<Vec<CardId>>>()?;
+    if let Some(own) = tx.claimed_card()? {
+        inherit(&mut card, &mut parents, own)?;
+    }
+    let automation = &card.metadata.automation;
+    if let Some(key) = &automation.idempotency_key
+        && let Some(first) = tx.card_by_idempotency_key(key, &card.board, automation.tenant.as_deref())?
+    {
+        return Ok(first);
+    }
+
+    let asked = fields.status.unwrap_or_default();
+    let scheduled = automation.scheduled_at.is_some_and(|time| time > now);
+    card.status = match asked {
+        _ if scheduled && asked != Status::Blocked => Status::Scheduled,
+        Status::Running | Status::Review if !parents.is_empty() => Status::Todo,
+        _ => asked,
+    };
+    if (scheduled || !parents.is_empty())
+        && matches!(&fields.execution, Patch::Set(execution) if execution.status == ExecutionStatus::Running)
+    {
+        fields.execution = Patch::Keep;
+    }
+    if let [parent] = &parents[..] {
+        card.metadata.automation.created_by_card_id.get_or_insert_with(|| parent.clone());
+    }
+    if fields.position.is_none() {
+        card.position = next_position(tx, &card.board, card.status)?;
+    }
+    apply_board_defaults(tx, &mut card)?;
+
+    let mut draft = Draft::of(tx, insert(tx, card)?);
+    fields.apply_execution(&mut draft.card, now);
+    if let Some(mut metadata) = fields.metadata {
+        metadata.archived_at = Patch::Keep;
+        metadata.apply(&mut draft)?;
+    }
+    for parent in &parents {
+        tie(Draft::open(tx, parent)?, &mut draft)?;
+    }
+    if !parents.is_empty() {
+        draft.settle();
+    }
+    draft.save()
+}
+
+fn next_position(tx: &WriteTx, board: &BoardId, status: Status) -> Result<i64> {
+    Ok((tx.last_position(board, status)?.unwrap_or(0) + POSITION_STEP).min(MAX_WHOLE))
+}
+
+/// A worker makes only children of its own card, on that card's board and in its workspace.
+fn inherit(card: &mut Card, parents: &mut Vec<CardId>, own: Card) -> Result<()> {
+    let (asked, inherited) = (&card.metadata.automation, own.metadata.automation);
+    if parents.iter().any(|parent| *parent != own.id)
+        || asked.board_id.as_ref().is_some_and(|board| *board != own.board)
+        || (asked.workspace.is_some() && asked.workspace != inherited.workspace)
+    {
+        let refusal = "A worker may create only children of its own card, on that card's board and in its workspace.";
+        return Err(Error::denied(Access::Write, refusal));
+    }
+    card.set_board(own.board);
+    let automation = &mut card.metadata.automation;
+    automation.workspace = inherited.workspace;
+    automation.workspace_access = inherited.workspace_access;
+    automation.created_by_card_id = Some(own.id.clone());
+    *parents = vec![own.id];
+    Ok(())
+}
+
+fn apply_board_defaults(tx: &WriteTx, card: &mut Card) -> Result<()> {
+    let Some(board) = tx.board_of(card)? else { return Ok(()) };
+    card.agent_id = card.agent_id.take().or(board.orchestration.default_assignee.map(String::from));
+    let automation = &mut card.metadata.automation;
+    if automation.workspace.is_none() && !tx.is_worker() {
+        automation.workspace = board.default_workspace;
+        automation.workspace_access = board.default_workspace_access;
+    }
+    Ok(())
+}
+
+fn insert(tx: &WriteTx, mut card: Card) -> Result<Card> {
+    let now = tx.now();
+    if card.status == Status::Running {
+        card.started_at.get_or_insert(now);
+    }
+    card.completed_at = (card.status == Status::Done).then(|| card.completed_at.unwrap_or(now));
+    card.created_by = Some(tx.grant().actor().clone());
+    card.tally.events = 1;
+    tx.insert_card(&mut card)?;
+    tx.log_event(&card, &Event { to_status: Some(card.status), ..tx.new_event(&card, EventKind::Created) })?;
+    Ok(card)
+}

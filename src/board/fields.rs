@@ -1,0 +1,172 @@
+//! The fields that a caller can give a card, on creating it or later.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::metadata::MetadataFields;
+use crate::auth::Grant;
+use crate::model::input::{self, Patch, Whole};
+use crate::model::{
+    Access, BoardId, Card, CardId, Execution, Labels, Millis, Name, Note, Notes, Priority, Result, Status, TemplateId,
+    Text, Title, Words, Workspace, WorkspaceAccess, new_id,
+};
+
+/// What is left out stays as it is, or takes its default on a new card.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CardFields {
+    pub title: Option<Title>,
+    /// What is to be done, and how to tell that it is.
+    #[serde(deserialize_with = "input::text_patch")]
+    pub notes: Patch<Notes>,
+    #[serde(deserialize_with = "input::optional")]
+    pub status: Option<Status>,
+    #[serde(deserialize_with = "input::optional")]
+    pub priority: Option<Priority>,
+    pub labels: Patch<Labels>,
+    /// Lower comes first in its column.
+    pub position: Option<Whole<0>>,
+    /// The agent that is to do the work.
+    #[serde(deserialize_with = "input::text_patch")]
+    pub agent_id: Patch<Name>,
+    #[serde(deserialize_with = "input::text_patch")]
+    pub session_key: Patch<Name>,
+    #[serde(deserialize_with = "input::text_patch")]
+    pub run_id: Patch<Name>,
+    #[serde(deserialize_with = "input::text_patch")]
+    pub task_id: Patch<Name>,
+    #[serde(deserialize_with = "input::text_patch")]
+    pub source_url: Patch<Text<4000>>,
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
+    pub execution: Patch<Execution>,
+    pub started_at: Patch<Whole<0>>,
+    pub completed_at: Patch<Whole<0>>,
+    pub template_id: Patch<TemplateId>,
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
+    pub metadata: Option<Box<MetadataFields>>,
+    /// The ids of cards that must be done first. Only on a new card.
+    pub parents: Option<Words<120, 20>>,
+    #[serde(deserialize_with = "input::optional")]
+    pub board_id: Option<BoardId>,
+    /// A namespace of the caller's own.
+    #[serde(deserialize_with = "input::text")]
+    pub tenant: Option<Text<80>>,
+    #[serde(deserialize_with = "input::optional")]
+    pub created_by_card_id: Option<CardId>,
+    /// Creating again with the same key, tenant and board returns the first card.
+    #[serde(deserialize_with = "input::text")]
+    pub idempotency_key: Option<Text<160>>,
+    pub skills: Patch<Words<80, 20>>,
+    pub workspace: Patch<Workspace>,
+    pub max_runtime_seconds: Patch<Whole<1>>,
+    /// How many failed attempts may be followed by another.
+    pub max_retries: Patch<Whole<0>>,
+    /// The card waits until this time, in Unix milliseconds.
+    pub scheduled_at: Patch<Whole<0>>,
+    #[serde(deserialize_with = "input::text")]
+    pub summary: Option<Note>,
+}
+
+impl CardFields {
+    pub fn titled(title: Title) -> Self {
+        Self { title: Some(title), ..Self::default() }
+    }
+
+    /// Applies all but the status, the execution, the parents and the lists in `metadata`, which have rules of their own.
+    pub(super) fn apply(&self, card: &mut Card, grant: &Grant) -> Result<()> {
+        if let Some(automation) = self.metadata.as_ref().and_then(|metadata| metadata.automation.as_ref()) {
+            automation.apply_automation(card, grant)?;
+        }
+        self.apply_automation(card, grant)?;
+        replace(&mut card.title, &self.title);
+        replace(&mut card.priority, &self.priority);
+        replace(&mut card.position, &self.position);
+        replace_words(&mut card.labels, &self.labels);
+        self.notes.apply(&mut card.notes);
+        self.agent_id.apply(&mut card.agent_id);
+        self.session_key.apply(&mut card.session_key);
+        self.run_id.apply(&mut card.run_id);
+        self.task_id.apply(&mut card.task_id);
+        self.source_url.apply(&mut card.source_url);
+        self.started_at.apply(&mut card.started_at);
+        self.template_id.apply(&mut card.metadata.template_id);
+        if self.status.unwrap_or(card.status) == Status::Done && self.completed_at != Patch::Clear {
+            self.completed_at.apply(&mut card.completed_at);
+        }
+        Ok(())
+    }
+
+    fn apply_automation(&self, card: &mut Card, grant: &Grant) -> Result<()> {
+        if let Some(board) = &self.board_id {
+            card.set_board(board.clone());
+        }
+        let automation = &mut card.metadata.automation;
+        Patch::from(self.tenant.clone()).apply(&mut automation.tenant);
+        Patch::from(self.created_by_card_id.clone()).apply(&mut automation.created_by_card_id);
+        Patch::from(self.idempotency_key.clone()).apply(&mut automation.idempotency_key);
+        Patch::from(self.summary.clone()).apply(&mut automation.summary);
+        replace_words(&mut automation.skills, &self.skills);
+        self.max_runtime_seconds.apply(&mut automation.max_runtime_seconds);
+        self.max_retries.apply(&mut automation.max_retries);
+        self.scheduled_at.apply(&mut automation.scheduled_at);
+
+        let before = automation.workspace.clone();
+        self.workspace.apply(&mut automation.workspace);
+        if automation.workspace != before {
+            automation.workspace_access = automation.workspace.as_ref().map(|set| authority(set, grant)).transpose()?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn apply_execution(&self, card: &mut Card, now: Millis) {
+        match &self.execution {
+            Patch::Set(given) => card.execution = completed(given.clone(), card.execution.as_ref(), now),
+            Patch::Clear => card.execution = None,
+            Patch::Keep => {
+                if let Some(execution) = &mut card.execution {
+                    self.session_key.apply(&mut execution.session_key);
+                }
+            }
+        }
+    }
+}
+
+/// Checks a workspace that is being set, and says on whose authority it is.
+pub(super) fn authority(workspace: &Workspace, grant: &Grant) -> Result<WorkspaceAccess> {
+    workspace.check()?;
+    Ok(WorkspaceAccess { unrestricted: grant.allows(Access::Admin) })
+}
+
+pub(super) fn replace<F: From<T>, T: Clone>(field: &mut F, given: &Option<T>) {
+    if let Some(value) = given {
+        *field = value.clone().into();
+    }
+}
+
+fn replace_words<const LENGTH: usize, const COUNT: usize>(
+    field: &mut Vec<String>,
+    given: &Patch<Words<LENGTH, COUNT>>,
+) {
+    if !given.is_keep() {
+        *field = given.clone().into_option().unwrap_or_default().into_vec();
+    }
+}
+
+/// Fills in what a caller left out of an execution. One that names nothing to identify it is no execution.
+fn completed(mut given: Execution, current: Option<&Execution>, now: Millis) -> Option<Execution> {
+    let described = given.engine.is_some() || given.model.is_some();
+    if given.id.is_empty() && !described && given.session_key.is_none() && given.run_id.is_none() {
+        return None;
+    }
+    let same_run = current.filter(|current| current.run_id == given.run_id);
+    if given.id.is_empty() {
+        given.id = current.map_or_else(new_id, |current| current.id.clone());
+    }
+    if given.started_at <= 0 {
+        given.started_at = same_run.map_or(now, |current| current.started_at);
+    }
+    if given.updated_at <= 0 {
+        given.updated_at = now;
+    }
+    Some(given)
+}

@@ -1,0 +1,116 @@
+//! Writing `metadata` directly, as a client does when it sends back a card that it has edited.
+//!
+//! The claim, the attachments, the notifications and the dependency links are ours alone, and are ignored here.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+
+use super::{CardFields, Draft};
+use crate::model::input::{Patch, Whole};
+use crate::model::{
+    Artifact, Attempt, Comment, Diagnostic, DiagnosticKind, Entry, Error, EventKind, Link, Proof, Result, Stale,
+    TemplateId, WorkerLog, WorkerProtocol,
+};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct MetadataFields {
+    /// Only the automation fields among these are read.
+    pub(super) automation: Option<CardFields>,
+    worker_protocol: Patch<WorkerProtocol>,
+    stale: Patch<Stale>,
+    diagnostics: Option<Vec<Diagnostic>>,
+    template_id: Patch<TemplateId>,
+    pub(super) archived_at: Patch<Whole<0>>,
+    failure_count: Patch<Whole<0>>,
+    lifecycle_status_source_updated_at: Patch<Whole<0>>,
+    attempts: Option<Vec<Attempt>>,
+    comments: Option<Vec<Comment>>,
+    links: Option<Vec<Link>>,
+    proof: Option<Vec<Proof>>,
+    artifacts: Option<Vec<Artifact>>,
+    worker_logs: Option<Vec<WorkerLog>>,
+}
+
+impl MetadataFields {
+    pub(super) fn apply(self, draft: &mut Draft) -> Result<()> {
+        let metadata = &mut draft.card.metadata;
+        self.worker_protocol.apply(&mut metadata.worker_protocol);
+        self.stale.apply(&mut metadata.stale);
+        self.template_id.apply(&mut metadata.template_id);
+        self.archived_at.apply(&mut metadata.archived_at);
+        metadata.archived_at.take_if(|time| *time == 0);
+        self.lifecycle_status_source_updated_at.apply(&mut metadata.lifecycle_status_source_updated_at);
+        if !self.failure_count.is_keep() {
+            metadata.failure_count =
+                self.failure_count.into_option().map_or(0, |count| count.get().min(1_000_000) as u32);
+        }
+        if let Some(diagnostics) = self.diagnostics {
+            if diagnostics.len() > DiagnosticKind::ALL.len() {
+                return Err(Error::invalid("metadata.diagnostics: takes at most one of each kind"));
+            }
+            metadata.diagnostics = diagnostics;
+        }
+
+        let actor = draft.tx.grant().actor().clone();
+        replace_list(
+            draft,
+            self.comments,
+            |_| true,
+            |comment, stored| {
+                // Nobody writes in another's name.
+                comment.author = match stored {
+                    Some(stored) if stored.body == comment.body => stored.author.clone(),
+                    _ => Some(actor.clone()),
+                };
+            },
+        )?;
+        replace_list(draft, self.links, |link| !link.kind.is_dependency(), |_, _| {})?;
+        replace_list(draft, self.attempts, |_| true, |_, _| {})?;
+        replace_list(draft, self.proof, |_| true, |_, _| {})?;
+        replace_list(draft, self.artifacts, |_| true, |_, _| {})?;
+        replace_list(draft, self.worker_logs, |_| true, |_, _| {})
+    }
+}
+
+/// Makes the entries that a view shows be those `given`. Older ones, which the caller was never shown, stay.
+fn replace_list<E: Entry>(
+    draft: &mut Draft,
+    given: Option<Vec<E>>,
+    editable: impl Fn(&E) -> bool,
+    amend: impl Fn(&mut E, Option<&E>),
+) -> Result<()> {
+    let Some(mut given) = given else { return Ok(()) };
+    if given.len() > MOST_GIVEN {
+        return Err(Error::invalid(format!("metadata.{}: takes at most {MOST_GIVEN} entries at a time", E::LIST)));
+    }
+    given.retain(&editable);
+    let kept: HashSet<&str> = given.iter().map(E::id).collect();
+    let mut rewritten = false;
+    for shown in draft.tx.newest::<E>(&draft.card, E::LIST.window())? {
+        if editable(&shown) && !kept.contains(shown.id()) {
+            rewritten |= draft.tx.remove_entry::<E>(&mut draft.card, shown.id())?;
+        }
+    }
+    for mut entry in given {
+        let stored: Option<E> = draft.tx.entry(&draft.card, entry.id())?;
+        amend(&mut entry, stored.as_ref());
+        match stored {
+            None if entry.id().is_empty() => drop(draft.add(entry)?),
+            None => draft.append_within_limit(&entry)?,
+            Some(stored) if stored == entry || !editable(&stored) => {}
+            Some(_) => {
+                draft.tx.replace_entry(&mut draft.card, &entry)?;
+                rewritten = true;
+            }
+        }
+    }
+    if rewritten {
+        draft.record(EventKind::Edited);
+    }
+    Ok(())
+}
+
+/// The longest list that a view shows.
+const MOST_GIVEN: usize = crate::model::List::Links.window() as usize;

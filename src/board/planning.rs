@@ -1,0 +1,86 @@
+//! Turning a vague card into work that can be done: spelling it out, or splitting it up.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{CardFields, Completion, Draft, create};
+use crate::model::{Card, CardId, Error, EventKind, Note, Result, Status, Text, Words, input};
+use crate::store::WriteTx;
+
+const MOST_CHILDREN: usize = 20;
+
+pub fn specify(tx: &WriteTx, id: &CardId, fields: CardFields) -> Result<Card> {
+    let mut draft = Draft::open(tx, id)?;
+    if !matches!(draft.card.status, Status::Triage | Status::Backlog | Status::Todo) {
+        let (card, status) = (id.short(), draft.card.status);
+        return Err(Error::refused(format!(
+            "{card} is in {status}: only triage, backlog and todo cards can be specified."
+        )));
+    }
+    if fields.status.is_some_and(|status| status != Status::Todo) {
+        return Err(Error::invalid("status: a specified card always goes to todo"));
+    }
+    draft.record(EventKind::Specified);
+    draft.summarize(fields.summary.as_ref())?;
+    draft.edit(CardFields { status: Some(Status::Todo), ..fields })?;
+    draft.save()
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Decomposition {
+    /// 1 to 20 new cards, each of which waits for this one.
+    pub children: Vec<CardFields>,
+    #[serde(default, deserialize_with = "input::text")]
+    pub summary: Option<Note>,
+    /// Complete this card, so that its children can start. That is the default.
+    pub complete_parent: Option<bool>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Decomposed {
+    pub parent: Card,
+    pub children: Vec<Card>,
+}
+
+pub fn decompose(tx: &WriteTx, id: &CardId, plan: Decomposition) -> Result<Decomposed> {
+    if !(1..=MOST_CHILDREN).contains(&plan.children.len()) {
+        return Err(Error::invalid(format!("children: takes 1 to {MOST_CHILDREN} cards")));
+    }
+    let parent = Draft::open(tx, id)?.card;
+    let mut children = Vec::new();
+    for (index, fields) in plan.children.into_iter().enumerate() {
+        let child = create(tx, as_child(&parent, index + 1, fields)?);
+        children.push(child.map_err(|error| error.in_field(&format!("children[{index}]")))?.id);
+    }
+
+    // Read again, because each child added a link to it.
+    let mut draft = Draft::open(tx, id)?;
+    let created_card_ids = Words::new(children.iter().map(CardId::as_str))?;
+    if plan.complete_parent == Some(false) {
+        if matches!(draft.card.status, Status::Triage | Status::Backlog) {
+            draft.move_to(Status::Todo)?;
+        }
+        draft.list_children(created_card_ids.into_vec())?;
+        input::Patch::from(plan.summary).apply(&mut draft.card.metadata.automation.summary);
+    } else {
+        draft.complete(Completion { summary: plan.summary, created_card_ids, ..Completion::default() })?;
+    }
+    draft.record(EventKind::Decomposed);
+    let parent = draft.save()?;
+    Ok(Decomposed { parent, children: children.iter().map(|id| tx.card(id)).collect::<Result<_>>()? })
+}
+
+fn as_child(parent: &Card, number: usize, fields: CardFields) -> Result<CardFields> {
+    let inherited = &parent.metadata.automation;
+    // A key that would be too long is left out: cutting it would give every child the same one.
+    let key = inherited.idempotency_key.as_ref().and_then(|key| format!("{key}:child:{number}").parse().ok());
+    Ok(CardFields {
+        parents: Some(Words::new([parent.id.as_str()])?),
+        created_by_card_id: Some(parent.id.clone()),
+        board_id: fields.board_id.or_else(|| inherited.board_id.clone()),
+        tenant: fields.tenant.or_else(|| inherited.tenant.as_deref().and_then(Text::cut)),
+        idempotency_key: fields.idempotency_key.or(key),
+        ..fields
+    })
+}

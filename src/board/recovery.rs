@@ -1,0 +1,117 @@
+//! Getting a stuck card moving again. Apart from unblocking, these need no claim key.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Draft;
+use crate::model::input::{self, Patch};
+use crate::model::{Access, Card, CardId, DiagnosticKind, Error, Name, Placement, Result, Status, Text};
+use crate::store::WriteTx;
+
+type Why = Text<1000>;
+
+/// A worker must not reset its own failures, or force its card past a hold.
+fn open<'a>(tx: &'a WriteTx<'a>, id: &CardId) -> Result<Draft<'a>> {
+    if tx.is_worker() {
+        return Err(Error::denied(Access::Write, "A worker may not promote, reassign or reclaim a card."));
+    }
+    Draft::open_to_recover(tx, id)
+}
+
+pub fn unblock(tx: &WriteTx, id: &CardId) -> Result<Card> {
+    let mut draft = Draft::open(tx, id)?;
+    if draft.card.status == Status::Done {
+        return Err(Error::refused(format!("{} is done. To reopen it, move it.", id.short())));
+    }
+    draft.move_to(Status::Todo)?;
+    draft.card.metadata.stale = None;
+    draft.clear_findings(&[DiagnosticKind::BlockedTooLong]);
+    draft.save()
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Promotion {
+    /// Promote it even though a parent is unfinished or its time has not come.
+    #[serde(deserialize_with = "input::or_default")]
+    pub force: bool,
+    #[serde(deserialize_with = "input::text")]
+    pub reason: Option<Why>,
+}
+
+pub fn promote(tx: &WriteTx, id: &CardId, Promotion { force, reason }: Promotion) -> Result<Card> {
+    let mut draft = open(tx, id)?;
+    match draft.move_to(Status::Ready) {
+        Err(Error::Refused(_)) if force => {
+            draft.card.status = Status::Ready;
+            draft.card.placement = Some(Placement::Forced);
+        }
+        outcome => outcome?,
+    }
+    draft.card.metadata.stale = None;
+    draft.clear_findings(&[DiagnosticKind::StrandedReady, DiagnosticKind::BlockedTooLong]);
+    draft.note(reason.as_deref().unwrap_or_default())?;
+    draft.save()
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Reassignment {
+    /// The new agent. An empty string leaves the card with none.
+    #[serde(deserialize_with = "input::text_patch")]
+    pub agent_id: Patch<Name>,
+    #[serde(deserialize_with = "input::optional")]
+    pub status: Option<Status>,
+    /// Forget earlier failures, which is the default.
+    pub reset_failures: Option<bool>,
+    #[serde(deserialize_with = "input::text")]
+    pub reason: Option<Why>,
+}
+
+/// A card that is given to another agent is taken from the one that had claimed it.
+pub fn reassign(tx: &WriteTx, id: &CardId, change: Reassignment) -> Result<Card> {
+    let mut draft = open(tx, id)?;
+    change.agent_id.apply(&mut draft.card.agent_id);
+    let card = &draft.card;
+    let taken = card.agent_id != draft.before.agent_id
+        && card.metadata.claim.as_ref().is_some_and(|claim| Some(&claim.owner_id) != card.agent_id.as_ref());
+    let status = change.status.or((taken && card.status == Status::Running).then_some(Status::Ready));
+    if taken {
+        draft.abandon_run(change.reason.as_deref().unwrap_or("The card was given to another agent."))?;
+    }
+    match status {
+        Some(status) => draft.move_to(status)?,
+        None if draft.card.placement == Some(Placement::Forced) => {}
+        None => draft.card.check_holds(draft.card.status, tx.now())?,
+    }
+    if change.reset_failures != Some(false) {
+        draft.card.metadata.failure_count = 0;
+    }
+    draft.clear_findings(&[DiagnosticKind::BlockedTooLong, DiagnosticKind::RepeatedFailures]);
+    draft.note(change.reason.as_deref().unwrap_or_default())?;
+    draft.save()
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Reclaim {
+    /// Where the card goes. Left out, a running card goes back to `ready`.
+    #[serde(deserialize_with = "input::optional")]
+    pub status: Option<Status>,
+    #[serde(deserialize_with = "input::text")]
+    pub reason: Option<Why>,
+}
+
+/// Takes a card back from its worker. That is not a failure.
+pub fn reclaim(tx: &WriteTx, id: &CardId, Reclaim { status, reason }: Reclaim) -> Result<Card> {
+    let reason = reason.as_deref().unwrap_or("The card was taken back from its worker.");
+    let mut draft = open(tx, id)?;
+    if let Some(status) = status.or((draft.card.status == Status::Running).then_some(Status::Ready)) {
+        draft.move_to(status)?;
+    }
+    draft.abandon_run(reason)?;
+    draft.card.metadata.stale = None;
+    draft.note(reason)?;
+    draft.settle();
+    draft.save()
+}
