@@ -4,4 +4,5 @@ pub mod auth;
 pub mod board;
 pub mod commands;
 pub mod model;
+pub mod protocol;
 pub mod store;
