@@ -93,6 +93,14 @@ impl Gate {
         *self.application_owners.write() = owners;
     }
 
+    /// The owners who can be named. Those who are owners by a role are left out.
+    pub fn owners(&self) -> Vec<ChatId> {
+        match &self.settings.owners[..] {
+            [] => self.application_owners.read().clone(),
+            owners => owners.iter().filter(|owner| owner.discord_id().is_some()).cloned().collect(),
+        }
+    }
+
     /// The channels that the config binds. Chat cannot change these.
     pub fn configured_channels(&self) -> &[ChannelSettings] {
         &self.channels

@@ -13,8 +13,12 @@ use crate::model::now;
 const APPLICATION_ID: i32 = 0x574B_4244;
 
 /// Entry `n` takes a file from version `n` to `n + 1`.
-const MIGRATIONS: &[&[&str]] =
-    &[&[include_str!("schema/cards.sql"), include_str!("schema/history.sql"), include_str!("schema/boards.sql")]];
+const MIGRATIONS: &[&[&str]] = &[&[
+    include_str!("schema/cards.sql"),
+    include_str!("schema/history.sql"),
+    include_str!("schema/boards.sql"),
+    include_str!("schema/chat.sql"),
+]];
 
 pub(super) fn migrate(connection: &mut Connection, path: &Path) -> Result<(), Problem> {
     apply(connection, path, MIGRATIONS)
