@@ -1,4 +1,6 @@
 //! What tests and benchmarks share: a scratch installation, and fakes for the far end of each wire.
 
+pub mod discord;
 pub mod install;
 pub mod process;
+pub mod team;

@@ -1,0 +1,104 @@
+//! Trouble that a test asks for, and rate limits.
+
+use std::collections::{HashMap, VecDeque};
+use std::time::{Duration, Instant};
+
+const WRITES_PER_WINDOW: u32 = 5;
+const REQUESTS_PER_SECOND: usize = 50;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operation {
+    GetGateway,
+    GetApplication,
+    GetSelf,
+    ListCommands,
+    SaveCommand,
+    Callback,
+    EditOriginal,
+    DeleteOriginal,
+    FollowUp,
+    OpenDm,
+    GetChannel,
+    GetGuild,
+    GetMember,
+    ListMessages,
+    Post,
+    Edit,
+    Delete,
+    Pin,
+    OpenThread,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Fault {
+    /// Answers with this status and does nothing.
+    Status(u16),
+    /// Answers 429, and holds it against the bot if it comes back sooner.
+    RateLimit(Duration),
+    /// Does what was asked, then drops the connection.
+    LoseAnswer,
+    /// Does what was asked, then never answers.
+    Hang,
+}
+
+#[derive(Default)]
+pub struct Faults {
+    /// When set, a channel takes five posts and five edits in each such window, and the bot 50 requests a second.
+    pub window: Option<Duration>,
+    queued: Vec<(Operation, Fault)>,
+    buckets: HashMap<(Operation, u64), Bucket>,
+    recent_requests: VecDeque<Instant>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Bucket {
+    pub remaining: u32,
+    pub resets: Instant,
+}
+
+impl Faults {
+    /// Gives the next requests of this kind one fault each.
+    pub fn inject(&mut self, operation: Operation, faults: impl IntoIterator<Item = Fault>) {
+        self.queued.extend(faults.into_iter().map(|fault| (operation, fault)));
+    }
+
+    pub fn clear(&mut self) {
+        self.queued.clear();
+    }
+
+    pub(super) fn take(&mut self, operation: Operation, subject: u64) -> Option<Fault> {
+        let (_, fault) = self.queued.remove(self.queued.iter().position(|(wanted, _)| *wanted == operation)?);
+        if let Fault::RateLimit(wait) = fault {
+            self.buckets.insert((operation, subject), Bucket { remaining: 0, resets: Instant::now() + wait });
+        }
+        Some(fault)
+    }
+
+    /// Counts a request against its limits. The error is how much too soon it came.
+    pub(super) fn spend(&mut self, operation: Operation, subject: u64) -> Result<Option<Bucket>, Duration> {
+        let now = Instant::now();
+        self.buckets.retain(|_, bucket| bucket.resets > now);
+        if let Some(window) = self.window {
+            self.recent_requests.retain(|at| now - *at < Duration::from_secs(1));
+            if !operation.uses_interaction_token() {
+                self.recent_requests.push_back(now);
+            }
+            if self.recent_requests.len() > REQUESTS_PER_SECOND {
+                return Err(Duration::from_secs(1));
+            }
+            if matches!(operation, Operation::Post | Operation::Edit) {
+                let fresh = Bucket { remaining: WRITES_PER_WINDOW, resets: now + window };
+                self.buckets.entry((operation, subject)).or_insert(fresh);
+            }
+        }
+        let Some(bucket) = self.buckets.get_mut(&(operation, subject)) else { return Ok(None) };
+        bucket.remaining = bucket.remaining.checked_sub(1).ok_or(bucket.resets - now)?;
+        Ok(Some(*bucket))
+    }
+}
+
+impl Operation {
+    pub(super) fn uses_interaction_token(self) -> bool {
+        matches!(self, Self::Callback | Self::EditOriginal | Self::DeleteOriginal | Self::FollowUp)
+    }
+}
