@@ -4,3 +4,8 @@
 #![allow(clippy::unwrap_used)]
 
 pub mod support;
+
+mod board;
+mod gate;
+mod layers;
+mod store;

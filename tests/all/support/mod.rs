@@ -3,4 +3,5 @@
 pub mod discord;
 pub mod install;
 pub mod process;
+pub mod scene;
 pub mod team;

@@ -1,0 +1,11 @@
+//! The rules of the board, through its operations.
+
+mod boards;
+mod cards;
+mod claims;
+mod dependencies;
+mod diagnostics;
+mod history;
+mod invariants;
+mod notifications;
+mod reach;
