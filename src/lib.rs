@@ -3,6 +3,7 @@
 pub mod auth;
 pub mod board;
 pub mod commands;
+pub mod dispatch;
 pub mod model;
 pub mod protocol;
 pub mod store;

@@ -17,6 +17,7 @@ const MIGRATIONS: &[&[&str]] = &[&[
     include_str!("schema/cards.sql"),
     include_str!("schema/history.sql"),
     include_str!("schema/boards.sql"),
+    include_str!("schema/runs.sql"),
     include_str!("schema/chat.sql"),
 ]];
 

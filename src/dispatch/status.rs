@@ -1,0 +1,125 @@
+//! What people ask about the agents: their slots, holds and spend, a card's transcript, and whether each can work.
+
+use futures_util::future::join_all;
+
+use super::{Dispatcher, RuntimeKind, day};
+use crate::auth::Grant;
+use crate::model::{Attempt, BoardId, CardId, Result};
+
+/// As far as the grant reaches: from one board, only that board's agents, workers, starts and spend.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Overview {
+    pub auto: bool,
+    pub running: usize,
+    pub max_running: usize,
+    pub starts_today: u32,
+    pub daily_starts: u32,
+    /// `None` if no run reported a cost today.
+    pub spent_today_usd: Option<f64>,
+    pub daily_spend_usd: Option<f64>,
+    pub paused: Vec<BoardId>,
+    pub agents: Vec<AgentStatus>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct AgentStatus {
+    pub name: String,
+    pub runtime: RuntimeKind,
+    pub model: Option<String>,
+    pub slots: u32,
+    pub filled_slots: u32,
+    /// Why it takes no cards until `resume`.
+    pub hold: Option<String>,
+    pub starts_today: u32,
+    /// `None` is unknown, not free.
+    pub spent_today_usd: Option<f64>,
+    /// The spending cap cannot cover it: its kind reports no cost, or one of today's runs did not.
+    pub reports_no_cost: bool,
+}
+
+/// A card's latest attempt, and the end of what its worker said and did.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Log {
+    pub attempt: Attempt,
+    /// Empty if the worker was silent, or was not ours.
+    pub transcript: String,
+}
+
+/// What trying one agent showed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AgentCheck {
+    pub name: String,
+    /// What answered, or what is wrong and the fix.
+    pub outcome: Result<String, String>,
+    pub hold: Option<String>,
+}
+
+impl Dispatcher {
+    pub fn status(&self, grant: &Grant) -> Result<Overview> {
+        let settings = &self.0.settings;
+        self.0.store.read(grant, |tx| {
+            let board = grant.scope(None)?;
+            let (runs, today) = (tx.open_runs()?, day::of(tx.now()));
+            let mut agents = Vec::new();
+            for agent in self.0.roster.serving(board.as_ref()) {
+                let used = tx.day_use(&today, board.as_ref(), Some(&agent.name))?;
+                let never_reports = matches!(agent.settings.runtime, RuntimeKind::Codex | RuntimeKind::Openclaw);
+                agents.push(AgentStatus {
+                    name: agent.name.clone(),
+                    runtime: agent.settings.runtime,
+                    model: agent.settings.model.clone(),
+                    slots: agent.settings.slots.get(),
+                    filled_slots: agent.filled_slots(tx, &runs)?,
+                    hold: tx.agent_hold(&agent.name)?,
+                    starts_today: used.starts,
+                    spent_today_usd: used.spent_usd,
+                    reports_no_cost: used.unpriced > 0 || (never_reports && used.spent_usd.is_none()),
+                });
+            }
+            let used = tx.day_use(&today, board.as_ref(), None)?;
+            let mut paused = Vec::new();
+            for board in tx.board_ids(None)? {
+                paused.extend(tx.is_paused(&board)?.then_some(board));
+            }
+            Ok(Overview {
+                auto: settings.auto,
+                running: runs.iter().filter(|run| grant.sees(&run.board)).count(),
+                max_running: settings.max_running,
+                starts_today: used.starts,
+                daily_starts: settings.daily_starts,
+                spent_today_usd: used.spent_usd,
+                daily_spend_usd: settings.daily_spend_usd,
+                paused,
+                agents,
+            })
+        })
+    }
+
+    /// `None` if the card has never run.
+    pub fn log(&self, grant: &Grant, id: &CardId) -> Result<Option<Log>> {
+        self.0.store.read(grant, |tx| {
+            let card = tx.card(id)?;
+            let Some(attempt) = tx.newest::<Attempt>(&card, 1)?.pop() else { return Ok(None) };
+            let transcript = match self.0.live.on(id).filter(|worker| worker.run.run_id == attempt.id) {
+                Some(worker) => worker.reporter.reported().transcript.text(),
+                None => tx.transcript(&card, &attempt.id)?.unwrap_or_default(),
+            };
+            Ok(Some(Log { attempt, transcript }))
+        })
+    }
+
+    /// The agents that take cards from `board`, or from any board within reach.
+    pub fn agent_names(&self, grant: &Grant, board: Option<&BoardId>) -> Result<Vec<String>> {
+        Ok(self.0.roster.serving(grant.scope(board)?.as_ref()).map(|agent| agent.name.clone()).collect())
+    }
+
+    /// Tries every agent as a launch would, but gives it no work.
+    pub async fn check_agents(&self) -> Result<Vec<AgentCheck>> {
+        let checks = self.0.roster.serving(None).map(async |agent| {
+            let hold = self.0.store.read(&self.0.system, |tx| tx.agent_hold(&agent.name))?;
+            let outcome = agent.check().await.map_err(|cause| self.0.scrubber.scrub(&cause).into_owned());
+            Ok(AgentCheck { name: agent.name.clone(), outcome, hold })
+        });
+        join_all(checks).await.into_iter().collect()
+    }
+}

@@ -1,0 +1,102 @@
+//! What a card's work starts from, given the agent's `workspace` and whatever the card asks for.
+
+use std::path::{Path, PathBuf};
+
+use super::git::Git;
+use crate::dispatch::Outcome;
+use crate::model::{Card, WorkspaceKind};
+
+pub(super) enum Source {
+    Scratch,
+    /// A folder to work in directly.
+    Folder(PathBuf),
+    Checkout(Checkout),
+}
+
+pub(super) struct Checkout {
+    /// The repository's shared git folder.
+    pub repository: PathBuf,
+    /// The folder's place in the work tree; empty at its top.
+    pub subfolder: PathBuf,
+    /// The commit that a card's branch starts from, unless a parent's branch says otherwise.
+    pub start: String,
+}
+
+impl Source {
+    pub async fn of(card: &Card, workspace: Option<&Path>) -> Result<Self, Outcome> {
+        let asked = card.metadata.automation.workspace.as_ref();
+        let kind = asked.map(|asked| asked.kind);
+        if kind == Some(WorkspaceKind::Scratch) {
+            return Ok(Self::Scratch);
+        }
+        let own = workspace.map(|path| {
+            existing(path).map_err(|cause| Outcome::Unusable(format!("{cause} Correct the agent's `workspace`.")))
+        });
+        let own = own.transpose()?;
+        let confined = !card.metadata.automation.workspace_access.is_some_and(|access| access.unrestricted);
+        let named = asked.and_then(|asked| asked.source_path.as_deref().or(asked.path.as_deref())).map(Path::new);
+        let folder = match (named, &own) {
+            (Some(named), _) if confined => inside(named, own.as_deref())?,
+            (Some(named), own) => existing(&own.clone().unwrap_or_default().join(named)).map_err(Outcome::Failed)?,
+            (None, Some(own)) => own.clone(),
+            (None, None) if kind.is_none() => return Ok(Self::Scratch),
+            (None, None) => return Err(failed("The card asks for a worktree, but the agent has no `workspace`.")),
+        };
+        if kind == Some(WorkspaceKind::Dir) {
+            return Ok(Self::Folder(folder));
+        }
+
+        let base = asked.and_then(|asked| asked.source_branch.as_deref().or(asked.branch.as_deref()));
+        let found = checkout(&folder, base).await;
+        let broken = if named.is_none() && base.is_none() { Outcome::Unusable } else { Outcome::Failed };
+        let Some(checkout) = found.map_err(broken)? else {
+            return match kind {
+                Some(_) => Err(failed("The card asks for a worktree, but its folder is not in a git checkout.")),
+                None => Ok(Self::Folder(folder)),
+            };
+        };
+        // A `.git` file that a worker left in the workspace could name any repository on the host.
+        if let (true, Some(_), Some(own)) = (confined, named, &own)
+            && !checkout.repository.starts_with(own)
+            && Git::around(own).path("--git-common-dir").await.ok().as_ref() != Some(&checkout.repository)
+        {
+            return Err(outside());
+        }
+        Ok(Self::Checkout(checkout))
+    }
+}
+
+fn existing(path: &Path) -> Result<PathBuf, String> {
+    let real = path.canonicalize().ok().filter(|real| path.is_absolute() && real.is_dir());
+    real.ok_or_else(|| format!("There is no folder at {}.", path.display()))
+}
+
+/// `named` with links resolved, if it lies in `own`. The refusal does not tell whether a path outside exists.
+fn inside(named: &Path, own: Option<&Path>) -> Result<PathBuf, Outcome> {
+    let own = own.ok_or_else(outside)?;
+    let is_allowed = |rest: &Path| rest.iter().all(|part| part != ".git");
+    existing(&own.join(named)).ok().filter(|real| real.strip_prefix(own).is_ok_and(is_allowed)).ok_or_else(outside)
+}
+
+async fn checkout(folder: &Path, base: Option<&str>) -> Result<Option<Checkout>, String> {
+    let Some(top) = folder.ancestors().find(|folder| folder.join(".git").exists()) else { return Ok(None) };
+    let git = Git::around(folder);
+    // A folder that some repository merely surrounds, as one of dotfiles surrounds a home folder, is a plain one.
+    if top != folder && git.bytes(&["cat-file", "-e", "HEAD:./"]).await.is_err() {
+        return Ok(None);
+    }
+    let repository = git.path("--git-common-dir").await?;
+    let start = git.commit(base.unwrap_or("HEAD")).await.ok_or_else(|| match base {
+        Some(base) => format!("The checkout has no branch named {base}."),
+        None => format!("The checkout at {} has no commit yet. Make a first one.", top.display()),
+    })?;
+    Ok(Some(Checkout { repository, subfolder: folder.strip_prefix(top).unwrap_or(folder).into(), start }))
+}
+
+fn outside() -> Outcome {
+    failed("The card's path is not a folder inside the agent's workspace. Only an admin can name another.")
+}
+
+fn failed(cause: &str) -> Outcome {
+    Outcome::Failed(cause.into())
+}
