@@ -1,7 +1,10 @@
 //! A kanban board of AI-agent work that lives in chat.
 
+pub mod app;
 pub mod auth;
 pub mod board;
+pub mod chat;
+pub mod cli;
 pub mod commands;
 pub mod dispatch;
 pub mod model;

@@ -39,6 +39,6 @@ pub use reporter::{Reporter, Tokens};
 pub use roster::AgentChoice;
 pub use runtime::{Accepted, Folder, Launch, Outcome, RunName, Runtime};
 pub use scrub::Scrubber;
-pub use settings::{AgentSettings, Agents, Isolation, RuntimeKind, Settings};
+pub use settings::{AgentSettings, Agents, Isolation, RuntimeKind, Settings, resolve_path};
 pub use status::{AgentCheck, AgentStatus, Log, Overview};
 pub use verbs::Resumed;

@@ -184,13 +184,13 @@ impl AgentSettings {
     pub fn resolve_paths(&mut self, base: &Path) {
         let lists = [&mut self.readable, &mut self.writable, &mut self.hidden];
         for path in self.workspace.iter_mut().chain(lists.into_iter().flatten()) {
-            *path = resolve(path, base);
+            *path = resolve_path(path, base);
         }
         // A worker runs in its card's folder, where `./agent.py` would name a file that the last worker wrote.
         for (index, word) in self.command.iter_mut().enumerate() {
             let is_program_path = index == 0 && word.contains('/');
             if is_program_path || ["./", "../", "~/"].iter().any(|start| word.starts_with(start)) {
-                *word = resolve(Path::new(word), base).to_string_lossy().into_owned();
+                *word = resolve_path(Path::new(word), base).to_string_lossy().into_owned();
             }
         }
     }
@@ -229,7 +229,8 @@ impl AgentSettings {
     }
 }
 
-fn resolve(path: &Path, base: &Path) -> PathBuf {
+/// A path from the config: `~` is the home folder, and a relative one starts at `base`.
+pub fn resolve_path(path: &Path, base: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => base.join(path),

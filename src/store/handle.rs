@@ -94,6 +94,16 @@ impl Store {
         grant: &Grant,
         write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        grant.require(Access::Write)?;
+        self.submit(grant, Ending::Commit, write).await
+    }
+
+    /// For the few records that are a reader's own and no part of a board.
+    pub(super) async fn write_for_reader<T: Send + 'static>(
+        &self,
+        grant: &Grant,
+        write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         self.submit(grant, Ending::Commit, write).await
     }
 
@@ -103,6 +113,7 @@ impl Store {
         grant: &Grant,
         write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        grant.require(Access::Write)?;
         self.submit(grant, Ending::Undo, write).await
     }
 
@@ -127,7 +138,6 @@ impl Store {
         ending: Ending,
         write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        grant.require(Access::Write)?;
         let (grant, clock) = (grant.clone(), Arc::clone(&self.0.clock));
         self.writer()?.submit(ending, move |connection| write(&WriteTx::new(connection, &grant, clock())?)).await
     }

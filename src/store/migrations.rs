@@ -19,6 +19,7 @@ const MIGRATIONS: &[&[&str]] = &[&[
     include_str!("schema/boards.sql"),
     include_str!("schema/runs.sql"),
     include_str!("schema/chat.sql"),
+    include_str!("schema/readers.sql"),
 ]];
 
 pub(super) fn migrate(connection: &mut Connection, path: &Path) -> Result<(), Problem> {

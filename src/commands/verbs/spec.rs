@@ -1,5 +1,7 @@
 //! How a verb and its options are declared.
 
+use crate::model::Access;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verb {
     List,
@@ -30,6 +32,7 @@ pub enum Verb {
 pub struct VerbSpec {
     pub verb: Verb,
     pub name: &'static str,
+    pub access: Access,
     /// At most 100 characters.
     pub summary: &'static str,
     /// Required ones first.
@@ -48,6 +51,8 @@ pub struct Param {
     pub required: bool,
     /// Typed without its name.
     pub positional: bool,
+    /// Of no use in a native command, so not registered.
+    pub typed_only: bool,
 }
 
 /// What an option takes.
@@ -76,7 +81,7 @@ impl Kind {
 
 impl Param {
     pub(super) const fn new(name: &'static str, kind: Kind, summary: &'static str) -> Self {
-        Self { name, summary, kind, required: false, positional: false }
+        Self { name, summary, kind, required: false, positional: false, typed_only: false }
     }
 
     pub(super) const fn required(self) -> Self {
@@ -85,5 +90,9 @@ impl Param {
 
     pub(super) const fn positional(self) -> Self {
         Self { positional: true, ..self }
+    }
+
+    pub(super) const fn typed_only(self) -> Self {
+        Self { typed_only: true, ..self }
     }
 }

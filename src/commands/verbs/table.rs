@@ -1,6 +1,7 @@
 //! The verbs, in the order that help shows them.
 
 use super::{Kind, Param, Verb, VerbSpec};
+use crate::model::{Access, Priority, Status, TemplateId};
 
 /// The command that holds every verb.
 pub const COMMAND: &str = "workboard";
@@ -8,10 +9,9 @@ pub const COMMAND_SUMMARY: &str = "A board of work for AI agents";
 /// The command that turns a message into a card.
 pub const CAPTURE_COMMAND: &str = "Add to Workboard";
 
-const STATUSES: Kind =
-    Kind::Choice(&["triage", "backlog", "todo", "scheduled", "ready", "running", "review", "blocked", "done"]);
-const PRIORITIES: Kind = Kind::Choice(&["low", "normal", "high", "urgent"]);
-const TEMPLATES: Kind = Kind::Choice(&["bugfix", "docs", "release", "pr_review", "plugin"]);
+const STATUSES: Kind = Kind::Choice(Status::NAMES);
+const PRIORITIES: Kind = Kind::Choice(Priority::NAMES);
+const TEMPLATES: Kind = Kind::Choice(TemplateId::NAMES);
 
 const CARD: Param = Param::new("card", Kind::Card, "The card's id, or the start of it").required().positional();
 const BOARD: Param = Param::new("board", Kind::Board, "Another board than this channel's");
@@ -27,6 +27,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::List,
         name: "list",
+        access: Access::Read,
         summary: "List cards, those that need a person first",
         params: &[
             Param::new("status", STATUSES, "Only cards in this column"),
@@ -37,19 +38,22 @@ pub const VERBS: &[VerbSpec] = &[
             BOARD,
             Param::new("include-archived", Kind::Flag, "Archived cards too"),
             SHARE,
+            Param::new("from", Kind::Text, "Go on from an earlier page, where there are no buttons").typed_only(),
         ],
         example: "list --status ready --search login",
     },
     VerbSpec {
         verb: Verb::Show,
         name: "show",
+        access: Access::Read,
         summary: "Show a card with its history",
-        params: &[CARD, SHARE],
+        params: &[CARD, SHARE, Param::new("all", Kind::Flag, "Its whole history, however long")],
         example: "show 7f4a",
     },
     VerbSpec {
         verb: Verb::Status,
         name: "status",
+        access: Access::Read,
         summary: "Show what each agent is doing and today's spend",
         params: &[],
         example: "status",
@@ -57,6 +61,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Diagnostics,
         name: "diagnostics",
+        access: Access::Read,
         summary: "Find cards that are stuck",
         params: &[BOARD],
         example: "diagnostics",
@@ -64,6 +69,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Follow,
         name: "follow",
+        access: Access::Read,
         summary: "Be pinged when a card finishes or needs a person",
         params: &[CARD],
         example: "follow 7f4a",
@@ -71,6 +77,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Unfollow,
         name: "unfollow",
+        access: Access::Read,
         summary: "Stop following a card",
         params: &[CARD],
         example: "unfollow 7f4a",
@@ -78,6 +85,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Help,
         name: "help",
+        access: Access::Read,
         summary: "List the commands, or explain one",
         params: &[Param::new("verb", Kind::Verb, "The command to explain").positional()],
         example: "help create",
@@ -85,6 +93,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Create,
         name: "create",
+        access: Access::Write,
         summary: "Add a card",
         params: &[
             Param::new("title", Kind::Text, "What is to be done").required().positional(),
@@ -104,6 +113,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Dispatch,
         name: "dispatch",
+        access: Access::Write,
         summary: "Start agents on the ready cards",
         params: &[
             BOARD,
@@ -115,6 +125,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Move,
         name: "move",
+        access: Access::Write,
         summary: "Move a card to another column",
         params: &[CARD, Param::new("status", STATUSES, "The column to move it to").required()],
         example: "move 7f4a --status ready",
@@ -122,14 +133,23 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Start,
         name: "start",
+        access: Access::Write,
         summary: "Start an agent on one card now",
         params: &[CARD, AGENT],
         example: "start 7f4a --agent codex",
     },
-    VerbSpec { verb: Verb::Stop, name: "stop", summary: "Stop a card's agent", params: &[CARD], example: "stop 7f4a" },
+    VerbSpec {
+        verb: Verb::Stop,
+        name: "stop",
+        access: Access::Write,
+        summary: "Stop a card's agent",
+        params: &[CARD],
+        example: "stop 7f4a",
+    },
     VerbSpec {
         verb: Verb::Retry,
         name: "retry",
+        access: Access::Write,
         summary: "Start a card's next attempt now",
         params: &[CARD, Param::new("note", Kind::Text, "An answer or advice for the agent").positional()],
         example: "retry 7f4a Use the staging database",
@@ -137,6 +157,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Comment,
         name: "comment",
+        access: Access::Write,
         summary: "Add a comment to a card",
         params: &[CARD, Param::new("text", Kind::Text, "The comment").required().positional()],
         example: "comment 7f4a It only fails on Safari",
@@ -144,6 +165,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Edit,
         name: "edit",
+        access: Access::Write,
         summary: "Change a card; the word none clears notes, labels, agent or time",
         params: &[CARD, Param::new("title", Kind::Text, "A new title"), NOTES, PRIORITY, LABELS, AGENT, AFTER, AT],
         example: "edit 7f4a --priority urgent --at none",
@@ -151,6 +173,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Log,
         name: "log",
+        access: Access::Write,
         summary: "Show the transcript of a card's latest attempt",
         params: &[CARD],
         example: "log 7f4a",
@@ -158,6 +181,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Archive,
         name: "archive",
+        access: Access::Write,
         summary: "Put a card away, or bring it back",
         params: &[CARD, Param::new("undo", Kind::Flag, "Bring it back")],
         example: "archive 7f4a",
@@ -165,6 +189,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Board,
         name: "board",
+        access: Access::Write,
         summary: "Pin a live board here that keeps itself up to date",
         params: &[],
         example: "board",
@@ -172,6 +197,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Pause,
         name: "pause",
+        access: Access::Write,
         summary: "Start no more cards on this board; running ones carry on",
         params: &[BOARD],
         example: "pause",
@@ -179,6 +205,7 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Resume,
         name: "resume",
+        access: Access::Write,
         summary: "Let cards start again, and release held agents",
         params: &[BOARD],
         example: "resume",
@@ -186,13 +213,17 @@ pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
         verb: Verb::Bind,
         name: "bind",
+        access: Access::Owner,
         summary: "Open a board to this channel",
-        params: &[Param::new("board", Kind::Board, "The board; default unless given").positional()],
+        params: &[
+            Param::new("board", Kind::Board, "The board; if left out, this channel's or else default").positional()
+        ],
         example: "bind shop",
     },
     VerbSpec {
         verb: Verb::Unbind,
         name: "unbind",
+        access: Access::Owner,
         summary: "Close this channel's board to it",
         params: &[],
         example: "unbind",

@@ -1,0 +1,56 @@
+//! From the command line to an exit status: 0 done, 1 refused or failed, 2 bad usage.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use tokio::runtime;
+use tracing::Level;
+
+use super::{Config, Parts, chat, logging, serve};
+use crate::cli::{self, Arguments, Subcommand};
+use crate::commands::printable;
+
+pub fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // As in `workboard list | head`: the reader has all that it wanted.
+        Err(error) if error.downcast_ref().is_some_and(cli::is_closed_pipe) => ExitCode::SUCCESS,
+        Err(error) => {
+            // If standard error is closed too, the exit status is all that is left to say it with.
+            let _ = writeln!(io::stderr(), "workboard: {}", printable(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(Arguments { config, db, command }: Arguments) -> anyhow::Result<()> {
+    logging::start(if matches!(command, Subcommand::Serve) { Level::INFO } else { Level::WARN })?;
+    let parts = || Parts::open(Config::load(config.as_deref(), db.as_deref())?);
+    match command {
+        Subcommand::Serve => on_all_cores(serve::run(parts()?)),
+        Subcommand::Chat { role } => on_this_thread(chat::run(parts()?, role)),
+        Subcommand::Cards(command) => {
+            let parts = parts()?;
+            on_this_thread(command.run(&parts.store, &parts.local_grant()?))
+        }
+        Subcommand::Completions { shell } => Ok(cli::print_completions(shell)?),
+    }
+}
+
+/// Starts no thread, which is a good part of what a short command would cost.
+fn on_this_thread(work: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    finish(runtime::Builder::new_current_thread(), work)
+}
+
+fn on_all_cores(work: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    finish(runtime::Builder::new_multi_thread(), work)
+}
+
+fn finish(mut builder: runtime::Builder, work: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    let runtime = builder.enable_all().build()?;
+    let outcome = runtime.block_on(work);
+    // Every task has been waited for. What may be left is a blocked read of standard input or a name lookup.
+    runtime.shutdown_background();
+    outcome
+}

@@ -1,0 +1,13 @@
+//! Loads the config, wires the parts together, owns every task, and shuts down.
+
+mod chat;
+mod config;
+mod entry;
+mod logging;
+mod parts;
+mod serve;
+mod tasks;
+
+pub use config::Config;
+pub use entry::main;
+pub use parts::Parts;

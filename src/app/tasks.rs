@@ -1,0 +1,61 @@
+//! The long-running parts of one process. They stop together: on a signal, or as soon as any of them ends.
+
+use anyhow::Context;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+pub(super) struct Tasks {
+    running: JoinSet<anyhow::Result<()>>,
+    stop: CancellationToken,
+    signals: [Signal; 2],
+}
+
+impl Tasks {
+    /// From here on, SIGTERM and SIGINT ask for a clean stop.
+    pub fn new() -> anyhow::Result<Self> {
+        let signals = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];
+        Ok(Self { running: JoinSet::new(), stop: CancellationToken::new(), signals })
+    }
+
+    /// What tells a part to finish.
+    pub fn stop(&self) -> CancellationToken {
+        self.stop.clone()
+    }
+
+    /// `name` starts the message if the part fails.
+    pub fn spawn<E: Into<anyhow::Error>>(
+        &mut self,
+        name: &'static str,
+        part: impl Future<Output = Result<(), E>> + Send + 'static,
+    ) {
+        self.running.spawn(async move { part.await.map_err(Into::into).context(name) });
+    }
+
+    /// Waits until every part has stopped, and returns the first failure. A second signal stops the waiting.
+    pub async fn finish(mut self) -> anyhow::Result<()> {
+        let [terminate, interrupt] = &mut self.signals;
+        let mut signalled = async || {
+            tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+        };
+        let mut outcome = tokio::select! {
+            Some(ended) = self.running.join_next() => flatten(ended),
+            () = signalled() => Ok(()),
+        };
+        tracing::info!("stopping");
+        self.stop.cancel();
+        loop {
+            tokio::select! {
+                ended = self.running.join_next() => match ended {
+                    Some(ended) => outcome = outcome.and(flatten(ended)),
+                    None => return outcome,
+                },
+                () = signalled() => anyhow::bail!("stopped by a second signal before everything had finished"),
+            }
+        }
+    }
+}
+
+fn flatten(ended: Result<anyhow::Result<()>, tokio::task::JoinError>) -> anyhow::Result<()> {
+    ended?
+}

@@ -1,0 +1,3 @@
+//! The places where people talk to the board.
+
+pub mod terminal;

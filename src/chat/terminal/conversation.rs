@@ -1,0 +1,59 @@
+//! The loop: read a message, answer it.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use rustyline::DefaultEditor;
+
+use super::Screen;
+use super::keyboard::Keyboard;
+use crate::auth::Sender;
+use crate::commands::{Commands, Input, Pressed, Reply, Tone};
+
+const GREETING: &str = "Try `create Fix the login test`, `list` or `help`. Ctrl-D leaves.";
+
+pub struct Terminal {
+    keyboard: Keyboard,
+    screen: Screen,
+}
+
+impl Terminal {
+    /// `history` is the file that keeps what a person typed. Piped input is not kept.
+    pub fn open(history: PathBuf) -> io::Result<Self> {
+        if !io::stdin().is_terminal() {
+            return Ok(Self { keyboard: Keyboard::piped(), screen: Screen::default() });
+        }
+        let mut editor = DefaultEditor::new().map_err(io::Error::other)?;
+        // There is no printer where the output is redirected or the terminal is dumb, and no line to protect either.
+        let screen = editor.create_external_printer().map_or_else(|_| Screen::default(), Screen::above);
+        screen.show(&Reply::saying(Tone::Neutral, GREETING))?;
+        Ok(Self { keyboard: Keyboard::editing(editor, history), screen })
+    }
+
+    pub fn screen(&self) -> Screen {
+        self.screen.clone()
+    }
+
+    /// Answers each message in turn, until the input ends.
+    pub async fn converse(mut self, commands: &Commands, sender: &Sender) -> io::Result<()> {
+        while let Some(line) = self.keyboard.next_line().await {
+            let reply = match line.as_deref().map(str::trim) {
+                Ok("") => continue,
+                Ok("exit" | "quit") => break,
+                Ok(message) => self.answer(commands, sender, message).await,
+                Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                    Reply::saying(Tone::Refusal, "That line is not UTF-8 text, so it was skipped.")
+                }
+                Err(_) => return line.map(drop),
+            };
+            self.screen.show(&reply)?;
+        }
+        Ok(())
+    }
+
+    async fn answer(&self, commands: &Commands, sender: &Sender, message: &str) -> Reply {
+        let button = self.screen.button(message);
+        let input = button.as_deref().map_or(Input::Text(message), |id| Input::Press { id, on: Pressed::Private });
+        commands.answer(sender, input).await.0
+    }
+}

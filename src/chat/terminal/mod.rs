@@ -1,0 +1,8 @@
+//! A chat channel in the terminal, through the same grammar and gate as any other.
+
+mod conversation;
+mod keyboard;
+mod screen;
+
+pub use conversation::Terminal;
+pub use screen::Screen;

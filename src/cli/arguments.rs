@@ -1,0 +1,54 @@
+//! The subcommands and their flags.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Parser, ValueEnum, ValueHint};
+use clap_complete::Shell;
+
+use super::CardCommand;
+
+/// A kanban board of AI-agent work that lives in chat
+#[derive(Debug, Parser)]
+#[command(name = "workboard", version, after_help = "New here? Run `workboard chat` and type `help`.")]
+pub struct Arguments {
+    /// The config file [default: config.toml in your config folder, if it is there]
+    #[arg(long, global = true, env = "WORKBOARD_CONFIG", value_name = "PATH", value_hint = ValueHint::FilePath)]
+    pub config: Option<PathBuf>,
+    /// The database [default: store.path in the config, or else board.db in your data folder]
+    #[arg(long, global = true, env = "WORKBOARD_DB", value_name = "PATH", value_hint = ValueHint::FilePath)]
+    pub db: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Subcommand,
+}
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Subcommand {
+    /// Type the chat commands in this terminal
+    Chat {
+        /// Who to act as
+        #[arg(long = "as", value_enum, ignore_case = true, default_value_t)]
+        role: Role,
+    },
+    /// Run the Discord bot, the gateway and the dispatcher
+    Serve,
+    #[command(flatten)]
+    Cards(CardCommand),
+    /// Print a completion script for your shell
+    Completions { shell: Shell },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Role {
+    #[default]
+    Owner,
+    /// As a channel's member, who cannot write
+    Reader,
+}
+
+pub fn print_completions(shell: Shell) -> io::Result<()> {
+    // The generator panics if it cannot write, so it is not given standard output.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "workboard", &mut script);
+    io::stdout().write_all(&script)
+}

@@ -1,0 +1,9 @@
+//! The command line. Results go to standard output; logs and errors go to standard error.
+
+mod arguments;
+mod cards;
+mod output;
+
+pub use arguments::{Arguments, Role, Subcommand, print_completions};
+pub use cards::CardCommand;
+pub use output::is_closed_pipe;

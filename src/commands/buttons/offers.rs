@@ -1,0 +1,55 @@
+//! Which buttons go on a message.
+
+use super::{Action, CardAction, CardRef, Shown};
+use crate::commands::{Button, ButtonStyle};
+use crate::model::{Card, Status};
+
+/// What can be done to the card as it is now.
+pub fn card_buttons(card: &Card) -> Vec<Button> {
+    let suited = CardAction::ALL.into_iter().filter(|action| action.suits(card));
+    let follow = (card.status != Status::Done && !card.is_archived())
+        .then(|| button("Follow", &Action::Follow(CardRef::to(card)), ButtonStyle::Secondary));
+    suited.map(|action| card_button(action, card)).chain(follow).collect()
+}
+
+/// `Start` for each card that can take it.
+pub fn start_buttons(cards: &[Card]) -> Vec<Button> {
+    let startable = cards.iter().filter(|card| CardAction::Start.suits(card));
+    let labelled = |card| match card_button(CardAction::Start, card) {
+        start if cards.len() == 1 => start,
+        start => Button { label: format!("{} {}", start.label, card.id.short()), ..start },
+    };
+    startable.map(labelled).collect()
+}
+
+/// The answers to a worker's request. Nobody may allow what they were not shown whole.
+pub fn permission_buttons(request_id: &str, shown_whole: bool) -> Vec<Button> {
+    let decide = |label, allow, style| button(label, &Action::Decide(request_id.to_owned(), allow), style);
+    let allow = shown_whole.then(|| decide("Allow", true, ButtonStyle::Success));
+    allow.into_iter().chain([decide("Deny", false, ButtonStyle::Danger)]).collect()
+}
+
+pub fn page_buttons(previous: Option<Action>, next: Option<Action>) -> Vec<Button> {
+    let pages = [("Previous", previous), ("Next", next)];
+    pages.into_iter().filter_map(|(label, page)| Some(button(label, &page?, ButtonStyle::Secondary))).collect()
+}
+
+pub fn whole_card_button(card: &Card) -> Button {
+    button("Whole history", &Action::All(CardRef::to(card)), ButtonStyle::Secondary)
+}
+
+fn card_button(action: CardAction, card: &Card) -> Button {
+    let (label, style) = match action {
+        CardAction::Start => ("Start", ButtonStyle::Primary),
+        CardAction::Stop => ("Stop", ButtonStyle::Danger),
+        CardAction::Approve => ("Approve", ButtonStyle::Success),
+        CardAction::Answer => ("Answer", ButtonStyle::Primary),
+        CardAction::RequestChanges => ("Request changes", ButtonStyle::Secondary),
+        CardAction::Retry => ("Retry", ButtonStyle::Secondary),
+    };
+    button(label, &Action::Card(action, CardRef::to(card), Shown::of(card)), style)
+}
+
+fn button(label: &str, action: &Action, style: ButtonStyle) -> Button {
+    Button { label: label.to_owned(), id: action.id(), style }
+}

@@ -1,0 +1,89 @@
+//! A verb with values that fit its options, however they were entered.
+
+use super::misuse::Misuse;
+use super::tokens::{bare_word, same_name, switch, trim, unquoted};
+use crate::commands::{Kind, Param, VERBS, VerbSpec};
+
+/// Choices are in their table spelling, flags read `true` or `false`, and counts are numbers from 1.
+#[derive(Debug)]
+pub struct Arguments {
+    pub spec: &'static VerbSpec,
+    values: Vec<(&'static str, String)>,
+}
+
+pub fn find_verb(typed: &str) -> Result<&'static VerbSpec, Misuse> {
+    // OpenClaw takes `read` for `show`, and its users will type it here.
+    let name = if same_name(typed, "read") { "show" } else { typed };
+    VERBS.iter().find(|spec| same_name(name, spec.name)).ok_or_else(|| Misuse::UnknownVerb(typed.to_owned()))
+}
+
+impl Arguments {
+    pub(super) fn new(spec: &'static VerbSpec) -> Self {
+        Self { spec, values: Vec::new() }
+    }
+
+    /// The arguments of a native command.
+    pub fn from_options(verb: &str, options: &[(&str, &str)]) -> Result<Self, Misuse> {
+        let mut arguments = Self::new(find_verb(verb)?);
+        for &(name, value) in options {
+            let unknown = || Misuse::UnknownOption(arguments.spec, name.to_owned());
+            let param = arguments.param(name).ok_or_else(unknown)?;
+            arguments.set(param, unquoted(trim(value)))?;
+        }
+        arguments.complete()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.values.iter().find(|(known, _)| *known == name).map(|(_, value)| value.as_str())
+    }
+
+    /// The value of an option that the table marks as required.
+    pub fn required(&self, name: &str) -> &str {
+        self.get(name).unwrap_or_default()
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.get(name) == Some("true")
+    }
+
+    pub(super) fn param(&self, typed: &str) -> Option<&'static Param> {
+        self.spec.params.iter().find(|param| same_name(typed, param.name))
+    }
+
+    pub(super) fn set(&mut self, param: &'static Param, typed: &str) -> Result<(), Misuse> {
+        if self.get(param.name).is_some() {
+            return Err(Misuse::Repeated(self.spec, param));
+        }
+        let value = checked(param, typed).ok_or_else(|| Misuse::BadValue(param, typed.to_owned()))?;
+        self.values.push((param.name, value));
+        Ok(())
+    }
+
+    /// Continues a text with more lines.
+    pub(super) fn append(&mut self, param: &'static Param, lines: &str) {
+        match self.values.iter_mut().find(|(name, _)| *name == param.name) {
+            Some((_, text)) => text.push_str(lines),
+            None => self.values.push((param.name, lines.trim_start_matches('\n').to_owned())),
+        }
+    }
+
+    pub(super) fn complete(self) -> Result<Self, Misuse> {
+        let missing =
+            |param: &&Param| param.required && self.get(param.name).is_none_or(|value| trim(value).is_empty());
+        match self.spec.params.iter().find(missing) {
+            Some(param) => Err(Misuse::Missing(self.spec, param)),
+            None => Ok(self),
+        }
+    }
+}
+
+fn checked(param: &Param, typed: &str) -> Option<String> {
+    let word = bare_word(typed);
+    match param.kind {
+        Kind::Text | Kind::Time => Some(typed.replace(['\u{a0}', '\u{202f}'], " ")),
+        Kind::Flag => switch(word).map(|on| on.to_string()),
+        Kind::Count => word.parse::<u32>().ok().filter(|&count| count > 0).map(|count| count.to_string()),
+        Kind::Choice(choices) => choices.iter().find(|choice| same_name(word, choice)).map(|&choice| choice.to_owned()),
+        Kind::Card | Kind::Board | Kind::Agent | Kind::Verb => (!word.is_empty()).then(|| word.to_owned()),
+    }
+}

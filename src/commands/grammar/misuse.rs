@@ -1,0 +1,114 @@
+//! What was wrong with a command, and how to say it so that the next try works.
+
+use crate::commands::help::{typed_command, usage};
+use crate::commands::{Kind, Line, Param, Reply, Tone, VERBS, VerbSpec};
+use crate::model::shorten;
+
+/// How much of a wrong word is repeated back.
+const ECHO_CHARS: usize = 40;
+
+#[derive(Debug)]
+pub enum Misuse {
+    UnknownVerb(String),
+    UnknownOption(&'static VerbSpec, String),
+    /// Words that belong to no option.
+    Stray(&'static VerbSpec, String),
+    Missing(&'static VerbSpec, &'static Param),
+    Repeated(&'static VerbSpec, &'static Param),
+    BadValue(&'static Param, String),
+    /// Longer than this many bytes.
+    TooLong(usize),
+    /// A button or a form that this release does not know.
+    UnknownButton,
+}
+
+impl From<Misuse> for Reply {
+    fn from(misuse: Misuse) -> Self {
+        let (problem, advice) = match misuse {
+            Misuse::UnknownVerb(typed) => {
+                let guess = nearest(&typed, VERBS.iter().map(|spec| spec.name)).map(str::to_owned);
+                let problem = Line::from("There is no command ").code(echo(&typed)).text(".").then(did_you_mean(guess));
+                (problem, Line::new().code(typed_command("help")).text(" lists them all."))
+            }
+            Misuse::UnknownOption(spec, typed) => unknown_option(spec, &typed),
+            Misuse::Stray(spec, typed) => {
+                let problem = Line::new().code(spec.name).text(" did not expect ").code(echo(&typed)).text(".");
+                (problem.then(did_you_mean(option_for(spec, &typed))), usage_line(spec))
+            }
+            Misuse::Missing(spec, param) => {
+                let problem = Line::new().code(spec.name).text(" needs a value for ").code(param.name).text(".");
+                (problem, Line::from("For example: ").code(typed_command(spec.example)))
+            }
+            Misuse::Repeated(spec, param) => (Line::new().code(param.name).text(" was given twice."), usage_line(spec)),
+            Misuse::BadValue(param, typed) => bad_value(param, &typed),
+            Misuse::UnknownButton => ("That button no longer works.".into(), "Run the command again.".into()),
+            Misuse::TooLong(limit) => {
+                (format!("That message is over {} KiB.", limit / 1024).into(), "Put long text in comments.".into())
+            }
+        };
+        let mut reply = Reply::saying(Tone::Refusal, problem);
+        reply.line(advice);
+        reply
+    }
+}
+
+fn unknown_option(spec: &VerbSpec, typed: &str) -> (Line, Line) {
+    let guess = nearest(typed, spec.params.iter().map(|param| param.name)).map(|name| format!("--{name}"));
+    let advice = if guess.is_none() && spec.params.iter().any(|param| param.kind == Kind::Text) {
+        Line::from("If it is part of your text, put the whole text in quotes. ").then(usage_line(spec))
+    } else {
+        usage_line(spec)
+    };
+    let problem = Line::new().code(spec.name).text(" has no option ").code(format!("--{}", echo(typed))).text(".");
+    (problem.then(did_you_mean(guess)), advice)
+}
+
+fn bad_value(param: &Param, typed: &str) -> (Line, Line) {
+    let (guess, takes) = match param.kind {
+        Kind::Choice(choices) => (nearest(typed, choices.iter().copied()), format!("one of {}", choices.join(", "))),
+        Kind::Flag => (None, "true or false".to_owned()),
+        Kind::Count => (None, "a whole number from 1".to_owned()),
+        Kind::Card => (None, "a card's id, or the start of it".to_owned()),
+        Kind::Text | Kind::Time | Kind::Board | Kind::Agent | Kind::Verb => (None, "a name".to_owned()),
+    };
+    let problem = Line::new().code(param.name).text(" cannot be ").code(echo(typed)).text(".");
+    (problem.then(did_you_mean(guess.map(str::to_owned))), format!("It takes {takes}.").into())
+}
+
+/// The option that stray words were probably meant for.
+fn option_for(spec: &VerbSpec, typed: &str) -> Option<String> {
+    let lower = typed.trim_start_matches('-').to_lowercase();
+    let named = spec.params.iter().find_map(|param| match param.kind {
+        _ if lower.split(' ').next() == Some(param.name) => Some(format!("--{}", echo(&lower))),
+        Kind::Choice(choices) if choices.contains(&lower.as_str()) => Some(format!("--{} {lower}", param.name)),
+        _ => None,
+    });
+    let searches = spec.params.iter().any(|param| param.name == "search");
+    named.or_else(|| searches.then(|| format!("--search {}", echo(typed))))
+}
+
+fn usage_line(spec: &VerbSpec) -> Line {
+    Line::from("Usage: ").code(usage(spec))
+}
+
+fn did_you_mean(guess: Option<String>) -> Line {
+    guess.map_or_else(Line::new, |guess| Line::from(" Did you mean ").code(guess).text("?"))
+}
+
+fn echo(typed: &str) -> String {
+    if typed.is_empty() { "\"\"".to_owned() } else { shorten(typed, ECHO_CHARS).into_owned() }
+}
+
+fn nearest<'a>(typed: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = echo(typed).to_lowercase();
+    candidates
+        .map(|name| (if name.starts_with(&typed) { 1 } else { strsim::damerau_levenshtein(&typed, name) }, name))
+        .filter(|&(distance, name)| distance <= name.len().div_ceil(3))
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, name)| name)
+}
+
+/// Whether `typed` is one slip away from `name`. Short words are too often one letter from another real word.
+pub(super) fn is_typo_of(typed: &str, name: &str) -> bool {
+    name.len() > 4 && typed.len().abs_diff(name.len()) < 2 && strsim::osa_distance(&typed.to_lowercase(), name) == 1
+}

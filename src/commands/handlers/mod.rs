@@ -1,0 +1,7 @@
+//! Carries out each command: one call to the board or the dispatcher, and a reply.
+
+mod channels;
+mod reading;
+mod route;
+mod working;
+mod writing;

@@ -1,0 +1,38 @@
+//! Which handler takes which command.
+
+use crate::auth::Grant;
+use crate::commands::command::Command;
+use crate::commands::{Commands, Reply, help, views};
+use crate::model::Result;
+
+impl Commands {
+    pub(in crate::commands) async fn handle(&self, grant: &Grant, command: Command) -> Result<Reply> {
+        match command {
+            Command::List { filters, cursor, room } => self.list(grant, filters, cursor, room).await,
+            Command::Show { card, part, room } => self.show(grant, &card, part, room),
+            Command::ShowAll { card, room } => self.show_all(grant, card, room).await,
+            Command::Status => Ok(views::status(&self.dispatcher.status(grant)?)),
+            Command::Diagnostics(board) => self.diagnostics(grant, board.as_ref()),
+            Command::Help(verb) => Ok(verb.map_or_else(help::overview, help::explain)),
+            Command::Create { fields, run } => self.create(grant, *fields, run).await,
+            Command::Edit { card, fields, after } => self.edit(grant, card, *fields, after).await,
+            Command::Move { card, status } => self.move_card(grant, card, status).await,
+            Command::Approve { card, shown } => self.approve(grant, card, shown).await,
+            Command::Comment { card, text } => self.comment(grant, card, text).await,
+            Command::Archive { card, archived } => self.archive(grant, card, archived).await,
+            Command::Dispatch(options) => self.dispatch(grant, options).await,
+            Command::Start { card, agent } => self.start(grant, &card, agent).await,
+            Command::Stop { card, run } => self.stop(grant, &card, run).await,
+            Command::Retry { card, note, run } => self.retry(grant, &card, note, run).await,
+            Command::Log { card, room } => self.log(grant, &card, room),
+            Command::Pause(board) => self.pause(grant, &board).await,
+            Command::Resume(board) => self.resume(grant, &board).await,
+            Command::Decide { request, allow } => self.decide(grant, &request, allow),
+            Command::Follow { card, person, following } => self.follow(grant, card, person, following).await,
+            Command::LiveBoard => self.live_board(grant).await,
+            Command::Bind { channel, board } => self.bind(grant, channel, board).await,
+            Command::Unbind(channel) => self.unbind(grant, channel).await,
+            Command::Refuse(error) => Err(error),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The commands that start, stop and watch agents.
+
+use crate::auth::Grant;
+use crate::commands::buttons::start_buttons;
+use crate::commands::command::Room;
+use crate::commands::{Commands, Line, Reply, Tone, views};
+use crate::dispatch::{AgentChoice, PassOptions, Reason, Resumed, Start};
+use crate::model::{BoardId, CardId, Note, Result};
+
+impl Commands {
+    pub(super) async fn dispatch(&self, grant: &Grant, options: PassOptions) -> Result<Reply> {
+        let every_board = options.board.is_none();
+        let report = self.dispatcher.pass(grant, options).await?;
+        let mut reply = views::dispatch_reply(&report, every_board);
+        if let Some(todo) = report.waiting.iter().find(|group| group.reason == Reason::InTodo) {
+            let named = todo.cards.iter().take(views::CARDS_NAMED);
+            let cards: Vec<_> =
+                self.store.read(grant, |tx| named.filter_map(|card| tx.find_card(&card.id).transpose()).collect())?;
+            reply.buttons = start_buttons(&cards);
+        }
+        Ok(reply)
+    }
+
+    pub(super) async fn start(&self, grant: &Grant, id: &CardId, agent: Option<String>) -> Result<Reply> {
+        let start = self.dispatcher.start(grant, id, AgentChoice { agent, ..AgentChoice::default() }).await?;
+        if matches!(start, Start::Skipped(_)) {
+            start.clone().into_result()?;
+        }
+        self.after_start(grant, id, &start, None)
+    }
+
+    pub(super) async fn retry(
+        &self,
+        grant: &Grant,
+        id: &CardId,
+        note: Option<Note>,
+        run: Option<String>,
+    ) -> Result<Reply> {
+        let said = note.as_deref().map(views::excerpt);
+        let start = self.dispatcher.retry(grant, id, note, run.as_deref()).await?;
+        self.after_start(grant, id, &start, said)
+    }
+
+    fn after_start(&self, grant: &Grant, id: &CardId, start: &Start, said: Option<String>) -> Result<Reply> {
+        let mut reply = views::changed(Line::new(), &self.store.read(grant, |tx| tx.card(id))?, grant);
+        said.into_iter().for_each(|said| reply.quote(said));
+        views::add_start(&mut reply, start);
+        Ok(reply)
+    }
+
+    pub(super) async fn stop(&self, grant: &Grant, id: &CardId, run: Option<String>) -> Result<Reply> {
+        Ok(views::stop_reply(id, self.dispatcher.stop(grant, id, run.as_deref()).await?))
+    }
+
+    pub(super) fn log(&self, grant: &Grant, id: &CardId, room: Room) -> Result<Reply> {
+        Ok(views::log(id, self.dispatcher.log(grant, id)?, room))
+    }
+
+    pub(super) async fn pause(&self, grant: &Grant, board: &BoardId) -> Result<Reply> {
+        self.dispatcher.pause(grant, board).await?;
+        let mut reply = Reply::saying(Tone::Success, Line::from("Paused board ").strong(board.to_string()).text("."));
+        reply.line(Line::from("Running cards carry on. No more start until ").code("/workboard resume").text("."));
+        Ok(reply)
+    }
+
+    pub(super) async fn resume(&self, grant: &Grant, board: &BoardId) -> Result<Reply> {
+        let Resumed { was_paused, released } = self.dispatcher.resume(grant, board).await?;
+        let state = if was_paused { " can start cards again." } else { " was not paused." };
+        let mut reply = Reply::saying(Tone::Success, Line::from("Board ").strong(board.to_string()).text(state));
+        if !released.is_empty() {
+            reply.line(format!("No longer held: {}.", released.join(", ")));
+        }
+        Ok(reply)
+    }
+
+    pub(super) fn decide(&self, grant: &Grant, request: &str, allow: bool) -> Result<Reply> {
+        let request = self.dispatcher.decide(grant, request, allow)?;
+        let outcome = if allow { "may do that, this once." } else { "has been told no." };
+        Ok(Reply::saying(Tone::Success, format!("{} {outcome}", request.agent)))
+    }
+}

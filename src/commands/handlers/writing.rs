@@ -1,0 +1,93 @@
+//! The commands that change one card.
+
+use crate::auth::Grant;
+use crate::board::{self, CardFields, Draft};
+use crate::commands::buttons::{CardAction, Shown, start_buttons};
+use crate::commands::{Commands, Line, Reply, Tone, views};
+use crate::dispatch::AgentChoice;
+use crate::model::input::Patch;
+use crate::model::{Card, CardId, Note, Result, Status};
+use crate::store::WriteTx;
+
+impl Commands {
+    pub(super) async fn create(&self, grant: &Grant, fields: CardFields, run: bool) -> Result<Reply> {
+        let card = self.store.write(grant, |tx| board::create(tx, fields)).await?;
+        let mut reply = views::changed("Created ", &card, grant);
+        if !run {
+            reply.line(views::whereabouts(&card));
+            if !self.dispatcher.agent_names(grant, Some(&card.board))?.is_empty() {
+                reply.buttons = start_buttons(&[card]);
+            }
+            return Ok(reply);
+        }
+        // The card exists whatever comes of the start, and a reply that hid that would have it created twice.
+        match self.dispatcher.start(grant, &card.id, AgentChoice::default()).await {
+            Ok(start) => views::add_start(&mut reply, &start),
+            Err(error) => views::add_not_started(&mut reply, &error),
+        }
+        Ok(reply)
+    }
+
+    pub(super) async fn edit(
+        &self,
+        grant: &Grant,
+        id: CardId,
+        fields: CardFields,
+        after: Option<CardId>,
+    ) -> Result<Reply> {
+        let moves_it = after.is_some() || !fields.scheduled_at.is_keep();
+        let edit = move |tx: &WriteTx| {
+            let mut draft = Draft::open(tx, &id)?;
+            let schedule = fields.scheduled_at.clone();
+            draft.edit(fields)?;
+            match schedule {
+                Patch::Set(_) => draft.settle(),
+                // With no time, `scheduled` would hold the card for good.
+                Patch::Clear if draft.card.status == Status::Scheduled => draft.move_to(Status::Todo)?,
+                Patch::Clear | Patch::Keep => {}
+            }
+            let card = draft.save()?;
+            after.map_or(Ok(card), |parent| board::link_dependency(tx, &parent, &id))
+        };
+        let card = self.store.write(grant, edit).await?;
+        let mut reply = views::changed("Updated ", &card, grant);
+        if moves_it {
+            reply.line(views::whereabouts(&card));
+        }
+        Ok(seen_by_next_attempt(reply, &card))
+    }
+
+    pub(super) async fn move_card(&self, grant: &Grant, id: CardId, status: Status) -> Result<Reply> {
+        let card = self.store.write(grant, move |tx| board::move_card(tx, &id.into(), status.into())).await?;
+        Ok(views::changed(Line::from("Moved to ").strong(card.status.as_str()).text(": "), &card, grant))
+    }
+
+    pub(super) async fn approve(&self, grant: &Grant, id: CardId, shown: Shown) -> Result<Reply> {
+        let approve = move |tx: &WriteTx| {
+            shown.check(CardAction::Approve, &tx.card(&id)?)?;
+            board::move_card(tx, &id.into(), Status::Done.into())
+        };
+        let card = self.store.write(grant, approve).await?;
+        Ok(Reply::saying(Tone::Success, views::short_id(&card.id).text(" is done.")))
+    }
+
+    pub(super) async fn comment(&self, grant: &Grant, id: CardId, text: Note) -> Result<Reply> {
+        let said = views::excerpt(&text);
+        let card = self.store.write(grant, move |tx| board::comment(tx, &id, text)).await?;
+        let mut reply = views::changed("Commented on ", &card, grant);
+        reply.quote(said);
+        Ok(seen_by_next_attempt(reply, &card))
+    }
+
+    pub(super) async fn archive(&self, grant: &Grant, id: CardId, archived: bool) -> Result<Reply> {
+        let card = self.store.write(grant, move |tx| board::archive(tx, &id.into(), archived)).await?;
+        Ok(views::changed(if archived { "Archived " } else { "Brought back " }, &card, grant))
+    }
+}
+
+fn seen_by_next_attempt(mut reply: Reply, card: &Card) -> Reply {
+    if card.status == Status::Running {
+        reply.line("Its agent is already at work. The next attempt will see this.");
+    }
+    reply
+}

@@ -1,0 +1,91 @@
+//! Finding the card, board or agent that somebody named, as far as their grant reaches.
+
+use std::str::FromStr;
+
+use crate::auth::{ChatSender, Grant, Sender};
+use crate::commands::Commands;
+use crate::commands::command::Room;
+use crate::commands::grammar::bare_word;
+use crate::model::{BoardId, Card, ChatId, Error, Result};
+use crate::store::Tx;
+
+/// The card whose id starts as typed, whatever a phone did to its letter case.
+pub fn find_card(tx: &Tx, typed: &str) -> Result<Card> {
+    // A suggestion that was edited before sending arrives as its label: the short id, then the title.
+    let short_id = typed.split_once(' ').map(|(id, _)| id).filter(|id| id.len() == 8);
+    let prefix = bare_word(short_id.unwrap_or(typed));
+    match tx.card_by_prefix(prefix) {
+        Err(Error::NotFound(_)) if prefix.contains(char::is_uppercase) => tx.card_by_prefix(&prefix.to_lowercase()),
+        found => found,
+    }
+}
+
+/// The value of the option `name`, with an error that names it.
+pub fn parsed<T: FromStr<Err = Error>>(name: &str, typed: &str) -> Result<T> {
+    typed.parse().map_err(|error: Error| error.in_field(name))
+}
+
+pub struct Resolver<'a> {
+    pub commands: &'a Commands,
+    pub sender: &'a Sender,
+    /// Widens, and so turns private, when an owner names another board or its card.
+    pub grant: Grant,
+}
+
+impl Resolver<'_> {
+    pub fn card(&mut self, typed: &str) -> Result<Card> {
+        let find = |grant| self.commands.store.read(grant, |tx| find_card(tx, typed));
+        let (missing, wider) = match (find(&self.grant), self.grant.widened()) {
+            (Err(missing @ Error::NotFound(_)), Some(wider)) => (missing, wider),
+            (found, _) => return found,
+        };
+        let found = self.commands.store.read(&wider, |tx| find_card(tx, typed));
+        if matches!(found, Err(Error::NotFound(_))) {
+            return Err(missing);
+        }
+        self.grant = wider;
+        found
+    }
+
+    /// The board that was named, or else the channel's. `None` outside a bound channel.
+    pub fn board(&mut self, typed: Option<&str>) -> Result<Option<BoardId>> {
+        let named = typed.map(|name| parsed("board", name)).transpose()?;
+        self.reach(named.as_ref())?;
+        Ok(named.or_else(|| self.grant.board().cloned()))
+    }
+
+    pub fn reach(&mut self, board: Option<&BoardId>) -> Result<()> {
+        if board.is_some() {
+            self.grant = self.grant.for_board(board)?;
+        }
+        Ok(())
+    }
+
+    /// The configured spelling of an agent's name. Any other name stays, since a card may be for an outside agent.
+    pub fn agent(&self, typed: &str) -> Result<String> {
+        let configured = self.commands.dispatcher.agent_names(&self.grant, None)?;
+        Ok(configured.into_iter().find(|name| name.eq_ignore_ascii_case(typed)).unwrap_or_else(|| typed.to_owned()))
+    }
+
+    pub fn room(&self) -> Room {
+        if matches!(self.sender, Sender::Chat(_)) { Room::Message } else { Room::Unlimited }
+    }
+
+    pub fn person(&self) -> Result<ChatId> {
+        match self.sender {
+            Sender::Chat(sender) => Ok(sender.user.clone()),
+            _ => Err(Error::refused("Followers are pinged in Discord, so follow a card from there.")),
+        }
+    }
+
+    /// The channel that the command came from, if chat may choose its board.
+    pub fn bindable_channel(&self) -> Result<ChatId> {
+        let Sender::Chat(ChatSender { channel: Some(channel), .. }) = self.sender else {
+            return Err(Error::refused("Only a server's channel can have a board. Use this command in that channel."));
+        };
+        match self.commands.gate.configured_channel(channel) {
+            Some(_) => Err(Error::refused("The config file sets this channel's board. Change it there and restart.")),
+            None => Ok(channel.clone()),
+        }
+    }
+}

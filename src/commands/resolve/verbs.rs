@@ -1,0 +1,118 @@
+//! What each verb asks for.
+
+use std::str::FromStr;
+
+use super::{Resolver, parsed};
+use crate::commands::Verb;
+use crate::commands::command::{Command, ListFilters};
+use crate::commands::fields::{apply_template, card_fields};
+use crate::commands::grammar::{Arguments, find_verb};
+use crate::dispatch::PassOptions;
+use crate::model::input::Patch;
+use crate::model::{CardId, Error, Result, Status, Words, shorten};
+
+impl Resolver<'_> {
+    pub fn verb(&mut self, given: &Arguments) -> Result<Command> {
+        let room = self.room();
+        Ok(match given.spec.verb {
+            Verb::List => Command::List { filters: self.filters(given)?, cursor: optional(given, "from")?, room },
+            Verb::Show if given.flag("all") => Command::ShowAll { card: self.named_card(given)?, room },
+            Verb::Show => Command::Show { card: self.named_card(given)?, part: 0, room },
+            Verb::Status => Command::Status,
+            Verb::Diagnostics => Command::Diagnostics(self.board(given.get("board"))?),
+            verb @ (Verb::Follow | Verb::Unfollow) => Command::Follow {
+                card: self.named_card(given)?,
+                person: self.person()?,
+                following: verb == Verb::Follow,
+            },
+            Verb::Help => {
+                let unknown = |name| Error::invalid(format!("There is no command {}.", shorten(name, 40)));
+                Command::Help(given.get("verb").map(|name| find_verb(name).map_err(|_| unknown(name))).transpose()?)
+            }
+            Verb::Create => self.create(given)?,
+            Verb::Edit => self.edit(given)?,
+            Verb::Move => {
+                Command::Move { card: self.named_card(given)?, status: parsed("status", given.required("status"))? }
+            }
+            Verb::Comment => {
+                Command::Comment { card: self.named_card(given)?, text: parsed("text", given.required("text"))? }
+            }
+            Verb::Archive => Command::Archive { card: self.named_card(given)?, archived: !given.flag("undo") },
+            Verb::Dispatch => Command::Dispatch(PassOptions {
+                board: self.board(given.get("board"))?,
+                max_starts: given.get("max-starts").and_then(|count| count.parse().ok()),
+                dry_run: given.flag("dry-run"),
+            }),
+            Verb::Start => Command::Start { card: self.named_card(given)?, agent: self.named_agent(given)? },
+            Verb::Stop => Command::Stop { card: self.named_card(given)?, run: None },
+            Verb::Retry => Command::Retry { card: self.named_card(given)?, note: optional(given, "note")?, run: None },
+            Verb::Log => Command::Log { card: self.named_card(given)?, room },
+            Verb::Pause => Command::Pause(self.board(given.get("board"))?.unwrap_or_default()),
+            Verb::Resume => Command::Resume(self.board(given.get("board"))?.unwrap_or_default()),
+            Verb::Board => Command::LiveBoard,
+            Verb::Bind => {
+                // A bare `bind` must not swap a channel's board for another that its members were never meant to see.
+                let board = optional(given, "board")?.or_else(|| self.grant.board().cloned()).unwrap_or_default();
+                Command::Bind { channel: self.bindable_channel()?, board }
+            }
+            Verb::Unbind => Command::Unbind(self.bindable_channel()?),
+        })
+    }
+
+    fn named_card(&mut self, given: &Arguments) -> Result<CardId> {
+        Ok(self.card(given.required("card"))?.id)
+    }
+
+    fn named_agent(&self, given: &Arguments) -> Result<Option<String>> {
+        given.get("agent").map(|typed| self.agent(typed)).transpose()
+    }
+
+    fn named_parent(&mut self, given: &Arguments) -> Result<Option<CardId>> {
+        given.get("after").map(|typed| Ok(self.card(typed)?.id)).transpose()
+    }
+
+    fn filters(&mut self, given: &Arguments) -> Result<ListFilters> {
+        let board = optional(given, "board")?;
+        self.reach(board.as_ref())?;
+        Ok(ListFilters {
+            board,
+            status: optional(given, "status")?,
+            priority: optional(given, "priority")?,
+            agent: self.named_agent(given)?,
+            label: given.get("label").map(|label| label.trim().to_owned()),
+            search: given.get("search").map(str::to_owned),
+            include_archived: given.flag("include-archived"),
+        })
+    }
+
+    fn create(&mut self, given: &Arguments) -> Result<Command> {
+        let board = self.board(given.get("board"))?;
+        let mut fields = card_fields(given, self.named_agent(given)?, self.commands.store.now())?;
+        apply_template(&mut fields, optional(given, "template")?)?;
+        let run = given.flag("run");
+        let implied = if matches!(fields.scheduled_at, Patch::Set(_)) {
+            Some(Status::Scheduled)
+        } else {
+            run.then_some(Status::Ready)
+        };
+        fields.status = optional(given, "status")?.or(implied);
+        fields.board_id = board;
+        fields.parents = self.named_parent(given)?.map(|parent| Words::new([parent.as_str()])).transpose()?;
+        Ok(Command::Create { fields: Box::new(fields), run })
+    }
+
+    fn edit(&mut self, given: &Arguments) -> Result<Command> {
+        let card = self.named_card(given)?;
+        let changeable = given.spec.params.iter().filter(|param| !param.required);
+        if changeable.clone().all(|param| given.get(param.name).is_none()) {
+            let names: Vec<_> = changeable.map(|param| param.name).collect();
+            return Err(Error::invalid(format!("Say what to change: {}.", names.join(", "))));
+        }
+        let fields = card_fields(given, self.named_agent(given)?, self.commands.store.now())?;
+        Ok(Command::Edit { card, fields: Box::new(fields), after: self.named_parent(given)? })
+    }
+}
+
+fn optional<T: FromStr<Err = Error>>(given: &Arguments, name: &str) -> Result<Option<T>> {
+    given.get(name).filter(|typed| !typed.trim().is_empty()).map(|typed| parsed(name, typed)).transpose()
+}

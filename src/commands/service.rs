@@ -1,0 +1,89 @@
+//! The entry points that surfaces call.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use tracing::Instrument;
+
+use super::buttons::spell_out;
+use super::{Admission, Admitted, Delivery, Input, Reply, Tone};
+use crate::auth::{Gate, Sender};
+use crate::dispatch::Dispatcher;
+use crate::model::Error;
+use crate::store::Store;
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Commands {
+    pub(super) store: Store,
+    pub(super) gate: Arc<Gate>,
+    pub(super) dispatcher: Dispatcher,
+}
+
+impl Commands {
+    pub fn new(store: Store, gate: Arc<Gate>, dispatcher: Dispatcher) -> Self {
+        Self { store, gate, dispatcher }
+    }
+
+    /// Carries out what [`Self::admit`] let in. A read is ready at the first poll.
+    pub async fn run(&self, admitted: Admitted) -> Reply {
+        let Admitted { command, grant, credit, trace, .. } = admitted;
+        let outcome = self.handle(&grant, command).instrument(trace.span.clone()).await;
+        trace.finish(outcome.as_ref().map_or_else(Error::kind, |_| "done"));
+        match outcome {
+            Ok(mut reply) => {
+                reply.blocks.splice(0..0, credit);
+                reply
+            }
+            Err(error) => error.into(),
+        }
+    }
+
+    /// Both steps, for an input that cannot ask for a form.
+    pub async fn answer(&self, sender: &Sender, input: Input<'_>) -> (Reply, Delivery) {
+        match self.admit(sender, input) {
+            Admission::Refused(refusal) => (refusal, Delivery::Public),
+            Admission::Form(_) => {
+                (Error::internal("a form was asked for where none can open").into(), Delivery::Public)
+            }
+            Admission::Admitted(admitted) => {
+                let delivery = admitted.delivery();
+                (self.run(admitted).await, delivery)
+            }
+        }
+    }
+
+    /// The answer to a typed command, for a surface that has neither buttons nor onlookers.
+    pub async fn respond(&self, sender: &Sender, text: &str) -> Reply {
+        spell_out(self.answer(sender, Input::Text(text)).await.0)
+    }
+}
+
+impl From<Error> for Reply {
+    fn from(error: Error) -> Self {
+        Self::saying(Tone::Refusal, error.to_string())
+    }
+}
+
+/// One command's span. It holds nothing that was typed, since people paste secrets into cards.
+#[derive(Debug)]
+pub(super) struct Trace {
+    span: tracing::Span,
+    started: Instant,
+}
+
+impl Trace {
+    pub fn start(sender: &Sender, verb: &'static str) -> Self {
+        let sender = match sender {
+            Sender::Local { .. } => "local",
+            Sender::Chat(sender) => sender.user.as_str(),
+            Sender::Client(client) => &client.name,
+            Sender::Worker(_) => "worker",
+        };
+        Self { span: tracing::info_span!("command", %sender, %verb), started: Instant::now() }
+    }
+
+    pub fn finish(self, outcome: &str) {
+        self.span.in_scope(|| tracing::info!(%outcome, elapsed = ?self.started.elapsed()));
+    }
+}

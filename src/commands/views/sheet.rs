@@ -1,0 +1,175 @@
+//! A whole card: where it stands, what was asked, and what has happened.
+
+use super::entries::{
+    artifact_blocks, aside, attachment_blocks, attempt_blocks, by, comment_blocks, event_line, link_blocks, log_blocks,
+    proof_blocks,
+};
+use super::units::grouped;
+use super::{card_row, short_id};
+use crate::commands::{Block, Line, Reply, Tone};
+use crate::model::{Card, Comment, Entry, Event, EventKind, Link, List, Result, Status, Summary};
+use crate::store::Tx;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// The newest few of each list, so that a long history costs no more than a short one.
+    Recent,
+    Everything,
+}
+
+pub struct Sheet {
+    pub reply: Reply,
+    /// Older entries were left out.
+    pub abridged: bool,
+}
+
+pub fn sheet(tx: &Tx, card: &Card, depth: Depth) -> Result<Sheet> {
+    let tone = match card.status {
+        Status::Review | Status::Blocked => Tone::Attention,
+        Status::Done => Tone::Success,
+        _ => Tone::Neutral,
+    };
+    let reply = Reply::titled(tone, card.title.clone());
+    let mut writer = Writer { tx, card, depth, sheet: Sheet { reply, abridged: false } };
+    let events = tx.events(card, 0, writer.room(8))?;
+    writer.facts();
+    let outcome = writer.outcome(&events);
+    if let Some(notes) = &card.notes {
+        writer.section("Notes", [Block::Quote(notes.clone())]);
+    }
+    writer.relatives("Parents", &tx.parents(card)?);
+    writer.relatives("Children", &tx.children(card)?);
+    writer.entries("Attempts", 3, attempt_blocks)?;
+    writer.entries("Proof", 5, proof_blocks)?;
+    writer.entries("Artifacts", 5, artifact_blocks)?;
+    writer.entries("Attachments", 5, attachment_blocks)?;
+    writer.links()?;
+    // The outcome is also stored as a comment, and is long enough to read once.
+    let is_outcome = |comment: &Comment| depth == Depth::Recent && outcome == Some(comment.body.as_str());
+    writer.entries("Comments", 5, |comment| if is_outcome(comment) { Vec::new() } else { comment_blocks(comment) })?;
+    writer.entries("Worker log", 3, log_blocks)?;
+    writer.history(&events);
+    Ok(writer.sheet)
+}
+
+struct Writer<'a> {
+    tx: &'a Tx<'a>,
+    card: &'a Card,
+    depth: Depth,
+    sheet: Sheet,
+}
+
+impl<'a> Writer<'a> {
+    fn room(&self, recent: u32) -> u32 {
+        if self.depth == Depth::Recent { recent } else { u32::MAX }
+    }
+
+    fn facts(&mut self) {
+        let (card, reply) = (self.card, &mut self.sheet.reply);
+        let state = short_id(&card.id).text(" · ").strong(card.status.as_str());
+        reply.line(
+            state.text(format!(" · {} priority", card.priority)).then(aside(card.is_archived().then_some("archived"))),
+        );
+        let agent = card.agent_id.as_ref().map(|agent| format!("agent {agent}"));
+        reply.line(Line::from(format!("Board {}", card.board)).then(aside(agent.as_deref())));
+        if !card.labels.is_empty() {
+            reply.line(format!("Labels: {}", card.labels.join(", ")));
+        }
+        reply.line(Line::from("Created").then(by(card.created_by.as_ref(), card.created_at)));
+        if let Some(time) = card.metadata.automation.scheduled_at {
+            reply.line(Line::from("Due ").time(time));
+        }
+        if let Some(claim) = &card.metadata.claim {
+            reply
+                .line(Line::from(format!("Claimed by {} · last heard ", claim.owner_id)).time(claim.last_heartbeat_at));
+        }
+        if let Some(session) = card.session().filter(|_| self.depth == Depth::Everything || card.execution.is_none()) {
+            reply.line(Line::from("Session ").code(session.to_owned()));
+        }
+        if let Some(source) = &card.source_url {
+            reply.line(Line::from("From ").link(source.clone()));
+        }
+        let stale = card.metadata.stale.as_ref().map(|stale| ("Stale".to_owned(), stale.reason.to_string()));
+        let findings = card.findings(self.tx.now()).into_iter().map(|finding| (finding.title, finding.detail));
+        let lines = stale
+            .into_iter()
+            .chain(findings)
+            .map(|(title, detail)| Line::new().strong(title).text(format!(": {detail}")));
+        self.section("Findings", lines.map(Block::Line));
+    }
+
+    /// Shows the question or the result that the card stopped on, and returns it.
+    fn outcome<'e>(&mut self, events: &'e [Event]) -> Option<&'e str>
+    where
+        'a: 'e,
+    {
+        let card = self.card;
+        let is_move = |event: &&Event| event.kind == EventKind::Moved && event.from_status != event.to_status;
+        let explained = events.iter().rfind(is_move).and_then(|event| event.detail.as_deref());
+        let summary = card.metadata.automation.summary.as_deref();
+        let (heading, text) = match card.status {
+            Status::Blocked => ("Why it is blocked", explained?),
+            Status::Review | Status::Done => ("Result", explained.or(summary)?),
+            _ => ("Summary", summary?),
+        };
+        self.section(heading, [Block::Quote(text.to_owned())]);
+        Some(text)
+    }
+
+    fn relatives(&mut self, heading: &str, cards: &[Summary]) {
+        let row = |other: &Summary| {
+            let row = card_row(&Summary { open_parents: 0, ..other.clone() }, other.board != self.card.board);
+            Block::Line(row.text(" · ").strong(other.status.as_str()))
+        };
+        let rows: Vec<_> = cards.iter().map(row).collect();
+        self.section(heading, rows);
+    }
+
+    fn entries<E: Entry>(&mut self, heading: &str, recent: u32, blocks: impl Fn(&E) -> Vec<Block>) -> Result<()> {
+        let entries: Vec<E> = self.tx.newest(self.card, self.room(recent))?;
+        let heading = self.heading_for(heading, entries.len(), self.card.tally.of(E::LIST));
+        self.section(&heading, entries.iter().flat_map(blocks));
+        Ok(())
+    }
+
+    fn links(&mut self) -> Result<()> {
+        let tally = &self.card.tally;
+        if tally.of(List::Links) <= tally.parents + tally.children {
+            return Ok(());
+        }
+        let mut blocks = Vec::new();
+        let links: Vec<Link> = self.tx.newest(self.card, List::Links.limit())?;
+        for link in links.iter().filter(|link| !link.kind.is_dependency()) {
+            let target = link.target_card_id.as_ref().map(|id| self.tx.find_card(id)).transpose()?.flatten();
+            if target.is_some() || link.url.is_some() {
+                blocks.extend(link_blocks(link, target.map(|card| card_row(&(&card).into(), false))));
+            }
+        }
+        self.section("Links", blocks);
+        Ok(())
+    }
+
+    fn history(&mut self, events: &[Event]) {
+        let heading = self.heading_for("History", events.len(), self.card.tally.events);
+        // The facts already say who created it.
+        let changes = events.iter().filter(|event| event.kind != EventKind::Created);
+        self.section(&heading, changes.map(|event| Block::Line(event_line(event))));
+    }
+
+    fn heading_for(&mut self, name: &str, shown: usize, stored: u32) -> String {
+        if shown >= stored as usize {
+            return name.to_owned();
+        }
+        self.sheet.abridged = true;
+        format!("{name} (last {shown} of {})", grouped(stored.into()))
+    }
+
+    /// Nothing at all if there are no `blocks`.
+    fn section(&mut self, heading: &str, blocks: impl IntoIterator<Item = Block>) {
+        let mut blocks = blocks.into_iter().peekable();
+        if blocks.peek().is_some() {
+            self.sheet.reply.heading(heading);
+            self.sheet.reply.blocks.extend(blocks);
+        }
+    }
+}
