@@ -5,7 +5,11 @@
 
 pub mod support;
 
+mod app;
 mod board;
+mod cli;
+mod commands;
 mod gate;
 mod layers;
 mod store;
+mod terminal;

@@ -1,0 +1,8 @@
+//! The platform-neutral commands, on a real file: who may say what, and what comes back.
+
+mod access;
+mod buttons;
+mod channel;
+mod paging;
+mod reference;
+mod wording;
