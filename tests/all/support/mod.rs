@@ -1,8 +1,10 @@
 //! What tests and benchmarks share: a scratch installation, and fakes for the far end of each wire.
 
+pub mod agent;
 pub mod discord;
 pub mod docs;
 pub mod install;
+pub mod model;
 pub mod process;
 pub mod scene;
 pub mod team;

@@ -1,0 +1,138 @@
+//! A language model on loopback that follows a script, behind Anthropic's Messages API and OpenAI's Responses API.
+//!
+//! It keeps no state: the tool results in a request say how far the script has got.
+
+use std::sync::Arc;
+
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use axum::{Json, Router};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio_util::task::AbortOnDropHandle;
+
+#[derive(Clone, Debug)]
+pub enum Turn {
+    /// Runs a command with the agent's own shell tool.
+    Shell(String),
+    /// Calls `workboard_complete` with this summary.
+    Complete(String),
+    /// Answers as the provider does when the account has no money left.
+    NoCredit,
+}
+
+pub struct Model {
+    pub url: String,
+    script: Script,
+    _server: AbortOnDropHandle<()>,
+}
+
+type Script = Arc<Mutex<Vec<Turn>>>;
+
+impl Model {
+    pub async fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let (url, script) = (format!("http://{}", listener.local_addr().unwrap()), Script::default());
+        let routes = Router::new()
+            .route("/v1/messages", post(messages))
+            .route("/v1/responses", post(responses))
+            .layer(DefaultBodyLimit::disable())
+            .with_state(Arc::clone(&script));
+        let server = tokio::spawn(async { axum::serve(listener, routes).await.unwrap() });
+        Self { url, script, _server: AbortOnDropHandle::new(server) }
+    }
+
+    /// Every conversation about a card takes these turns, and then ends with a line of text.
+    pub fn follow(&self, turns: impl Into<Vec<Turn>>) {
+        *self.script.lock() = turns.into();
+    }
+}
+
+/// The turn that is due, its call's id, and the card. Requests on the side, such as for a title, offer no shell.
+fn next(script: &Script, request: &Value, shell_tool: &str) -> Option<(Turn, String, String)> {
+    let all = request.to_string();
+    let card = all.split_once("Card id: ").filter(|_| all.contains(shell_tool))?.1.get(..36)?;
+    let turns = script.lock().clone().into_iter().enumerate();
+    let mut turns = turns.map(|(index, turn)| (turn, format!("scripted_turn_{index}_"), card.to_owned()));
+    turns.find(|(_, id, _)| !all.contains(id))
+}
+
+async fn messages(State(script): State<Script>, Json(request): Json<Value>) -> Response {
+    let call = |id, name, input: Value| {
+        let block = json!({ "type": "tool_use", "id": id, "name": name, "input": {} });
+        (block, json!({ "type": "input_json_delta", "partial_json": input.to_string() }), "tool_use")
+    };
+    let (block, delta, reason) = match next(&script, &request, r#""name":"Bash""#) {
+        Some((Turn::Shell(command), id, _)) => call(id, "Bash", json!({ "command": command })),
+        Some((Turn::Complete(summary), id, card)) => {
+            call(id, "mcp__workboard__workboard_complete", json!({ "id": card, "summary": summary }))
+        }
+        Some((Turn::NoCredit, ..)) => {
+            let error = json!({ "type": "invalid_request_error", "message": "Your credit balance is too low" });
+            return (StatusCode::BAD_REQUEST, Json(json!({ "type": "error", "error": error }))).into_response();
+        }
+        None => {
+            (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": "That is all." }), "end_turn")
+        }
+    };
+    let usage = json!({ "input_tokens": 500, "output_tokens": 20 });
+    let id = workboard::model::new_id();
+    let message = json!({ "id": id, "type": "message", "role": "assistant", "model": request["model"], "content": [], "usage": usage });
+    events(&[
+        json!({ "type": "message_start", "message": message }),
+        json!({ "type": "content_block_start", "index": 0, "content_block": block }),
+        json!({ "type": "content_block_delta", "index": 0, "delta": delta }),
+        json!({ "type": "content_block_stop", "index": 0 }),
+        json!({ "type": "message_delta", "delta": { "stop_reason": reason }, "usage": usage }),
+        json!({ "type": "message_stop" }),
+    ])
+}
+
+async fn responses(State(script): State<Script>, Json(request): Json<Value>) -> Response {
+    // Codex's default model reaches every tool from JavaScript that it hands to one tool, `exec`.
+    let call = |id, tool, arguments: Value| {
+        let input = format!("text(await tools.{tool}({arguments}));");
+        json!({ "type": "custom_tool_call", "call_id": id, "namespace": namespace_of_exec(&request), "name": "exec", "input": input })
+    };
+    let item = match next(&script, &request, r#""name":"exec""#) {
+        Some((Turn::Shell(command), id, _)) => {
+            call(id, "exec_command", json!({ "cmd": command, "yield_time_ms": 30_000 }))
+        }
+        Some((Turn::Complete(summary), id, card)) => {
+            call(id, "mcp__workboard__workboard_complete", json!({ "id": card, "summary": summary }))
+        }
+        Some((Turn::NoCredit, ..)) => {
+            let error = json!({ "type": "insufficient_quota", "code": "insufficient_quota", "message": "No credit" });
+            return (StatusCode::TOO_MANY_REQUESTS, Json(json!({ "error": error }))).into_response();
+        }
+        None => {
+            json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": "That is all." }] })
+        }
+    };
+    let usage = json!({ "input_tokens": 500, "output_tokens": 20, "total_tokens": 520 });
+    let id = workboard::model::new_id();
+    events(&[
+        json!({ "type": "response.created", "response": { "id": id } }),
+        json!({ "type": "response.output_item.done", "item": item }),
+        json!({ "type": "response.completed", "response": { "id": id, "usage": usage } }),
+    ])
+}
+
+fn namespace_of_exec(value: &Value) -> Option<&str> {
+    match value {
+        Value::Array(items) => items.iter().find_map(namespace_of_exec),
+        Value::Object(_) if value["type"] == "namespace" => {
+            value["name"].as_str().filter(|_| value["tools"].to_string().contains(r#""name":"exec""#))
+        }
+        Value::Object(fields) => fields.values().find_map(namespace_of_exec),
+        _ => None,
+    }
+}
+
+fn events(events: &[Value]) -> Response {
+    let lines = events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()));
+    ([(header::CONTENT_TYPE, "text/event-stream")], lines.collect::<String>()).into_response()
+}
