@@ -25,6 +25,12 @@ impl<'a> Columns<'a> {
         self.row.get(self.index - 1)
     }
 
+    /// A text column without a copy, and empty where it is null.
+    pub(super) fn text(&mut self) -> rusqlite::Result<&'a str> {
+        self.index += 1;
+        Ok(self.row.get_ref(self.index - 1)?.as_str_or_null()?.unwrap_or_default())
+    }
+
     /// A JSON column that cannot be null.
     pub(super) fn json<T: DeserializeOwned>(&mut self) -> rusqlite::Result<T> {
         self.next().map(|Json(value)| value)

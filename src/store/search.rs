@@ -4,6 +4,8 @@
 //! [`RANKED`] matches are listed in the usual order, with their total. More than that are listed newest first, and no
 //! page looks at more than [`CANDIDATES`] cards: its cursor says where to go on.
 
+use std::cell::LazyCell;
+
 use ring::digest::{SHA256, digest};
 use rusqlite::params;
 
@@ -19,25 +21,30 @@ const LONGEST_QUERY: usize = 200;
 const TRIGRAMS_ASKED: usize = 6;
 /// Indexing costs several pages a commit, so new cards wait until there are this many. Till then they are read directly.
 const INDEX_BATCH: i64 = 32;
+/// The index files a card under this number less its row, because it is read much faster upwards than downwards.
+const MIRROR: i64 = (1 << 35) - 1;
 /// Marks a cursor into the newest-first order.
 const NEWEST_FIRST: u8 = u8::MAX;
 
 /// Text as it is compared: in lower case, and with the letters that Arabic and Persian keyboards type differently made one.
 fn fold(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
+    let mut folded = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter {
+            ..='\x7f' => folded.push(letter.to_ascii_lowercase()),
+            'ي' | 'ى' => folded.push('ی'),
+            'ك' => folded.push('ک'),
+            'أ' | 'إ' | 'آ' => folded.push('ا'),
+            'ς' => folded.push('σ'),
+            'İ' => folded.push('i'),
+            '’' | '‘' => folded.push('\''),
+            '“' | '”' => folded.push('"'),
+            '\u{200c}' | '\u{0640}' | '\u{064b}'..='\u{0652}' => {}
+            _ if letter.is_uppercase() => folded.extend(letter.to_lowercase()),
+            _ => folded.push(letter),
+        }
     }
-    let unify = |letter| match letter {
-        'ي' | 'ى' => Some('ی'),
-        'ك' => Some('ک'),
-        'أ' | 'إ' | 'آ' => Some('ا'),
-        'ς' => Some('σ'),
-        '’' | '‘' => Some('\''),
-        '“' | '”' => Some('"'),
-        '\u{200c}' | '\u{0640}' | '\u{064b}'..='\u{0652}' => None,
-        other => Some(other),
-    };
-    text.chars().flat_map(char::to_lowercase).filter_map(unify).collect()
+    folded
 }
 
 /// A trigram that only this board's cards are indexed under, so that other boards never use up a search's candidates.
@@ -61,11 +68,13 @@ impl Query<'_> {
         let mut trigrams = Vec::new();
         for word in &self.words {
             let letters: Vec<char> = word.chars().collect();
-            let usable = letters.windows(3).filter(|trigram| !trigram.iter().any(|letter| letter.is_control()));
+            // End to end, and then the last three: overlapping trigrams would rule out little more.
+            let leftover = letters.rchunks_exact(3).next().filter(|_| !letters.len().is_multiple_of(3));
+            let usable = letters.chunks_exact(3).chain(leftover).filter(|trigram| !trigram.contains(&'\0'));
             trigrams.extend(usable.map(String::from_iter));
         }
         let stride = trigrams.len().div_ceil(TRIGRAMS_ASKED).max(1);
-        let asked = trigrams.into_iter().rev().step_by(stride).chain(self.board.as_ref().map(board_trigram));
+        let asked = trigrams.into_iter().step_by(stride).chain(self.board.as_ref().map(board_trigram));
         asked.map(|trigram| format!("\"{}\"", trigram.replace('"', "\"\""))).collect::<Vec<_>>().join(" ")
     }
 }
@@ -141,13 +150,15 @@ impl Tx<'_> {
 
         let (unindexed_sql, indexed_sql) = if backward {
             (
-                "SELECT row FROM cards WHERE row > ?1 AND row < ?2 AND ?3 IS NOT NULL ORDER BY row",
-                "SELECT rowid FROM search WHERE rowid > ?1 AND rowid < ?2 AND search MATCH ?3 ORDER BY rowid",
+                "SELECT row FROM cards WHERE row > ?1 AND row < ?2 ORDER BY row",
+                "SELECT ?4 - rowid FROM search WHERE rowid < ?4 - ?1 AND rowid > ?4 - ?2 AND search MATCH ?3
+                 ORDER BY rowid DESC",
             )
         } else {
             (
-                "SELECT row FROM cards WHERE row > ?1 AND row < ?2 AND ?3 IS NOT NULL ORDER BY row DESC",
-                "SELECT rowid FROM search WHERE rowid > ?1 AND rowid < ?2 AND search MATCH ?3 ORDER BY rowid DESC",
+                "SELECT row FROM cards WHERE row > ?1 AND row < ?2 ORDER BY row DESC",
+                "SELECT ?4 - rowid FROM search WHERE rowid < ?4 - ?1 AND rowid > ?4 - ?2 AND search MATCH ?3
+                 ORDER BY rowid",
             )
         };
         let mut sources = [(unindexed_sql, low.max(indexed), high), (indexed_sql, low, high.min(indexed + 1))];
@@ -158,7 +169,9 @@ impl Tx<'_> {
         let (mut matches, mut looked_at) = (Vec::new(), 0);
         for (sql, low, high) in sources.into_iter().filter(|&(_, low, high)| low.saturating_add(1) < high) {
             let mut statement = self.connection.prepare_cached(sql)?;
-            for row in statement.query_map(params![low, high, expression], |row| row.get(0))? {
+            let values = params![low, high, expression, MIRROR];
+            let values = &values[..statement.parameter_count()];
+            for row in statement.query_map(values, |row| row.get(0))? {
                 let row = row?;
                 matches.extend(self.key_if_matching(query, row)?);
                 looked_at += 1;
@@ -184,15 +197,17 @@ impl Tx<'_> {
     }
 
     fn key_if_matching(&self, query: &Query, row: i64) -> Result<Option<Key>> {
-        let sql =
-            "SELECT title || char(10) || coalesce(notes, ''), archived_at IS NOT NULL, status, priority, position,
-                          created_at
+        let sql = "SELECT archived_at IS NOT NULL, status, priority, position, created_at, title, notes
                    FROM cards WHERE row = ?1 AND (?2 IS NULL OR board = ?2)";
         let key = self.one(sql, params![row, query.board], |columns| {
-            let text = fold(&columns.next::<String>()?);
             let lane = Lane { archived: columns.next()?, status: columns.next()?, priority: columns.next()? };
+            if !query.filter.takes(lane) {
+                return Ok(None);
+            }
             let key = Key { rank: query.order.rank(lane), position: columns.next()?, created_at: columns.next()?, row };
-            Ok((query.filter.takes(lane) && query.words.iter().all(|word| text.contains(word))).then_some(key))
+            let (title, notes) = (fold(columns.text()?), columns.text()?);
+            let notes = LazyCell::new(|| fold(notes));
+            Ok(query.words.iter().all(|word| title.contains(word) || notes.contains(word)).then_some(key))
         })?;
         match key.flatten() {
             Some(_) if query.facet != EVERY_CARD && !facets_of(&self.card_at(row)?).contains(&query.facet) => Ok(None),
@@ -220,18 +235,19 @@ impl WriteTx<'_> {
     }
 
     pub(super) fn unindex_text(&self, card: &Card) -> Result<()> {
-        self.run("DELETE FROM search WHERE rowid = ?", [card.row]).map(drop)
+        self.run("DELETE FROM search WHERE rowid = ?", [MIRROR - card.row]).map(drop)
     }
 
     fn index_rows(&self, after: i64, last: i64) -> Result<()> {
-        let sql = "SELECT row, board, title || char(10) || coalesce(notes, '') FROM cards WHERE row > ? AND row <= ?";
+        let sql = "SELECT row, board, title || char(10) || coalesce(notes, '') FROM cards
+                   WHERE row > ? AND row <= ? ORDER BY row DESC";
         let cards = self.all(sql, [after, last], |columns| {
             Ok((columns.next::<i64>()?, columns.next::<BoardId>()?, columns.next::<String>()?))
         })?;
         cards.into_iter().try_for_each(|(row, board, text)| {
             // The tokenizer would stop at a NUL.
             let text = format!("{}\n{}", board_trigram(&board), fold(&text).replace('\0', " "));
-            self.run("INSERT INTO search (rowid, text) VALUES (?, ?)", params![row, text]).map(drop)
+            self.run("INSERT INTO search (rowid, text) VALUES (?, ?)", params![MIRROR - row, text]).map(drop)
         })
     }
 }

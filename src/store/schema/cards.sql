@@ -98,6 +98,9 @@ CREATE VIRTUAL TABLE search USING fts5 (
     text, content = '', contentless_delete = 1, detail = none, tokenize = 'trigram case_sensitive 1'
 );
 
+-- A search opens every segment and seeks within its pages, so keep the segments few and the pages small.
+INSERT INTO search (search, rank) VALUES ('automerge', 2), ('pgsz', 1000);
+
 CREATE TABLE counters (
     name TEXT PRIMARY KEY,
     value INTEGER NOT NULL
