@@ -51,7 +51,9 @@ impl Dispatcher {
         let board = allowance.board.clone();
         let mut report =
             if options.dry_run { self.rehearse(grant, allowance).await } else { self.rounds(grant, allowance).await }?;
-        report.waiting = self.0.store.read(grant, |tx| select::waiting(tx, board.as_ref()))?;
+        if !options.dry_run {
+            report.waiting = self.0.store.read(grant, |tx| select::waiting(tx, board.as_ref()))?;
+        }
         report.data_only = self.0.data_only();
         Ok(report.counted())
     }
@@ -67,9 +69,13 @@ impl Dispatcher {
 
     async fn rehearse(&self, grant: &Grant, allowance: Allowance) -> Result<Report> {
         let (core, allowance) = (Arc::clone(&self.0), Allowance { asker: Asker::LastPass, ..allowance });
-        let round = self.0.store.rehearse(grant, move |tx| write_round(&core, tx, &allowance)).await?;
+        // What is left waiting must be read before the rehearsal is undone, or a card would be both promoted and not.
+        let rehearsal = move |tx: &WriteTx| {
+            Ok((write_round(&core, tx, &allowance)?, select::waiting(tx, allowance.board.as_ref())?))
+        };
+        let (round, waiting) = self.0.store.rehearse(grant, rehearsal).await?;
         let started = round.begun.iter().map(attempt::Begun::started).collect();
-        Ok(Report { started, skipped: round.skipped, dry_run: true, ..round.report })
+        Ok(Report { started, skipped: round.skipped, waiting, dry_run: true, ..round.report })
     }
 
     /// A launch that fails leaves room for the next card, up to twice as many claims as starts.
