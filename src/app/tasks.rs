@@ -1,6 +1,6 @@
 //! The long-running parts of one process. They stop together: on a signal, or as soon as any of them ends.
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -35,27 +35,21 @@ impl Tasks {
     /// Waits until every part has stopped, and returns the first failure. A second signal stops the waiting.
     pub async fn finish(mut self) -> anyhow::Result<()> {
         let [terminate, interrupt] = &mut self.signals;
-        let mut signalled = async || {
-            tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
-        };
-        let mut outcome = tokio::select! {
-            Some(ended) = self.running.join_next() => flatten(ended),
-            () = signalled() => Ok(()),
-        };
-        tracing::info!("stopping");
-        self.stop.cancel();
-        loop {
+        let mut next_signal = async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
+        let (mut outcome, mut signalled) = (Ok(()), false);
+        while !(self.stop.is_cancelled() && self.running.is_empty()) {
             tokio::select! {
-                ended = self.running.join_next() => match ended {
-                    Some(ended) => outcome = outcome.and(flatten(ended)),
-                    None => return outcome,
-                },
-                () = signalled() => anyhow::bail!("stopped by a second signal before everything had finished"),
+                Some(ended) = self.running.join_next() => {
+                    outcome = outcome.and(ended.unwrap_or_else(|panic| Err(panic.into())));
+                }
+                () = next_signal() => {
+                    ensure!(!signalled, "stopped by a second signal before everything had finished");
+                    signalled = true;
+                    tracing::info!("stopping");
+                }
             }
+            self.stop.cancel();
         }
+        outcome
     }
-}
-
-fn flatten(ended: Result<anyhow::Result<()>, tokio::task::JoinError>) -> anyhow::Result<()> {
-    ended?
 }
