@@ -54,6 +54,7 @@ impl Arguments {
         if self.get(param.name).is_some() {
             return Err(Misuse::Repeated(self.spec, param));
         }
+        let typed = if param.kind == Kind::Verb { find_verb(bare_word(typed))?.name } else { typed };
         let value = checked(param, typed).ok_or_else(|| Misuse::BadValue(param, typed.to_owned()))?;
         self.values.push((param.name, value));
         Ok(())

@@ -42,9 +42,10 @@ impl Commands {
     }
 
     fn after_start(&self, grant: &Grant, id: &CardId, start: &Start, said: Option<String>) -> Result<Reply> {
-        let mut reply = views::changed(Line::new(), &self.store.read(grant, |tx| tx.card(id))?, grant);
+        let card = self.store.read(grant, |tx| tx.card(id))?;
+        let mut reply = views::changed(Line::new(), &card, grant);
         said.into_iter().for_each(|said| reply.quote(said));
-        views::add_start(&mut reply, start);
+        views::add_start(&mut reply, start, card.status);
         Ok(reply)
     }
 

@@ -22,8 +22,8 @@ impl Commands {
         }
         // The card exists whatever comes of the start, and a reply that hid that would have it created twice.
         match self.dispatcher.start(grant, &card.id, AgentChoice::default()).await {
-            Ok(start) => views::add_start(&mut reply, &start),
-            Err(error) => views::add_not_started(&mut reply, &error),
+            Ok(start) => views::add_start(&mut reply, &start, card.status),
+            Err(error) => views::add_not_started(&mut reply, &error, card.status),
         }
         Ok(reply)
     }

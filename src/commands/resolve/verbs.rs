@@ -9,7 +9,7 @@ use crate::commands::fields::{apply_template, card_fields};
 use crate::commands::grammar::{Arguments, find_verb};
 use crate::dispatch::PassOptions;
 use crate::model::input::Patch;
-use crate::model::{CardId, Error, Result, Status, Words, shorten};
+use crate::model::{CardId, Error, Result, Status, Words};
 
 impl Resolver<'_> {
     pub fn verb(&mut self, given: &Arguments) -> Result<Command> {
@@ -25,10 +25,7 @@ impl Resolver<'_> {
                 person: self.person()?,
                 following: verb == Verb::Follow,
             },
-            Verb::Help => {
-                let unknown = |name| Error::invalid(format!("There is no command {}.", shorten(name, 40)));
-                Command::Help(given.get("verb").map(|name| find_verb(name).map_err(|_| unknown(name))).transpose()?)
-            }
+            Verb::Help => Command::Help(given.get("verb").and_then(|name| find_verb(name).ok())),
             Verb::Create => self.create(given)?,
             Verb::Edit => self.edit(given)?,
             Verb::Move => {

@@ -13,7 +13,7 @@ const TAIL_BYTES: usize = 1500;
 pub fn status(overview: &Overview) -> Reply {
     let mut reply = Reply::titled(Tone::Neutral, "Agents");
     if overview.agents.is_empty() {
-        reply.line(format!("{} {}", Reason::NoAgents, Reason::NoAgents.next_step()));
+        reply.line(format!("No agent is configured here. {}", Reason::NoAgents.next_step()));
     }
     overview.agents.iter().for_each(|agent| add_agent(&mut reply, agent));
 

@@ -34,11 +34,11 @@ pub fn whereabouts(card: &Card) -> Line {
     }
 }
 
-pub fn add_start(reply: &mut Reply, start: &Start) {
+pub fn add_start(reply: &mut Reply, start: &Start, column: Status) {
     match start {
         Start::Started(started) => reply.line(Line::new().strong(started.agent_id.clone()).text(" has started on it.")),
         Start::Skipped(reason) => {
-            add_not_started(reply, reason);
+            add_not_started(reply, reason, column);
             reply.line(reason.next_step());
         }
         Start::Failed(failure) => {
@@ -49,9 +49,9 @@ pub fn add_start(reply: &mut Reply, start: &Start) {
     }
 }
 
-pub fn add_not_started(reply: &mut Reply, why: &impl Display) {
+pub fn add_not_started(reply: &mut Reply, why: &impl Display, column: Status) {
     reply.tone = Tone::Attention;
-    reply.line(Line::new().strong("Not started.").text(format!(" {why}")));
+    reply.line(Line::new().strong("Not started").text(format!(", so it waits in {column}. {why}")));
 }
 
 pub fn stop_reply(id: &CardId, stopped: Stopped) -> Reply {

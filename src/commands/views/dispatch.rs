@@ -3,8 +3,8 @@
 use super::units::{counted, grouped};
 use super::{card_row, short_id};
 use crate::commands::{Line, Reply, Tone};
-use crate::dispatch::{Report, Skipped};
-use crate::model::CardView;
+use crate::dispatch::{Reason, Report, Skipped};
+use crate::model::{CardView, Summary};
 
 /// How many cards of a group are named. Also the number of buttons in a row.
 pub const CARDS_NAMED: usize = 5;
@@ -46,15 +46,19 @@ pub fn dispatch_reply(report: &Report, with_board: bool) -> Reply {
         let rows = cards.iter().map(|CardView { card, .. }| card_row(&card.into(), with_board));
         add_first_rows(&mut reply, rows, cards.len() as u64);
     }
-    let groups = report.skipped.iter().map(|group| ("ready, not started", group));
-    for (state, group) in groups.chain(report.waiting.iter().map(|group| ("waiting", group))) {
-        let Skipped { reason, count, cards } = group;
+    for Skipped { reason, count, cards } in report.skipped.iter().chain(&report.waiting) {
+        let state = match reason {
+            Reason::InTodo => "in todo",
+            Reason::WaitingOnParent => "waiting",
+            Reason::Scheduled => "scheduled",
+            _ => "ready, not started",
+        };
         reply.heading(format!("{} {state}", counted(*count, "card")));
-        let explained = report.data_only.as_ref() == Some(reason);
-        if !explained {
+        let rows = cards.iter().map(|card| card_row(&Summary { open_parents: 0, ..card.clone() }, with_board));
+        add_first_rows(&mut reply, rows, *count);
+        if report.data_only.as_ref() != Some(reason) {
             reply.line(format!("{reason} {}", reason.next_step()));
         }
-        add_first_rows(&mut reply, cards.iter().map(|card| card_row(card, with_board)), *count);
     }
     reply.footer = report.dry_run.then(|| "Dry run: nothing was changed.".to_owned());
     reply

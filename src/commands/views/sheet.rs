@@ -7,8 +7,16 @@ use super::entries::{
 use super::units::grouped;
 use super::{card_row, short_id};
 use crate::commands::{Block, Line, Reply, Tone};
-use crate::model::{Card, Comment, Entry, Event, EventKind, Link, List, Result, Status, Summary};
+use crate::model::{Attempt, Card, Comment, Entry, Event, EventKind, Link, List, Result, Status, Summary};
 use crate::store::Tx;
+
+/// One run logs about this many events, most of them bookkeeping.
+const EVENTS_READ: u32 = 16;
+const EVENTS_SHOWN: usize = 6;
+/// How far back to look for the move that explains the card's status.
+const EVENTS_SEARCHED: u32 = 200;
+/// Keeps even [`Depth::Everything`] within bounds. `workboard export` has what is older.
+const MOST_ENTRIES: u32 = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
@@ -31,22 +39,32 @@ pub fn sheet(tx: &Tx, card: &Card, depth: Depth) -> Result<Sheet> {
     };
     let reply = Reply::titled(tone, card.title.clone());
     let mut writer = Writer { tx, card, depth, sheet: Sheet { reply, abridged: false } };
-    let events = tx.events(card, 0, writer.room(8))?;
+    let events = tx.events(card, 0, writer.room(EVENTS_READ))?;
     writer.facts();
-    let outcome = writer.outcome(&events);
+    let outcome = writer.outcome(&events)?;
+    // It is also stored as a comment and, cut short, on its attempt. Once is enough.
+    let is_outcome = |text: &str| {
+        let repeats =
+            |outcome: &str| text.strip_suffix('…').map_or(outcome == text, |start| outcome.starts_with(start));
+        depth == Depth::Recent && outcome.as_deref().is_some_and(repeats)
+    };
     if let Some(notes) = &card.notes {
         writer.section("Notes", [Block::Quote(notes.clone())]);
     }
     writer.relatives("Parents", &tx.parents(card)?);
     writer.relatives("Children", &tx.children(card)?);
-    writer.entries("Attempts", 3, attempt_blocks)?;
+    writer.entries("Attempts", 3, |attempt: &Attempt| {
+        attempt_blocks(&Attempt { error: attempt.error.clone().filter(|error| !is_outcome(error)), ..attempt.clone() })
+    })?;
     writer.entries("Proof", 5, proof_blocks)?;
     writer.entries("Artifacts", 5, artifact_blocks)?;
     writer.entries("Attachments", 5, attachment_blocks)?;
     writer.links()?;
-    // The outcome is also stored as a comment, and is long enough to read once.
-    let is_outcome = |comment: &Comment| depth == Depth::Recent && outcome == Some(comment.body.as_str());
-    writer.entries("Comments", 5, |comment| if is_outcome(comment) { Vec::new() } else { comment_blocks(comment) })?;
+    writer.entries(
+        "Comments",
+        5,
+        |comment: &Comment| if is_outcome(&comment.body) { Vec::new() } else { comment_blocks(comment) },
+    )?;
     writer.entries("Worker log", 3, log_blocks)?;
     writer.history(&events);
     Ok(writer.sheet)
@@ -59,9 +77,9 @@ struct Writer<'a> {
     sheet: Sheet,
 }
 
-impl<'a> Writer<'a> {
+impl Writer<'_> {
     fn room(&self, recent: u32) -> u32 {
-        if self.depth == Depth::Recent { recent } else { u32::MAX }
+        if self.depth == Depth::Recent { recent } else { MOST_ENTRIES }
     }
 
     fn facts(&mut self) {
@@ -99,21 +117,26 @@ impl<'a> Writer<'a> {
     }
 
     /// Shows the question or the result that the card stopped on, and returns it.
-    fn outcome<'e>(&mut self, events: &'e [Event]) -> Option<&'e str>
-    where
-        'a: 'e,
-    {
-        let card = self.card;
-        let is_move = |event: &&Event| event.kind == EventKind::Moved && event.from_status != event.to_status;
-        let explained = events.iter().rfind(is_move).and_then(|event| event.detail.as_deref());
-        let summary = card.metadata.automation.summary.as_deref();
-        let (heading, text) = match card.status {
-            Status::Blocked => ("Why it is blocked", explained?),
-            Status::Review | Status::Done => ("Result", explained.or(summary)?),
-            _ => ("Summary", summary?),
+    fn outcome(&mut self, recent: &[Event]) -> Result<Option<String>> {
+        let summary = self.card.metadata.automation.summary.clone();
+        let (heading, text) = match self.card.status {
+            Status::Blocked => ("Why it is blocked", self.why_it_moved(recent)?),
+            Status::Review | Status::Done => ("Result", self.why_it_moved(recent)?.or(summary)),
+            _ => ("Summary", summary),
         };
-        self.section(heading, [Block::Quote(text.to_owned())]);
-        Some(text)
+        self.section(heading, text.clone().map(Block::Quote));
+        Ok(text)
+    }
+
+    fn why_it_moved(&self, recent: &[Event]) -> Result<Option<String>> {
+        let last_move = |events: &[Event]| {
+            let is_move = |event: &&Event| event.kind == EventKind::Moved && event.from_status != event.to_status;
+            events.iter().rfind(is_move).map(|event| event.detail.clone())
+        };
+        Ok(match last_move(recent) {
+            Some(why) => why,
+            None => last_move(&self.tx.events(self.card, recent.len() as u32, EVENTS_SEARCHED)?).flatten(),
+        })
     }
 
     fn relatives(&mut self, heading: &str, cards: &[Summary]) {
@@ -150,10 +173,15 @@ impl<'a> Writer<'a> {
     }
 
     fn history(&mut self, events: &[Event]) {
-        let heading = self.heading_for("History", events.len(), self.card.tally.events);
-        // The facts already say who created it.
-        let changes = events.iter().filter(|event| event.kind != EventKind::Created);
-        self.section(&heading, changes.map(|event| Block::Line(event_line(event))));
+        let mut shown: Vec<_> =
+            events.iter().filter(|event| self.depth == Depth::Everything || is_notable(event)).collect();
+        let too_many = if self.depth == Depth::Recent { shown.len().saturating_sub(EVENTS_SHOWN) } else { 0 };
+        let cut = too_many > 0 || events.len() < self.card.tally.events as usize;
+        self.sheet.abridged |= cut;
+        self.section(
+            if cut { "Recent history" } else { "History" },
+            shown.drain(too_many..).map(|event| Block::Line(event_line(event))),
+        );
     }
 
     fn heading_for(&mut self, name: &str, shown: usize, stored: u32) -> String {
@@ -172,4 +200,10 @@ impl<'a> Writer<'a> {
             self.sheet.reply.blocks.extend(blocks);
         }
     }
+}
+
+/// Whether an event says what no other section of the card does.
+fn is_notable(event: &Event) -> bool {
+    use EventKind::{Archived, Decomposed, Edited, Moved, ProtocolViolation, Specified, Stale, Unarchived};
+    matches!(event.kind, Moved | Edited | Specified | Decomposed | ProtocolViolation | Archived | Unarchived | Stale)
 }

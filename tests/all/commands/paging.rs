@@ -79,3 +79,15 @@ async fn all_of_a_long_card_can_be_reached() {
     let whole = server.press(&from(READER, SHOP), &pages[0], "Whole history").await;
     assert_eq!(items(&whole.reply.files[0].text), Vec::from_iter(0..60));
 }
+
+#[tokio::test]
+async fn a_question_stays_in_view_however_much_is_said_after_it() {
+    let server = Server::new();
+    let card = server.add(json!({ "title": "Work" })).await;
+    let id = card.clone();
+    server.write(move |tx| board::block(tx, &id, params(json!({ "reason": "Which region?" })))).await;
+    for n in 0..30 {
+        server.ask(&format!("comment {card} Remark {n}")).await;
+    }
+    assert!(server.ask(&format!("show {card}")).await.text().contains("Why it is blocked\n> Which region?"));
+}
