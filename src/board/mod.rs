@@ -15,6 +15,7 @@ mod draft;
 mod edit;
 mod evidence;
 mod fields;
+mod lifecycle;
 mod metadata;
 mod notifications;
 mod outcomes;
@@ -36,6 +37,7 @@ pub use evidence::{
     delete_attachment, worker_log,
 };
 pub use fields::CardFields;
+pub use lifecycle::{SessionReport, cards_behind, check_open_to_manual_work, follow_session, link_for_manual_work};
 pub use notifications::{
     Feed, FeedRequest, NewSubscription, advance_notifications, notification_events, subscribe, unsubscribe,
 };

@@ -13,7 +13,7 @@ use tokio_util::task::TaskTracker;
 use super::live::Live;
 use super::roster::Roster;
 use super::workspace::Workspaces;
-use super::{Agents, Lock, Reason, Scrubber, Settings, supervisor};
+use super::{Agents, Lock, Reason, Scrubber, Sessions, Settings, supervisor};
 use crate::auth::Grant;
 use crate::board;
 use crate::model::{CardId, Error, Result, Status};
@@ -85,6 +85,10 @@ impl Dispatcher {
         &self.0.scrubber
     }
 
+    pub fn sessions(&self) -> &Sessions {
+        &self.0.roster.sessions
+    }
+
     /// Makes this process the dispatcher at once, and takes over the attempts that an earlier one left open.
     ///
     /// The future does the work that nobody asks for. After `cancel` it ends the local workers, and then completes.
@@ -108,6 +112,7 @@ impl Dispatcher {
                 biased;
                 () = cancel.cancelled() => {}
                 never = this.start_unasked(changes.clone()), if this.0.settings.auto => match never {},
+                never = this.sessions().watch(&this.0.system) => match never {},
                 never = this.tidy(changes) => match never {},
             }
             this.0.shutdown.cancel();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::acp::{AcpRuntime, Host, Private};
+use super::openclaw::{Gateway, OpenclawRuntime, Sessions};
 use super::{AgentSettings, Agents, Reason, Runtime, RuntimeKind, Scrubber, Settings};
 use crate::model::{BoardId, Error, Result};
 use crate::store::{OpenRun, Store, Tx};
@@ -79,6 +80,7 @@ pub(super) struct Roster {
     agents: Vec<Arc<Agent>>,
     default: Option<String>,
     host: Arc<Host>,
+    pub sessions: Sessions,
 }
 
 impl Roster {
@@ -97,11 +99,20 @@ impl Roster {
         let private =
             Private { ours, workspaces: agents.values().filter_map(|agent| agent.workspace.clone()).collect() };
         let host = Arc::new(Host { private, database, stop_grace: settings.stop_grace(), scrubber: scrubber.clone() });
+        let mut gateways = Vec::new();
         let agent = |(name, settings): (String, AgentSettings)| {
-            let runtime = Box::new(AcpRuntime { agent: settings.clone(), host: Arc::clone(&host) });
+            let runtime: Box<dyn Runtime> = if settings.runtime == RuntimeKind::Openclaw {
+                let gateway = Arc::new(Gateway::new(&name, &settings, store));
+                gateways.push(Arc::clone(&gateway));
+                Box::new(OpenclawRuntime { gateway, stop_grace: host.stop_grace })
+            } else {
+                Box::new(AcpRuntime { agent: settings.clone(), host: Arc::clone(&host) })
+            };
             Arc::new(Agent { name, settings, runtime, proven: false.into() })
         };
-        Self { agents: agents.into_iter().map(agent).collect(), default: settings.default_agent.clone(), host }
+        let agents = agents.into_iter().map(agent).collect();
+        let sessions = Sessions::new(store.clone(), gateways, scrubber.clone());
+        Self { agents, default: settings.default_agent.clone(), host, sessions }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -151,6 +151,10 @@ pub struct AgentSettings {
     pub url: Option<Url>,
     /// The environment variable that holds the OpenClaw Gateway's token.
     pub token_env: Option<String>,
+    /// The agent's id on the OpenClaw Gateway, if that is not its name here.
+    pub agent_id: Option<String>,
+    /// The name that the OpenClaw Gateway's config gives our MCP server, if that is not `workboard`.
+    pub mcp_server: Option<String>,
 }
 
 const AN_HOUR: NonZeroU32 = NonZeroU32::new(3600).expect("not zero");
@@ -175,6 +179,8 @@ impl Default for AgentSettings {
             max_runtime_seconds: AN_HOUR,
             url: None,
             token_env: None,
+            agent_id: None,
+            mcp_server: None,
         }
     }
 }
@@ -218,6 +224,8 @@ impl AgentSettings {
             ("hidden", remote && !self.hidden.is_empty()),
             ("url", !remote && self.url.is_some()),
             ("token_env", !remote && self.token_env.is_some()),
+            ("agent_id", !remote && self.agent_id.is_some()),
+            ("mcp_server", !remote && self.mcp_server.is_some()),
         ];
         if let Some((key, _)) = misplaced.iter().find(|(_, wrong)| *wrong) {
             return Err(format!("{key} does not apply to runtime = \"{}\"", self.runtime.as_str()));
@@ -225,7 +233,7 @@ impl AgentSettings {
         if self.runtime == RuntimeKind::Acp && self.command.is_empty() {
             return Err("command is missing: give one, or set runtime to \"claude\", \"codex\" or \"openclaw\"".into());
         }
-        Ok(())
+        Ok(self.url.as_ref().map_or(Ok(()), super::openclaw::check_url)?)
     }
 }
 

@@ -69,6 +69,9 @@ impl Dispatcher {
     async fn start_one(&self, grant: &Grant, id: &CardId, request: Request) -> Result<Start> {
         grant.require(Access::Write)?;
         let (core, began) = (&self.0, Instant::now());
+        if !matches!(request, Request::Retry { expected_run: Some(_), .. }) {
+            self.sessions().reclaim_if_deserted(grant, id).await?;
+        }
         core.store.read(grant, |tx| request.check(&tx.card(id)?))?;
         if let Some(last) = core.live.on(id) {
             let gone = || core.live.until(|| core.live.on(id).is_none_or(|worker| !Arc::ptr_eq(&worker, &last)));

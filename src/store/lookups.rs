@@ -8,6 +8,8 @@ use crate::model::{BoardId, Card, CardId, Error, Millis, Result, Summary, shorte
 
 /// Counting stops here, so that a one-letter prefix costs the same on any board.
 const MATCHES_COUNTED: usize = 100;
+/// Of the cards that share one task, run or session, only the last changed are found.
+const MOST_LINKED: i64 = 50;
 
 impl Tx<'_> {
     /// The one card whose id is, or starts with, `prefix`. Letter case counts.
@@ -54,6 +56,32 @@ impl Tx<'_> {
     pub fn card_by_session(&self, session_key: &str) -> Result<Option<Card>> {
         let sql = select_card!("WHERE session = ? ORDER BY archived_at IS NOT NULL, updated_at DESC LIMIT 1");
         self.if_reached(self.one(sql, [session_key], read_card)?)
+    }
+
+    pub fn cards_of_task(&self, task_id: &str) -> Result<Vec<Card>> {
+        self.linked(
+            select_card!("INDEXED BY cards_by_task WHERE task_id = ? ORDER BY updated_at DESC LIMIT ?"),
+            task_id,
+        )
+    }
+
+    pub fn cards_of_run(&self, run_id: &str) -> Result<Vec<Card>> {
+        let sql = select_card!(
+            "INDEXED BY cards_by_run
+             WHERE coalesce(run_id, execution ->> 'runId') = ? AND (run_id IS NOT NULL OR execution IS NOT NULL)
+             ORDER BY updated_at DESC LIMIT ?"
+        );
+        self.linked(sql, run_id)
+    }
+
+    pub fn cards_of_session(&self, key: &str) -> Result<Vec<Card>> {
+        self.linked(select_card!("INDEXED BY cards_by_session WHERE session = ? ORDER BY updated_at DESC LIMIT ?"), key)
+    }
+
+    fn linked(&self, sql: &str, name: &str) -> Result<Vec<Card>> {
+        let mut cards = self.all(sql, params![name, MOST_LINKED], read_card)?;
+        cards.retain(|card| self.grant().sees(&card.board));
+        Ok(cards)
     }
 
     /// Up to `limit` cards of `board` that a dispatch pass has something to do for.

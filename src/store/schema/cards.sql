@@ -49,6 +49,9 @@ CREATE TABLE cards (
 CREATE INDEX cards_by_board ON cards (board, id);
 CREATE INDEX cards_by_change ON cards (board, updated_at);
 CREATE INDEX cards_by_session ON cards (session, updated_at) WHERE session IS NOT NULL;
+CREATE INDEX cards_by_task ON cards (task_id, updated_at) WHERE task_id IS NOT NULL;
+CREATE INDEX cards_by_run ON cards (coalesce(run_id, execution ->> 'runId'), updated_at)
+    WHERE run_id IS NOT NULL OR execution IS NOT NULL;
 CREATE INDEX cards_by_idempotency_key ON cards (idempotency_key, board) WHERE idempotency_key IS NOT NULL;
 CREATE INDEX cards_due ON cards (board, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX cards_with_findings ON cards (board, finding_at) WHERE finding_at IS NOT NULL;

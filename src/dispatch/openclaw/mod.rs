@@ -1,0 +1,18 @@
+//! Agents behind an OpenClaw Gateway: running cards on them, and following the sessions that cards are linked to.
+//!
+//! The Gateway may be on another machine, and either side may restart at any time. So events only make things prompt:
+//! whatever matters is also asked for, after each wait and each reconnect.
+
+mod advice;
+mod device;
+mod follow;
+mod gateway;
+mod records;
+mod runtime;
+mod sessions;
+mod watch;
+
+pub(super) use advice::check_url;
+pub(super) use gateway::Gateway;
+pub(super) use runtime::OpenclawRuntime;
+pub use sessions::{LinkedSession, SessionSummary, Sessions};

@@ -1,0 +1,47 @@
+//! OpenClaw's sessions, as far as a card needs to know them.
+
+use super::{CardId, names};
+
+/// What follows the agent in the key of every session that a dispatch starts.
+const DISPATCHED: &str = "subagent:workboard-";
+const UUID_LENGTH: usize = 36;
+
+names! {
+    pub enum SessionState("session state") {
+        /// It has never run.
+        Idle = "idle",
+        /// A run is under way, or queued.
+        Active = "active",
+        /// It says that it is running, but has no run and has long been silent.
+        Stale = "stale",
+        Finished = "finished",
+        /// Its last run failed, timed out or was aborted.
+        Failed = "failed",
+        /// The Gateway has no such session.
+        Missing = "missing",
+        /// The Gateway could not be asked.
+        Unavailable = "unavailable",
+    }
+}
+
+/// A session key, which reads `agent:<agent>:<rest>`. Without the first two parts it means the default agent's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SessionKey<'a> {
+    pub agent: Option<&'a str>,
+    pub rest: &'a str,
+}
+
+impl<'a> SessionKey<'a> {
+    pub fn parse(key: &'a str) -> Self {
+        match key.strip_prefix("agent:").and_then(|named| named.split_once(':')) {
+            Some((agent, rest)) => Self { agent: Some(agent), rest },
+            None => Self { agent: None, rest: key },
+        }
+    }
+
+    /// The card that a dispatch started this session for.
+    pub fn dispatched_card(&self) -> Option<CardId> {
+        let board_and_card = self.rest.strip_prefix(DISPATCHED)?;
+        board_and_card.get(board_and_card.len().checked_sub(UUID_LENGTH)?..)?.parse().ok()
+    }
+}
