@@ -6,7 +6,7 @@ use crate::model::input::{MAX_WHOLE, Patch};
 use crate::model::{Access, BoardId, Card, CardId, Error, Event, EventKind, ExecutionStatus, Result, Status};
 use crate::store::WriteTx;
 
-const POSITION_STEP: i64 = 1000;
+pub(super) const POSITION_STEP: i64 = 1000;
 
 /// With no board named, the card goes to the one board that the sender reaches, or else to `default`.
 pub fn create(tx: &WriteTx, fields: CardFields) -> Result<Card> {

@@ -20,6 +20,7 @@ mod metadata;
 mod notifications;
 mod outcomes;
 mod pass;
+mod placing;
 mod planning;
 mod recovery;
 mod removal;
@@ -43,6 +44,7 @@ pub use notifications::{
 };
 pub use outcomes::{Completion, Reason, Violation, block, complete, protocol_violation};
 pub use pass::{DataPass, data_pass, dispatchable_boards, next_pass_at};
+pub use placing::place;
 pub use planning::{Decomposed, Decomposition, decompose, specify};
 pub use recovery::{Promotion, Reassignment, Reclaim, promote, reassign, reclaim, unblock};
 pub use removal::{Deletion, ReferenceUpdate, delete};

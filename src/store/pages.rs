@@ -68,6 +68,14 @@ pub struct Cursor {
     pub(super) key: Key,
 }
 
+impl Cursor {
+    /// Where the cards that follow `card` start, in [`Order::Columns`].
+    pub fn below(card: &Card) -> Self {
+        let rank = Order::Columns.rank(Lane::of(card));
+        Self { backward: false, key: Key { rank, position: card.position, created_at: card.created_at, row: card.row } }
+    }
+}
+
 impl fmt::Display for Cursor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Key { rank, position, created_at, row } = self.key;
