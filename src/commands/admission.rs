@@ -4,7 +4,7 @@ use super::buttons::{Action, CardAction};
 use super::command::Command;
 use super::grammar::{self, Arguments, Misuse};
 use super::resolve::{Resolved, Resolver};
-use super::service::Trace;
+use super::service::{Trace, refusal};
 use super::{Block, Commands, Delivery, Form, Input, Line, Pressed, Reply, Verb, forms};
 use crate::auth::{Budget, Grant, Sender};
 use crate::model::{Access, Error, Result};
@@ -24,6 +24,8 @@ pub struct Admitted {
     pub(super) grant: Grant,
     /// For a press that changes something: what was done, and by whom.
     pub(super) credit: Option<Block>,
+    /// What was written in a form, which a refusal hands back.
+    pub(super) written: Vec<String>,
     pub(super) trace: Trace,
     delivery: Delivery,
     verb: Option<Verb>,
@@ -86,6 +88,11 @@ impl<'a> Request<'a> {
         }
     }
 
+    fn written(&self) -> Vec<String> {
+        let Self::Submit(_, fields) = self else { return Vec::new() };
+        fields.iter().filter(|(_, text)| !text.trim().is_empty()).map(|&(_, text)| text.to_owned()).collect()
+    }
+
     fn delivery(&self, grant: &Grant) -> Delivery {
         let unless_private = |open| if grant.is_private() { Delivery::Private } else { open };
         match self {
@@ -125,7 +132,7 @@ impl Commands {
         let trace = Trace::start(sender, name);
         let refuse = |trace: Trace, error: Error| {
             trace.finish(error.kind());
-            Admission::Refused(error.into())
+            Admission::Refused(refusal(error, request.written()))
         };
         let grant = match self.gate.spend(sender, Budget::Commands).and_then(|()| self.gate.admit(sender, needs)) {
             Ok(grant) => grant,
@@ -145,13 +152,14 @@ impl Commands {
             Err(error) if grant.is_private() && delivery == Delivery::Private => Command::Refuse(error),
             Err(error) => return refuse(trace, error),
         };
+        let written = request.written();
         let (verb, pressed) = match request {
             Request::Verb { arguments, .. } => (Some(arguments.spec.verb), None),
             Request::Press(action, _) | Request::Submit(action, _) => (None, Some(action)),
             Request::Capture { .. } => (None, None),
         };
         let credit = pressed.as_ref().and_then(|action| credit(action, &grant));
-        Admission::Admitted(Admitted { command, grant, credit, trace, delivery, verb, pressed })
+        Admission::Admitted(Admitted { command, grant, credit, written, trace, delivery, verb, pressed })
     }
 }
 

@@ -27,7 +27,7 @@ impl Commands {
 
     /// Carries out what [`Self::admit`] let in. A read is ready at the first poll.
     pub async fn run(&self, admitted: Admitted) -> Reply {
-        let Admitted { command, grant, credit, trace, .. } = admitted;
+        let Admitted { command, grant, credit, written, trace, .. } = admitted;
         let outcome = self.handle(&grant, command).instrument(trace.span.clone()).await;
         trace.finish(outcome.as_ref().map_or_else(Error::kind, |_| "done"));
         match outcome {
@@ -35,7 +35,7 @@ impl Commands {
                 reply.blocks.splice(0..0, credit);
                 reply
             }
-            Err(error) => error.into(),
+            Err(error) => refusal(error, written),
         }
     }
 
@@ -63,6 +63,16 @@ impl From<Error> for Reply {
     fn from(error: Error) -> Self {
         Self::saying(Tone::Refusal, error.to_string())
     }
+}
+
+/// A form is gone once it is sent, so its refusal holds what was `written` in it.
+pub(super) fn refusal(error: Error, written: Vec<String>) -> Reply {
+    let mut reply = Reply::from(error);
+    if !written.is_empty() {
+        reply.heading("What you wrote");
+    }
+    written.into_iter().for_each(|text| reply.quote(text));
+    reply
 }
 
 /// One command's span. It holds nothing that was typed, since people paste secrets into cards.

@@ -157,7 +157,14 @@ impl<'a> Reader<'a> {
 
     fn ends_value(&self, input: &str) -> bool {
         let next = skip_spaces(input);
-        next.is_empty() || next.starts_with('\n') || self.option_at(next, self.colons).is_some()
+        next.is_empty()
+            || next.starts_with('\n')
+            || (!self.wants_prose() && self.option_at(next, self.colons).is_some())
+    }
+
+    /// All that is left is a comment or a note, which may well talk about another program's options.
+    fn wants_prose(&self) -> bool {
+        matches!(self.arguments.spec.verb, Verb::Comment | Verb::Retry) && self.arguments.get("card").is_some()
     }
 
     /// The option that `input` starts with. A wrong name counts as one where it was plainly meant to be.
@@ -165,10 +172,8 @@ impl<'a> Reader<'a> {
         let (rest, option) = option_name(input).ok()?;
         let params = self.arguments.spec.params;
         let known = self.arguments.param(option.name).is_some();
-        let all_prose = params.iter().all(|param| param.positional) && params.iter().any(|p| p.kind == Kind::Text);
         let meant = match option.marker {
-            // A comment or a note may well talk about another program's options.
-            _ if all_prose && self.arguments.get("card").is_some() => known && option.marker != Marker::Colon,
+            _ if self.wants_prose() => known && option.marker != Marker::Colon,
             Marker::Hyphens => true,
             Marker::Dash => known || params.iter().any(|param| is_typo_of(option.name, param.name)),
             Marker::Colon => known && colons,

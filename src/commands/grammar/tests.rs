@@ -51,7 +51,8 @@ fn a_dash_starts_an_option_only_before_its_name() {
         ),
         ("create Slow —really slow –run", "create title=[Slow —really slow] run=[true]"),
         ("create Before -- after", "create title=[Before -- after]"),
-        ("comment 7f4a Try --force or --help", "comment card=[7f4a] text=[Try --force or --help]"),
+        ("comment 7f4a --force, --text or --help", "comment card=[7f4a] text=[--force, --text or --help]"),
+        ("retry 7f4a —note Pass --release", "retry card=[7f4a] note=[Pass --release]"),
     ]);
 }
 

@@ -10,7 +10,8 @@ use crate::store::{Cursor, Order, Total};
 
 /// About a phone's screen.
 const PAGE_CARDS: usize = 10;
-const FINDINGS_COUNTED: u32 = 1000;
+/// Counting stops here, so that it costs the same on any board.
+const FINDINGS_COUNTED: u32 = 100;
 
 impl Commands {
     pub(super) async fn list(

@@ -1,6 +1,6 @@
 //! A page of cards, and the cards that are stuck.
 
-use super::units::{grouped, total_cards};
+use super::units::total_cards;
 use super::{card_row, status_heading};
 use crate::commands::command::ListFilters;
 use crate::commands::help::typed_command;
@@ -58,7 +58,6 @@ pub fn diagnostics(cards: &[Card], total: Total, with_board: bool, now: Millis) 
             reply.line(Line::new().strong(finding.title).text(format!(": {}", finding.detail)));
         }
     }
-    let rest = total.count.saturating_sub(cards.len() as u64);
-    reply.footer = (rest > 0).then(|| format!("{} more will show as these are dealt with.", grouped(rest)));
+    reply.footer = (total.count > cards.len() as u64).then(|| "More will show as these are dealt with.".to_owned());
     reply
 }

@@ -54,7 +54,8 @@ async fn an_old_button_or_form_cannot_act_on_a_later_review() {
 
     let before = server.card(&card);
     assert!(server.press(&owner, &old, "Approve").await.is_refusal());
-    assert!(server.send(&owner, Input::Submit { id: &form.id, fields: &[("text", "Late")] }).await.is_refusal());
+    let late = server.send(&owner, Input::Submit { id: &form.id, fields: &[("text", "Use tabs")] }).await;
+    assert!(late.is_refusal() && late.text().ends_with("What you wrote\n> Use tabs\n"));
     assert_eq!(server.card(&card), before);
 }
 
