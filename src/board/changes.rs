@@ -27,6 +27,14 @@ pub(super) fn events(draft: &Draft) -> Vec<Event> {
             ..event(EventKind::Moved)
         });
     }
+    if before.status == card.status
+        && card.tally.notifications > before.tally.notifications
+        && draft.explanation.is_some()
+    {
+        // A second question or summary moves nothing, but people must still hear of it.
+        let detail = draft.explanation.clone();
+        events.push(Event { to_status: Some(card.status), detail, ..event(EventKind::Notification) });
+    }
     if before.session() != card.session() {
         events.push(event(EventKind::Linked));
     }
