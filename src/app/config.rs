@@ -10,12 +10,14 @@ use directories::ProjectDirs;
 use serde::Deserialize;
 
 use crate::auth::{self, ChannelSettings, LimitSettings, Policy};
+use crate::chat::discord;
 use crate::dispatch::{self, Agents};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     store: StoreSettings,
+    pub discord: Option<discord::Settings>,
     pub auth: auth::Settings,
     pub channels: Vec<ChannelSettings>,
     pub limits: LimitSettings,
@@ -79,6 +81,12 @@ impl Config {
     pub fn database(&self) -> anyhow::Result<PathBuf> {
         let usual = || folders().map(|folders| folders.data_dir().join("board.db"));
         self.store.path.clone().or_else(usual).context("there is no home folder to keep the board in: pass --db PATH")
+    }
+
+    /// Whether anything here is of use only with a Discord bot.
+    pub fn mentions_discord(&self) -> bool {
+        self.discord.is_some()
+            || !(self.channels.is_empty() && self.auth.owners.is_empty() && self.auth.grants.is_empty())
     }
 
     pub(super) fn policy(&self) -> Policy {

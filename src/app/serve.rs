@@ -2,11 +2,29 @@
 
 use super::Parts;
 use super::tasks::Tasks;
+use crate::chat::Herald;
+use crate::chat::discord::{self, TOKEN_VARIABLE, Token};
 use crate::dispatch::Lock;
 
 pub(super) async fn run(parts: Parts) -> anyhow::Result<()> {
-    let tasks = Tasks::new()?;
+    let mut tasks = Tasks::new()?;
     let _lock = Lock::acquire(&parts.store, "serve")?;
+    start_discord(&parts, &mut tasks)?;
     tracing::info!(board = %parts.store.path().display(), "workboard is ready");
     tasks.finish().await
+}
+
+fn start_discord(parts: &Parts, tasks: &mut Tasks) -> anyhow::Result<()> {
+    let Some(token) = Token::from_environment() else {
+        anyhow::ensure!(
+            !parts.config.mentions_discord(),
+            "the config is set up for Discord, but {TOKEN_VARIABLE} is not set: put the bot's token in that variable"
+        );
+        tracing::info!("{TOKEN_VARIABLE} is not set, so there is no Discord bot");
+        return Ok(());
+    };
+    let herald = Herald::new(parts.store.clone(), parts.gate.clone(), parts.dispatcher.clone())?;
+    let settings = parts.config.discord.clone().unwrap_or_default();
+    tasks.spawn("the Discord bot", discord::run(settings, token, parts.commands.clone(), herald, tasks.stop()));
+    Ok(())
 }

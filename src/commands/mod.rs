@@ -30,5 +30,6 @@ pub use service::Commands;
 pub use templates::{Template, template};
 pub use verbs::{CAPTURE_COMMAND, COMMAND, COMMAND_SUMMARY, Kind, Param, VERBS, Verb, VerbSpec};
 pub use views::{
-    attempt_facts, card_row, dispatch_reply, duration, event_line, proof_blocks, status_heading, stop_reply, usd,
+    attempt_facts, branch_line, card_row, counted, dispatch_reply, duration, event_line, grouped, proof_blocks,
+    status_heading, stop_reply, usd,
 };

@@ -20,12 +20,12 @@ pub fn attempt_facts(attempt: &Attempt) -> String {
 
 pub fn attempt_blocks(attempt: &Attempt) -> Vec<Block> {
     let head = Line::new().strong(attempt.status.as_str()).text(" · ").time(attempt.started_at);
-    let branch = attempt
-        .branch
-        .as_ref()
-        .map(|branch| Block::Line(Line::from("Branch ").code(branch.clone()).then(aside(attempt.changes.as_deref()))));
     let head = Block::Line(head.text(format!(" · {}", attempt_facts(attempt))));
-    [Some(head), branch, quote(&attempt.error)].into_iter().flatten().collect()
+    [Some(head), branch_line(attempt), quote(&attempt.error)].into_iter().flatten().collect()
+}
+
+pub fn branch_line(attempt: &Attempt) -> Option<Block> {
+    Some(Block::Line(Line::from("Branch ").code(attempt.branch.clone()?).then(aside(attempt.changes.as_deref()))))
 }
 
 pub fn proof_blocks(proof: &Proof) -> Vec<Block> {

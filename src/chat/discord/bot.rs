@@ -1,0 +1,76 @@
+//! The connected bot, and where each of Discord's events goes.
+
+use std::sync::Arc;
+
+use serenity::all::{ChannelId, Context, Event, MessageId, RawEventHandler, RoleId, User, UserId};
+use tokio::sync::broadcast;
+use tokio_util::task::TaskTracker;
+
+use super::channels::Channels;
+use super::recent::Recent;
+use super::rest::Failure;
+use crate::auth::{ChatSender, Sender};
+use crate::commands::Commands;
+use crate::model::ChatId;
+
+const DELETIONS_BUFFERED: usize = 256;
+
+pub struct Bot {
+    pub id: UserId,
+    pub channels: Channels,
+    pub commands: Commands,
+    /// The events being answered, so that shutdown can wait for them.
+    pub answering: TaskTracker,
+    pub deletions: broadcast::Sender<MessageId>,
+    /// Discord can deliver an interaction or a message twice.
+    handled: Recent<u64, ()>,
+}
+
+impl Bot {
+    pub fn new(id: UserId, channels: Channels, commands: Commands) -> Self {
+        let deletions = broadcast::Sender::new(DELETIONS_BUFFERED);
+        Self { id, channels, commands, answering: TaskTracker::new(), deletions, handled: Recent::default() }
+    }
+
+    pub fn is_first_delivery(&self, id: impl Into<u64>) -> bool {
+        self.handled.insert(id.into(), ())
+    }
+
+    async fn receive(&self, event: Event) -> Result<(), Failure> {
+        match event {
+            Event::InteractionCreate(event) => return self.answer_interaction(event.interaction).await,
+            Event::MessageCreate(event) => return self.answer_message(event.message).await,
+            // Sending fails when no live board is listening.
+            Event::MessageDelete(event) => _ = self.deletions.send(event.message_id),
+            Event::MessageDeleteBulk(event) => event.ids.into_iter().for_each(|id| _ = self.deletions.send(id)),
+            Event::Ready(_) | Event::Resumed(_) => tracing::info!("connected to Discord"),
+            Event::Unknown(event) if matches!(&*event.kind, "INTERACTION_CREATE" | "MESSAGE_CREATE") => {
+                tracing::warn!(kind = event.kind, "Discord sent an event in a form that this release cannot read");
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+pub struct Handler(pub Arc<Bot>);
+
+#[serenity::async_trait]
+impl RawEventHandler for Handler {
+    async fn raw_event(&self, _: Context, event: Event) {
+        let _answering = self.0.answering.token();
+        if let Err(failure) = self.0.receive(event).await {
+            tracing::warn!(%failure, "could not answer in Discord");
+        }
+    }
+}
+
+/// `home` is the channel, a thread's parent, or `None` in a DM.
+pub fn sender(user: &User, roles: &[RoleId], home: Option<ChannelId>) -> Sender {
+    Sender::Chat(ChatSender {
+        user: ChatId::discord(user.id.get()),
+        name: user.display_name().to_owned(),
+        roles: roles.iter().map(|role| ChatId::discord_role(role.get())).collect(),
+        channel: home.map(|channel| ChatId::discord(channel.get())),
+    })
+}

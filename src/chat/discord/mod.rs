@@ -1,0 +1,24 @@
+//! The Discord bot. It translates between Discord and the platform-neutral commands, and decides nothing.
+
+mod application;
+mod bot;
+mod channels;
+mod checkup;
+mod connection;
+mod error;
+mod exchange;
+mod interactions;
+mod outbound;
+mod permissions;
+mod recent;
+mod registration;
+mod render;
+mod responder;
+mod rest;
+mod settings;
+mod typed;
+
+pub use checkup::{Checkup, check};
+pub use connection::run;
+pub use error::Error;
+pub use settings::{Settings, TOKEN_VARIABLE, Token};

@@ -1,0 +1,157 @@
+//! Discord as a [`Platform`].
+
+use std::num::NonZeroU64;
+
+use reqwest::StatusCode;
+use serde::Deserialize;
+use serenity::all::{AutoArchiveDuration, ChannelId, ChannelType, CreateThread, Embed, MessageId, UserId};
+use serenity::http::{LightMethod, Route};
+use tokio::sync::broadcast::error::RecvError;
+
+use super::application::Person;
+use super::bot::Bot;
+use super::channels::Created;
+use super::render::{MAX_THREAD_NAME, Payload, clip};
+use super::rest::{Call, Failure, code};
+use crate::auth::ChatSender;
+use crate::chat::platform::{Buttons, Key, Platform, Sent, Undelivered};
+use crate::commands::Reply;
+use crate::model::{ChatId, MINUTE, Millis};
+use crate::store::{Destination, Posted};
+
+/// A message's id is its time since this instant, shifted left by 22 bits.
+const DISCORD_EPOCH: Millis = 1_420_070_400_000;
+/// How far ahead of Discord's clock ours may be.
+const CLOCK_MARGIN: Millis = 10 * MINUTE;
+const HISTORY_PAGE: usize = 100;
+const MAX_HISTORY_PAGES: usize = 100;
+
+#[derive(Deserialize)]
+struct PastMessage {
+    id: MessageId,
+    author: Person,
+    embeds: Vec<Embed>,
+}
+
+impl Platform for Bot {
+    async fn post(&self, to: &Destination, key: &Key, reply: &Reply, pings: &[ChatId]) -> Sent<Posted> {
+        let channel = self.channel_of(to).await?;
+        let pings: Vec<UserId> = pings.iter().filter_map(|person| snowflake(person).ok()).collect();
+        let payload = Payload::new(reply).pinging(&pings, reply.title.as_deref().unwrap_or_default());
+        Ok(posted(channel, self.channels.post(channel, &payload.once(key.to_string())).await?))
+    }
+
+    async fn find(&self, to: &Destination, key: &Key, since: Millis) -> Sent<Option<Posted>> {
+        let channel_id = self.channel_of(to).await?;
+        let mark = key.mark();
+        let is_it = |message: &&PastMessage| {
+            let footers = message.embeds.iter().filter_map(|embed| embed.footer.as_ref());
+            message.author.id == self.id && footers.into_iter().any(|footer| footer.text.ends_with(&mark))
+        };
+        let mut after = (since - CLOCK_MARGIN - DISCORD_EPOCH).max(0).cast_unsigned() << 22;
+        for _ in 0..MAX_HISTORY_PAGES {
+            let query = format!("?limit={HISTORY_PAGE}&after={after}");
+            let page = Call::get(Route::ChannelMessages { channel_id }).with_suffix(query);
+            let page: Vec<PastMessage> = self.channels.rest.fetch(page).await?;
+            if let Some(found) = page.iter().find(is_it) {
+                return Ok(Some(posted(channel_id, found.id)));
+            }
+            if page.len() < HISTORY_PAGE {
+                break;
+            }
+            after = page.iter().map(|message| message.id.get()).fold(after, u64::max);
+        }
+        Ok(None)
+    }
+
+    async fn edit(&self, message: &Posted, reply: &Reply, buttons: Buttons) -> Sent<()> {
+        let payload = Payload::new(reply);
+        let payload = if buttons == Buttons::Keep { payload.keeping_buttons() } else { payload };
+        self.send(Call::patch(route_to(message)?, &payload)?.with_files(payload.files())).await
+    }
+
+    async fn delete(&self, message: &Posted) -> Sent<()> {
+        self.send(Call::new(LightMethod::Delete, route_to(message)?)).await
+    }
+
+    /// serenity knows only the deprecated route.
+    async fn pin(&self, message: &Posted) -> Sent<()> {
+        let messages = Route::ChannelMessages { channel_id: snowflake(&message.channel)? };
+        let message_id: MessageId = snowflake(&message.id)?;
+        self.send(Call::new(LightMethod::Put, messages).with_suffix(format!("/pins/{message_id}"))).await
+    }
+
+    fn deletion_of(&self, message: &Posted) -> impl Future<Output = ()> + Send {
+        let mut deletions = self.deletions.subscribe();
+        async move {
+            loop {
+                match deletions.recv().await {
+                    Ok(id) if message.id.discord_id() == Some(id.get()) => return,
+                    // One that was missed is found out by the next edit.
+                    Ok(_) | Err(RecvError::Lagged(_)) => {}
+                    Err(RecvError::Closed) => std::future::pending().await,
+                }
+            }
+        }
+    }
+
+    async fn open_thread(&self, channel: &ChatId, name: &str) -> Sent<ChatId> {
+        let thread = CreateThread::new(clip(name, MAX_THREAD_NAME))
+            .kind(ChannelType::PublicThread)
+            .auto_archive_duration(AutoArchiveDuration::OneDay);
+        let call = Call::post(Route::ChannelThreads { channel_id: snowflake(channel)? }, &thread)?;
+        Ok(ChatId::discord(self.channels.rest.fetch::<Created<ChannelId>>(call).await?.id.get()))
+    }
+
+    async fn member(&self, channel: &ChatId, user: &ChatId) -> Sent<Option<ChatSender>> {
+        let standing = match self.channels.standing(snowflake(channel)?, snowflake(user)?).await {
+            Err(failure) if failure.has_status(StatusCode::NOT_FOUND) => return Ok(None),
+            standing => standing?,
+        };
+        Ok(standing.permissions.view_channel().then(|| ChatSender {
+            user: user.clone(),
+            name: String::new(),
+            roles: standing.roles.iter().map(|role| ChatId::discord_role(role.get())).collect(),
+            channel: Some(channel.clone()),
+        }))
+    }
+}
+
+impl Bot {
+    async fn channel_of(&self, to: &Destination) -> Sent<ChannelId> {
+        match to {
+            Destination::Channel(channel) => snowflake(channel),
+            Destination::Person(person) => Ok(self.channels.dm_with(snowflake(person)?).await?),
+        }
+    }
+
+    async fn send(&self, call: Call<'_>) -> Sent<()> {
+        Ok(self.channels.rest.send(call).await.map(drop)?)
+    }
+}
+
+impl From<Failure> for Undelivered {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Rejected { code: code::UNKNOWN_MESSAGE, .. } => Self::Deleted,
+            Failure::Rejected { status: StatusCode::BAD_REQUEST | StatusCode::PAYLOAD_TOO_LARGE, .. } => {
+                Self::Unacceptable(failure.to_string())
+            }
+            Failure::Rejected { .. } => Self::Forbidden(failure.to_string()),
+            Failure::Unavailable(_) => Self::Unavailable(failure.to_string()),
+        }
+    }
+}
+
+pub fn snowflake<Id: From<NonZeroU64>>(id: &ChatId) -> Sent<Id> {
+    let number = id.discord_id().and_then(NonZeroU64::new);
+    number.map(Id::from).ok_or_else(|| Undelivered::Forbidden(format!("{id} is not a Discord channel or person")))
+}
+
+fn posted(channel: ChannelId, message: MessageId) -> Posted {
+    Posted { channel: ChatId::discord(channel.get()), id: ChatId::discord(message.get()) }
+}
+
+fn route_to(message: &Posted) -> Sent<Route<'static>> {
+    Ok(Route::ChannelMessage { channel_id: snowflake(&message.channel)?, message_id: snowflake(&message.id)? })
+}

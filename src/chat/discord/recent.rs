@@ -1,0 +1,50 @@
+//! A map that keeps only its newest entries, so that memory does not grow with use.
+
+use std::collections::{HashMap, VecDeque};
+use std::hash::Hash;
+
+use parking_lot::Mutex;
+
+const CAPACITY: usize = 4096;
+
+pub struct Recent<K, V>(Mutex<(HashMap<K, V>, VecDeque<K>)>);
+
+impl<K, V> Default for Recent<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Copy + Eq + Hash, V: Copy> Recent<K, V> {
+    pub fn get(&self, key: K) -> Option<V> {
+        self.0.lock().0.get(&key).copied()
+    }
+
+    /// Returns whether the key is new.
+    pub fn insert(&self, key: K, value: V) -> bool {
+        let (entries, order) = &mut *self.0.lock();
+        if entries.insert(key, value).is_some() {
+            return false;
+        }
+        if order.len() == CAPACITY
+            && let Some(oldest) = order.pop_front()
+        {
+            entries.remove(&oldest);
+        }
+        order.push_back(key);
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_entry_makes_room() {
+        let recent = Recent::default();
+        assert!((0..=CAPACITY).all(|key| recent.insert(key, ())));
+        assert!(!recent.insert(1, ()));
+        assert_eq!(recent.get(0), None);
+    }
+}

@@ -1,0 +1,211 @@
+//! The body of a post, an edit or an interaction's answer.
+//!
+//! A reply's text always goes in embeds, where a mention notifies nobody. The line above them, `content`, holds
+//! only what is said about the message: whom it is for, and what was then done with it. So an edit of either part
+//! cannot undo an edit of the other.
+
+use serde::Serialize;
+use serenity::all::{
+    Colour, CreateActionRow, CreateAllowedMentions, CreateButton, CreateEmbed, CreateEmbedFooter, MessageFlags,
+    MessageId, UserId,
+};
+
+use super::limits::{
+    MAX_CONTENT, MAX_DESCRIPTION, MAX_EMBED_TOTAL, MAX_FILE_BYTES, MAX_FILES, MAX_FOOTER, clip, width,
+};
+use super::pieces::{Packed, pack, pieces};
+use super::{buttons, markdown};
+use crate::commands::{File, Reply, Tone};
+
+const OVERFLOW_FILE: &str = "whole-message.txt";
+const OVERFLOW_NOTE: &str = "\n… The whole text is in the attached file.";
+/// As many mentions as fit in `content` beside a headline and a few notes.
+const MAX_PINGS: usize = 60;
+const MAX_HEADLINE: usize = 100;
+
+/// serenity has a builder for each of these uses, and some of them clear what they are not given. Here a part that
+/// is left out stays as it is, and `allowed_mentions` cannot be left out.
+#[derive(Debug, Default, Serialize)]
+pub struct Payload {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    embeds: Option<Vec<CreateEmbed>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    components: Option<Vec<CreateActionRow>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    attachments: Option<Vec<Attachment>>,
+    allowed_mentions: CreateAllowedMentions,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    flags: Option<MessageFlags>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message_reference: Option<Reference>,
+    #[serde(flatten)]
+    once: Option<Once>,
+    #[serde(skip)]
+    files: Vec<File>,
+}
+
+#[derive(Debug, Serialize)]
+struct Attachment {
+    id: usize,
+    filename: String,
+}
+
+#[derive(Debug, Serialize)]
+struct Reference {
+    message_id: MessageId,
+    fail_if_not_exists: bool,
+}
+
+#[derive(Debug, Serialize)]
+struct Once {
+    nonce: String,
+    enforce_nonce: bool,
+}
+
+impl Payload {
+    /// All of `reply`. Text that one message cannot hold is attached as a file.
+    pub fn new(reply: &Reply) -> Self {
+        let footer = reply.footer.as_deref().map(|footer| clip(footer, MAX_FOOTER));
+        let spare = width(OVERFLOW_NOTE);
+        let room = MAX_EMBED_TOTAL - spare - footer.as_deref().map_or(0, width);
+        let Packed { mut texts, is_whole } = pack(pieces(reply), MAX_DESCRIPTION - spare, room);
+        let mut files: Vec<_> = reply.files.iter().take(MAX_FILES - 1).map(within_upload_limit).collect();
+        if !is_whole {
+            let last = texts.pop().unwrap_or_default();
+            texts.push(last + OVERFLOW_NOTE);
+            let text = Reply { files: Vec::new(), ..reply.clone() }.to_string();
+            files.push(within_upload_limit(&File { name: OVERFLOW_FILE.to_owned(), text }));
+        }
+        let attachments = files.iter().enumerate().map(|(id, file)| Attachment { id, filename: file.name.clone() });
+        Self {
+            embeds: Some(embeds(texts, footer, reply.tone)),
+            components: Some(buttons::rows(reply.buttons.iter().map(buttons::button))),
+            attachments: Some(attachments.collect()),
+            files,
+            ..Self::default()
+        }
+    }
+
+    /// An edit that adds `note`, or as much of it as fits, under `earlier`, a message's present content. The message
+    /// is left with `kept` and the note's buttons.
+    pub fn settling(earlier: &str, kept: Vec<(String, CreateButton)>, note: &Reply) -> Self {
+        let text = pack(pieces(note), MAX_CONTENT, MAX_CONTENT).texts.concat();
+        let both_fit = !earlier.is_empty() && width(earlier) + 1 + width(&text) <= MAX_CONTENT;
+        let kept = kept.into_iter().filter(|(id, _)| note.buttons.iter().all(|new| new.id != *id));
+        let offered = kept.map(|(_, button)| button).chain(note.buttons.iter().map(buttons::button));
+        Self {
+            content: Some(if both_fit { format!("{earlier}\n{text}") } else { text }),
+            components: Some(buttons::rows(offered)),
+            ..Self::default()
+        }
+    }
+
+    pub fn private(self, is_private: bool) -> Self {
+        Self { flags: is_private.then_some(MessageFlags::EPHEMERAL), ..self }
+    }
+
+    /// Notifies `users`, and nobody else. A phone's lock screen shows the headline.
+    pub fn pinging(self, users: &[UserId], headline: &str) -> Self {
+        let users = &users[..users.len().min(MAX_PINGS)];
+        if users.is_empty() {
+            return self;
+        }
+        let mentions: String = users.iter().map(|user| format!("<@{user}> ")).collect();
+        let content = Some(markdown::behind(&mentions, &clip(headline, MAX_HEADLINE)));
+        Self { content, allowed_mentions: CreateAllowedMentions::new().users(users.iter().copied()), ..self }
+    }
+
+    /// Makes a repeat of this post, for the next few minutes, return the first. A nonce is at most 25 characters.
+    pub fn once(self, nonce: String) -> Self {
+        Self { once: Some(Once { nonce, enforce_nonce: true }), ..self }
+    }
+
+    pub fn answering(self, message: Option<MessageId>) -> Self {
+        Self {
+            message_reference: message.map(|message_id| Reference { message_id, fail_if_not_exists: false }),
+            ..self
+        }
+    }
+
+    /// For an edit that must not bring back buttons that have been used.
+    pub fn keeping_buttons(self) -> Self {
+        Self { components: None, ..self }
+    }
+
+    pub fn files(&self) -> &[File] {
+        &self.files
+    }
+}
+
+fn embeds(texts: Vec<String>, footer: Option<String>, tone: Tone) -> Vec<CreateEmbed> {
+    let colour = Colour(match tone {
+        Tone::Neutral => 0x5865F2,
+        Tone::Success => 0x23A55A,
+        Tone::Attention => 0xF0B232,
+        Tone::Failure => 0xDA373C,
+        Tone::Refusal => 0x80848E,
+    });
+    let mut embeds: Vec<_> =
+        texts.into_iter().map(|text| CreateEmbed::new().description(text).colour(colour)).collect();
+    if let Some(footer) = footer {
+        let last = embeds.pop().unwrap_or_default();
+        embeds.push(last.footer(CreateEmbedFooter::new(footer)));
+    }
+    embeds
+}
+
+fn within_upload_limit(file: &File) -> File {
+    File { name: file.name.clone(), text: file.text[..file.text.floor_char_boundary(MAX_FILE_BYTES)].to_owned() }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::commands::{Block, Line};
+
+    fn descriptions(payload: &Payload) -> Vec<String> {
+        let embeds = serde_json::to_value(&payload.embeds).unwrap();
+        embeds.as_array().unwrap().iter().map(|embed| embed["description"].as_str().unwrap().to_owned()).collect()
+    }
+
+    fn block() -> impl Strategy<Value = Block> {
+        let text = ("[a*`\n 注😀<#]{1,12}", 1..400_usize).prop_map(|(text, times)| text.repeat(times));
+        (text, 0..3).prop_map(|(text, kind)| match kind {
+            0 => Block::Line(Line::new().text(text)),
+            1 => Block::Quote(text),
+            _ => Block::Verbatim(text),
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_reply_fits_and_all_of_it_can_be_reached(blocks in prop::collection::vec(block(), 0..5)) {
+            let mut reply = Reply { blocks, footer: Some("f".repeat(80)), ..Reply::titled(Tone::Neutral, "Title") };
+            reply.line("LASTWORD");
+            let payload = Payload::new(&reply);
+            let texts = descriptions(&payload);
+            prop_assert!(texts.len() <= 10);
+            prop_assert!(texts.iter().all(|text| width(text) <= MAX_DESCRIPTION && text.matches("```").count() % 2 == 0));
+            prop_assert!(texts.iter().map(|text| width(text)).sum::<usize>() + 80 <= MAX_EMBED_TOTAL);
+            let attached = payload.files.first().is_some_and(|file| file.text == reply.to_string());
+            prop_assert!(attached != texts.concat().contains("LASTWORD"));
+        }
+    }
+
+    #[test]
+    fn a_long_quote_continues_in_a_second_embed() {
+        let mut reply = Reply::new(Tone::Neutral);
+        reply.quote("注意*_ ".repeat(700));
+        let payload = Payload::new(&reply);
+        assert!(payload.files.is_empty());
+        assert_eq!(descriptions(&payload).len(), 2);
+        assert_eq!(descriptions(&payload).concat().matches(r"注意\*\_").count(), 700);
+    }
+}

@@ -1,0 +1,42 @@
+//! Why a request did not succeed. Nothing here holds a URL, since an interaction's URL holds its token.
+
+use reqwest::StatusCode;
+
+/// The [error codes](https://discord.com/developers/docs/topics/opcodes-and-status-codes#json) that we act on.
+pub mod code {
+    pub const UNKNOWN_MESSAGE: u32 = 10008;
+    pub const ALREADY_ACKNOWLEDGED: u32 = 40060;
+    pub const CANNOT_REPLY_WITHOUT_HISTORY: u32 = 160_002;
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    /// Discord read the request and said no. Asking again will not help.
+    #[error("Discord answered {status}: {message} (code {code})")]
+    Rejected { status: StatusCode, code: u32, message: String },
+    /// There was no usable answer in time. The request may have been carried out all the same.
+    #[error("Discord is not answering: {0}")]
+    Unavailable(String),
+}
+
+impl Failure {
+    pub fn has_code(&self, wanted: u32) -> bool {
+        matches!(self, Self::Rejected { code, .. } if *code == wanted)
+    }
+
+    pub fn has_status(&self, wanted: StatusCode) -> bool {
+        matches!(self, Self::Rejected { status, .. } if *status == wanted)
+    }
+}
+
+impl From<reqwest::Error> for Failure {
+    fn from(error: reqwest::Error) -> Self {
+        Self::Unavailable(format!("{:#}", anyhow::Error::new(error.without_url())))
+    }
+}
+
+impl From<serde_json::Error> for Failure {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Unavailable(format!("unexpected JSON: {error}"))
+    }
+}

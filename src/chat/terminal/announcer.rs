@@ -1,0 +1,87 @@
+//! Notices and workers' requests, printed between the answers.
+//!
+//! A terminal hears only what happens while it is open, so its place in the log is not stored.
+
+use std::pin::pin;
+
+use super::Screen;
+use crate::auth::Grant;
+use crate::chat::notices::News;
+use crate::chat::requests::request_notice;
+use crate::commands::Reply;
+use crate::dispatch::Dispatcher;
+use crate::model::LoggedEvent;
+use crate::store::Store;
+
+const BATCH: u32 = 256;
+
+pub struct Announcer {
+    store: Store,
+    /// The terminal's own, whose changes it has been told of in the answers.
+    grant: Grant,
+    dispatcher: Dispatcher,
+    screen: Screen,
+    cursor: i64,
+    /// What is printed cannot be edited, so news of a worker waits for the facts that come when it ends.
+    held: Vec<LoggedEvent>,
+    shown_requests: Vec<String>,
+}
+
+impl Announcer {
+    pub fn new(store: Store, grant: Grant, dispatcher: Dispatcher, screen: Screen) -> anyhow::Result<Self> {
+        let cursor = store.read(&grant, |tx| tx.last_event())?;
+        Ok(Self { store, grant, dispatcher, screen, cursor, held: Vec::new(), shown_requests: Vec::new() })
+    }
+
+    /// Announces during `conversation`, and after it until the workers have ended.
+    pub async fn accompany(mut self, conversation: impl Future<Output = std::io::Result<()>>) -> anyhow::Result<()> {
+        let dispatcher = self.dispatcher.clone();
+        let attendance = dispatcher.attend();
+        self.during(conversation).await??;
+        drop(attendance);
+        for unanswered in dispatcher.requests(&self.grant) {
+            // It can only fail by having closed already.
+            _ = dispatcher.decide(&self.grant, &unanswered.id, false);
+        }
+        self.during(dispatcher.idle()).await
+    }
+
+    async fn during<T>(&mut self, work: impl Future<Output = T>) -> anyhow::Result<T> {
+        let (mut changes, mut activity, mut work) = (self.store.changes()?, self.dispatcher.activity(), pin!(work));
+        loop {
+            self.announce()?;
+            tokio::select! {
+                outcome = &mut work => return self.announce().map(|()| outcome),
+                Ok(()) = changes.changed() => {}
+                Ok(()) = activity.changed() => {}
+            }
+        }
+    }
+
+    fn announce(&mut self) -> anyhow::Result<()> {
+        let running = self.dispatcher.running(&self.grant);
+        self.read_log()?;
+        let is_final = |news: &mut LoggedEvent| running.iter().all(|it| Some(&it.run_id) != news.event.run_id.as_ref());
+        for logged in self.held.extract_if(.., is_final) {
+            if let Some(news) = self.store.read(&self.grant, |tx| News::load(tx, logged))? {
+                self.screen.show(&Reply { files: Vec::new(), ..news.notice() })?;
+            }
+        }
+        let requests = self.dispatcher.requests(&self.grant);
+        for request in requests.iter().filter(|request| !self.shown_requests.contains(&request.id)) {
+            self.screen.show(&request_notice(request))?;
+        }
+        self.shown_requests = requests.into_iter().map(|request| request.id).collect();
+        Ok(())
+    }
+
+    fn read_log(&mut self) -> anyhow::Result<()> {
+        loop {
+            let events = self.store.read(&self.grant, |tx| tx.events_after(self.cursor, BATCH))?;
+            let Some(last) = events.last() else { return Ok(()) };
+            self.cursor = last.sequence;
+            let is_others = |logged: &LoggedEvent| logged.event.actor.as_ref() != Some(self.grant.actor());
+            self.held.extend(events.into_iter().filter(News::is_news).filter(is_others));
+        }
+    }
+}
