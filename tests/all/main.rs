@@ -9,6 +9,7 @@ mod app;
 mod board;
 mod cli;
 mod commands;
+mod discord;
 mod gate;
 mod layers;
 mod store;

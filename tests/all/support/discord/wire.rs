@@ -95,7 +95,8 @@ pub fn saved_command(sent: &Value) -> Value {
 }
 
 pub fn message(world: &World, it: &Message) -> Value {
-    let mentions: Vec<_> = it.content.contains(&format!("<@{BOT}>")).then(|| user(BOT)).into_iter().collect();
+    let mentions: Vec<_> =
+        it.content.replace("<@!", "<@").contains(&format!("<@{BOT}>")).then(|| user(BOT)).into_iter().collect();
     let mut message = json!({
         "id": it.id.to_string(), "channel_id": it.channel.to_string(), "author": user(it.author), "type": 0,
         "content": it.content, "embeds": it.embeds, "components": it.rows, "attachments": [], "timestamp": TIME,

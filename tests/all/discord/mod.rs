@@ -1,0 +1,12 @@
+//! The real binary, on real serenity, in conversation with a fake Discord.
+//!
+//! Tests use a threaded runtime so that the fake goes on answering while they wait for a CLI command.
+
+mod access;
+mod commands;
+mod connection;
+mod live_board;
+mod matrix;
+mod notices;
+mod scene;
+mod sending;
