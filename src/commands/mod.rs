@@ -21,7 +21,7 @@ mod verbs;
 mod views;
 
 pub use admission::{Admission, Admitted};
-pub use buttons::{card_buttons, permission_buttons, typed_form};
+pub use buttons::{Typed, card_buttons, permission_buttons, typed_form};
 pub use grammar::addressed;
 pub use input::{Delivery, Input, Pressed, Suggestion};
 pub use reply::{Block, Button, ButtonStyle, Field, File, Form, Line, Reply, Span, Tone, printable, printable_line};

@@ -1,13 +1,13 @@
-//! Showing replies, and keeping the buttons that can be pressed by typing their label.
+//! Showing replies, and keeping the buttons that are pressed by typing their label.
 
-use std::fmt::Write as _;
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rustyline::ExternalPrinter;
 
-use crate::commands::{Button, Reply, printable, typed_form};
+use crate::commands::{Button, Reply, Typed, printable, typed_form};
 
 /// Cheap to clone. What it shows while someone is typing goes above their line.
 #[derive(Clone, Default)]
@@ -17,39 +17,29 @@ pub struct Screen(Arc<Mutex<State>>);
 struct State {
     /// `None` writes straight to standard output.
     editor: Option<Box<dyn ExternalPrinter + Send>>,
-    /// Those of the last message that had any with no command of their own.
-    offered: Vec<Button>,
+    offers: Offers,
+}
+
+/// Button ids, by what is typed to press them.
+#[derive(Default)]
+struct Offers {
+    /// Of the last list that had more than one page.
+    pages: HashMap<String, String>,
+    decisions: HashMap<String, String>,
+    requests_shown: u32,
 }
 
 impl Screen {
     pub(super) fn above(editor: impl ExternalPrinter + Send + 'static) -> Self {
-        Self(Arc::new(Mutex::new(State { editor: Some(Box::new(editor)), offered: Vec::new() })))
+        Self(Arc::new(Mutex::new(State { editor: Some(Box::new(editor)), offers: Offers::default() })))
     }
 
     pub fn show(&self, reply: &Reply) -> io::Result<()> {
-        let (mut hints, mut offered) = (Vec::new(), Vec::new());
-        for button in &reply.buttons {
-            match typed_form(button) {
-                Some(command) => hints.push(command),
-                // A terminal cannot be pinged.
-                None if button.label == "Follow" => {}
-                None => {
-                    hints.push(button.label.to_lowercase());
-                    offered.push(button.clone());
-                }
-            }
-        }
-        hints.dedup();
-        let mut text = reply.to_string();
-        if !hints.is_empty() {
-            writeln!(text, "You can type: {}", printable(&hints.join(" | "))).map_err(io::Error::other)?;
-        }
-        text.push('\n');
-
         let mut state = self.0.lock();
-        if !offered.is_empty() {
-            state.offered = offered;
-        }
+        let text = match state.offers.take_in(&reply.buttons).join(" | ") {
+            hints if hints.is_empty() => format!("{reply}\n"),
+            hints => format!("{reply}You can type: {}\n\n", printable(&hints)),
+        };
         match &mut state.editor {
             Some(editor) => editor.print(text).map_err(io::Error::other),
             None => io::stdout().write_all(text.as_bytes()),
@@ -58,7 +48,56 @@ impl Screen {
 
     /// The id of the offered button that `typed` names.
     pub(super) fn button(&self, typed: &str) -> Option<String> {
-        let state = self.0.lock();
-        state.offered.iter().find(|button| button.label.eq_ignore_ascii_case(typed)).map(|button| button.id.clone())
+        self.0.lock().offers.find(typed).cloned()
+    }
+}
+
+impl Offers {
+    /// Returns what to type for each of one message's buttons.
+    fn take_in(&mut self, buttons: &[Button]) -> Vec<String> {
+        let (mut hints, mut pages, request) = (Vec::new(), HashMap::new(), self.requests_shown + 1);
+        for button in buttons {
+            let label = button.label.to_lowercase();
+            match typed_form(button) {
+                Some(Typed::Command(command)) => hints.push(command),
+                Some(Typed::Page(_)) => {
+                    pages.insert(label.clone(), button.id.clone());
+                    hints.push(label);
+                }
+                // Each request has words of its own, so that one that arrives mid-word is not allowed unread.
+                Some(Typed::Decision) => {
+                    let words = if request == 1 { label } else { format!("{label} {request}") };
+                    self.requests_shown = request;
+                    self.decisions.insert(words.clone(), button.id.clone());
+                    hints.push(words);
+                }
+                None => {}
+            }
+        }
+        if !pages.is_empty() {
+            self.pages = pages;
+        }
+        hints
+    }
+
+    fn find(&self, typed: &str) -> Option<&String> {
+        let typed = typed.to_lowercase();
+        self.pages.get(&typed).or_else(|| self.decisions.get(&typed))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::commands::permission_buttons;
+
+    #[test]
+    fn a_later_request_never_takes_over_an_earlier_ones_words() {
+        let (mut offers, first, second) =
+            (Offers::default(), permission_buttons("a", true), permission_buttons("b", true));
+        assert_eq!(offers.take_in(&first), ["allow", "deny"]);
+        assert_eq!(offers.take_in(&second), ["allow 2", "deny 2"]);
+        assert_eq!(offers.find("Allow"), Some(&first[0].id));
+        assert_eq!(offers.find("deny 2"), Some(&second[1].id));
     }
 }

@@ -10,4 +10,4 @@ pub(super) use action::{Action, CardAction, CardRef, FiltersRef, Shown};
 pub use offers::{card_buttons, permission_buttons};
 pub(super) use offers::{page_buttons, start_buttons, whole_card_button};
 pub(super) use typed::spell_out;
-pub use typed::typed_form;
+pub use typed::{Typed, typed_form};

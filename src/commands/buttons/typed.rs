@@ -4,33 +4,41 @@ use super::{Action, CardAction};
 use crate::commands::help::typed_command;
 use crate::commands::{Button, Line, Reply};
 
-/// The command that does what a button on a card does, without the `/workboard` prefix.
-pub fn typed_form(button: &Button) -> Option<String> {
-    Some(match Action::parse(&button.id)? {
+/// What stands in for a button.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Typed {
+    /// A command that does the same, without the `/workboard` prefix.
+    Command(String),
+    /// It turns a list to the page at this cursor.
+    Page(String),
+    /// It answers a worker's request, which no command does.
+    Decision,
+}
+
+/// `None` for a button that has a use only in chat.
+pub fn typed_form(button: &Button) -> Option<Typed> {
+    let command = match Action::parse(&button.id)? {
         Action::Card(CardAction::Approve, card, _) => format!("move {} done", card.short()),
         Action::Card(CardAction::Answer | CardAction::RequestChanges, card, _) => {
             format!("retry {} <text>", card.short())
         }
         Action::Card(action, card, _) => format!("{} {}", action.verb(), card.short()),
         Action::All(card) => format!("show {} --all", card.short()),
-        Action::List(..)
-        | Action::Show(..)
-        | Action::Follow(_)
-        | Action::Note(..)
-        | Action::Decide(..)
-        | Action::Capture => {
-            return None;
-        }
-    })
+        Action::List(cursor, _) => return Some(Typed::Page(cursor)),
+        Action::Decide(..) => return Some(Typed::Decision),
+        Action::Show(..) | Action::Follow(_) | Action::Note(..) | Action::Capture => return None,
+    };
+    Some(Typed::Command(command))
 }
 
 /// `reply` with a line in place of each button.
 pub fn spell_out(mut reply: Reply) -> Reply {
     let instead = |button: Button| {
         let label = Line::from(format!("{}: ", button.label));
-        match Action::parse(&button.id)? {
-            Action::List(cursor, _) => Some(label.text("the same command with ").code(format!("--from {cursor}"))),
-            _ => Some(label.code(typed_command(&typed_form(&button)?))),
+        match typed_form(&button)? {
+            Typed::Command(command) => Some(label.code(typed_command(&command))),
+            Typed::Page(cursor) => Some(label.text("the same command with ").code(format!("--from {cursor}"))),
+            Typed::Decision => None,
         }
     };
     let lines: Vec<_> = std::mem::take(&mut reply.buttons).into_iter().filter_map(instead).collect();
