@@ -10,3 +10,4 @@ pub mod dispatch;
 pub mod model;
 pub mod protocol;
 pub mod store;
+pub mod transfer;

@@ -1,6 +1,7 @@
 //! The data pass: all that a dispatch does to the board before it starts anyone.
 
 use super::Draft;
+use crate::auth::Role;
 use crate::model::{
     Board, BoardId, Card, LogLevel, Millis, NotificationKind, ProtocolState, Result, Status, Text, WorkerProtocol,
 };
@@ -32,10 +33,21 @@ pub fn dispatchable_boards(tx: &Tx, named: Option<&BoardId>) -> Result<Vec<Board
     Ok(boards)
 }
 
+/// A pass that nobody asked for leaves a board alone from an import until it is resumed.
+fn boards_to_pass(tx: &Tx, named: Option<&BoardId>) -> Result<Vec<Board>> {
+    let mut boards = Vec::new();
+    for board in dispatchable_boards(tx, named)? {
+        if *tx.grant().role() != Role::System || !tx.is_held_by_import(&board.id)? {
+            boards.push(board);
+        }
+    }
+    Ok(boards)
+}
+
 /// When a pass next has something to do, if nothing changes meanwhile. Before then it would write nothing.
 pub fn next_pass_at(tx: &Tx, named: Option<&BoardId>) -> Result<Option<Millis>> {
     let mut times = Vec::new();
-    for board in dispatchable_boards(tx, named)? {
+    for board in boards_to_pass(tx, named)? {
         times.extend(tx.next_due_at(&board.id)?);
         times.extend((!triage_candidates(tx, &board)?.is_empty()).then_some(0));
     }
@@ -43,7 +55,7 @@ pub fn next_pass_at(tx: &Tx, named: Option<&BoardId>) -> Result<Option<Millis>> 
 }
 
 pub fn data_pass(tx: &WriteTx, named: Option<&BoardId>) -> Result<DataPass> {
-    let boards = dispatchable_boards(tx, named)?;
+    let boards = boards_to_pass(tx, named)?;
     let mut due = Vec::new();
     for board in &boards {
         due.extend(tx.due_cards(&board.id, MOST_PER_PASS)?);

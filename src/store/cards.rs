@@ -130,14 +130,18 @@ fn dangling(row: i64) -> Error {
 impl WriteTx<'_> {
     /// Stores a new card and gives it its `row`. It logs no event: operations go through `board::Draft`.
     pub fn insert_card(&self, card: &mut Card) -> Result<()> {
+        self.insert_unsearchable_card(card)?;
+        self.index_text(card)
+    }
+
+    pub(super) fn insert_unsearchable_card(&self, card: &mut Card) -> Result<()> {
         if !self.is_worker() {
             self.grant().scope(Some(&card.board))?;
         }
         let sql = concat!("INSERT INTO cards ", saved_columns!(), ", id, board) VALUES ", saved_values!(), ", ?, ?)");
         self.write_row(sql, card, params![card.id, card.board])?;
         card.row = self.connection.last_insert_rowid();
-        self.reshelve(None, Some(card))?;
-        self.index_text(card)
+        self.reshelve(None, Some(card))
     }
 
     /// Stores `card` in place of `before`, as read in this transaction. It logs no event and sets no time.

@@ -46,11 +46,15 @@ impl Tx<'_> {
 
     /// Whether `card` waits for `ancestor`, through any number of cards between.
     pub fn descends_from(&self, card: &Card, ancestor: &Card) -> Result<bool> {
+        Ok(ancestor.tally.children > 0 && self.is_above(ancestor.row, card.row)?)
+    }
+
+    pub(super) fn is_above(&self, ancestor: i64, card: i64) -> Result<bool> {
         let sql = "WITH RECURSIVE above (row) AS (
                        SELECT ?1 UNION SELECT parent FROM dependencies JOIN above ON child = row
                    )
                    SELECT 1 FROM above WHERE row = ?2 LIMIT 1";
-        Ok(ancestor.tally.children > 0 && self.number(sql, [card.row, ancestor.row])?.is_some())
+        Ok(self.number(sql, [card, ancestor])?.is_some())
     }
 
     /// Every card with a link of any type to `id`.

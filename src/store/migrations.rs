@@ -10,7 +10,7 @@ use super::connection::{BUSY_TIMEOUT, Problem, beside};
 use crate::model::now;
 
 /// "WKBD", which tells our files from any other program's.
-const APPLICATION_ID: i32 = 0x574B_4244;
+pub(super) const APPLICATION_ID: i32 = 0x574B_4244;
 
 /// Entry `n` takes a file from version `n` to `n + 1`.
 const MIGRATIONS: &[&[&str]] = &[&[
@@ -20,6 +20,7 @@ const MIGRATIONS: &[&[&str]] = &[&[
     include_str!("schema/runs.sql"),
     include_str!("schema/chat.sql"),
     include_str!("schema/readers.sql"),
+    include_str!("schema/imports.sql"),
 ]];
 
 pub(super) fn migrate(connection: &mut Connection, path: &Path) -> Result<(), Problem> {

@@ -9,6 +9,7 @@ use std::cell::LazyCell;
 use ring::digest::{SHA256, digest};
 use rusqlite::params;
 
+use super::columns::Columns;
 use super::pages::Key;
 use super::shelves::{EVERY_CARD, Lane, facets_of};
 use super::{Cursor, Filter, Order, Page, Total, Tx, WriteTx};
@@ -234,6 +235,13 @@ impl WriteTx<'_> {
         Ok(())
     }
 
+    /// Indexes the cards after `row`, which were stored without it, and those that were waiting for a batch.
+    pub(super) fn index_cards_after(&self, row: i64) -> Result<()> {
+        let last = self.number("SELECT max(row) FROM cards", [])?.unwrap_or(0);
+        self.index_rows(self.last_indexed_row()?.min(row), last)?;
+        self.run("UPDATE counters SET value = max(value, ?) WHERE name = 'searchable'", [last]).map(drop)
+    }
+
     pub(super) fn unindex_text(&self, card: &Card) -> Result<()> {
         self.run("DELETE FROM search WHERE rowid = ?", [MIRROR - card.row]).map(drop)
     }
@@ -241,10 +249,8 @@ impl WriteTx<'_> {
     fn index_rows(&self, after: i64, last: i64) -> Result<()> {
         let sql = "SELECT row, board, title || char(10) || coalesce(notes, '') FROM cards
                    WHERE row > ? AND row <= ? ORDER BY row DESC";
-        let cards = self.all(sql, [after, last], |columns| {
-            Ok((columns.next::<i64>()?, columns.next::<BoardId>()?, columns.next::<String>()?))
-        })?;
-        cards.into_iter().try_for_each(|(row, board, text)| {
+        let read = |columns: &mut Columns| Ok((columns.next()?, columns.next()?, columns.next()?));
+        self.each(sql, [after, last], read, |(row, board, text): (i64, BoardId, String)| {
             // The tokenizer would stop at a NUL.
             let text = format!("{}\n{}", board_trigram(&board), fold(&text).replace('\0', " "));
             self.run("INSERT INTO search (rowid, text) VALUES (?, ?)", params![MIRROR - row, text]).map(drop)

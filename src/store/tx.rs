@@ -8,7 +8,7 @@ use rusqlite::{Connection, OptionalExtension, Params};
 use super::claims;
 use super::columns::Columns;
 use crate::auth::{Grant, Reach};
-use crate::model::{BoardId, Card, Millis, Result};
+use crate::model::{BoardId, Card, Error, Millis, Result};
 
 pub struct Tx<'a> {
     pub(super) connection: &'a Connection,
@@ -79,6 +79,19 @@ impl<'a> Tx<'a> {
         let mut statement = self.connection.prepare_cached(sql)?;
         let rows = statement.query_map(params, |row| read(&mut Columns::new(row)))?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// As [`Self::all`], for more rows than should be held at once.
+    pub(super) fn each<T, E: From<Error>>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut read: impl FnMut(&mut Columns) -> rusqlite::Result<T>,
+        mut visit: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut statement = self.connection.prepare_cached(sql).map_err(Error::from)?;
+        let mut rows = statement.query_map(params, |row| read(&mut Columns::new(row))).map_err(Error::from)?;
+        rows.try_for_each(|row| visit(row.map_err(Error::from)?))
     }
 
     /// The first column of the first row, unless there is none or it is null.

@@ -1,0 +1,7 @@
+//! Turning JSON values into records, keeping as much as can be kept and reporting the rest.
+
+mod card;
+mod decoder;
+mod salvage;
+
+pub(super) use decoder::Decoder;

@@ -1,0 +1,16 @@
+//! Moving boards in and out: imports from OpenClaw or from our own export, and that export.
+//!
+//! Both stream, so memory depends on the largest card and not on the number of cards. See `docs/moving.md`.
+
+mod decode;
+mod export;
+mod import;
+mod landing;
+mod merge;
+mod record;
+mod report;
+mod source;
+
+pub use export::{ExportError, export};
+pub use import::{ImportOptions, import};
+pub use report::{Kind, Outcomes, Report, Skip, Skipped};

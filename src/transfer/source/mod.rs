@@ -1,0 +1,9 @@
+//! Finding what a path holds, and reading each kind of source.
+
+mod files;
+mod json;
+mod key_values;
+mod surrogates;
+mod tables;
+
+pub(super) use files::{blame, find, read};
