@@ -50,9 +50,10 @@ impl Store {
         &self.0.path
     }
 
-    /// The path of a companion file, named as the database with `suffix` added.
+    /// The path of a companion file, named as the database with `suffix` added. Like SQLite's own, it lies beside
+    /// the real file and not a link to it: that is the folder that is hidden from workers.
     pub fn beside(&self, suffix: &str) -> PathBuf {
-        connection::beside(self.path(), suffix)
+        connection::beside(self.path().canonicalize().as_deref().unwrap_or(self.path()), suffix)
     }
 
     pub fn now(&self) -> Millis {
