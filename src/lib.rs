@@ -7,6 +7,8 @@ pub mod chat;
 pub mod cli;
 pub mod commands;
 pub mod dispatch;
+pub mod gateway;
+pub mod metrics;
 pub mod model;
 pub mod protocol;
 pub mod store;

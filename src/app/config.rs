@@ -12,6 +12,7 @@ use serde::Deserialize;
 use crate::auth::{self, ChannelSettings, LimitSettings, Policy};
 use crate::chat::discord;
 use crate::dispatch::{self, Agents};
+use crate::gateway;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,6 +22,7 @@ pub struct Config {
     pub auth: auth::Settings,
     pub channels: Vec<ChannelSettings>,
     pub limits: LimitSettings,
+    pub gateway: gateway::Settings,
     pub dispatch: dispatch::Settings,
     pub agents: Agents,
     /// The file that this came from, if there was one.

@@ -10,6 +10,7 @@ use tracing::Level;
 use super::{Config, Parts, chat, logging, serve};
 use crate::cli::{self, Arguments, Subcommand};
 use crate::commands::printable;
+use crate::gateway;
 
 pub fn main() -> ExitCode {
     match run(Arguments::parse()) {
@@ -33,6 +34,13 @@ fn run(Arguments { config, db, command }: Arguments) -> anyhow::Result<()> {
         Subcommand::Cards(command) => {
             let parts = parts()?;
             on_this_thread(command.run(&parts.store, &parts.local_grant()?))
+        }
+        Subcommand::Dispatch(command) => {
+            on_this_thread(command.run(|| parts().map(|parts| (parts.services(), parts.config.gateway))))
+        }
+        Subcommand::Mcp { agent } => {
+            let services = parts()?.services();
+            on_this_thread(async { Ok(gateway::serve_stdio(services, agent.into()).await?) })
         }
         Subcommand::Completions { shell } => Ok(cli::print_completions(shell)?),
     }

@@ -7,6 +7,7 @@ mod logging;
 mod parts;
 mod serve;
 mod tasks;
+mod workers;
 
 pub use config::Config;
 pub use entry::main;

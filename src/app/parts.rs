@@ -6,6 +6,7 @@ use super::Config;
 use crate::auth::{Gate, Grant, Sender};
 use crate::commands::Commands;
 use crate::dispatch::Dispatcher;
+use crate::gateway::Services;
 use crate::model::{Access, Result};
 use crate::store::Store;
 
@@ -26,6 +27,16 @@ impl Parts {
         let dispatcher = Dispatcher::new(store.clone(), gate.system(), settings, agents, config.file.as_deref());
         let commands = Commands::new(store.clone(), Arc::clone(&gate), dispatcher.clone());
         Ok(Self { config, store, gate, dispatcher, commands })
+    }
+
+    pub fn services(&self) -> Services {
+        let Self { store, gate, dispatcher, commands, .. } = self;
+        Services {
+            store: store.clone(),
+            gate: Arc::clone(gate),
+            dispatcher: dispatcher.clone(),
+            commands: commands.clone(),
+        }
     }
 
     /// Whoever runs the program can open the file anyway, and so acts as an owner.

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use clap::{CommandFactory, Parser, ValueEnum, ValueHint};
 use clap_complete::Shell;
 
-use super::CardCommand;
+use super::{CardCommand, DispatchCommand};
+use crate::model::Text;
 
 /// A kanban board of AI-agent work that lives in chat
 #[derive(Debug, Parser)]
@@ -34,6 +35,14 @@ pub enum Subcommand {
     Serve,
     #[command(flatten)]
     Cards(CardCommand),
+    /// Have a running `serve` start workers on the ready cards
+    Dispatch(DispatchCommand),
+    /// Serve the agent tools over standard input and output
+    Mcp {
+        /// The name under which the agent claims cards and comments
+        #[arg(long, value_name = "ID", default_value = "agent")]
+        agent: Text<120>,
+    },
     /// Print a completion script for your shell
     Completions { shell: Shell },
 }

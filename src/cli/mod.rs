@@ -2,8 +2,10 @@
 
 mod arguments;
 mod cards;
+mod dispatch;
 mod output;
 
 pub use arguments::{Arguments, Role, Subcommand, print_completions};
 pub use cards::CardCommand;
+pub use dispatch::DispatchCommand;
 pub use output::is_closed_pipe;

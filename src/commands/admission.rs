@@ -42,6 +42,21 @@ impl Admitted {
         self.verb
     }
 
+    /// Whether only the process that supervises the workers can do it, or knows the whole answer.
+    pub fn concerns_workers(&self) -> bool {
+        matches!(
+            self.command,
+            Command::Dispatch(_)
+                | Command::Start { .. }
+                | Command::Stop { .. }
+                | Command::Retry { .. }
+                | Command::Create { run: true, .. }
+                | Command::Resume(_)
+                | Command::Log { .. }
+                | Command::Status
+        )
+    }
+
     /// Whether another button on the pressed message is of no use once this press has succeeded.
     pub fn uses_up(&self, button_id: &str) -> bool {
         self.pressed.as_ref().zip(Action::parse(button_id)).is_some_and(|(pressed, other)| pressed.uses_up(&other))

@@ -9,6 +9,7 @@ use super::buttons::spell_out;
 use super::{Admission, Admitted, Delivery, Input, Reply, Tone};
 use crate::auth::{Gate, Sender};
 use crate::dispatch::Dispatcher;
+use crate::metrics;
 use crate::model::Error;
 use crate::store::Store;
 
@@ -29,7 +30,7 @@ impl Commands {
     pub async fn run(&self, admitted: Admitted) -> Reply {
         let Admitted { command, grant, credit, written, trace, .. } = admitted;
         let outcome = self.handle(&grant, command).instrument(trace.span.clone()).await;
-        trace.finish(outcome.as_ref().map_or_else(Error::kind, |_| "done"));
+        trace.finish(metrics::outcome(&outcome));
         match outcome {
             Ok(mut reply) => {
                 reply.blocks.splice(0..0, credit);
@@ -41,7 +42,12 @@ impl Commands {
 
     /// Both steps, for an input that cannot ask for a form.
     pub async fn answer(&self, sender: &Sender, input: Input<'_>) -> (Reply, Delivery) {
-        match self.admit(sender, input) {
+        self.conclude(self.admit(sender, input)).await
+    }
+
+    /// The second of those steps.
+    pub async fn conclude(&self, admission: Admission) -> (Reply, Delivery) {
+        match admission {
             Admission::Refused(refusal) => (refusal, Delivery::Public),
             Admission::Form(_) => {
                 (Error::internal("a form was asked for where none can open").into(), Delivery::Public)
@@ -79,6 +85,7 @@ pub(super) fn refusal(error: Error, written: Vec<String>) -> Reply {
 #[derive(Debug)]
 pub(super) struct Trace {
     span: tracing::Span,
+    verb: &'static str,
     started: Instant,
 }
 
@@ -90,10 +97,12 @@ impl Trace {
             Sender::Client(client) => &client.name,
             Sender::Worker(_) => "worker",
         };
-        Self { span: tracing::info_span!("command", %sender, %verb), started: Instant::now() }
+        Self { span: tracing::info_span!("command", %sender, %verb), verb, started: Instant::now() }
     }
 
-    pub fn finish(self, outcome: &str) {
-        self.span.in_scope(|| tracing::info!(%outcome, elapsed = ?self.started.elapsed()));
+    pub fn finish(self, outcome: &'static str) {
+        let elapsed = self.started.elapsed();
+        metrics::record("chat", self.verb, outcome, elapsed);
+        self.span.in_scope(|| tracing::info!(%outcome, ?elapsed));
     }
 }

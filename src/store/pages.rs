@@ -155,10 +155,19 @@ impl Tx<'_> {
 
     /// Every card that passes `filter`, holding only a page of them at a time.
     pub fn each_card(&self, filter: &Filter, order: Order, mut visit: impl FnMut(Card) -> Result<()>) -> Result<()> {
+        self.each_row(filter, order, |row| visit(self.card_at(row)?))
+    }
+
+    pub(super) fn each_row(
+        &self,
+        filter: &Filter,
+        order: Order,
+        mut visit: impl FnMut(i64) -> Result<()>,
+    ) -> Result<()> {
         let mut cursor = None;
         loop {
             let page = self.page(filter, order, cursor, 4096)?;
-            page.items.iter().try_for_each(|key| visit(self.card_at(key.row)?))?;
+            page.items.iter().try_for_each(|key| visit(key.row))?;
             cursor = page.next;
             if cursor.is_none() {
                 return Ok(());

@@ -3,14 +3,17 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
+use futures_util::future::BoxFuture;
 use rustyline::DefaultEditor;
 
 use super::Screen;
 use super::keyboard::Keyboard;
 use crate::auth::Sender;
-use crate::commands::{Commands, Input, Pressed, Reply, Tone};
+use crate::commands::{Admission, Commands, Input, Pressed, Reply, Tone};
 
 const GREETING: &str = "Try `create Fix the login test`, `list` or `help`. Ctrl-D leaves.";
+
+type HandOver = dyn Fn(String) -> BoxFuture<'static, Option<Reply>> + Send + Sync;
 
 pub struct Terminal {
     keyboard: Keyboard,
@@ -34,13 +37,14 @@ impl Terminal {
         self.screen.clone()
     }
 
-    /// Answers each message in turn, until the input ends.
-    pub async fn converse(mut self, commands: &Commands, sender: &Sender) -> io::Result<()> {
+    /// Answers each message in turn, until the input ends. One that concerns workers is first offered to
+    /// `hand_over`, which gives the answer of the process that has them, if that is another.
+    pub async fn converse(mut self, commands: &Commands, sender: &Sender, hand_over: &HandOver) -> io::Result<()> {
         while let Some(line) = self.keyboard.next_line().await {
             let reply = match line.as_deref().map(str::trim) {
                 Ok("") => continue,
                 Ok("exit" | "quit") => break,
-                Ok(message) => self.answer(commands, sender, message).await,
+                Ok(message) => self.answer(commands, sender, hand_over, message).await,
                 Err(error) if error.kind() == io::ErrorKind::InvalidData => {
                     Reply::saying(Tone::Refusal, "That line is not UTF-8 text, so it was skipped.")
                 }
@@ -51,9 +55,16 @@ impl Terminal {
         Ok(())
     }
 
-    async fn answer(&self, commands: &Commands, sender: &Sender, message: &str) -> Reply {
+    async fn answer(&self, commands: &Commands, sender: &Sender, hand_over: &HandOver, message: &str) -> Reply {
         let button = self.screen.button(message);
         let input = button.as_deref().map_or(Input::Text(message), |id| Input::Press { id, on: Pressed::Private });
-        commands.answer(sender, input).await.0
+        let admission = commands.admit(sender, input);
+        if button.is_none()
+            && matches!(&admission, Admission::Admitted(admitted) if admitted.concerns_workers())
+            && let Some(reply) = hand_over(message.to_owned()).await
+        {
+            return reply;
+        }
+        commands.conclude(admission).await.0
     }
 }

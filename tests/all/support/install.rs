@@ -128,6 +128,10 @@ impl Install {
 
     /// Starts `workboard serve` and waits until it has opened the board and its listeners.
     pub async fn serve(&self) -> Process {
+        // Tests run side by side, so none may take the usual port.
+        if !fs::read_to_string(self.config()).unwrap().contains("[gateway]") {
+            self.configure("[gateway]\nlisten = \"127.0.0.1:0\"");
+        }
         let server = self.spawn(&["serve"]);
         server.printed("workboard is ready").await;
         server

@@ -1,0 +1,24 @@
+//! What a client may cost. docs/gateway.md states each of these.
+
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+/// A WebSocket message, an HTTP body or a line of standard input.
+pub const MESSAGE_BYTES: usize = 2 << 20;
+/// The `connect` frame, which is parsed before its sender is known.
+pub const CONNECT_BYTES: usize = 64 << 10;
+/// Levels of arrays and objects in a request's parameters.
+pub const NESTING: usize = 32;
+/// Requests under way on one WebSocket. More are not read until one ends.
+pub const IN_FLIGHT: usize = 64;
+/// Reads of a whole board at one time, over all clients. Each holds a thread and its whole result.
+pub const SCANS: usize = 2;
+/// Wrong tokens from one address before the answer becomes "too many attempts".
+pub const FAILURES_PER_MINUTE: NonZeroU32 = NonZeroU32::new(10).expect("10 is not zero");
+
+/// How long a client may take to send `connect` or a body, or may accept none of what is sent to it.
+pub const STALL: Duration = Duration::from_secs(10);
+/// How long an HTTP connection may go without a complete request.
+pub const IDLE: Duration = Duration::from_secs(30);
+/// How long requests under way get to finish at shutdown.
+pub const DRAIN: Duration = Duration::from_secs(5);

@@ -1,0 +1,86 @@
+//! How the owner's other processes find a running `serve`: a file beside the database, with its address and a token.
+//!
+//! Only the owner can read the file, and the owner can open the database anyway. The server keeps it locked, so one
+//! that a crash left behind misleads nobody.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tempfile::NamedTempFile;
+
+use super::Services;
+use super::rpc::chat;
+use crate::auth::{Client, Scope};
+use crate::commands::{COMMAND, addressed};
+use crate::model::{Access, ClaimKey};
+use crate::protocol::{ClientError, Connect, Opening};
+use crate::store::Store;
+
+const SUFFIX: &str = ".gateway";
+
+/// It holds a secret, so it has no `Debug`.
+#[derive(Serialize, Deserialize)]
+pub struct LocalServer {
+    pub address: SocketAddr,
+    /// Has `operator.admin`, until that process ends.
+    pub token: String,
+}
+
+impl LocalServer {
+    /// The `serve` that is running on `store` now.
+    pub fn find(store: &Store) -> Option<Self> {
+        let file = File::open(store.beside(SUFFIX)).ok()?;
+        let is_live = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+        is_live.then(|| serde_json::from_reader(io::BufReader::new(file)).ok())?
+    }
+
+    pub fn url(&self) -> String {
+        format!("ws://{}", self.address)
+    }
+
+    /// That process's answer to a chat command, given with no more than `access`.
+    pub async fn say(&self, message: &str, access: Access) -> Result<String, ClientError> {
+        let connect = Connect::operator(Some(&self.token), &[access.as_str()]);
+        let (client, _, mut events) = Opening::open(&self.url()).await?.connect(&connect).await?;
+        let message = if addressed(message) { message.to_owned() } else { format!("/{COMMAND} {message}") };
+        client.call(chat::METHOD, &json!({ "message": message })).await?;
+        while let Some(event) = events.recv().await {
+            if event.event == chat::EVENT {
+                return Ok(event.payload["message"]["content"][0]["text"].as_str().unwrap_or_default().to_owned());
+            }
+        }
+        Err(ClientError::Lost("it closed before the answer".into()))
+    }
+}
+
+/// The file, for as long as the server runs.
+pub(super) struct Announcement {
+    path: PathBuf,
+    _locked: File,
+}
+
+impl Announcement {
+    pub fn publish(services: &Services, address: SocketAddr) -> io::Result<Self> {
+        let token = hex::encode(ClaimKey::generate().map_err(io::Error::other)?.hash().0);
+        let owner = Client { name: "local".into(), scopes: vec![Scope::Admin] };
+        services.gate.add_token(owner, &token.as_str().into()).map_err(io::Error::other)?;
+
+        let path = services.store.beside(SUFFIX);
+        // A temporary file is its owner's alone from the start, and is whole and locked before it takes the name.
+        let mut file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+        file.write_all(&serde_json::to_vec(&LocalServer { address, token })?)?;
+        file.as_file().lock()?;
+        Ok(Self { _locked: file.persist(&path)?, path })
+    }
+}
+
+impl Drop for Announcement {
+    fn drop(&mut self) {
+        // If it stays, it is unlocked and so ignored.
+        let _ = fs::remove_file(&self.path);
+    }
+}

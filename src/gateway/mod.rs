@@ -1,0 +1,23 @@
+//! The board for programs: OpenClaw's WebSocket RPC, the MCP tools and monitoring, on one guarded port.
+//!
+//! [`operations`] binds each board operation to JSON once. [`rpc`] and [`mcp`] are tables of names for those bindings.
+
+mod guards;
+mod limits;
+mod listener;
+mod local;
+mod mcp;
+mod monitoring;
+mod operations;
+pub mod reference;
+mod rpc;
+mod seats;
+mod server;
+mod settings;
+mod shared;
+
+pub use local::LocalServer;
+pub use mcp::serve_stdio;
+pub use server::{Server, StartError};
+pub use settings::Settings;
+pub use shared::Services;

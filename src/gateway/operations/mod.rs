@@ -1,0 +1,20 @@
+//! Each board operation bound to JSON once: its access, its parameters and the shape of its result.
+//!
+//! Results are written straight to text, inside the transaction that read them.
+
+pub mod boards;
+mod card_texts;
+pub mod cards;
+pub mod claims;
+pub mod dispatching;
+pub mod evidence;
+pub mod lists;
+pub mod notifications;
+mod operation;
+mod params;
+mod results;
+mod schema;
+
+pub use operation::{Job, Operation};
+pub use results::Json;
+pub use schema::{Schema, fields};

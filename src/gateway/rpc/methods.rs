@@ -1,0 +1,57 @@
+//! The table of methods. It drives the calls, the hello's list of features and docs/rpc.md.
+
+use std::sync::LazyLock;
+
+use crate::gateway::operations::{Operation, boards, cards, claims, dispatching, evidence, lists, notifications};
+
+pub static METHODS: LazyLock<[(&str, Operation); 47]> = LazyLock::new(|| {
+    [
+        ("workboard.cards.list", lists::cards()),
+        ("workboard.cards.export", lists::export()),
+        ("workboard.cards.runs", cards::runs()),
+        ("workboard.cards.stats", boards::stats()),
+        ("workboard.cards.diagnostics", boards::diagnostics()),
+        ("workboard.cards.diagnostics.refresh", boards::refresh_diagnostics()),
+        ("workboard.cards.create", cards::create()),
+        ("workboard.cards.captureSession", cards::capture_session()),
+        ("workboard.cards.update", cards::update()),
+        ("workboard.cards.move", cards::move_to()),
+        ("workboard.cards.archive", cards::archive()),
+        ("workboard.cards.delete", cards::delete()),
+        ("workboard.cards.bulk", cards::bulk()),
+        ("workboard.cards.link", cards::link()),
+        ("workboard.cards.linkDependency", cards::link_dependency()),
+        ("workboard.cards.specify", cards::specify()),
+        ("workboard.cards.decompose", cards::decompose()),
+        ("workboard.cards.comment", evidence::comment()),
+        ("workboard.cards.proof", evidence::proof()),
+        ("workboard.cards.artifact", evidence::artifact()),
+        ("workboard.cards.workerLog", evidence::worker_log()),
+        ("workboard.cards.attachments.list", evidence::list_attachments()),
+        ("workboard.cards.attachments.get", evidence::read_attachment()),
+        ("workboard.cards.attachments.add", evidence::add_attachment()),
+        ("workboard.cards.attachments.delete", evidence::delete_attachment()),
+        ("workboard.cards.claim", claims::claim()),
+        ("workboard.cards.heartbeat", claims::heartbeat()),
+        ("workboard.cards.release", claims::release()),
+        ("workboard.cards.complete", claims::complete()),
+        ("workboard.cards.block", claims::block()),
+        ("workboard.cards.protocolViolation", claims::protocol_violation()),
+        ("workboard.cards.unblock", claims::unblock()),
+        ("workboard.cards.promote", claims::promote()),
+        ("workboard.cards.reassign", claims::reassign()),
+        ("workboard.cards.reclaim", claims::reclaim()),
+        ("workboard.cards.start", dispatching::start()),
+        ("workboard.cards.dispatch", dispatching::dispatch()),
+        ("workboard.cards.dispatchWithOptions", dispatching::dispatch_with_options()),
+        ("workboard.boards.list", boards::list()),
+        ("workboard.boards.upsert", boards::upsert()),
+        ("workboard.boards.archive", boards::archive()),
+        ("workboard.boards.delete", boards::delete()),
+        ("workboard.notifications.subscribe", notifications::subscribe()),
+        ("workboard.notifications.list", notifications::list()),
+        ("workboard.notifications.delete", notifications::unsubscribe()),
+        ("workboard.notifications.events", notifications::events()),
+        ("workboard.notifications.advance", notifications::advance()),
+    ]
+});

@@ -1,0 +1,64 @@
+//! What every route works with.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::http::HeaderMap;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::Settings;
+use super::guards::{Guards, Refusal, bearer};
+use super::rpc::chat::RecentMessages;
+use super::seats::Peer;
+use crate::auth::{Client, Gate};
+use crate::commands::Commands;
+use crate::dispatch::Dispatcher;
+use crate::model::new_id;
+use crate::store::Store;
+
+/// The parts of the product that the gateway serves.
+#[derive(Clone)]
+pub struct Services {
+    pub store: Store,
+    pub gate: Arc<Gate>,
+    pub dispatcher: Dispatcher,
+    pub commands: Commands,
+}
+
+pub(super) struct Shared {
+    pub services: Services,
+    pub guards: Guards,
+    pub stop: CancellationToken,
+    /// Connections, and work that must outlive the connection that asked for it. Shutdown waits for these.
+    pub tasks: TaskTracker,
+    /// New for each process, so that clients can tell a restart.
+    pub boot_id: String,
+    pub started: Instant,
+    pub recent_messages: RecentMessages,
+}
+
+impl Shared {
+    pub fn new(settings: &Settings, services: Services) -> Self {
+        Self {
+            services,
+            guards: Guards::new(settings),
+            stop: CancellationToken::new(),
+            tasks: TaskTracker::new(),
+            boot_id: new_id(),
+            started: Instant::now(),
+            recent_messages: RecentMessages::default(),
+        }
+    }
+
+    /// The token is checked before the limit on failures, so that nobody can lock its holder out.
+    pub fn authenticate(&self, peer: &Peer, secret: &str) -> Result<Client, Refusal> {
+        let client = self.services.gate.authenticate(secret).ok_or_else(|| self.guards.refuse(peer))?;
+        peer.trust();
+        Ok(client)
+    }
+
+    pub fn authenticate_bearer(&self, peer: &Peer, headers: &HeaderMap) -> Result<Client, Refusal> {
+        self.authenticate(peer, bearer(headers).ok_or(Refusal::NoToken)?)
+    }
+}
