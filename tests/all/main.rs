@@ -11,6 +11,7 @@ mod cli;
 mod commands;
 mod discord;
 mod gate;
+mod gateway;
 mod layers;
 mod store;
 mod terminal;

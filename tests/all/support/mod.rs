@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod discord;
 pub mod docs;
+pub mod gateway;
 pub mod install;
 pub mod model;
 pub mod process;
