@@ -42,6 +42,10 @@ fn run(Arguments { config, db, command }: Arguments) -> anyhow::Result<()> {
             let services = parts()?.services();
             on_this_thread(async { Ok(gateway::serve_stdio(services, agent.into()).await?) })
         }
+        Subcommand::Dashboard => {
+            let store = parts()?.store;
+            on_this_thread(async { Ok(writeln!(io::stdout(), "{}", gateway::sign_in_link(&store).await?)?) })
+        }
         Subcommand::Completions { shell } => Ok(cli::print_completions(shell)?),
     }
 }

@@ -43,6 +43,8 @@ pub enum Subcommand {
         #[arg(long, value_name = "ID", default_value = "agent")]
         agent: Text<120>,
     },
+    /// Print a one-time link that signs you in to the web page of a running `serve`
+    Dashboard,
     /// Print a completion script for your shell
     Completions { shell: Shell },
 }

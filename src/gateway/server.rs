@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::local::Announcement;
 use super::seats::Seats;
 use super::shared::Shared;
-use super::{Services, Settings, guards, limits, listener, mcp, monitoring, rpc};
+use super::{Services, Settings, guards, limits, listener, mcp, monitoring, rpc, web};
 
 pub struct Server {
     listener: TcpListener,
@@ -39,7 +39,8 @@ impl Server {
             .routes
             .route("/", get(rpc::upgrade))
             .route("/healthz", get(monitoring::health))
-            .route("/metrics", get(monitoring::metrics));
+            .route("/metrics", get(monitoring::metrics))
+            .merge(web::router());
         let announcement = Announcement::publish(&server.shared.services, server.address);
         server.announcement = Some(announcement.map_err(StartError::Announce)?);
         if !settings.listen.ip().is_loopback() {

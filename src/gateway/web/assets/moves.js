@@ -1,0 +1,102 @@
+// Moving a card, and the menu that offers it.
+
+import { focusCard, holdBoard } from "./board.js";
+import { all, closest, on, one, raise } from "./dom.js";
+import { write } from "./server.js";
+import { refreshSheet } from "./sheet.js";
+import { complain, tell } from "./toast.js";
+
+const MENU_GAP = 4;
+
+/** Moves are sent in the order in which they were made. */
+let queue = Promise.resolve();
+/**
+ * The card that the menu is open for, and its column at that moment.
+ * @type {{ card: HTMLElement, from: string } | undefined}
+ */
+let subject;
+
+/**
+ * Shows the move at once. The update that follows it puts back a card whose move was refused.
+ * @param {HTMLElement} card
+ * @param {HTMLElement} column
+ * @param {number} row Its place among the column's other cards.
+ */
+export function moveCard(card, column, row) {
+  const status = column.dataset.status ?? "";
+  if (!mayLeave(card, status)) return;
+  const others = all(".card", column).filter((other) => other !== card);
+  const above = others[Math.min(row, others.length) - 1];
+  send(card, { from: card.dataset.status ?? "", status, after: above?.id.replace("card-", "") ?? "" });
+  card.dataset.status = status;
+  if (above) above.after(card);
+  else one(".cards", column).prepend(card);
+  focusCard(card);
+}
+
+/**
+ * @param {HTMLElement} card
+ * @returns {number}
+ */
+export function rowOf(card) {
+  return [...(card.parentElement?.children ?? [])].indexOf(card);
+}
+
+/**
+ * @param {HTMLElement} card
+ * @param {string} status
+ * @returns {boolean}
+ */
+function mayLeave(card, status) {
+  const endsWork = card.hasAttribute("data-claimed") && status !== card.dataset.status;
+  if (endsWork && !confirm("An agent is working on this card, and moving it ends that work. Move it?")) return false;
+  if (endsWork) card.removeAttribute("data-claimed");
+  return true;
+}
+
+/**
+ * @param {HTMLElement} card
+ * @param {Record<string, string>} fields
+ */
+function send(card, fields) {
+  const release = holdBoard();
+  queue = queue
+    .then(() => write(`${card.dataset.card}/move`, new URLSearchParams(fields)))
+    .then(({ said }) => tell(said ?? ""))
+    .then(refreshSheet)
+    .catch(complain)
+    .finally(release);
+}
+
+/** @param {HTMLElement} button */
+function openMenu(button) {
+  const card = closest(button, "[data-card]");
+  if (!card) return;
+  const menu = one("#move-menu");
+  subject = { card, from: card.dataset.status ?? "" };
+  for (const item of all("button", menu)) item.ariaChecked = String(item.dataset.status === subject.from);
+  raise(menu);
+  const { left, bottom } = button.getBoundingClientRect();
+  menu.style.left = `${Math.min(left, innerWidth - menu.offsetWidth - MENU_GAP)}px`;
+  menu.style.top = `${Math.min(bottom, innerHeight - menu.offsetHeight - 2 * MENU_GAP) + MENU_GAP}px`;
+  one("[aria-checked=true]", menu).focus();
+}
+
+on("click", "[data-menu]", openMenu);
+
+on("click", "#move-menu button", (item) => {
+  one("#move-menu").hidePopover();
+  const status = item.dataset.status ?? "";
+  if (!subject || status === subject.from) return;
+  const { card, from } = subject;
+  if (card.matches(".card") && card.isConnected) moveCard(card, one(`#column-${status}`), 0);
+  else if (mayLeave(card, status)) send(card, { from, status });
+});
+
+on("keydown", "#move-menu button", (item, event) => {
+  const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const items = all("#move-menu button");
+  items.at((items.indexOf(item) + step) % items.length)?.focus();
+});

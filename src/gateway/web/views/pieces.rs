@@ -1,0 +1,82 @@
+//! The small pieces that several templates use.
+
+use jiff::Timestamp;
+use maud::{Markup, html};
+use url::Url;
+
+use crate::model::{Actor, HOUR, MINUTE, Millis};
+
+const DAY: Millis = 24 * HOUR;
+
+/// How long ago or how soon, which needs no time zone. The script adds the local time under the pointer.
+pub(super) fn time(at: Millis, now: Millis) -> Markup {
+    let span = match now.saturating_sub(at).saturating_abs() {
+        ..MINUTE => None,
+        span @ ..HOUR => Some(format!("{} min", span / MINUTE)),
+        span if span < 2 * DAY => Some(format!("{} h", span / HOUR)),
+        span => Some(format!("{} days", span / DAY)),
+    };
+    html! {
+        time datetime=[Timestamp::from_millisecond(at).ok()] {
+            @match span {
+                None => "just now",
+                Some(span) if at > now => { "in " (span) }
+                Some(span) => { (span) " ago" }
+            }
+        }
+    }
+}
+
+pub(super) fn name(actor: Option<&Actor>) -> Markup {
+    html! { strong { bdi { (actor.map_or("Someone", |actor| &actor.name)) } } }
+}
+
+/// A word whose colour the stylesheet knows.
+pub(super) fn badge(word: &str) -> Markup {
+    html! { span.badge data-tone=(word) { (word) } }
+}
+
+/// An address that somebody gave. Only a web address is a link, and it reads as where it leads.
+pub(super) fn link(address: &str) -> Markup {
+    html! {
+        @match Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https")) {
+            Some(url) => a href=(url) target="_blank" rel="noopener noreferrer" dir="ltr" { (url) },
+            None => bdi { (address) },
+        }
+    }
+}
+
+/// Somebody's own words, with their line breaks, and their web addresses as links.
+pub(super) fn words(text: &str) -> Markup {
+    html! {
+        p.words dir="auto" {
+            @for word in text.split_inclusive(char::is_whitespace) {
+                @if word.starts_with("https://") || word.starts_with("http://") {
+                    @let address = word.trim_end().trim_end_matches(['.', ',', ';', ':', '!', '?', ')']);
+                    (link(address)) (&word[address.len()..])
+                } @else {
+                    (word)
+                }
+            }
+        }
+    }
+}
+
+/// One choice of a `select`.
+pub(super) fn option(value: &str, label: &str, chosen: &str) -> Markup {
+    html! { option value=(value) selected[value == chosen] { (label) } }
+}
+
+pub(super) fn hidden(name: &str, value: &str) -> Markup {
+    html! { input type="hidden" name=(name) value=(value); }
+}
+
+/// Where the script says why a form was refused.
+pub(super) fn problem_line() -> Markup {
+    html! { p.problem role="alert" data-keep {} }
+}
+
+pub(super) fn capitalised(word: &str) -> String {
+    let mut letters = word.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
