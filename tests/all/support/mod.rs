@@ -1,6 +1,7 @@
 //! What tests and benchmarks share: a scratch installation, and fakes for the far end of each wire.
 
 pub mod agent;
+pub mod browser;
 pub mod discord;
 pub mod docs;
 pub mod gateway;

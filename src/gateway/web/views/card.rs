@@ -31,7 +31,7 @@ pub(in crate::gateway::web) struct CardPage {
 pub(in crate::gateway::web) fn card_page(page: &CardPage) -> Sheet {
     let card = &page.card;
     let heading = html! {
-        span { (card.board) } "/" code title=(card.id) { (card.id.short()) }
+        span { (card.board) " / " code title=(card.id) { (card.id.short()) } }
         @if card.is_archived() { span.label { "archived" } }
     };
     let body = html! {

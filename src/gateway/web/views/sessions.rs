@@ -49,12 +49,14 @@ pub(super) fn linked_session(page: &CardPage) -> Markup {
     let address = format!("{}/session", paths::card(&card.id));
     let can_open =
         page.writable && !agents.is_empty() && card.status != Status::Done && check_open_to_manual_work(card).is_ok();
+    // A local worker's session key names nothing that anyone could open.
+    let key = card.session().filter(|_| !agents.is_empty() || card.metadata.automation.launch.is_none());
     html! {
-        @if card.session().is_some() || can_open {
+        @if key.is_some() || can_open {
             section #session {
                 h2 { "Session" }
                 .stack {
-                    @if let Some(key) = card.session() {
+                    @if let Some(key) = key {
                         p #linked .row { code { (key) } span.row data-load=(address) data-keep {} }
                     }
                     @if can_open {

@@ -25,7 +25,7 @@ impl Sheet {
     /// One that leads back to the card's page.
     pub(super) fn under(card: &Card, title: &str, body: Markup) -> Self {
         let heading = html! {
-            a.mark href=(paths::card(&card.id)) data-sheet { (icon("back")) code { (card.id.short()) } }
+            a.mark href=(paths::card(&card.id)) data-sheet { (icon("back")) (card.id.short()) }
             strong { (title) }
         };
         Self { heading, ..Self::titled(title, body) }
