@@ -1,6 +1,7 @@
 //! The platform-neutral commands, on a real file: who may say what, and what comes back.
 
 mod access;
+mod agents;
 mod buttons;
 mod channel;
 mod paging;
