@@ -1,6 +1,17 @@
 //! Conversations through `workboard chat`.
 
+use std::fs::File;
+use std::io::{BufReader, Read, Write};
+use std::process::Child;
+use std::sync::mpsc;
+
+use rustix::fs::{Mode, OFlags, open};
+use rustix::process::{Pid, Signal, kill_process};
+use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+use rustix::termios::{LocalModes, tcgetattr};
+
 use crate::support::install::Install;
+use crate::support::process::PATIENCE;
 
 #[test]
 fn it_runs_with_no_config() {
@@ -93,4 +104,59 @@ async fn sigterm_ends_a_chat_that_is_waiting_for_input() {
     chat.printed("Created").await;
     assert_eq!(chat.terminate().await, Some(0));
     assert_eq!(install.cards().len(), 1);
+}
+
+/// `workboard chat` on a pseudo-terminal.
+struct Console {
+    chat: Child,
+    keyboard: File,
+    line: File,
+    output: mpsc::Receiver<u8>,
+}
+
+impl Console {
+    fn open(install: &Install) -> Self {
+        let keyboard = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap());
+        grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
+        let name = ptsname(&keyboard, Vec::new()).unwrap();
+        let line = File::from(open(name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty()).unwrap());
+        let end = || line.try_clone().unwrap();
+        let chat = install.command(&["chat"]).env("TERM", "xterm").stdin(end()).stdout(end()).spawn().unwrap();
+        let (screen, (printed, output)) = (BufReader::new(keyboard.try_clone().unwrap()), mpsc::channel());
+        std::thread::spawn(move || screen.bytes().map_while(Result::ok).try_for_each(|byte| printed.send(byte)));
+        Self { chat, keyboard, line, output }
+    }
+
+    fn sees(&self, text: &str) {
+        let mut seen = Vec::new();
+        while !seen.ends_with(text.as_bytes()) {
+            seen.push(self.output.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("never saw {text:?}")));
+        }
+    }
+
+    fn at_prompt_types(&mut self, keys: &str) {
+        self.sees("workboard> ");
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+    }
+}
+
+#[test]
+fn a_person_gets_history_and_their_terminal_back() {
+    const UP: &str = "\x1b[A";
+    const CONTROL_D: &str = "\x04";
+    let install = Install::new();
+    let mut first = Console::open(&install);
+    first.at_prompt_types("create 請求書\r");
+    first.sees("Created");
+    first.at_prompt_types(CONTROL_D);
+    assert!(first.chat.wait().unwrap().success());
+
+    let mut second = Console::open(&install);
+    second.at_prompt_types(&format!("{UP}\r"));
+    second.sees("Created");
+    second.sees("workboard> ");
+    kill_process(Pid::from_child(&second.chat), Signal::TERM).unwrap();
+    assert!(second.chat.wait().unwrap().success());
+    assert!(tcgetattr(&second.line).unwrap().local_modes.contains(LocalModes::ECHO | LocalModes::ICANON));
+    assert_eq!(install.cards().len(), 2);
 }

@@ -1,14 +1,16 @@
 //! Reading messages, one a line. Both ways of doing it block, so each has a thread.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
 use std::thread;
 
+use rustix::termios::{OptionalActions, Termios, tcgetattr, tcsetattr};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 use tokio::sync::mpsc;
 
 const PROMPT: &str = "workboard> ";
+const BRACKETED_PASTE_OFF: &str = "\x1b[?2004l";
 /// Past the longest message that the grammar takes, so a line that is cut here is refused, not misread.
 const LONGEST_LINE: u64 = 64 * 1024;
 
@@ -16,11 +18,14 @@ pub(super) struct Keyboard {
     lines: mpsc::Receiver<io::Result<String>>,
     /// Tells the editor that the last answer is on the screen, so that it may prompt again.
     ready: Option<mpsc::Sender<()>>,
+    /// The terminal's settings before the editor changed them.
+    settings: Option<Termios>,
 }
 
 impl Keyboard {
     /// With line editing, and history kept in the file `history`.
     pub fn editing(mut editor: DefaultEditor, history: PathBuf) -> Self {
+        let settings = tcgetattr(io::stdin()).ok();
         let ((typed, lines), (ready, mut turn)) = (mpsc::channel(1), mpsc::channel(1));
         thread::spawn(move || {
             // History is a convenience: there is none at first, and its folder may be read-only.
@@ -39,7 +44,7 @@ impl Keyboard {
                 }
             }
         });
-        Self { lines, ready: Some(ready) }
+        Self { lines, ready: Some(ready), settings }
     }
 
     pub fn piped() -> Self {
@@ -52,7 +57,7 @@ impl Keyboard {
                 }
             }
         });
-        Self { lines, ready: None }
+        Self { lines, ready: None, settings: None }
     }
 
     /// `None` at the end of input.
@@ -61,6 +66,19 @@ impl Keyboard {
             ready.send(()).await.ok()?;
         }
         self.lines.recv().await
+    }
+}
+
+impl Drop for Keyboard {
+    /// A signal can end the program in the middle of a prompt, where the editor has turned off echo.
+    fn drop(&mut self) {
+        let at_prompt =
+            |before: &Termios| tcgetattr(io::stdin()).is_ok_and(|now| now.local_modes != before.local_modes);
+        if let Some(before) = self.settings.take().filter(at_prompt) {
+            // These fail only if the terminal has gone.
+            let _ = tcsetattr(io::stdin(), OptionalActions::Now, &before);
+            let _ = writeln!(io::stdout(), "{BRACKETED_PASTE_OFF}");
+        }
     }
 }
 
