@@ -1,0 +1,79 @@
+//! Times every verb, method and tool through each interface, on boards of several sizes. See docs/performance.md.
+
+// A benchmark that meets an error has nothing to measure, so it panics as a test does.
+#![allow(clippy::unwrap_used)]
+
+mod bench;
+mod chat;
+mod cli;
+mod clients;
+mod handler;
+mod load;
+mod operations;
+mod report;
+mod seed;
+mod web;
+
+#[path = "../../tests/all/support/mod.rs"]
+pub mod support;
+
+use clap::{Parser, ValueEnum};
+
+use bench::Bench;
+use report::Report;
+
+#[derive(Parser)]
+struct Options {
+    /// The sizes of board to measure on.
+    #[arg(long, value_delimiter = ',', default_value = "1000,100000")]
+    cards: Vec<usize>,
+    /// Left out, all of them.
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Section>,
+    /// How many commands the bot answers before its memory is read again.
+    #[arg(long, default_value = "20000")]
+    commands: usize,
+    /// Cargo passes this.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Section {
+    Handler,
+    Discord,
+    Terminal,
+    Cli,
+    Rpc,
+    Mcp,
+    Web,
+    Load,
+    Moving,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let options = Options::parse();
+    let sections = if options.only.is_empty() { Section::value_variants() } else { &options.only };
+    bench::build_agent();
+    let mut report = Report::default();
+    for &section in sections {
+        for &cards in &options.cards {
+            eprintln!("{section:?}, {cards} cards");
+            let bench = Bench::new(cards).await;
+            let sheet = report.sheet(cards);
+            match section {
+                Section::Handler => handler::measure(bench, sheet).await,
+                Section::Discord => chat::measure_discord(bench, sheet).await,
+                Section::Terminal => chat::measure_terminal(bench, sheet).await,
+                Section::Cli => cli::measure_commands(&bench, sheet),
+                Section::Rpc => operations::measure_rpc(bench, sheet).await,
+                Section::Mcp => operations::measure_mcp(bench, sheet).await,
+                Section::Web => web::measure(bench, sheet).await,
+                Section::Load => load::measure(bench, sheet, options.commands).await,
+                Section::Moving => cli::measure_moving(&bench, sheet),
+            }
+        }
+        println!("## {section:?}\n\n{}", std::mem::take(&mut report));
+    }
+}
