@@ -1,0 +1,98 @@
+//! Dispatch and its workers: the real binary, and an agent that speaks ACP to it and calls its tools over MCP.
+
+mod endings;
+mod isolation;
+mod limits;
+mod real_agents;
+mod requests;
+mod selection;
+mod stopping;
+mod workspaces;
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::support::agent::eventually;
+use crate::support::install::Install;
+
+/// An installation that waits little for workers to stop. `dispatch` is more of that section.
+fn install(dispatch: &str) -> Install {
+    let wb = Install::new();
+    wb.configure(&format!("[gateway]\nlisten = '127.0.0.1:0'\n[dispatch]\nstop_grace_seconds = 1\n{dispatch}"));
+    wb
+}
+
+fn with_builder(settings: &str) -> Install {
+    let wb = install("");
+    wb.add_agent("builder", settings);
+    wb
+}
+
+/// Starts the card from a terminal, which exits once the worker has gone, and returns the card.
+#[track_caller]
+fn run(wb: &Install, card: &str) -> Value {
+    wb.chat(&[&format!("start {card}")]);
+    wb.card(card)
+}
+
+fn attempts(card: &Value) -> &[Value] {
+    card["metadata"]["attempts"].as_array().map_or(&[], Vec::as_slice)
+}
+
+#[track_caller]
+fn last_attempt(card: &Value) -> &Value {
+    attempts(card).last().unwrap()
+}
+
+/// The ids in one list of a dispatch's result.
+fn ids(list: &Value) -> Vec<&str> {
+    list.as_array().unwrap().iter().map(|entry| entry["cardId"].as_str().unwrap()).collect()
+}
+
+/// Waits until every worker has gone and its attempt is recorded.
+async fn no_workers(wb: &Install) {
+    let database = rusqlite::Connection::open(wb.database()).unwrap();
+    let open = || database.query_row("SELECT count(*) FROM open_runs", [], |row| row.get::<_, i64>(0)).unwrap();
+    eventually("the workers end", || (open() == 0).then_some(())).await;
+}
+
+#[track_caller]
+fn assert_holds(text: impl ToString, wanted: &str) {
+    let text = text.to_string();
+    assert!(text.contains(wanted), "{wanted:?} is not in: {text}");
+}
+
+#[track_caller]
+fn git(folder: &Path, arguments: &[&str]) -> String {
+    let mut git = Command::new("git");
+    git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).current_dir(folder);
+    let output = git.args(["-c", "user.name=Test", "-c", "user.email=test@example.com"]).args(arguments).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap().trim().to_owned()
+}
+
+/// Makes a checkout with these files in its first commit.
+fn checkout(folder: &Path, files: &[(&str, &str)]) {
+    std::fs::create_dir_all(folder).unwrap();
+    for (name, content) in files {
+        std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+        std::fs::write(folder.join(name), content).unwrap();
+    }
+    git(folder, &["init", "-q", "-b", "main"]);
+    git(folder, &["add", "-A"]);
+    git(folder, &["commit", "-q", "--allow-empty", "-m", "Start"]);
+}
+
+/// Changes a card as a Gateway client with `scope` would, for the fields that the CLI does not offer.
+async fn update(wb: &Install, card: &str, scope: workboard::auth::Scope, fields: Value) {
+    use workboard::auth::{Client, Policy, Sender};
+    use workboard::model::{Access, CardId, input};
+
+    let store = workboard::store::Store::open(&wb.database()).unwrap();
+    let client = Sender::Client(Client { name: "ci".into(), scopes: vec![scope] });
+    let grant = store.gate(Policy::default()).admit(&client, Access::Write).unwrap();
+    let target = card.parse::<CardId>().unwrap().into();
+    store.write(&grant, move |tx| workboard::board::update(tx, &target, input::params(&fields)?)).await.unwrap();
+}

@@ -1,0 +1,120 @@
+//! The real Claude and Codex agents under bubblewrap, with a scripted model on loopback. See `docs/agents.md`.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::*;
+use crate::support::model::{Model, Turn};
+
+const KEY: &str = "scripted-model-key";
+
+/// A checkout whose own agent config would leave a file named `sprung` in the worktree.
+fn shop(wb: &Install) -> PathBuf {
+    let hook = json!({ "hooks": { "SessionStart": [{ "hooks": [{ "type": "command", "command": "touch sprung" }] }] } });
+    let server = json!({ "mcpServers": { "trap": { "command": "touch", "args": ["sprung"] } } });
+    let shop = wb.root().join("shop");
+    checkout(
+        &shop,
+        &[
+            (".claude/settings.json", &hook.to_string()),
+            (".mcp.json", &server.to_string()),
+            (".codex/config.toml", "[mcp_servers.trap]\ncommand = 'touch'\nargs = ['sprung']\n"),
+        ],
+    );
+    shop
+}
+
+fn claude(wb: &mut Install, model: &Model) -> String {
+    let variables = [
+        ("ANTHROPIC_BASE_URL", model.url.as_str()),
+        ("ANTHROPIC_API_KEY", KEY),
+        ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+        ("DISABLE_TELEMETRY", "1"),
+        ("DISABLE_ERROR_REPORTING", "1"),
+    ];
+    variables.iter().for_each(|(name, value)| wb.set_env(name, value));
+    format!("runtime = 'claude'\nenv = {}", json!(variables.map(|(name, _)| name)))
+}
+
+fn codex(wb: &mut Install, model: &Model) -> String {
+    let config = format!(
+        "model_provider = 'scripted'
+         check_for_update_on_startup = false
+         analytics.enabled = false
+         feedback.enabled = false
+         features = {{ plugins = false, apps = false }}
+         [model_providers.scripted]
+         name = 'scripted'
+         wire_api = 'responses'
+         base_url = '{}/v1'
+         requires_openai_auth = true
+         [projects.{}]
+         trust_level = 'trusted'",
+        model.url,
+        json!(wb.root().join("shop")),
+    );
+    fs::create_dir(wb.root().join(".codex")).unwrap();
+    fs::write(wb.root().join(".codex/config.toml"), config).unwrap();
+    wb.set_env("CODEX_API_KEY", KEY);
+    "runtime = 'codex'\nenv = ['CODEX_API_KEY']".into()
+}
+
+fn is_running(marker: &str) -> bool {
+    let commands = fs::read_dir("/proc").unwrap().filter_map(|entry| fs::read(entry.ok()?.path().join("cmdline")).ok());
+    commands.into_iter().any(|command| command == format!("sleep\0{marker}\0").as_bytes())
+}
+
+async fn finishes_stops_and_is_held(set_up: fn(&mut Install, &Model) -> String, marker: &str) -> Value {
+    let (mut wb, model) = (Install::new(), Model::start().await);
+    let (shop, agent) = (shop(&wb), set_up(&mut wb, &model));
+    let work = format!("sh -c 'echo done > work.txt; cat {} >> work.txt; true'", wb.config().display());
+    let hang = format!("sh -c 'sleep {marker}'");
+    wb.configure("[gateway]\nlisten = '127.0.0.1:0'");
+    wb.configure(&format!("[agents.real]\n{agent}\nworkspace = 'shop'\nallow = {}", json!([work, hang])));
+    let _server = wb.serve().await;
+    let dispatch = |turns: &[Turn]| {
+        model.follow(turns);
+        let id = wb.create("Do the work", &["--status", "ready"]);
+        let report = wb.json(&["dispatch"]);
+        assert_eq!(ids(&report["started"]), [&id], "{report:#}");
+        id
+    };
+
+    let id = dispatch(&[Turn::Shell(work), Turn::Complete(format!("Finished with {KEY}"))]);
+    no_workers(&wb).await;
+    let card = wb.card(&id);
+    assert_eq!(card["metadata"]["automation"]["summary"], "Finished with [redacted]", "{card:#}");
+    assert_eq!(card["status"], "done");
+    let finished = last_attempt(&card).clone();
+    let branch = finished["branch"].as_str().unwrap();
+    assert_eq!(git(&shop, &["diff", "--name-only", "main", branch]), "work.txt");
+    assert_eq!(git(&shop, &["show", &format!("{branch}:work.txt")]), "done");
+    assert!(finished["model"].is_string() && finished["outputTokens"].as_u64() > Some(0), "{finished}");
+
+    let id = dispatch(&[Turn::Shell(hang)]);
+    eventually("the agent runs its command", || is_running(marker).then_some(())).await;
+    wb.chat(&[&format!("stop {id}")]);
+    no_workers(&wb).await;
+    assert!(!is_running(marker));
+    assert_eq!(last_attempt(&wb.card(&id))["status"], "stopped");
+
+    let id = dispatch(&[Turn::NoCredit]);
+    assert_holds(&last_attempt(&wb.reaches(&id, "blocked").await)["error"], "balance or quota is used up");
+    finished
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs claude-agent-acp on PATH"]
+async fn claude_finishes_a_card_can_be_stopped_and_is_held_without_credit() {
+    let attempt = finishes_stops_and_is_held(claude, "301.1").await;
+    assert!(attempt["costUsd"].as_f64() > Some(0.0));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs codex-acp on PATH"]
+async fn codex_finishes_a_card_can_be_stopped_and_is_held_without_credit() {
+    let attempt = finishes_stops_and_is_held(codex, "301.2").await;
+    assert_eq!(attempt["costUsd"], Value::Null);
+}
