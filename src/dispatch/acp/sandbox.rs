@@ -77,6 +77,9 @@ impl Sandbox {
         mounts.extend(readable.map(|path| (path.clone(), Mount::Read(path))));
         mounts.extend(writable.map(|path| (path.clone(), Mount::Write(path))));
 
+        // A `.git` that a worker left in a plain folder could lead the next card to any repository on the host.
+        mounts.extend(folder.git_paths.iter().filter(|path| !path.exists()).map(|path| (path.clone(), Mount::Hide)));
+
         for path in real(&private.ours) {
             if path.parent().is_none() || mounts.get(&path).is_some_and(|mount| *mount != Mount::Hide) {
                 let path = path.display();

@@ -109,6 +109,7 @@ impl Workspaces {
     pub async fn tidy(&self, is_finished: impl Fn(&CardId) -> bool) {
         let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let folders: Vec<_> = list(&self.root).flat_map(|project| list(&project)).collect();
+        let mut removed = 0;
         for path in folders {
             let mut kept = self.kept.lock().await;
             let Some(card) = card_of(&path).filter(|card| !kept.contains(&path) && is_finished(card)) else { continue };
@@ -124,7 +125,12 @@ impl Workspaces {
             }
             if path.exists() {
                 kept.insert(path);
+            } else {
+                removed += 1;
             }
+        }
+        if removed > 0 {
+            tracing::info!(removed, "tidied workspaces");
         }
     }
 }

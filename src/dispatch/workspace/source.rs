@@ -79,7 +79,9 @@ fn inside(named: &Path, own: Option<&Path>) -> Result<PathBuf, Outcome> {
 }
 
 async fn checkout(folder: &Path, base: Option<&str>) -> Result<Option<Checkout>, String> {
-    let Some(top) = folder.ancestors().find(|folder| folder.join(".git").exists()) else { return Ok(None) };
+    // Sandboxes, ours and Codex's, leave an empty `.git` in a plain folder.
+    let is_top = |folder: &&Path| folder.join(".git").is_file() || folder.join(".git/HEAD").exists();
+    let Some(top) = folder.ancestors().find(is_top) else { return Ok(None) };
     let git = Git::around(folder);
     // A folder that some repository merely surrounds, as one of dotfiles surrounds a home folder, is a plain one.
     if top != folder && git.bytes(&["cat-file", "-e", "HEAD:./"]).await.is_err() {

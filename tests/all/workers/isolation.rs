@@ -118,3 +118,12 @@ async fn a_workers_key_reaches_no_other_card() {
     }
     assert_eq!(wb.card(&other), before);
 }
+
+#[test]
+fn a_worker_in_a_plain_folder_cannot_turn_it_into_another_teams_checkout() {
+    let wb = isolated("workspace = 'notes'");
+    checkout(&wb.root().join("payroll"), &[("salaries", "secret")]);
+    fs::create_dir(wb.root().join("notes")).unwrap();
+    output_of(&wb, "echo kept > note; rmdir .git; echo 'gitdir: ../payroll/.git' > .git");
+    assert_eq!(output_of(&wb, "cat note salaries"), "kept");
+}
