@@ -62,8 +62,11 @@ impl Worktree {
     /// Commits the files as they are on the card's branch, whatever a worker may have checked out meanwhile.
     pub async fn commit(&self, author: &str, message: &str, start: &str) -> Result<Changes, String> {
         let git = self.git().await?.with("user.name", author).with("user.email", "workboard@localhost");
-        let changed = git.bytes(&["ls-files", "-z", "--modified", "--others", "--exclude-standard"]).await?;
-        git.run(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], &changed, 0).await?;
+        // New files go first, since one may stand where a tracked file or folder was, and so settle that too.
+        for kind in ["--others", "--modified"] {
+            let files = git.bytes(&["ls-files", "-z", kind, "--exclude-standard"]).await?;
+            git.run(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], &files, 0).await?;
+        }
         let tree = git.text(&["write-tree"]).await?;
         let reference = self.reference();
         let tip = git.commit(&reference).await.ok_or("the card's branch was deleted")?;

@@ -7,7 +7,8 @@ use super::*;
 #[test]
 fn a_finished_attempt_records_what_it_was_and_what_it_cost() {
     let wb = with_builder("model = 'small'");
-    let id = wb.scripted(&["step Read main.rs", "complete Fixed.", "say All done", "cost 0.4"], &["--agent", "builder"]);
+    let id =
+        wb.scripted(&["step Read main.rs", "complete Fixed.", "say All done", "cost 0.4"], &["--agent", "builder"]);
     let card = run(&wb, &id);
 
     assert_eq!(card["status"], "done");
@@ -17,7 +18,11 @@ fn a_finished_attempt_records_what_it_was_and_what_it_cost() {
     let facts = ["status", "engine", "model", "agentId", "inputTokens", "outputTokens", "costUsd"];
     assert_eq!(json!(facts.map(|name| &attempt[name])), json!(["succeeded", "acp", "small", "builder", 900, 100, 0.4]));
     for kind in ["dispatch", "claimed", "attempt_started", "released"] {
-        assert_eq!(card["events"].as_array().unwrap().iter().filter(|event| event["kind"] == kind).count(), 1, "{kind}");
+        assert_eq!(
+            card["events"].as_array().unwrap().iter().filter(|event| event["kind"] == kind).count(),
+            1,
+            "{kind}"
+        );
     }
     let log = wb.chat(&[&format!("log {id}")]);
     assert_holds(&log, "> Read main.rs");

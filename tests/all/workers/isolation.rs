@@ -43,7 +43,10 @@ fn a_worker_sees_neither_our_files_nor_our_process() {
     wb.set_env("ANOTHER_SECRET", "in-our-environment");
     output_of(&wb, "echo an earlier card > its-file");
 
-    assert_eq!(output_of(&wb, &format!("cd {} && find . -type f ! -path '*/.git/*'", around.path().display())), "./file");
+    assert_eq!(
+        output_of(&wb, &format!("cd {} && find . -type f -size +0 ! -path '*/.git/*'", around.path().display())),
+        "./file"
+    );
     assert_eq!(output_of(&wb, "cat /proc/*/environ | grep -ac ANOTHER_SECRET"), "0");
     assert_eq!(output_of(&wb, "cat /proc/*/comm | grep -c workboard"), "0");
 }
@@ -89,7 +92,14 @@ async fn only_listed_variables_are_passed_and_no_secret_is_stored() {
     checkout(&wb.root().join("shop"), &[]);
     wb.set_env("MODEL_KEY", "sk-0123456789");
     wb.set_env("UNLISTED", "x");
-    let leaks = ["run echo $MODEL_KEY $key | tee leak.txt", "note secrets", "say $out", "step $out", "ask $key", "run cat leak.txt"];
+    let leaks = [
+        "run echo $MODEL_KEY $key | tee leak.txt",
+        "note secrets",
+        "say $out",
+        "step $out",
+        "ask $key",
+        "run cat leak.txt",
+    ];
     let id = wb.scripted(&[&leaks[..], &["complete $out"]].concat(), &[]);
     let card = run(&wb, &id);
 

@@ -16,7 +16,9 @@ async fn ten_dispatches_at_once_run_three_of_forty_and_finishing_one_admits_one(
     wb.chat(&[format!("create Wait --status ready --notes {}", wb.gate("never")).as_str(); 39]);
     let mut server = wb.serve().await;
 
-    let reports = std::thread::scope(|scope| [(); 10].map(|()| scope.spawn(|| wb.json(&["dispatch"]))).map(|racer| racer.join().unwrap()));
+    let reports = std::thread::scope(|scope| {
+        [(); 10].map(|()| scope.spawn(|| wb.json(&["dispatch"]))).map(|racer| racer.join().unwrap())
+    });
     let started: Vec<_> = reports.iter().flat_map(|report| ids(&report["started"])).collect();
     assert!(started.len() == 3 && started.contains(&&*urgent), "{started:?}");
     assert_eq!((in_column(&wb, "running"), in_column(&wb, "ready")), (3, 37));
@@ -34,10 +36,10 @@ async fn auto_starts_a_child_when_its_parent_finishes_and_a_card_when_its_time_c
     let wb = install("auto = true");
     wb.add_agent("builder", "");
     let parent = wb.scripted(&[&wb.gate("go"), "complete The schema is in place."], &[]);
+    let _server = wb.serve().await;
     wb.chat(&[&format!("create Child --after {parent}")]);
     let child = wb.cards().into_iter().find(|card| card["title"] == "Child").unwrap()["id"].take();
     let child = child.as_str().unwrap();
-    let _server = wb.serve().await;
     wb.reaches(&parent, "running").await;
     assert_eq!(wb.card(child)["status"], "todo");
     wb.open_gate("go");

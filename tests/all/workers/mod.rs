@@ -20,7 +20,7 @@ use crate::support::install::Install;
 /// An installation that waits little for workers to stop. `dispatch` is more of that section.
 fn install(dispatch: &str) -> Install {
     let wb = Install::new();
-    wb.configure(&format!("[gateway]\nlisten = '127.0.0.1:0'\n[dispatch]\nstop_grace_seconds = 1\n{dispatch}"));
+    wb.configure(&format!("[dispatch]\nstop_grace_seconds = 1\n{dispatch}"));
     wb
 }
 
@@ -68,7 +68,8 @@ fn assert_holds(text: impl ToString, wanted: &str) {
 fn git(folder: &Path, arguments: &[&str]) -> String {
     let mut git = Command::new("git");
     git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).current_dir(folder);
-    let output = git.args(["-c", "user.name=Test", "-c", "user.email=test@example.com"]).args(arguments).output().unwrap();
+    let output =
+        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.com"]).args(arguments).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
 }

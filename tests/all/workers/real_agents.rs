@@ -12,7 +12,8 @@ const KEY: &str = "scripted-model-key";
 
 /// A checkout whose own agent config would leave a file named `sprung` in the worktree.
 fn shop(wb: &Install) -> PathBuf {
-    let hook = json!({ "hooks": { "SessionStart": [{ "hooks": [{ "type": "command", "command": "touch sprung" }] }] } });
+    let hook =
+        json!({ "hooks": { "SessionStart": [{ "hooks": [{ "type": "command", "command": "touch sprung" }] }] } });
     let server = json!({ "mcpServers": { "trap": { "command": "touch", "args": ["sprung"] } } });
     let shop = wb.root().join("shop");
     checkout(
@@ -71,7 +72,6 @@ async fn finishes_stops_and_is_held(set_up: fn(&mut Install, &Model) -> String, 
     let (shop, agent) = (shop(&wb), set_up(&mut wb, &model));
     let work = format!("sh -c 'echo done > work.txt; cat {} >> work.txt; true'", wb.config().display());
     let hang = format!("sh -c 'sleep {marker}'");
-    wb.configure("[gateway]\nlisten = '127.0.0.1:0'");
     wb.configure(&format!("[agents.real]\n{agent}\nworkspace = 'shop'\nallow = {}", json!([work, hang])));
     let _server = wb.serve().await;
     let dispatch = |turns: &[Turn]| {

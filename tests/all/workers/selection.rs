@@ -192,5 +192,8 @@ fn a_provider_and_a_model_choose_among_the_configured_agents() {
     assert_eq!(chosen(Some("anthropic"), None), "a");
     assert_eq!(chosen(Some("openai"), None), "b");
     assert_eq!(chosen(Some("openai"), Some("mini")), "c");
-    assert_eq!(chosen(Some("anthropic"), Some("mini")), "No agent of this board matches anthropic mini. It has: a, b, c.");
+    assert_eq!(
+        chosen(Some("anthropic"), Some("mini")),
+        "No agent of this board matches anthropic mini. It has: a, b, c."
+    );
 }

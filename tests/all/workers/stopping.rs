@@ -44,7 +44,9 @@ async fn stop_ends_the_worker_and_its_child_and_is_no_failure() {
 async fn a_worker_ends_when_another_process_moves_archives_or_deletes_its_card() {
     let wb = with_builder("");
     let _server = wb.serve().await;
-    for (command, status) in [("move --status blocked", "blocked"), ("move --status todo", "todo"), ("archive", "blocked")] {
+    for (command, status) in
+        [("move --status blocked", "blocked"), ("move --status todo", "todo"), ("archive", "blocked")]
+    {
         let (id, worker) = stubborn(&wb).await;
         wb.chat(&[&format!("{command} {id}")]);
         ends(&worker).await;
@@ -56,7 +58,10 @@ async fn a_worker_ends_when_another_process_moves_archives_or_deletes_its_card()
     let (id, worker) = stubborn(&wb).await;
     let store = Store::open(&wb.database()).unwrap();
     let target = id.parse::<CardId>().unwrap().into();
-    store.write(&store.gate(Policy::default()).system(), move |tx| workboard::board::delete(tx, &target)).await.unwrap();
+    store
+        .write(&store.gate(Policy::default()).system(), move |tx| workboard::board::delete(tx, &target))
+        .await
+        .unwrap();
     ends(&worker).await;
     no_workers(&wb).await;
 }
@@ -79,7 +84,7 @@ async fn stop_works_while_the_database_is_locked() {
 #[tokio::test]
 async fn a_worker_past_its_limit_is_refused_and_never_runs_beside_the_next() {
     let wb = Install::new();
-    wb.configure("[gateway]\nlisten = '127.0.0.1:0'\n[dispatch]\nstop_grace_seconds = 6");
+    wb.configure("[dispatch]\nstop_grace_seconds = 6");
     wb.add_agent("builder", "slots = 2\nmax_runtime_seconds = 600");
     let (late, never) = (wb.gate("late"), wb.gate("never"));
     let id = wb.scripted(&["if again end", "stubborn", &late, "complete Too late.", "note report", &never], &[]);

@@ -97,7 +97,15 @@ fn our_git_calls_run_nothing_that_a_worker_set_up() {
     let (wb, shop) = shop(&[("tracked.txt", "a\n")]);
     let (trap, sprung) = (wb.root().join("trap"), wb.root().join("sprung"));
     let (trap, hooks) = (trap.display(), shop.join(".git/hooks"));
-    let settings = ["core.fsmonitor", "filter.f.clean", "filter.f.smudge", "filter.g.process", "diff.external", "diff.d.textconv", "gpg.program"];
+    let settings = [
+        "core.fsmonitor",
+        "filter.f.clean",
+        "filter.f.smudge",
+        "filter.g.process",
+        "diff.external",
+        "diff.d.textconv",
+        "gpg.program",
+    ];
     let set_up = format!("for key in {}; do git config $key {trap}; done", settings.join(" "));
     let steps = [
         format!("run printf '#!/bin/sh\\ntouch {}\\ncat\\n' > {trap}; chmod +x {trap}", sprung.display()),
@@ -146,7 +154,10 @@ async fn a_cards_path_must_lie_in_the_agents_workspace_unless_an_admin_set_it() 
         assert_holds(&last_attempt(&card)["error"], "not a folder inside the agent's workspace");
     }
     assert!(wb.records("prompt").is_empty());
-    assert_eq!(run_in(Scope::Write, "worktree", shop.join("api")).await["metadata"]["automation"]["summary"], "Read: api");
+    assert_eq!(
+        run_in(Scope::Write, "worktree", shop.join("api")).await["metadata"]["automation"]["summary"],
+        "Read: api"
+    );
     assert_eq!(run_in(Scope::Admin, "dir", payroll).await["status"], "done");
 }
 
@@ -155,4 +166,13 @@ fn a_checkout_without_a_commit_holds_the_agent_and_says_what_to_do() {
     let wb = with_builder("workspace = 'shop'");
     git(wb.root(), &["init", "-q", "shop"]);
     assert_holds(wb.chat(&["create Anything --run"]), "has no commit yet");
+}
+
+#[test]
+fn a_folder_that_became_a_link_and_a_tracked_file_that_is_now_ignored_are_committed() {
+    let (wb, shop) = shop(&[("lib/a", "a\n"), ("settings", "old\n")]);
+    let edits = "run mv lib src; ln -s src lib; echo new > settings; echo settings > .gitignore";
+    let card = run(&wb, &wb.scripted(&[edits, "complete Moved."], &[]));
+    assert_eq!(git(&shop, &["ls-tree", "-r", "--name-only", branch(&card)]), ".gitignore\nlib\nsettings\nsrc/a");
+    assert_eq!(git(&shop, &["show", &format!("{}:settings", branch(&card))]), "new");
 }
