@@ -24,6 +24,7 @@ pub trait Platform: Sync {
     /// Looks for a message of ours from `since` on whose footer ends with `key`'s [mark](Key::mark).
     fn find(&self, to: &Destination, key: &Key, since: Millis) -> impl Future<Output = Sent<Option<Posted>>> + Send;
 
+    /// Leaves the title as it was posted, and whatever a press has added to the message.
     fn edit(&self, message: &Posted, reply: &Reply, buttons: Buttons) -> impl Future<Output = Sent<()>> + Send;
 
     fn delete(&self, message: &Posted) -> impl Future<Output = Sent<()>> + Send;

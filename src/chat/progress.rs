@@ -143,10 +143,10 @@ impl Herald {
 }
 
 fn describe(worker: Running) -> Reply {
-    let mut reply = Reply::titled(Tone::Neutral, format!("⏳ Running: {}", worker.title));
-    let facts = Line::new().code(worker.card.short().to_owned()).text(format!(" · {} · started ", worker.agent));
-    let cost = worker.cost_usd.map(|cost| format!(" · {}", usd(Some(cost))));
-    reply.line(facts.time(worker.started_at).text(cost.unwrap_or_default()));
+    let cost = worker.cost_usd.map(|cost| format!(" · {}", usd(Some(cost)))).unwrap_or_default();
+    let mut reply =
+        Reply::saying(Tone::Neutral, Line::new().strong("⏳ Running").text(format!(" · {}{cost}", worker.agent)));
+    reply.line(Line::from("Started ").time(worker.started_at));
     if worker.steps > 0 {
         let step = shorten(&worker.last_step, MAX_STEP_CHARS).into_owned();
         reply.line(Line::new().text(format!("Step {}: ", worker.steps)).code(step));

@@ -9,11 +9,11 @@ use super::jobs::{Jobs, persistently};
 use super::platform::{Buttons, Key, Platform, Sent};
 use crate::commands::{Block, Line, Reply, Tone, permission_buttons, printable};
 use crate::dispatch::PermissionRequest;
-use crate::model::{ChatId, Result, shorten};
+use crate::model::{ChatId, Result, now};
 use crate::store::Destination;
 
-/// The longest action that every platform shows as one unbroken block.
-const MAX_ACTION_BYTES: usize = 1800;
+/// The longest action that every platform shows as one unbroken block, in UTF-16 units.
+const MAX_ACTION: usize = 1800;
 
 impl Herald {
     pub(super) async fn show_requests(&self, platform: &impl Platform) {
@@ -59,8 +59,9 @@ impl Herald {
         });
         let Some(posted) = posted.await? else { return Ok(()) };
         self.until_closed(request).await;
-        reply = describe(request, Tone::Neutral, "Asked");
-        reply.footer = Some("No longer waiting. Without an answer in time, a request is denied.".to_owned());
+        reply = describe(request, Tone::Neutral);
+        let outcome = if now() >= request.deadline { "Denied: nobody answered in time" } else { "No longer waiting" };
+        reply.footer = Some(outcome.to_owned());
         persistently(|| platform.edit(&posted, &reply, Buttons::Replace)).await
     }
 
@@ -78,7 +79,7 @@ impl Herald {
 
 /// Offers `Allow` only if the action can be shown exactly as it is.
 pub fn request_notice(request: &PermissionRequest) -> Reply {
-    let mut reply = describe(request, Tone::Attention, "🔐 Asks permission");
+    let mut reply = describe(request, Tone::Attention);
     let is_whole = can_be_shown_whole(&request.action);
     reply.line(if is_whole {
         Line::new().text("An owner or admin can allow this once. Otherwise it is denied ").time(request.deadline)
@@ -89,16 +90,18 @@ pub fn request_notice(request: &PermissionRequest) -> Reply {
     reply
 }
 
-fn describe(request: &PermissionRequest, tone: Tone, state: &str) -> Reply {
-    let mut reply = Reply::titled(tone, format!("{state}: {}", request.title));
+fn describe(request: &PermissionRequest, tone: Tone) -> Reply {
+    let mut reply = Reply::titled(tone, format!("🔐 Asks permission: {}", request.title));
     reply.line(Line::new().code(request.card.short().to_owned()).text(format!(" · {}", request.agent)));
-    reply.blocks.push(Block::Verbatim(shorten(&request.action, MAX_ACTION_BYTES).into_owned()));
+    reply.blocks.push(Block::Verbatim(request.action.clone()));
     reply
 }
 
 fn can_be_shown_whole(action: &str) -> bool {
     let is_invisible = |character| matches!(character, '\u{ad}' | '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}');
-    action.len() <= MAX_ACTION_BYTES && printable(action).to_string() == action && !action.contains(is_invisible)
+    action.encode_utf16().count() <= MAX_ACTION
+        && printable(action).to_string() == action
+        && !action.contains(is_invisible)
 }
 
 #[cfg(test)]
@@ -108,8 +111,8 @@ mod tests {
     #[test]
     fn an_action_that_could_hide_something_is_not_whole() {
         assert!(can_be_shown_whole("make deploy\n\techo `date`"));
-        assert!(can_be_shown_whole(&"x".repeat(MAX_ACTION_BYTES)));
-        for action in [&"x".repeat(MAX_ACTION_BYTES + 1), "ls\rrm", "ls \u{202e}mr", "r\u{200b}m"] {
+        assert!(can_be_shown_whole(&"x".repeat(MAX_ACTION)));
+        for action in [&"x".repeat(MAX_ACTION + 1), "ls\rrm", "ls \u{202e}mr", "r\u{200b}m"] {
             assert!(!can_be_shown_whole(action), "{action:?}");
         }
     }

@@ -37,7 +37,7 @@ impl Platform for Bot {
     async fn post(&self, to: &Destination, key: &Key, reply: &Reply, pings: &[ChatId]) -> Sent<Posted> {
         let channel = self.channel_of(to).await?;
         let pings: Vec<UserId> = pings.iter().filter_map(|person| snowflake(person).ok()).collect();
-        let payload = Payload::new(reply).pinging(&pings, reply.title.as_deref().unwrap_or_default());
+        let payload = Payload::announcing(reply, &pings);
         Ok(posted(channel, self.channels.post(channel, &payload.once(key.to_string())).await?))
     }
 
@@ -65,7 +65,7 @@ impl Platform for Bot {
     }
 
     async fn edit(&self, message: &Posted, reply: &Reply, buttons: Buttons) -> Sent<()> {
-        let payload = Payload::new(reply);
+        let payload = Payload::below_headline(reply);
         let payload = if buttons == Buttons::Keep { payload.keeping_buttons() } else { payload };
         self.send(Call::patch(route_to(message)?, &payload)?.with_files(payload.files())).await
     }

@@ -10,6 +10,8 @@ use crate::commands::{self, Delivery, Input, Reply, Tone};
 const SENT_BY_DM: &str = "That answer is private, so I sent it to you by DM.";
 const DMS_CLOSED: &str =
     "That answer is private, and I cannot DM you. Allow DMs from this server, or use /workboard from the command menu.";
+const CANNOT_SHOW: &str = "I have an answer, but need Embed Links and Attach Files to show it here. Until then, use \
+                           /workboard from the command menu.";
 
 impl Bot {
     pub async fn answer_message(&self, message: Message) -> Result<(), Failure> {
@@ -40,13 +42,14 @@ impl Bot {
     }
 
     async fn reply_to(&self, asked: &Message, reply: &Reply) -> Result<(), Failure> {
-        let payload = Payload::new(reply).once(format!("re{}", asked.id)).answering(Some(asked.id));
-        match self.channels.post(asked.channel_id, &payload).await {
-            Err(failure) if failure.has_code(code::CANNOT_REPLY_WITHOUT_HISTORY) => {
-                self.channels.post(asked.channel_id, &payload.answering(None)).await.map(drop)
-            }
-            outcome => outcome.map(drop),
-        }
+        let nonce = format!("re{}", asked.id);
+        let payload = Payload::new(reply).once(nonce.clone()).answering(Some(asked.id));
+        let plainer = match self.channels.post(asked.channel_id, &payload).await {
+            Err(failure) if failure.has_code(code::CANNOT_REPLY_WITHOUT_HISTORY) => payload.answering(None),
+            Err(failure) if failure.has_code(code::MISSING_PERMISSIONS) => Payload::bare(CANNOT_SHOW).once(nonce),
+            outcome => return outcome.map(drop),
+        };
+        self.channels.post(asked.channel_id, &plainer).await.map(drop)
     }
 }
 

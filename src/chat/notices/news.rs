@@ -21,8 +21,13 @@ impl News {
     pub fn is_news(logged: &LoggedEvent) -> bool {
         let event = &logged.event;
         let has_ended = matches!(event.to_status, Some(Status::Done | Status::Review | Status::Blocked));
-        // A move within a column is not news. A second report from the same column has no `from_status`, and is.
-        !logged.imported && (event.kind == EventKind::Stale || (has_ended && event.from_status != event.to_status))
+        let is_news = match event.kind {
+            EventKind::Moved => has_ended && event.from_status != event.to_status,
+            // A second question or summary, which leaves the card where it was.
+            EventKind::Notification => has_ended,
+            kind => kind == EventKind::Stale,
+        };
+        is_news && !logged.imported
     }
 
     /// `None` if the card is gone, or has left the board on which this happened.
@@ -44,7 +49,8 @@ impl News {
     /// Whether the card is still where this left it, after the same attempt.
     pub fn is_current(&self) -> bool {
         let is_same_status = self.event.to_status.is_none_or(|status| status == self.card.status);
-        is_same_status && self.card.run() == self.event.run_id.as_deref()
+        let has_moved_since = self.card.status_changed_at.is_some_and(|moved| moved > self.event.at);
+        is_same_status && !has_moved_since && self.card.run() == self.event.run_id.as_deref()
     }
 }
 

@@ -16,13 +16,15 @@ impl News {
         if let Some(words) = &self.event.detail {
             reply.quote(words.clone());
         }
-        reply.blocks.extend(self.attempt.as_ref().and_then(branch_line));
+        if let Some(diff) = &self.diff {
+            reply.gap();
+            reply.blocks.extend(self.attempt.as_ref().and_then(branch_line));
+            reply.files.push(File { name: "changes.diff".to_owned(), text: diff.clone() });
+        }
         if !self.proof.is_empty() {
             reply.heading("Proof");
             reply.blocks.extend(self.proof.iter().flat_map(proof_blocks));
         }
-        let diff = self.diff.iter().filter(|diff| !diff.is_empty());
-        reply.files.extend(diff.map(|diff| File { name: "changes.diff".to_owned(), text: diff.clone() }));
         if self.is_current() {
             reply.buttons = card_buttons(&self.card);
         } else {

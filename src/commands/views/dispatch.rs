@@ -54,11 +54,11 @@ pub fn dispatch_reply(report: &Report, with_board: bool) -> Reply {
             _ => "ready, not started",
         };
         reply.heading(format!("{} {state}", counted(*count, "card")));
-        let rows = cards.iter().map(|card| card_row(&Summary { open_parents: 0, ..card.clone() }, with_board));
-        add_first_rows(&mut reply, rows, *count);
         if report.data_only.as_ref() != Some(reason) {
             reply.line(format!("{reason} {}", reason.next_step()));
         }
+        let rows = cards.iter().map(|card| card_row(&Summary { open_parents: 0, ..card.clone() }, with_board));
+        add_first_rows(&mut reply, rows, *count);
     }
     reply.footer = report.dry_run.then(|| "Dry run: nothing was changed.".to_owned());
     reply

@@ -1,8 +1,8 @@
 //! The body of a post, an edit or an interaction's answer.
 //!
-//! A reply's text always goes in embeds, where a mention notifies nobody. The line above them, `content`, holds
-//! only what is said about the message: whom it is for, and what was then done with it. So an edit of either part
-//! cannot undo an edit of the other.
+//! A reply's text goes in embeds, where a mention notifies nobody. The text above them, `content`, holds a post's
+//! headline, whom it is for, and what was then done with it. So an edit of either part cannot undo an edit of the
+//! other.
 
 use serde::Serialize;
 use serenity::all::{
@@ -19,9 +19,9 @@ use crate::commands::{File, Reply, Tone};
 
 const OVERFLOW_FILE: &str = "whole-message.txt";
 const OVERFLOW_NOTE: &str = "\n… The whole text is in the attached file.";
-/// As many mentions as fit in `content` beside a headline and a few notes.
-const MAX_PINGS: usize = 60;
-const MAX_HEADLINE: usize = 100;
+/// As many mentions as fit in `content` beside a headline that escaping has doubled.
+const MAX_PINGS: usize = 50;
+const MAX_HEADLINE: usize = 400;
 
 /// serenity has a builder for each of these uses, and some of them clear what they are not given. Here a part that
 /// is left out stays as it is, and `allowed_mentions` cannot be left out.
@@ -106,15 +106,24 @@ impl Payload {
         Self { flags: is_private.then_some(MessageFlags::EPHEMERAL), ..self }
     }
 
-    /// Notifies `users`, and nobody else. A phone's lock screen shows the headline.
-    pub fn pinging(self, users: &[UserId], headline: &str) -> Self {
+    /// A post that nobody asked for, which notifies `users` and nobody else. Its title goes above the embeds, since
+    /// that is what a phone's lock screen shows.
+    pub fn announcing(reply: &Reply, users: &[UserId]) -> Self {
         let users = &users[..users.len().min(MAX_PINGS)];
-        if users.is_empty() {
-            return self;
-        }
-        let mentions: String = users.iter().map(|user| format!("<@{user}> ")).collect();
-        let content = Some(markdown::behind(&mentions, &clip(headline, MAX_HEADLINE)));
-        Self { content, allowed_mentions: CreateAllowedMentions::new().users(users.iter().copied()), ..self }
+        let headline = reply.title.iter().map(|title| markdown::strong(&clip(title, MAX_HEADLINE)));
+        let words: Vec<_> = headline.chain(users.iter().map(|user| format!("<@{user}>"))).collect();
+        let allowed_mentions = CreateAllowedMentions::new().users(users.iter().copied());
+        Self { content: Some(words.join(" ")), allowed_mentions, ..Self::below_headline(reply) }
+    }
+
+    /// An edit of what [`Self::announcing`] made.
+    pub fn below_headline(reply: &Reply) -> Self {
+        Self::new(&Reply { title: None, ..reply.clone() })
+    }
+
+    /// For where the bot may post text but no embeds.
+    pub fn bare(text: &'static str) -> Self {
+        Self { content: Some(text.to_owned()), ..Self::default() }
     }
 
     /// Makes a repeat of this post, for the next few minutes, return the first. A nonce is at most 25 characters.

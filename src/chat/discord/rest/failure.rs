@@ -6,6 +6,7 @@ use reqwest::StatusCode;
 pub mod code {
     pub const UNKNOWN_MESSAGE: u32 = 10008;
     pub const ALREADY_ACKNOWLEDGED: u32 = 40060;
+    pub const MISSING_PERMISSIONS: u32 = 50013;
     pub const CANNOT_REPLY_WITHOUT_HISTORY: u32 = 160_002;
 }
 
