@@ -5,6 +5,7 @@
 
 pub mod support;
 
+mod announcements;
 mod app;
 mod board;
 mod cli;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::scene::{as_agent, catch_up, create, posts_saying};
+use super::elsewhere::{as_agent, catch_up, create, posts_saying};
 use crate::support::discord::{Fault, Message, Operation, id_of, permission};
 use crate::support::team::Team;
 

@@ -3,10 +3,12 @@
 //! Tests use a threaded runtime so that the fake goes on answering while they wait for a CLI command.
 
 mod access;
+mod buttons;
 mod commands;
 mod connection;
+mod elsewhere;
 mod live_board;
 mod matrix;
 mod notices;
-mod scene;
 mod sending;
+mod workers;

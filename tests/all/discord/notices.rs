@@ -5,10 +5,11 @@ use std::time::Duration;
 use serde_json::json;
 use workboard::auth::{Policy, Sender};
 use workboard::board;
-use workboard::model::{Access, input};
+use workboard::model::{Access, Event, EventKind, Status, input};
 use workboard::store::Store;
 
-use super::scene::{as_agent, block, block_in, catch_up, complete, complete_in, create, id_by_title, posts_saying};
+use super::elsewhere::{as_agent, block, block_in, catch_up, complete, complete_in, create, id_by_title, posts_saying};
+use crate::support::agent::eventually;
 use crate::support::discord::{Fault, Operation, dm_of, id_of, permission};
 use crate::support::team::Team;
 
@@ -223,10 +224,36 @@ async fn a_channel_with_readers_hears_nothing_and_dms_reach_only_those_who_may_s
     assert!(notice.labels().is_empty() && notice.text().contains("in the board's channel"), "{notice:?}");
     let store = Store::open(&team.install.database()).unwrap();
     let grant = store.gate(Policy::default()).system();
-    let mut changes = store.changes().unwrap();
-    changes.wait_for(|_| store.read(&grant, |tx| tx.undelivered_notices()).unwrap().is_empty()).await.unwrap();
+    eventually("no notice left", || {
+        store.read(&grant, |tx| tx.undelivered_notices()).unwrap().is_empty().then_some(())
+    })
+    .await;
     server.terminate().await;
     assert!(
         team.discord.with(|world| world.posts(id_of("mixed")).is_empty() && world.posts(dm_of("leaver")).is_empty())
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn going_stale_is_news_but_imported_history_and_reordering_are_not() {
+    let team = Team::new().await;
+    let _server = team.serve().await;
+
+    as_agent(&team, |tx| {
+        let old = tx.card(&create(tx, json!({"title": "Old news", "status": "review"}))?)?;
+        let moved = |from| Event {
+            from_status: Some(from),
+            to_status: Some(Status::Review),
+            ..tx.new_event(&old, EventKind::Moved)
+        };
+        tx.log_imported_event(&old, &moved(Status::Running))?;
+        tx.log_event(&old, &moved(Status::Review))?;
+        let mut quiet = board::Draft::open(tx, &create(tx, json!({"title": "Silent", "status": "running"}))?)?;
+        quiet.card.metadata.stale = Some(input::params(&json!({"reason": "No word for 30 minutes"}))?);
+        quiet.save()
+    })
+    .await;
+    let notice = team.discord.post_saying(id_of("general"), "Gone quiet: Silent").await;
+    assert!(notice.text().contains("No word for 30 minutes"), "{notice:?}");
+    assert!(posts_saying(&team, id_of("general"), "Old news").is_empty());
 }

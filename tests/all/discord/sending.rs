@@ -53,13 +53,17 @@ async fn a_burst_of_typed_commands_stays_within_the_limits() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_typed_command_is_answered_where_the_bot_cannot_read_history() {
+async fn a_typed_command_is_answered_where_the_bot_cannot_read_history_or_embed() {
     let team = Team::new().await;
     team.discord.with(|world| world.denied.insert(id_of("general"), permission::READ_HISTORY));
     let _server = team.serve().await;
 
     team.discord.user("bo").post(&format!("<@{BOT}> help"));
     assert_eq!(team.discord.post_saying(id_of("general"), "dispatch").await.reply_to, None);
+
+    team.discord.with(|world| world.denied.insert(id_of("general"), permission::EMBED_LINKS));
+    team.discord.user("bo").post(&format!("<@{BOT}> help"));
+    team.discord.post_saying(id_of("general"), "need Embed Links").await;
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -22,6 +22,7 @@ impl Team {
         install.set_env("DISCORD_TOKEN", TOKEN);
         install.configure(&format!("[discord]\napi_base = {:?}\n{discord_settings}", discord.url()));
         install.configure(&format!("[limits]\ncommands_per_minute = {commands_per_minute}"));
+        install.configure("[gateway]\nlisten = \"127.0.0.1:0\"");
         let ops = id_of("ops");
         install.configure(&format!("[[auth.grants]]\nto = \"discord:role:{ops}\"\nscopes = [\"operator.write\"]"));
         let team = Self { discord, install };

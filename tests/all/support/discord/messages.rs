@@ -99,7 +99,8 @@ impl World {
         let in_thread = self.threads.contains_key(&request.subject);
         let send = if in_thread { permission::SEND_IN_THREADS } else { permission::SEND_MESSAGES };
         let attach = if request.files.is_empty() { 0 } else { permission::ATTACH_FILES };
-        self.need(request.subject, send | attach | permission::EMBED_LINKS)
+        let embed = if list(&request.body["embeds"]).is_empty() { 0 } else { permission::EMBED_LINKS };
+        self.need(request.subject, send | attach | embed)
     }
 
     fn target(&self, request: &Request) -> Result<Message, Refusal> {
