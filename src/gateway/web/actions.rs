@@ -83,15 +83,17 @@ pub(super) async fn comment(visitor: Visitor, Path(id): Path<CardId>, Form(field
 
 pub(super) async fn start(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
     let choice = AgentChoice { agent: given(&fields.agent).map(str::to_owned), ..AgentChoice::default() };
-    started(visitor.dispatcher().start(&visitor.grant, &id, choice).await?)
+    Ok(started(visitor.dispatcher().start(&visitor.grant, &id, choice).await?)?)
 }
 
 pub(super) async fn retry(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
     let note = given(&fields.comment).map(|_| fields.comment()).transpose()?;
-    started(visitor.dispatcher().retry(&visitor.grant, &id, note, fields.run()).await?)
+    let start = visitor.dispatcher().retry(&visitor.grant, &id, note, fields.run()).await?;
+    // The comment is saved even if no worker starts, so the form must not offer to send it again.
+    Ok(started(start).unwrap_or_else(|cause| Outcome::saying(format!("Saved, but not started. {cause}"))))
 }
 
-fn started(start: Start) -> Answer<Outcome> {
+fn started(start: Start) -> Result<Outcome> {
     let started = start.into_result()?;
     Ok(Outcome::saying(format!("{} is working on {}.", started.agent_id, started.card_id.short())))
 }
@@ -99,6 +101,12 @@ fn started(start: Start) -> Answer<Outcome> {
 pub(super) async fn stop(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
     let stopped = visitor.dispatcher().stop(&visitor.grant, &id, fields.run()).await?;
     Ok(Outcome::saying(commands::stop_reply(&id, stopped).to_string().trim_end()))
+}
+
+pub(super) async fn resume(visitor: Visitor, Form(filters): Form<Filters>) -> Answer<Outcome> {
+    let board = filters.board()?.unwrap_or_default();
+    visitor.dispatcher().resume(&visitor.grant, &board).await?;
+    Ok(Outcome::saying(format!("Resumed board {board}.")))
 }
 
 pub(super) async fn dispatch(visitor: Visitor, Form(filters): Form<Filters>) -> Answer<Outcome> {

@@ -46,6 +46,7 @@ pub(in crate::gateway) fn router() -> Router<Arc<Shared>> {
         .route("/columns/{status}", get(screen::more))
         .route("/new", get(editing::new_card).post(editing::create))
         .route("/dispatch", post(actions::dispatch))
+        .route("/resume", post(actions::resume))
         .route("/sessions", get(linked::list).post(linked::capture))
         .route("/attachments/{id}", get(cards::download))
         .route("/cards/{id}", get(cards::show))

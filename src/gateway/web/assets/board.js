@@ -2,7 +2,7 @@
 
 import { all, closest, morph, on, one } from "./dom.js";
 import { read } from "./server.js";
-import { complain } from "./toast.js";
+import { complain, dismiss } from "./toast.js";
 
 const TYPING_PAUSE_MILLIS = 150;
 const FOLDED_KEY = "workboard.folded";
@@ -21,7 +21,7 @@ const pager = new IntersectionObserver(
       if (isIntersecting && target instanceof HTMLElement) loadMore(target).catch(complain);
     }
   },
-  { rootMargin: "400px" },
+  { scrollMargin: "400px" },
 );
 
 /** @returns {string} The address of the board with its filters. */
@@ -105,6 +105,7 @@ function applyFilters() {
   for (const [name, value] of new FormData(form)) if (value) address.searchParams.set(name, String(value));
   source = address.pathname + address.search;
   history.replaceState(null, "", source);
+  dismiss();
   refreshBoard().catch(complain);
 }
 

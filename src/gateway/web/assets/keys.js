@@ -45,7 +45,10 @@ on("keydown", ".card", (card, event) => {
   } else if (sideways && (event.shiftKey || !writable)) {
     focusCard(cardBeside(column, sideways, row));
   } else if (sideways && !event.repeat) {
-    const columns = all(".column");
+    // A card that is scheduled with no time can go no further, so the way from todo to ready steps over that column.
+    const isOnTheWay = (/** @type {HTMLElement} */ other) =>
+      other === column || other.dataset.status !== "scheduled" || card.hasAttribute("data-timed");
+    const columns = all(".column").filter(isOnTheWay);
     const beside = columns[columns.indexOf(column) + sideways];
     if (beside) moveCard(card, beside, row);
   }

@@ -28,7 +28,10 @@ async function update() {
     }
     showConnection("live");
   } catch (problem) {
-    showConnection(problem instanceof Refusal && problem.status === 401 ? "signed-out" : "lost");
+    const status = problem instanceof Refusal ? problem.status : 0;
+    // A filter that the server refuses has been reported already, and is no fault of the connection.
+    if (status === 400) return;
+    showConnection(status === 401 ? "signed-out" : "lost");
     listenLater();
   } finally {
     updating = false;

@@ -11,6 +11,11 @@ const MENU_GAP = 4;
 /** Moves are sent in the order in which they were made. */
 let queue = Promise.resolve();
 /**
+ * Why each card's last refused move was refused.
+ * @type {WeakMap<HTMLElement, unknown>}
+ */
+const refusals = new WeakMap();
+/**
  * The card that the menu is open for, and its column at that moment.
  * @type {{ card: HTMLElement, from: string } | undefined}
  */
@@ -60,12 +65,19 @@ function mayLeave(card, status) {
  */
 function send(card, fields) {
   const release = holdBoard();
-  queue = queue
-    .then(() => write(`${card.dataset.card}/move`, new URLSearchParams(fields)))
-    .then(({ said }) => tell(said ?? ""))
-    .then(refreshSheet)
-    .catch(complain)
-    .finally(release);
+  const refusedBefore = refusals.get(card);
+  const attempt = async () => {
+    // This move started from where a refused one would have left the card.
+    if (refusals.get(card) !== refusedBefore) return;
+    const { said } = await write(`${card.dataset.card}/move`, new URLSearchParams(fields));
+    tell(said ?? "");
+    await refreshSheet();
+  };
+  const refuse = (/** @type {unknown} */ problem) => {
+    refusals.set(card, problem);
+    complain(problem);
+  };
+  queue = queue.then(attempt).catch(refuse).finally(release);
 }
 
 /** @param {HTMLElement} button */

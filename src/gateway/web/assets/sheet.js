@@ -1,7 +1,7 @@
 // The sheet that slides over the board: a card's page, a form, a report.
 
-import { boardAddress } from "./board.js";
-import { all, morph, morphChildren, on, one } from "./dom.js";
+import { boardAddress, focusCard } from "./board.js";
+import { all, closest, morph, morphChildren, on, one } from "./dom.js";
 import { Refusal, read } from "./server.js";
 import { complain } from "./toast.js";
 
@@ -15,6 +15,8 @@ const drawer = /** @type {HTMLDialogElement} */ (one("#drawer"));
 const drafts = new Map();
 /** Grows whenever an answer that is on its way would be out of date. */
 let generation = 0;
+/** The id of the card in the columns that was last opened. */
+let opener = "";
 
 /** @returns {HTMLElement | undefined} */
 function current() {
@@ -46,9 +48,14 @@ function remember(address) {
 export function showSheet(sheet) {
   putAway();
   drawer.prepend(sheet);
-  if (!drawer.open) drawer.showModal();
+  if (!drawer.open) {
+    opener = closest(document.activeElement, ".card")?.id ?? "";
+    drawer.showModal();
+  }
   sheet.dispatchEvent(new Event("sheetshown", { bubbles: true }));
-  (all("[autofocus]", sheet)[0] ?? one(".sheet-body", sheet)).focus();
+  const first = all("[autofocus]", sheet)[0] ?? one(".sheet-body", sheet);
+  first.focus();
+  if (first instanceof HTMLInputElement) first.selectionStart = first.value.length;
   loadParts();
 }
 
@@ -75,6 +82,8 @@ export async function openSheet(address) {
 export function closeSheet() {
   putAway();
   drawer.close();
+  // The browser gives the focus back by itself, except to a card that has changed columns.
+  focusCard(document.getElementById(opener));
   remember(boardAddress());
 }
 
@@ -102,6 +111,8 @@ on("click", "a[data-sheet]", (link, event) => {
   event.preventDefault();
   openSheet(link.getAttribute("href") ?? "").catch(complain);
 });
+
+on("click", "[data-focus]", (button) => one(button.dataset.focus ?? "").focus());
 
 on("click", "[data-close]", closeSheet);
 

@@ -2,14 +2,15 @@
 
 import { on, one, raise } from "./dom.js";
 
-const NEWS_MILLIS = 3500;
+const GLANCE_MILLIS = 2000;
+const MILLIS_PER_LETTER = 60;
 const toast = one("#toast");
 let timer = 0;
 
 /** @param {string} text */
 export function tell(text) {
   show(text, "news");
-  timer = setTimeout(() => toast.hidePopover(), NEWS_MILLIS);
+  timer = setTimeout(dismiss, GLANCE_MILLIS + MILLIS_PER_LETTER * text.length);
 }
 
 /**
@@ -31,4 +32,8 @@ function show(text, kind) {
   one("p", toast).textContent = text;
 }
 
-on("click", "#toast", () => toast.hidePopover());
+export function dismiss() {
+  toast.hidePopover();
+}
+
+on("click", "#toast", dismiss);

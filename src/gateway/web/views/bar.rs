@@ -15,7 +15,7 @@ use crate::model::{Board, Priority, shorten};
 const MOST_AGENTS_OFFERED: usize = 100;
 
 pub(super) fn brand() -> Markup {
-    html! { a.brand href=(HOME) { img src=(assets::address("icon.svg")) alt="" width="22" height="22"; "Workboard" } }
+    html! { a.brand href=(HOME) { img src=(assets::address("icon.svg")) alt="" width="22" height="22"; span { "Workboard" } } }
 }
 
 pub(super) fn bar(screen: &Screen) -> Markup {
@@ -85,7 +85,7 @@ fn tools(screen: &Screen) -> Markup {
                 }
                 form #dispatch method="post" action={ (HOME) "/dispatch" } data-write {
                     (hidden("board", board))
-                    button aria-label="Dispatch" { (icon("dispatch")) span.wide { "Dispatch" } }
+                    button { (icon("dispatch")) "Dispatch" }
                 }
                 a #new-card .button.primary href=(with_query("/new", &[("boardId", board)])) data-sheet
                     aria-keyshortcuts="n" aria-label="New card" { (icon("add")) span.wide { "New card" } }

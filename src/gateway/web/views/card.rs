@@ -9,7 +9,7 @@ use super::sessions::linked_session;
 use super::sheet::Sheet;
 use crate::commands::status_heading;
 use crate::gateway::web::paths;
-use crate::model::{Card, List, Millis, Status, Summary};
+use crate::model::{Card, Millis, Status, Summary};
 
 pub(in crate::gateway::web) struct CardPage {
     pub card: Card,
@@ -31,8 +31,8 @@ pub(in crate::gateway::web) struct CardPage {
 pub(in crate::gateway::web) fn card_page(page: &CardPage) -> Sheet {
     let card = &page.card;
     let heading = html! {
-        span { (card.board) " / " code title=(card.id) { (card.id.short()) } }
-        @if card.is_archived() { span.label { "archived" } }
+        span { span.wide { (card.board) " / " } code title=(card.id) { (card.id.short()) } }
+        @if page.writable { #upkeep .row.end { (upkeep(card)) } }
     };
     let body = html! {
         h1 #title dir="auto" { (card.title) }
@@ -88,15 +88,24 @@ fn actions(page: &CardPage) -> Markup {
                     }
                 }))
             }
-            a #edit .button.plain.end href={ (path) "/edit" } data-sheet aria-keyshortcuts="e" { "Edit" }
-            (action(card, "archive", &html! {
-                (hidden("archived", &(!card.is_archived()).to_string()))
-                button.plain { @if card.is_archived() { "Restore" } @else { "Archive" } }
-            }))
-            form #delete method="post" action={ (path) "/delete" } data-write
-                data-confirm="Delete this card and all of its history? This cannot be undone." {
-                button.plain.danger { "Delete" }
+            @if let Some(label) = retry_label(page) {
+                button #reply type="button" data-focus="#comment textarea" { (label) }
             }
+        }
+    }
+}
+
+fn upkeep(card: &Card) -> Markup {
+    let path = paths::card(&card.id);
+    html! {
+        a #edit .button.plain href={ (path) "/edit" } data-sheet aria-keyshortcuts="e" { "Edit" }
+        (action(card, "archive", &html! {
+            (hidden("archived", &(!card.is_archived()).to_string()))
+            button.plain { @if card.is_archived() { "Restore" } @else { "Archive" } }
+        }))
+        form #delete method="post" action={ (path) "/delete" } data-write
+            data-confirm="Delete this card and all of its history? This cannot be undone." {
+            button.plain.danger { "Delete" }
         }
     }
 }
@@ -135,6 +144,7 @@ fn facts(page: &CardPage) -> Markup {
     html! {
         dl #facts .facts {
             @if !page.writable { dt { "Status" } dd { (status_heading(card.status)) } }
+            @if let Some(at) = card.metadata.archived_at { dt { "Archived" } dd { (time(at, now)) } }
             dt { "Priority" } dd { (badge(card.priority.as_str())) }
             @if let Some(agent) = &card.agent_id { dt { "Agent" } dd { bdi { (agent) } } }
             @if let Some(claim) = card.live_claim(now) {
@@ -180,15 +190,18 @@ fn relatives(id: &str, heading: &str, cards: &[Summary]) -> Markup {
     }
 }
 
+/// What to call another attempt, if the card is waiting for a person to ask for one.
+fn retry_label(page: &CardPage) -> Option<&'static str> {
+    match page.card.status {
+        _ if page.agents.is_empty() || page.card.is_archived() => None,
+        Status::Review => Some("Request changes"),
+        Status::Blocked => Some("Answer and retry"),
+        _ => None,
+    }
+}
+
 fn comment_form(page: &CardPage) -> Markup {
     let (card, path) = (&page.card, paths::card(&page.card.id));
-    let retry = match card.status {
-        _ if page.agents.is_empty() || card.is_archived() => None,
-        Status::Review => Some("Request changes"),
-        Status::Blocked if card.tally.of(List::Attempts) > 0 => Some("Retry with this"),
-        Status::Blocked => Some("Start with this"),
-        _ => None,
-    };
     html! {
         form #comment .stack method="post" action={ (path) "/comment" } data-write {
             textarea name="comment" placeholder="Write a comment" aria-label="Comment" dir="auto" {}
@@ -196,7 +209,7 @@ fn comment_form(page: &CardPage) -> Markup {
             (hidden("run", card.run().unwrap_or_default()))
             .row {
                 button { "Comment" }
-                @if let Some(label) = retry { button #retry formaction={ (path) "/retry" } { (label) } }
+                @if let Some(label) = retry_label(page) { button #retry formaction={ (path) "/retry" } { (label) } }
                 @if card.status == Status::Running { span.quiet { "The next attempt will see it." } }
             }
         }

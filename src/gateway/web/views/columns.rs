@@ -3,10 +3,10 @@
 use maud::{Markup, html};
 
 use super::icons::icon;
-use super::pieces::{badge, time};
-use crate::commands::status_heading;
+use super::pieces::{badge, hidden, time};
+use crate::commands::{grouped, status_heading};
 use crate::dispatch::Reason;
-use crate::gateway::web::paths::{self, with_query};
+use crate::gateway::web::paths::{self, HOME, with_query};
 use crate::gateway::web::screen::{Column, Screen, Viewing};
 use crate::model::{Card, List, Millis, Priority, Status, shorten};
 
@@ -38,14 +38,20 @@ pub(super) fn columns(screen: &Screen) -> Markup {
 fn notices(screen: &Screen) -> Markup {
     let filters = screen.viewing.filters;
     let in_view = |board: &str| filters.board.is_empty() || filters.board == board;
-    let paused = screen.overview.paused.iter().filter(|board| in_view(board.as_str())).cloned().map(Reason::Paused);
+    let paused = screen.overview.paused.iter().filter(|board| in_view(board.as_str()));
     let held = screen
         .overview
         .agents
         .iter()
         .filter_map(|agent| agent.hold.clone().map(|cause| Reason::Held { agent: agent.name.clone(), cause }));
     html! {
-        @for reason in paused.chain(held) { p.notice data-tone="warning" { (reason) " " (reason.next_step()) } }
+        @for board in paused {
+            form.notice.row method="post" action={ (HOME) "/resume" } data-write data-tone="warning" {
+                (Reason::Paused(board.clone())) " No card on it starts."
+                @if screen.viewing.visitor.can_write() { (hidden("board", board.as_str())) button.end { "Resume" } }
+            }
+        }
+        @for reason in held { p.notice data-tone="warning" { (reason) " " (reason.next_step()) } }
         @if screen.columns.iter().all(|column| column.cards.is_empty() && column.next.is_none()) {
             p.notice data-tone {
                 @if filters.narrow() {
@@ -59,7 +65,7 @@ fn notices(screen: &Screen) -> Markup {
 }
 
 fn count(column: &Column) -> Markup {
-    html! { span.count { (column.total.count) @if !column.total.exact { "+" } } }
+    html! { span.count { (grouped(column.total.count)) @if !column.total.exact { "+" } } }
 }
 
 fn column(column: &Column, viewing: &Viewing) -> Markup {
@@ -97,7 +103,8 @@ fn tile(card: &Card, reason: Option<&str>, viewing: &Viewing, takes_tab: bool) -
     let (page, doing) = (paths::card(&card.id), viewing.workers.doing(card));
     html! {
         li.card.archived[card.is_archived()] id={ "card-" (card.id) } data-card=(page) data-status=(card.status)
-            data-claimed[card.live_claim(viewing.now).is_some()] {
+            data-claimed[card.live_claim(viewing.now).is_some()]
+            data-timed[card.metadata.automation.scheduled_at.is_some()] {
             a.title href=(page) data-sheet dir="auto" tabindex=[(!takes_tab).then_some(-1)] {
                 (shorten(&card.title, TITLE_CHARS))
             }

@@ -35,8 +35,8 @@ pub(in crate::gateway::web) fn card_form(form: &CardForm) -> Sheet {
             @if page.is_none() { (templates()) }
             label.field { span { "Notes" } textarea name="notes" dir="auto" { (values.get("notes")) } }
             (details(form))
-            (problem_line())
-            .row {
+            footer.row {
+                (problem_line())
                 @if let Some(page) = &page {
                     (hidden("base", &form.base))
                     button.primary { "Save" }
@@ -104,17 +104,17 @@ fn details(form: &CardForm) -> Markup {
             }
         }
         (line("Labels", "labels", "With commas between", None))
-        (line("Agent", "agentId", "The board's default", Some("known-agents")))
+        (line("Agent", "agentId", "Default", Some("known-agents")))
         (line("Board", "boardId", BoardId::default().as_str(), Some("known-boards")))
         (line(if form.card.is_some() { "Also wait for" } else { "Wait for" }, "after", "A card's id", None))
-        label.field.half {
-            span { "Start time" } input type="datetime-local"; (hidden("scheduledAt", values.get("scheduledAt")))
-        }
         @if form.card.is_none() {
             label.field.half {
                 span { "Column" }
                 select name="status" { @for &each in Status::ALL { (option(each.as_str(), status_heading(each), status)) } }
             }
+        }
+        label.field.half.when {
+            span { "Start time" } input type="datetime-local"; (hidden("scheduledAt", values.get("scheduledAt")))
         }
         datalist #known-agents { @for agent in &form.agents { option value=(agent) {} } }
         datalist #known-boards { @for board in &form.boards { option value=(board) {} } }

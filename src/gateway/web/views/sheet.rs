@@ -36,7 +36,7 @@ impl Sheet {
             article #sheet data-source=[&self.source] data-live[self.live] aria-label=(self.title) {
                 header.row {
                     (self.heading)
-                    button.plain.square.end type="button" data-close aria-label="Close" { (icon("close")) }
+                    button #close .plain.square type="button" data-close aria-label="Close" { (icon("close")) }
                 }
                 .sheet-body tabindex="-1" { (self.body) }
             }
