@@ -16,3 +16,4 @@ mod gateway;
 mod layers;
 mod store;
 mod terminal;
+mod web;

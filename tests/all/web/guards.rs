@@ -1,0 +1,192 @@
+//! Who gets in, and what a page or a file can do once it is in a browser.
+
+use reqwest::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, LOCATION, ORIGIN, SET_COOKIE};
+use serde_json::json;
+use workboard::model::{Card, Status};
+
+use super::site::{Site, attributes, path};
+use crate::support::gateway::secret;
+use crate::support::install::Install;
+
+const FIELDS: &[(&str, &str)] =
+    &[("title", "x"), ("from", "todo"), ("status", "done"), ("archived", "true"), ("comment", "x"), ("base", "{}")];
+
+fn writes(card: &Card) -> Vec<String> {
+    let on_card = ["/edit", "/move", "/archive", "/delete", "/comment", "/start", "/retry", "/stop", "/session"];
+    ["/new", "/dispatch", "/resume", "/sessions"]
+        .map(String::from)
+        .into_iter()
+        .chain(on_card.map(|rest| path(card, rest)))
+        .collect()
+}
+
+#[tokio::test]
+async fn a_stranger_gets_the_sign_in_form_and_nothing_of_the_board() {
+    let site = Site::new().await;
+    let card = site.titled("Payroll").await;
+    let mut stranger = site.stranger();
+    stranger.cookie = format!("{}0", site.guest("read").await.cookie);
+
+    let on_card = ["", "/edit", "/session", "/older/comments?skip=0", "/attempts/1"].map(|rest| path(&card, rest));
+    let others = ["", "/changes", "/columns/todo?cursor=n0.0.0.0", "/new", "/sessions", "/attachments/1"];
+    for address in others.into_iter().chain(on_card.iter().map(String::as_str)) {
+        let response = stranger.get(address).await;
+        assert_eq!(response.status(), 401, "{address}");
+        let page = response.text().await.unwrap();
+        assert!(page.contains("workboard dashboard") && !page.contains("Payroll"), "{address}");
+    }
+    for address in writes(&card) {
+        assert_eq!(stranger.post(&address, FIELDS).await.0, 401, "{address}");
+    }
+    assert_eq!(site.column(Status::Todo), [card]);
+}
+
+#[tokio::test]
+async fn the_dashboard_link_signs_in_once() {
+    let site = Site::new().await;
+    let (link, stranger) = (site.link(), site.stranger());
+    let first = stranger.http.get(&link).send().await.unwrap();
+    assert_eq!(first.headers()[LOCATION], "/workboard");
+    let cookie = first.headers()[SET_COOKIE].to_str().unwrap();
+    assert!(cookie.ends_with("; Path=/workboard; Max-Age=604800; HttpOnly; SameSite=Lax"), "{cookie}");
+
+    let second = stranger.http.get(&link).send().await.unwrap();
+    assert_eq!(second.status(), 401);
+    assert!(!second.headers().contains_key(SET_COOKIE));
+    assert!(second.text().await.unwrap().contains("That link has been used"));
+
+    let owner = stranger.with_cookie_of(&first);
+    assert_eq!(owner.post("/new", &[("title", "Mine")]).await.0, 200);
+    assert_eq!(owner.post("/links", &[]).await.0, 401, "a cookie must not make links");
+    let (code, secret) = (link.rsplit('=').next().unwrap(), owner.cookie.rsplit('=').next().unwrap());
+    assert!(!site.server.output().contains(code) && !site.server.output().contains(secret));
+}
+
+#[test]
+fn dashboard_says_so_when_no_server_is_running() {
+    assert!(Install::new().run(&["dashboard"]).failure().contains("workboard serve"));
+}
+
+#[tokio::test]
+async fn only_a_token_that_may_read_signs_in_and_guessing_locks_nobody_out() {
+    let site = Site::new().await;
+    let stranger = site.stranger();
+    assert_eq!(stranger.post("/sign-in", &[("token", &secret("worker"))]).await.0, 403);
+    let mut statuses = Vec::new();
+    for _ in 0..100 {
+        statuses.push(stranger.post("/sign-in", &[("token", "a-guess")]).await.0);
+    }
+    assert!(statuses[0] == 401 && statuses.contains(&429), "{statuses:?}");
+    assert!(site.guest("read").await.page("").await.contains("Read only"));
+}
+
+#[tokio::test]
+async fn behind_a_tls_proxy_the_cookie_is_secure() {
+    let site = Site::new().await;
+    let request = site.stranger().form("/sign-in", &[("token", &secret("read"))]).header("x-forwarded-proto", "https");
+    assert!(request.send().await.unwrap().headers()[SET_COOKIE].to_str().unwrap().ends_with("; Secure"));
+}
+
+#[tokio::test]
+async fn signing_out_ends_the_cookie_on_the_server() {
+    let site = Site::new().await;
+    let reader = site.guest("read").await;
+    assert_eq!(reader.form("/sign-out", &[]).send().await.unwrap().status(), 303);
+    assert_eq!(reader.get("").await.status(), 401);
+}
+
+#[tokio::test]
+async fn a_reader_is_offered_no_write_and_is_refused_each() {
+    let site = Site::new().await;
+    let card = site.titled("Renew the certificate").await;
+    let reader = site.guest("read").await;
+
+    let page = reader.page(&path(&card, "")).await;
+    assert!(page.contains("Renew the certificate"));
+    for control in ["data-write", "data-writable", "data-menu", "/new", "/edit"] {
+        assert!(!page.contains(control), "{control}");
+    }
+    for address in writes(&card) {
+        let (status, outcome) = reader.post(&address, FIELDS).await;
+        assert_eq!(status, 403, "{address}");
+        assert!(outcome["said"].as_str().unwrap().contains("operator.write"));
+    }
+    for form in ["/new", "/sessions", &path(&card, "/edit")] {
+        assert_eq!(reader.get(form).await.status(), 403, "{form}");
+    }
+    assert_eq!(site.column(Status::Todo), [card]);
+}
+
+#[tokio::test]
+async fn a_write_must_come_from_our_own_page() {
+    let site = Site::new().await;
+    let card = site.titled("Keep me").await;
+    let writer = site.guest("write").await;
+    for address in writes(&card).iter().map(String::as_str).chain(["/sign-in", "/sign-out"]) {
+        let request = || writer.form_from_nowhere(address, FIELDS);
+        assert_eq!(request().send().await.unwrap().status(), 403, "{address}");
+        for origin in ["https://example.com", "null", "http://127.0.0.1:1"] {
+            assert_eq!(request().header(ORIGIN, origin).send().await.unwrap().status(), 403, "{address} {origin}");
+        }
+    }
+    assert_eq!(site.column(Status::Todo), [card]);
+}
+
+#[tokio::test]
+async fn every_answer_carries_the_policy_and_loads_nothing_from_elsewhere() {
+    let site = Site::new().await;
+    let (writer, stranger) = (site.guest("write").await, site.stranger());
+    for response in [writer.get("").await, writer.get("/cards/none").await, stranger.get("").await] {
+        let policy = response.headers()[CONTENT_SECURITY_POLICY].to_str().unwrap();
+        assert!(policy.starts_with("default-src 'none'") && policy.contains("frame-ancestors 'none'"));
+        assert!(!policy.contains("unsafe") && !policy.contains('*'));
+        assert_eq!(response.headers()["x-content-type-options"], "nosniff");
+        assert_eq!(response.headers()["cache-control"], "no-store");
+        for source in attributes(&response.text().await.unwrap(), "src", "") {
+            assert_eq!(stranger.get(&source).await.status(), 200, "{source}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn hostile_text_stays_text_on_every_page() {
+    let site = Site::new().await;
+    let card = site.hostile_card().await;
+    let writer = site.guest("write").await;
+    let page = writer.page(&path(&card, "")).await;
+    let transcript = writer.page(&attributes(&page, "href", &path(&card, "/attempts/"))[0]).await;
+    let report = writer.post("/dispatch", &[]).await.1["sheet"].as_str().unwrap().to_owned();
+    let (form, search) = (writer.page(&path(&card, "/edit")).await, writer.page("?search=\"><img src=x").await);
+    let missing = writer.get("/cards/<img src=x").await.text().await.unwrap();
+
+    for page in [page, transcript, report, form, search, missing] {
+        assert!(page.contains("&lt;img src=x"), "{page}");
+        assert!(!page.contains("<img src=x") && !page.contains("<script>") && !page.contains("\"onclick"), "{page}");
+        for address in attributes(&page, "href", "") {
+            assert!(address.is_empty() || address.starts_with(['/', '#', '?']) || address.starts_with("https://"));
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_attachment_is_downloaded_whatever_it_claims_to_be() {
+    let site = Site::new().await;
+    let card = site.hostile_card().await;
+    let reader = site.guest("read").await;
+    let file = reader.get(&attributes(&reader.page(&path(&card, "")).await, "href", "/attachments/")[0]).await;
+    assert_eq!(file.headers()[CONTENT_TYPE], "application/octet-stream");
+    assert_eq!(file.headers()[CONTENT_DISPOSITION], "attachment; filename*=UTF-8''r%C3%A9sum%C3%A9%22%20x%3A%20y.html");
+    assert_eq!(file.headers()[CONTENT_SECURITY_POLICY], "default-src 'none'; sandbox");
+    assert_eq!(file.text().await.unwrap(), "<script>struck=1</script>");
+}
+
+#[tokio::test]
+async fn an_open_page_does_not_hold_up_shutdown() {
+    let mut site = Site::new().await;
+    let mut changes = site.guest("read").await.get("/changes").await;
+    assert_eq!(changes.chunk().await.unwrap().unwrap(), "data: changed\n\n");
+    site.create(json!({ "title": "News" })).await;
+    assert_eq!(changes.chunk().await.unwrap().unwrap(), "data: changed\n\n");
+    assert_eq!(site.server.terminate().await, Some(0));
+    assert!(!site.server.output().contains("still open"), "{}", site.server.output());
+}

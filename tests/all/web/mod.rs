@@ -1,0 +1,8 @@
+//! The web page. The tests that need Chromium run only with `cargo test --test all web:: -- --ignored`.
+
+mod agents;
+mod browser;
+mod guards;
+mod pages;
+mod site;
+mod writes;
