@@ -1,13 +1,10 @@
 //! An installation with a fresh copy of a seeded board, and the cards in it that the cases name.
 
-use std::process::Command;
-
 use workboard::auth::Policy;
 use workboard::model::{CardId, Status};
 use workboard::store::{Filter, Order, Store};
 
 use crate::seed::{self, AWKWARD_BOARD, CHAIN_TITLE, TALKATIVE_TITLE};
-use crate::support::agent::scripted_agent;
 use crate::support::team::Team;
 
 /// Reads of the whole board are left out above this size.
@@ -28,18 +25,13 @@ pub struct Known {
     pub deep_cursor: String,
 }
 
-/// `cargo bench` does not build examples.
-pub fn build_agent() {
-    let arguments = ["build", "--quiet", "--profile", "bench", "--example", "scripted_agent"];
-    assert!(Command::new(env!("CARGO")).args(arguments).status().unwrap().success());
-}
-
 impl Bench {
     pub async fn new(cards: usize) -> Self {
         let team = Team::with("", 100_000_000).await;
         seed::copy_board(cards, &team.install.database()).await;
         team.install.configure("[dispatch]\ndaily_starts = 100000\nstop_grace_seconds = 1");
-        team.install.configure(&format!("[agents.builder]\ncommand = [{:?}]\nisolation = 'none'", scripted_agent()));
+        let command = format!("[{:?}, '--agent']", std::env::current_exe().unwrap());
+        team.install.configure(&format!("[agents.builder]\ncommand = {command}\nisolation = 'none'"));
         Self { known: Known::find(&Store::open(&team.install.database()).unwrap(), cards), team }
     }
 }

@@ -1,12 +1,12 @@
 //! One script of every chat verb, and the chat surfaces that it is played on.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
 use std::process::{ChildStdin, ChildStdout, Stdio};
 use std::time::{Duration, Instant};
 
 use workboard::commands::VERBS;
 
+use crate::agent::UNTIL_STOPPED;
 use crate::bench::{Bench, Known};
 use crate::report::{Sheet, rounds};
 use crate::seed::{COMMON_AGENT, COMMON_LABEL, COMMON_WORD, RARE_WORD};
@@ -103,17 +103,15 @@ impl<C: Chat> Script<'_, C> {
     }
 
     /// These include making the worker's folder and starting its process.
-    pub async fn workers(&mut self, folder: &Path) {
-        for round in 0..7 {
-            let gate = folder.join(format!("gate-{round}"));
-            let notes = format!("wait {}", gate.display());
-            let card = self.create("create with notes", &[("title", "Work"), ("notes", &notes)]).await;
+    pub async fn workers(&mut self) {
+        for _ in 0..7 {
+            let card = self.create("create with notes", &[("title", "Work"), ("notes", UNTIL_STOPPED)]).await;
             let card = [("card", card.as_str())];
             self.say("start", &card, "builder").await;
             self.say("stop", &card, "stop").await;
-            std::fs::write(gate, "").unwrap();
             tokio::time::sleep(WORKER_EXIT).await;
             self.say("retry", &card, "builder").await;
+            self.say("stop", &card, "stop").await;
             tokio::time::sleep(WORKER_EXIT).await;
             self.say("log", &card, "").await;
             self.chat.send("archive", &card).await;
@@ -148,7 +146,7 @@ pub async fn measure_discord(Bench { team, known }: Bench, sheet: &mut Sheet) {
         script.sheet.time("the Next button", ada.press(first.message(), "Next")).await;
     }
     script.writes(&known).await;
-    script.workers(team.install.root()).await;
+    script.workers().await;
     script.chat.1 = "elsewhere";
     for round in 0..100 {
         script.say("bind", &[], "default").await;
@@ -184,7 +182,7 @@ pub async fn measure_terminal(Bench { team, known }: Bench, sheet: &mut Sheet) {
     script.reads(&known).await;
     script.deep_page(&known).await;
     script.writes(&known).await;
-    script.workers(team.install.root()).await;
+    script.workers().await;
     let InTerminal(input, _output) = script.chat;
     drop(input);
     assert!(process.wait().unwrap().success());

@@ -45,7 +45,8 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
     bare_commits(&team.install.root().join("bare.db"), script.sheet);
     script.writes(&known).await;
     for _ in 0..21 {
-        script.create("create, ready", &[("title", "Work"), ("status", "ready")]).await;
+        let card =
+            script.create("create, ready", &[("title", "Work"), ("status", "ready"), ("agent", "builder")]).await;
         // The launch begins as soon as the claim is committed, and that commit is the next change.
         let (mut changes, mut chat) = (store.changes().unwrap(), script.chat.clone());
         tokio::time::sleep(Duration::from_millis(20)).await;
@@ -54,6 +55,8 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
         let (_, (reply, _)) = tokio::join!(biased; claimed, chat.send("dispatch", &[]));
         assert!(reply.contains("builder"), "{reply}");
         dispatcher.idle().await;
+        // In review, it would keep the agent's slot from the next one.
+        script.chat.send("archive", &[("card", &card)]).await;
     }
     stop.cancel();
     dispatching.await.unwrap();

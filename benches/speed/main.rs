@@ -3,6 +3,7 @@
 // A benchmark that meets an error has nothing to measure, so it panics as a test does.
 #![allow(clippy::unwrap_used)]
 
+mod agent;
 mod bench;
 mod chat;
 mod cli;
@@ -36,6 +37,9 @@ struct Options {
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
+    /// This program is also the agent that its cards are given to.
+    #[arg(long, hide = true)]
+    agent: bool,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -54,8 +58,10 @@ enum Section {
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let options = Options::parse();
+    if options.agent {
+        return agent::serve();
+    }
     let sections = if options.only.is_empty() { Section::value_variants() } else { &options.only };
-    bench::build_agent();
     let mut report = Report::default();
     for &section in sections {
         for &cards in &options.cards {

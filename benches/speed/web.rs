@@ -24,7 +24,7 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
     for round in rounds(8) {
         let card = format!("/cards/{}", known.finished(round));
         bytes = time("the first screen", http.get(address("?board=default"))).await;
-        time("a common search", http.get(address(&format!("?board=default&q={COMMON_WORD}")))).await;
+        time("a common search", http.get(address(&format!("?board=default&search={COMMON_WORD}")))).await;
         time("more of a column", http.get(address("/columns/todo?board=default"))).await;
         time("a card", http.get(address(&card))).await;
         time("a card with 10,000 comments", http.get(address(&format!("/cards/{}", known.talkative)))).await;
