@@ -8,6 +8,7 @@ use std::{fs, io};
 use anyhow::{Context, anyhow, bail};
 use directories::ProjectDirs;
 use serde::Deserialize;
+use toml::de::{DeTable, DeValue};
 
 use crate::auth::{self, ChannelSettings, LimitSettings, Policy};
 use crate::chat::discord;
@@ -54,14 +55,19 @@ impl Config {
     }
 
     fn parse(text: &str, file: &Path) -> anyhow::Result<Self> {
-        let located = |error: &toml::de::Error, key: String| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            anyhow!("{}, line {}{key}: {}", file.display(), before.matches('\n').count() + 1, error.message())
+        let place = |offset: usize| {
+            format!("{}, line {}", file.display(), text.get(..offset).unwrap_or_default().matches('\n').count() + 1)
         };
-        let document = toml::Deserializer::parse(text).map_err(|error| located(&error, String::new()))?;
-        let mut config: Self = serde_path_to_error::deserialize(document)
+        let located = |error: &toml::de::Error, key: String| {
+            anyhow!("{}{key}: {}", place(error.span().map_or(0, |span| span.start)), error.message())
+        };
+        let document = DeTable::parse(text).map_err(|error| located(&error, String::new()))?;
+        let mut config: Self = serde_path_to_error::deserialize(toml::Deserializer::from(document.clone()))
             .map_err(|error| located(error.inner(), format!(", key {}", error.path())))?;
-        config.validate().with_context(|| file.display().to_string())?;
+        if let Err(problem) = config.validate() {
+            let key = problem.split([' ', ':']).next().unwrap_or_default();
+            bail!("{}: {problem}", place(offset_of(key, &DeValue::Table(document.into_inner()))));
+        }
 
         let file = path::absolute(file)?;
         let folder = file.parent().unwrap_or(&file);
@@ -71,13 +77,17 @@ impl Config {
         Ok(config)
     }
 
-    fn validate(&self) -> anyhow::Result<()> {
+    /// What no single key can show. The error starts with the key at fault.
+    fn validate(&self) -> Result<(), String> {
         for (index, channel) in self.channels.iter().enumerate() {
             if self.channels[..index].iter().any(|earlier| earlier.id == channel.id) {
-                bail!("channels[{index}].id: {} is listed twice, and a channel has one board", channel.id);
+                return Err(format!(
+                    "channels[{index}].id: {} is listed twice, and a channel has one board",
+                    channel.id
+                ));
             }
         }
-        self.dispatch.validate(&self.agents).map_err(anyhow::Error::msg)
+        self.dispatch.validate(&self.agents)
     }
 
     pub fn database(&self) -> anyhow::Result<PathBuf> {
@@ -99,6 +109,16 @@ impl Config {
             agents: self.agents.iter().map(|(name, agent)| (name.clone(), agent.rules())).collect(),
         }
     }
+}
+
+/// Where a key such as `channels[1].id` is written, or else the nearest table that should hold it.
+fn offset_of(key: &str, document: &DeValue) -> usize {
+    let (mut value, mut offset) = (document, 0);
+    for step in key.split(['.', '[', ']']).filter(|step| !step.is_empty()) {
+        let Some(inner) = value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?)) else { break };
+        (value, offset) = (inner.get_ref(), inner.span().start);
+    }
+    offset
 }
 
 fn folders() -> Option<ProjectDirs> {

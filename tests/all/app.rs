@@ -49,8 +49,9 @@ fn an_error_names_the_file_the_line_and_the_key() {
         ),
         ("[auth]\nowners = [\"ada\"]", "line 4, key auth.owners[0]: \"ada\" is not an id"),
         ("[auth]\nowners = [“discord:1”]", "line 4: "),
-        ("[dispatch]\ndefault_agent = \"nobody\"", "dispatch.default_agent"),
-        ("[[channels]]\nid = 1\n[[channels]]\nid = 1", "channels[1].id: discord:1 is listed twice"),
+        ("[dispatch]\ndefault_agent = \"nobody\"", "line 4: dispatch.default_agent"),
+        ("[agents.builder]\nslots = 2", "line 3: agents.builder.command"),
+        ("[[channels]]\nid = 1\n[[channels]]\nid = 1", "line 6: channels[1].id: discord:1 is listed twice"),
     ];
     for (toml, expected) in mistakes {
         let install = Install::new();

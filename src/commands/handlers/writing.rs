@@ -15,8 +15,13 @@ impl Commands {
         let mut reply = views::changed("Created ", &card, grant);
         if !run {
             reply.line(views::whereabouts(&card));
-            if !self.dispatcher.agent_names(grant, Some(&card.board))?.is_empty() {
-                reply.buttons = start_buttons(&[card]);
+            let agents = self.dispatcher.agent_names(grant, Some(&card.board))?;
+            match &card.agent_id {
+                _ if agents.is_empty() => {}
+                Some(named) if !agents.contains(named) => {
+                    reply.line(format!("No agent named {named} is configured here, only {}.", agents.join(", ")));
+                }
+                _ => reply.buttons = start_buttons(&[card]),
             }
             return Ok(reply);
         }

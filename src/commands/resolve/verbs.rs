@@ -87,12 +87,14 @@ impl Resolver<'_> {
         let mut fields = card_fields(given, self.named_agent(given)?, self.commands.store.now())?;
         apply_template(&mut fields, optional(given, "template")?)?;
         let run = given.flag("run");
-        let implied = if matches!(fields.scheduled_at, Patch::Set(_)) {
-            Some(Status::Scheduled)
-        } else {
-            run.then_some(Status::Ready)
+        fields.status = match optional::<Status>(given, "status")? {
+            Some(status) if run && !status.is_startable() => {
+                return Err(Error::invalid(format!("A card cannot start from {status}: leave out run or status.")));
+            }
+            None if matches!(fields.scheduled_at, Patch::Set(_)) => Some(Status::Scheduled),
+            _ if run => Some(Status::Ready),
+            asked => asked,
         };
-        fields.status = optional(given, "status")?.or(implied);
         fields.board_id = board;
         fields.parents = self.named_parent(given)?.map(|parent| Words::new([parent.as_str()])).transpose()?;
         Ok(Command::Create { fields: Box::new(fields), run })

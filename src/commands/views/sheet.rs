@@ -7,7 +7,9 @@ use super::entries::{
 use super::units::grouped;
 use super::{card_row, short_id};
 use crate::commands::{Block, Line, Reply, Tone};
-use crate::model::{Attempt, Card, Comment, Entry, Event, EventKind, Link, List, Result, Status, Summary};
+use crate::model::{
+    Attempt, Card, Comment, Entry, Event, EventKind, Link, List, LogLevel, Result, Status, Summary, WorkerLog,
+};
 use crate::store::Tx;
 
 /// One run logs about this many events, most of them bookkeeping.
@@ -65,7 +67,8 @@ pub fn sheet(tx: &Tx, card: &Card, depth: Depth) -> Result<Sheet> {
         5,
         |comment: &Comment| if is_outcome(&comment.body) { Vec::new() } else { comment_blocks(comment) },
     )?;
-    writer.entries("Worker log", 3, log_blocks)?;
+    let is_routine = |line: &WorkerLog| depth == Depth::Recent && line.level == LogLevel::Info;
+    writer.entries("Worker log", 3, |line| if is_routine(line) { Vec::new() } else { log_blocks(line) })?;
     writer.history(&events);
     Ok(writer.sheet)
 }

@@ -72,3 +72,10 @@ fn stop_blocks_a_running_card_and_a_comment_says_who_will_see_it() {
     );
     assert_eq!(install.card(&card)["status"], "blocked");
 }
+
+#[test]
+fn a_card_for_an_unknown_agent_is_made_with_a_warning() {
+    let install = with_agents(&["builder"]);
+    let said = install.chat(&["create Ship it --agent buidler"]);
+    assert_says(&said, &["Created", "No agent named buidler is configured here, only builder."]);
+}

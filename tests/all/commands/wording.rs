@@ -117,6 +117,7 @@ async fn a_bad_value_names_its_option_and_changes_nothing() {
     let refusals = [
         (format!("create {}", "é".repeat(181)), "title: takes at most 180 characters, not 181"),
         ("create X --at someday".to_owned(), "at: \"someday\" is not a time"),
+        ("create X --run --status done".to_owned(), "cannot start from done"),
         ("create X --board ../etc".to_owned(), "is not a board name"),
         (format!("edit {id}"), "Say what to change"),
         (format!("edit {id} --title Changed --after {id}"), "cannot wait for itself"),
