@@ -114,7 +114,7 @@ impl<'a> Draft<'a> {
 
     pub fn notify(&mut self, kind: NotificationKind, message: &str) -> Result<()> {
         let id = match (kind, &self.card.metadata.stale) {
-            (NotificationKind::Stale, Some(stale)) => format!("stale:{}:{}", self.card.id, stale.detected_at),
+            (NotificationKind::Stale, Some(stale)) => stale.notification_id(&self.card.id),
             _ => new_id(),
         };
         let notification = Notification {

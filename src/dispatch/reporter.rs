@@ -71,6 +71,8 @@ impl Reporter {
     /// The run's cost so far. It never goes down, so no report can win back some of the day's budget.
     pub fn cost(&self, usd: f64) {
         if usd.is_finite() && usd >= 0.0 {
+            // With all of a float's digits, it could change in the last one each time that its JSON is read.
+            let usd = format!("{usd:.6}").parse().unwrap_or(usd);
             self.report(|all| all.cost_usd = Some(all.cost_usd.map_or(usd, |before| before.max(usd))));
         }
     }

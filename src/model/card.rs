@@ -337,3 +337,10 @@ pub struct Stale {
     pub last_session_updated_at: Option<Millis>,
     pub reason: Text<240>,
 }
+
+impl Stale {
+    /// The id that OpenClaw's subscribers know it by.
+    pub fn notification_id(&self, card: &CardId) -> String {
+        format!("stale:{card}:{}", self.detected_at)
+    }
+}

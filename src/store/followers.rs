@@ -7,7 +7,7 @@ use crate::auth::Grant;
 use crate::model::{Card, CardId, ChatId, Error, Result};
 
 /// As many as one notice can ping.
-const MOST_FOLLOWERS: usize = 50;
+pub const MOST_FOLLOWERS: usize = 50;
 
 impl Tx<'_> {
     pub fn followers(&self, card: &Card) -> Result<Vec<ChatId>> {

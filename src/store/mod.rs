@@ -44,6 +44,7 @@ pub use annexes::{BoundChannel, Follower, RunOutput, Usage};
 pub use bindings::Binding;
 pub use connection::OpenError;
 pub use dependencies::Relative;
+pub use followers::MOST_FOLLOWERS;
 pub use handle::Store;
 pub use intake::Intake;
 pub use live_boards::LiveBoard;

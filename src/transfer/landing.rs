@@ -6,7 +6,7 @@ use super::record::{Content, Record};
 use super::report::Outcome;
 use super::{ImportOptions, Kind, Report, Skip, merge};
 use crate::model::{Attachment, Board, BoardId, Card, CardId, CardView, Result, Subscription, Workspace};
-use crate::store::{BoundChannel, Follower, Intake, Relinked, RunOutput, WriteTx};
+use crate::store::{BoundChannel, Follower, Intake, MOST_FOLLOWERS, Relinked, RunOutput, WriteTx};
 
 pub(super) struct Landing<'a> {
     tx: &'a WriteTx<'a>,
@@ -176,7 +176,7 @@ impl<'a> Landing<'a> {
                 if record.byte_size != bytes.len() {
                     let (listed, found) = (record.byte_size, bytes.len());
                     self.report
-                        .skip(Skip::BadValue, format_args!("{what}: listed with {listed} bytes, but has {found}"));
+                        .skip(Skip::Doubtful, format_args!("{what}: listed with {listed} bytes, but has {found}"));
                 }
             }
         }
@@ -194,10 +194,13 @@ impl<'a> Landing<'a> {
     fn follower(&mut self, Follower { card_id, person }: &Follower) -> Result<()> {
         let what = format!("follower {person} of card {card_id}");
         match self.owner(card_id, &what)? {
+            Some(card) if self.tx.followers(&card)?.contains(person) => self.count_restored(Kind::Followers, false),
+            Some(card) if self.tx.followers(&card)?.len() >= MOST_FOLLOWERS => {
+                self.report.skip(Skip::BadValue, format_args!("{what}: a card takes at most {MOST_FOLLOWERS}"));
+            }
             Some(card) if self.intake.brought(&card) => {
                 self.count_restored(Kind::Followers, self.tx.restore_follower(&card, person)?);
             }
-            Some(card) if self.tx.followers(&card)?.contains(person) => self.count_restored(Kind::Followers, false),
             Some(_) => self.report.skip(Skip::ChangedHere, what),
             None => {}
         }

@@ -1,6 +1,7 @@
 //! Reading a card, part by part, so that one bad entry costs only itself.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -8,34 +9,41 @@ use serde_json::Value;
 use super::salvage::Repairs;
 use crate::model::input::{self, MAX_WHOLE};
 use crate::model::{
-    BoardId, Card, CardId, CardView, Error, History, Labels, Notification, NotificationKind, Omitted, Result, Title,
+    Automation, BoardId, Card, CardId, CardView, Error, History, Labels, Millis, Notification, NotificationKind,
+    Omitted, Result, Title,
 };
 use crate::transfer::Skip;
 use crate::transfer::record::strip_authority;
+
+/// As seconds, these run from 2001 to 2286. As milliseconds, they are all in 1970.
+const SECONDS_SINCE_1970: Range<Millis> = 1_000_000_000..10_000_000_000;
 
 pub(super) fn read_card(record: &mut Value, repairs: &mut Repairs) -> Result<CardView> {
     // No repair may give a card another id, or put it on a board that other people read.
     check::<CardId>(&record["id"], "id")?;
     check::<BoardId>(&record["metadata"]["automation"]["boardId"], "metadata.automation.boardId")?;
 
-    let mut card: Card = repairs.read(record)?;
-    let events = list(record, "events", repairs);
-    let mut history = History::default();
-    if let Some(metadata) = record.get_mut("metadata").filter(|metadata| !metadata.is_null()) {
-        history = History {
-            attempts: list(metadata, "attempts", repairs),
-            comments: list(metadata, "comments", repairs),
-            links: list(metadata, "links", repairs),
-            proof: list(metadata, "proof", repairs),
-            artifacts: list(metadata, "artifacts", repairs),
-            attachments: list(metadata, "attachments", repairs),
-            worker_logs: list(metadata, "workerLogs", repairs),
-            notifications: list(metadata, "notifications", repairs),
-        };
-        card.metadata = repairs.read(metadata).map_err(|problem| problem.in_field("metadata"))?;
+    let (events, mut metadata) = (list(record, "events", repairs), take(record, "metadata"));
+    if !take(record, "omitted").is_null() {
+        repairs.note(Skip::Doubtful, "the source shows only its newest history; `workboard export` has all of it");
     }
-    if !record["omitted"].is_null() {
-        repairs.note(Skip::BadValue, "the source shows only its newest history; `workboard export` has all of it");
+    let mut card: Card = repairs.read(record)?;
+    let mut history = History {
+        attempts: list(&mut metadata, "attempts", repairs),
+        comments: list(&mut metadata, "comments", repairs),
+        links: list(&mut metadata, "links", repairs),
+        proof: list(&mut metadata, "proof", repairs),
+        artifacts: list(&mut metadata, "artifacts", repairs),
+        attachments: list(&mut metadata, "attachments", repairs),
+        worker_logs: list(&mut metadata, "workerLogs", repairs),
+        notifications: list(&mut metadata, "notifications", repairs),
+    };
+    if !metadata.is_null() {
+        card.metadata = repairs.read(&mut metadata).map_err(|problem| problem.in_field("metadata"))?;
+        repairs.note_unknown_keys::<Automation>(&metadata["automation"]);
+    }
+    if SECONDS_SINCE_1970.contains(&card.created_at) {
+        repairs.note(Skip::Doubtful, "createdAt looks like seconds, but times are read as milliseconds");
     }
 
     card.board = card.metadata.automation.board_id.clone().unwrap_or_default();
@@ -49,24 +57,26 @@ pub(super) fn read_card(record: &mut Value, repairs: &mut Repairs) -> Result<Car
     Ok(CardView { card, events, history, omitted: Omitted::new() })
 }
 
-/// Refuses a text that is not a valid `T`.
+/// Refuses what is there and is not a valid `T`. Any number spells a valid id.
 fn check<T: DeserializeOwned>(value: &Value, name: &str) -> Result<()> {
-    match value {
-        Value::String(text) if !text.is_empty() => {
-            input::params::<T>(value).map(drop).map_err(|error| error.in_field(name))
-        }
-        _ => Ok(()),
+    if value.is_null() || value.is_number() || value == "" {
+        return Ok(());
     }
+    input::params::<T>(value).map(drop).map_err(|error| error.in_field(name))
+}
+
+fn take(owner: &mut Value, key: &str) -> Value {
+    owner.as_object_mut().and_then(|fields| fields.remove(key)).unwrap_or_default()
 }
 
 fn list<E: DeserializeOwned>(owner: &mut Value, name: &str, repairs: &mut Repairs) -> Vec<E> {
-    match owner.get_mut(name) {
-        None | Some(Value::Null) => Vec::new(),
-        Some(Value::Array(entries)) => {
+    match take(owner, name) {
+        Value::Null => Vec::new(),
+        Value::Array(mut entries) => {
             let read = |(index, entry)| repairs.read_part(entry, format_args!("{name}[{index}]"));
             entries.iter_mut().enumerate().filter_map(read).collect()
         }
-        Some(_) => {
+        _ => {
             repairs.note(Skip::BadValue, format_args!("{name}: should be a list"));
             Vec::new()
         }
@@ -140,7 +150,7 @@ fn rename_repeats<'a>(ids: impl ExactSizeIterator<Item = &'a mut String>, list: 
 fn stale_notification(card: &Card) -> Option<Notification> {
     let stale = card.metadata.stale.as_ref()?;
     Some(Notification {
-        id: format!("stale:{}:{}", card.id, stale.detected_at),
+        id: stale.notification_id(&card.id),
         kind: NotificationKind::Stale,
         card_id: Some(card.id.clone()),
         created_at: stale.detected_at,

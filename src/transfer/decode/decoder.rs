@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::card::read_card;
+use super::keys::keys_of;
 use super::salvage::{Repairs, clamp_times};
 use crate::model::{Board, BoardId, CardId, Error, Result, input, shorten};
 use crate::transfer::record::{Content, Record, Section};
@@ -75,6 +76,10 @@ fn decode(section: Section, value: &mut Value, repairs: &mut Repairs) -> Result<
         // OpenClaw's export lists attachments again, but not their bytes.
         Section::Attachments if value.is_object() && value["contentBase64"].is_null() => return Ok(None),
         Section::Attachments => {
+            // The rest of the record is read from its card.
+            if let Value::Object(fields) = value {
+                fields.retain(|key, _| keys_of::<EncodedContent>().contains(&key.as_str()));
+            }
             let EncodedContent { id, card_id, content_base64 } = repairs.read(value)?;
             let bytes = STANDARD.decode(content_base64);
             let bytes = bytes.map_err(|error| Error::invalid(error.to_string()).in_field("contentBase64"))?;

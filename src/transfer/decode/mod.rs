@@ -2,6 +2,7 @@
 
 mod card;
 mod decoder;
+mod keys;
 mod salvage;
 
 pub(super) use decoder::Decoder;

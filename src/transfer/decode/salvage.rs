@@ -6,9 +6,10 @@
 use std::fmt::Display;
 
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use serde_path_to_error::Segment;
 
+use super::keys::keys_of;
 use crate::model::input::MAX_WHOLE;
 use crate::model::{Error, Result, shorten};
 use crate::transfer::Skip;
@@ -45,6 +46,7 @@ impl Repairs {
         if !record.is_object() {
             return Err(Error::invalid("should be a JSON object"));
         }
+        self.note_unknown_keys::<T>(record);
         if let Ok(sound) = T::deserialize(&*record) {
             return Ok(sound);
         }
@@ -79,6 +81,13 @@ impl Repairs {
             Err(problem) => self.note(Skip::BadValue, format_args!("{name}: {problem}")),
         }
         outcome.ok()
+    }
+
+    pub(super) fn note_unknown_keys<T: DeserializeOwned>(&mut self, record: &Value) {
+        let known = keys_of::<T>();
+        for key in record.as_object().into_iter().flat_map(Map::keys).filter(|key| !known.contains(&key.as_str())) {
+            self.note(Skip::Unknown, format_args!("the key \"{key}\""));
+        }
     }
 
     /// Whether some form of the value at `at` was taken. If none was, it is as it was.

@@ -67,7 +67,7 @@ impl Document<'_, '_> {
         let (line, column) = (error.line(), error.column());
         let within = self.place.map(|(section, index)| format!(", in {section}[{index}]")).unwrap_or_default();
         match self.refusal {
-            Some(refusal) => refusal.in_field(&format!("before line {line} column {column}")),
+            Some(refusal) => refusal.in_field(&format!("near line {line} column {column}")),
             None if error.is_eof() => Error::invalid(format!("it is cut short at line {line} column {column}{within}")),
             None => Error::invalid(format!("{error}{within}")),
         }
