@@ -7,7 +7,7 @@ use clap::Parser;
 use tokio::runtime;
 use tracing::Level;
 
-use super::{Config, Parts, chat, logging, serve};
+use super::{Config, Parts, chat, doctor, logging, serve};
 use crate::cli::{self, Arguments, Subcommand};
 use crate::commands::printable;
 use crate::gateway;
@@ -46,6 +46,11 @@ fn run(Arguments { config, db, command }: Arguments) -> anyhow::Result<()> {
             let store = parts()?.store;
             on_this_thread(async { Ok(writeln!(io::stdout(), "{}", gateway::sign_in_link(&store).await?)?) })
         }
+        Subcommand::Moving(command) => {
+            let parts = parts()?;
+            on_this_thread(command.run(&parts.store, &parts.local_grant()?))
+        }
+        Subcommand::Doctor => on_this_thread(doctor::run(Config::load(config.as_deref(), db.as_deref()))),
         Subcommand::Completions { shell } => Ok(cli::print_completions(shell)?),
     }
 }

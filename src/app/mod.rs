@@ -2,6 +2,7 @@
 
 mod chat;
 mod config;
+mod doctor;
 mod entry;
 mod logging;
 mod parts;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{CommandFactory, Parser, ValueEnum, ValueHint};
 use clap_complete::Shell;
 
-use super::{CardCommand, DispatchCommand};
+use super::{CardCommand, DispatchCommand, MovingCommand};
 use crate::model::Text;
 
 /// A kanban board of AI-agent work that lives in chat
@@ -45,6 +45,10 @@ pub enum Subcommand {
     },
     /// Print a one-time link that signs you in to the web page of a running `serve`
     Dashboard,
+    #[command(flatten)]
+    Moving(MovingCommand),
+    /// Check the config, the database, Discord and each agent, and say how to fix what is wrong
+    Doctor,
     /// Print a completion script for your shell
     Completions { shell: Shell },
 }

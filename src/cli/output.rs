@@ -25,7 +25,7 @@ pub(super) fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Re
 }
 
 /// JSON leaves the C1 control characters as they are, and some terminals obey them.
-struct EscapeControls<W>(W);
+pub(super) struct EscapeControls<W>(pub(super) W);
 
 impl<W: Write> Write for EscapeControls<W> {
     /// serde_json hands over whole characters, and these can only occur inside its strings.

@@ -7,11 +7,17 @@ use std::path::Path;
 use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
 
-use super::connection::{Problem, connect};
+use super::connection::{Problem, beside, connect};
 
 /// The copy appears under its name only when it is whole, and never in place of another file.
 pub(super) fn copy(source: &Connection, target: &Path) -> Result<(), Problem> {
     let target = std::path::absolute(target)?;
+    // SQLite would take a leftover log for the copy's own, and apply it.
+    for taken in ["", "-wal", "-journal"].map(|suffix| beside(&target, suffix)) {
+        if taken.symlink_metadata().is_ok() {
+            return Err(io::Error::other(format!("{} already exists. Choose another name", taken.display())).into());
+        }
+    }
     let folder = target.parent().unwrap_or(&target);
     let draft = tempfile::Builder::new().prefix(".workboard-backup").tempfile_in(folder)?;
     let mut copy = connect(draft.path())?;

@@ -1,0 +1,102 @@
+//! The checks in their order. A failed one stops only those that depend on it.
+
+use std::collections::BTreeSet;
+
+use super::file;
+use super::findings::Findings;
+use crate::app::{Config, Parts};
+use crate::chat::discord::{self, TOKEN_VARIABLE, Token};
+use crate::commands::counted;
+use crate::dispatch::AgentCheck;
+use crate::model::ChatId;
+
+pub(in crate::app) async fn run(config: anyhow::Result<Config>) -> anyhow::Result<()> {
+    let mut findings = Findings::default();
+    match config {
+        Ok(config) => check_all(&config, &mut findings).await,
+        Err(error) => findings.broken("config", format_args!("{error:#}. Correct that, and the rest can be checked")),
+    }
+    findings.verdict()
+}
+
+async fn check_all(config: &Config, findings: &mut Findings) {
+    match &config.file {
+        Some(file) => findings.fine("config", file.display()),
+        None => findings.fine("config", "there is no file, so the defaults apply"),
+    }
+    let parts = file::check(config.clone(), findings).await;
+
+    let mut channels: BTreeSet<ChatId> = config.channels.iter().map(|channel| channel.id.clone()).collect();
+    if let Some(Parts { store, gate, .. }) = &parts {
+        match store.read(&gate.system(), |tx| tx.bindings()) {
+            Ok(bindings) => channels.extend(bindings.into_iter().map(|binding| binding.channel)),
+            Err(error) => findings.broken("database", error),
+        }
+    }
+    check_discord(config, &Vec::from_iter(channels), findings).await;
+
+    if let Some(parts) = &parts {
+        check_tokens(parts, findings);
+        check_agents(parts, findings).await;
+    }
+}
+
+async fn check_discord(config: &Config, channels: &[ChatId], findings: &mut Findings) {
+    const SUBJECT: &str = "discord";
+    let Some(token) = Token::from_environment() else {
+        let advice =
+            format_args!("{TOKEN_VARIABLE} is not set, so there is no bot. Put the bot's token in that variable");
+        return if config.mentions_discord() {
+            findings.broken(SUBJECT, advice)
+        } else {
+            findings.note(SUBJECT, advice)
+        };
+    };
+    let checkup = match discord::check(&config.discord.clone().unwrap_or_default(), &token, channels).await {
+        Ok(checkup) => checkup,
+        Err(error @ discord::Error::Request(_)) => {
+            return findings
+                .broken(SUBJECT, format_args!("{error}. Check the network, and discord.api_base if it is set"));
+        }
+        Err(error) => return findings.broken(SUBJECT, error),
+    };
+    findings.fine(SUBJECT, format_args!("the token is that of {}", checkup.application));
+    if channels.is_empty() {
+        let link = &checkup.invite_link;
+        findings.note(
+            SUBJECT,
+            format_args!("no channel is bound. Type `/workboard bind` in one, after inviting the bot: {link}"),
+        );
+    } else if checkup.broken.is_empty() {
+        findings.fine(SUBJECT, format_args!("the bot can post in {}", counted(channels.len() as u64, "bound channel")));
+    }
+    checkup.broken.iter().for_each(|finding| findings.broken(SUBJECT, finding));
+    checkup.limited.iter().for_each(|finding| findings.note(SUBJECT, finding));
+}
+
+fn check_tokens(parts: &Parts, findings: &mut Findings) {
+    let count = parts.config.auth.tokens.len() as u64;
+    match parts.gate.load_tokens(|name| std::env::var(name).ok()) {
+        Ok(()) if count == 0 => {}
+        Ok(()) => findings.fine("gateway", format_args!("{} set", counted(count, "token"))),
+        Err(error) => findings.broken("gateway", error),
+    }
+}
+
+async fn check_agents(parts: &Parts, findings: &mut Findings) {
+    if parts.config.agents.is_empty() {
+        findings
+            .note("agents", "none is configured, so dispatch only updates the board. Add [agents.NAME] to the config");
+    }
+    let checks = parts.dispatcher.check_agents().await.map_err(|error| findings.broken("agents", error));
+    for AgentCheck { name, outcome, hold } in checks.into_iter().flatten() {
+        let subject = format!("agent {name}");
+        match outcome {
+            Ok(answer) => findings.fine(&subject, answer),
+            Err(cause_and_fix) => findings.broken(&subject, cause_and_fix),
+        }
+        if let Some(cause) = hold {
+            findings.broken(&subject, format_args!("held, and takes no card until someone types `resume`: {cause}"));
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! `workboard doctor`: tries what `serve` depends on, posts nothing, starts no work, and says how to fix what it finds.
+
+mod checks;
+mod file;
+mod findings;
+
+pub(super) use checks::run;
