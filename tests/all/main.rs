@@ -14,6 +14,7 @@ mod discord;
 mod gate;
 mod gateway;
 mod layers;
+mod moving;
 mod store;
 mod terminal;
 mod web;
