@@ -8,12 +8,15 @@ use super::roster::Agent;
 use super::{Accepted, Reason, Started, day};
 use crate::board::{DEFAULT_CLAIM_SECONDS, Draft};
 use crate::model::{
-    Card, ClaimKey, Error, EventKind, Execution, ExecutionStatus, Launch, LaunchPhase, LogLevel, Result, Text, new_id,
+    Card, ClaimKey, Error, EventKind, Execution, ExecutionStatus, Launch, LaunchPhase, LogLevel, MINUTE, Millis,
+    Result, Text, new_id,
 };
 use crate::store::{OpenRun, WriteTx};
 
 /// The characters kept of each part of a session key.
 const KEY_PART: usize = 96;
+/// A sixth of the claim's lifetime, so that several renewals can fail.
+const RENEWAL: Millis = 5 * MINUTE;
 
 /// An attempt that is committed and not yet launched.
 pub(super) struct Begun {
@@ -127,9 +130,14 @@ pub(super) fn accept(tx: &WriteTx, run: &OpenRun, accepted: &Accepted) -> Result
     })
 }
 
+/// Whether the claim is this run's, and old by the wall clock.
+pub(super) fn needs_renewal(card: &Card, run: &OpenRun, now: Millis) -> bool {
+    holds(card, run) && card.metadata.claim.as_ref().is_some_and(|claim| now - claim.last_heartbeat_at >= RENEWAL)
+}
+
 pub(super) fn renew_claim(tx: &WriteTx, run: &OpenRun) -> Result<()> {
     edit(tx, run, |draft| {
-        if holds(&draft.card, run) {
+        if needs_renewal(&draft.card, run, tx.now()) {
             draft.card.metadata.claim.iter_mut().for_each(|claim| claim.renew(tx.now()));
         }
         Ok(())

@@ -23,6 +23,7 @@ pub(super) struct Closing {
     pub accepted: Option<Accepted>,
     pub last_message: String,
     pub transcript: String,
+    pub model: Option<String>,
     pub tokens: Option<Tokens>,
     pub cost_usd: Option<f64>,
     /// What the card's branch holds, or why the work could not be committed.
@@ -129,6 +130,7 @@ impl Closing {
                 known.status
             },
             ended_at: known.ended_at.or(Some(tx.now())),
+            model: self.model.as_deref().and_then(Text::cut).or(known.model.clone()),
             input_tokens: self.tokens.map(|tokens| tokens.input),
             output_tokens: self.tokens.map(|tokens| tokens.output),
             cost_usd: self.cost_usd.or(tx.booked_cost(&self.run.card)?),

@@ -24,6 +24,7 @@ pub struct Reporter {
 pub(super) struct Reported {
     pub accepted: Option<Accepted>,
     pub transcript: Transcript,
+    pub model: Option<String>,
     pub tokens: Option<Tokens>,
     pub cost_usd: Option<f64>,
 }
@@ -44,7 +45,13 @@ pub(super) struct Question {
 impl Reporter {
     pub(super) fn new(scrubber: Scrubber, stop: CancellationToken) -> (Self, mpsc::Receiver<Question>) {
         let (questions, asked) = mpsc::channel(1);
-        let reported = Reported { accepted: None, transcript: Transcript::new(scrubber), tokens: None, cost_usd: None };
+        let reported = Reported {
+            accepted: None,
+            transcript: Transcript::new(scrubber),
+            model: None,
+            tokens: None,
+            cost_usd: None,
+        };
         (Self { reported: Arc::new(Mutex::new(reported)), changed: Arc::default(), questions, stop }, asked)
     }
 
@@ -61,6 +68,11 @@ impl Reporter {
     /// A step that the worker took, such as a tool call. It ends the current message.
     pub fn did(&self, step: &str) {
         self.report(|all| all.transcript.step(step));
+    }
+
+    /// The model that answers, where that shows only after the launch. The first one named stands.
+    pub fn answered_by(&self, model: &str) {
+        self.report(|all| all.model = all.model.take().or_else(|| Some(model.to_owned())));
     }
 
     /// The run's tokens so far.

@@ -16,7 +16,7 @@ use crate::model::{REDACTED, redact_keys};
 const SECRET_NAMES: &[&str] = &["KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL", "AUTH"];
 /// Replacing anything shorter would garble ordinary words and numbers.
 const SHORTEST_SECRET: usize = 6;
-/// From this length a value counts as a secret whatever its name, unless it is a path.
+/// From this length a value counts as a secret whatever its name, unless it is a path or an API's address.
 const LONG_VALUE: usize = 12;
 
 #[derive(Clone, Debug, Default)]
@@ -63,7 +63,9 @@ fn is_secret(name: &str, value: &str) -> bool {
     if SECRET_NAMES.iter().any(|part| name.contains(part)) {
         value.len() >= SHORTEST_SECRET
     } else {
-        value.len() >= LONG_VALUE && !value.starts_with('/')
+        // Whoever is asked to allow a command must be able to see where it connects.
+        let is_address = name.ends_with("BASE_URL") && !value.contains(['@', '?']);
+        value.len() >= LONG_VALUE && !value.starts_with('/') && !is_address
     }
 }
 
@@ -77,6 +79,9 @@ mod tests {
         let variables = [("api_key", "hunter2\n"), ("DSN", "pg://u:hunter2@db"), ("NODE_ENV", "production")];
         let scrubber = Scrubber::of(variables.map(|(name, value)| (name, value.to_owned())));
         let text = format!("production: hunter2, pg://u:hunter2@db, {}", ClaimKey::generate().unwrap().expose());
+        assert!(
+            !is_secret("ANTHROPIC_BASE_URL", "https://proxy.example") && is_secret("BASE_URL", "https://u:p@example")
+        );
         let mut said = serde_json::json!({ "proof": [{ "note": text }] });
         scrubber.scrub_json(&mut said);
         assert_eq!(said["proof"][0]["note"], "production: [redacted], [redacted], [redacted]");

@@ -191,6 +191,7 @@ impl Supervisor {
                 accepted: reported.accepted.clone(),
                 last_message: reported.transcript.last_message(),
                 transcript: reported.transcript.text(),
+                model: reported.model.clone(),
                 tokens: reported.tokens,
                 cost_usd: reported.cost_usd,
                 changes,

@@ -21,8 +21,8 @@ use crate::board::Draft;
 use crate::model::{EventKind, LogLevel, Millis, Result, new_id};
 use crate::store::{OpenRun, Tx, WriteTx};
 
-/// A sixth of the claim's lifetime, so that several renewals can fail.
-const RENEWAL: Duration = Duration::from_secs(5 * 60);
+/// Claims age by the wall clock, which leaps ahead of any timer when the host wakes from sleep.
+const CLAIM_CHECK: Duration = Duration::from_secs(10);
 /// The least time between two saves of a transcript and cost, and so the most that a crash loses.
 const SAVE_PAUSE: Duration = Duration::from_secs(5);
 /// The least time between two signals to those who show progress.
@@ -196,11 +196,14 @@ impl Watch<'_> {
     }
 
     async fn keep_claim(&self) {
-        // The claim of a recovered attempt has been ageing unattended.
-        let mut wait = if self.worker.phase() == Phase::Launching { RENEWAL } else { Duration::ZERO };
-        while self.worker.stop.run_until_cancelled(sleep(wait)).await.is_some() {
-            self.write("a heartbeat", attempt::renew_claim).await;
-            wait = RENEWAL;
+        let (core, run) = (self.core, &self.worker.run);
+        loop {
+            let is_due =
+                core.store.read(&core.system, |tx| Ok(attempt::needs_renewal(&tx.card(&run.card)?, run, tx.now())));
+            if is_due.unwrap_or(false) {
+                self.write("a heartbeat", attempt::renew_claim).await;
+            }
+            sleep(CLAIM_CHECK).await;
         }
     }
 

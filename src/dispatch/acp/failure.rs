@@ -48,9 +48,12 @@ pub(super) fn from_exit(exit: &Exit, answered: bool, scrubber: &Scrubber) -> Out
     if !stderr.is_empty() {
         cause = format!("{cause}. Its last output: {}", newest(&stderr, QUOTED_BYTES));
     }
-    match (answered, stderr.starts_with("bwrap:")) {
+    let no_sandbox = stderr.starts_with("bwrap:") && !stderr.starts_with("bwrap: execvp");
+    match (answered, no_sandbox) {
         (true, _) => Outcome::Failed(format!("The worker stopped in the middle of its turn. {cause}")),
         (false, true) => Outcome::Unusable(format!("{cause}\n{}", sandbox::FIX)),
-        (false, false) => Outcome::Unusable(format!("{cause}\nCheck that `command` starts an ACP agent.")),
+        (false, false) => Outcome::Unusable(format!(
+            "{cause}\nCheck that `command` starts an ACP agent. If the sandbox hides a file that it needs, add that to `readable`."
+        )),
     }
 }

@@ -18,11 +18,12 @@ pub(super) enum Ruling {
 }
 
 pub(super) fn rule(call: &ToolCall, allowed: &[String], folder: &Folder) -> Ruling {
-    if is_our_tool(call) {
+    let server = server(call);
+    if server == Some(SERVER_NAME) {
         return Ruling::Allow;
     }
     let field = |name| call.raw_input.as_ref()?.get(name)?.as_str();
-    let Some(command) = field("command").filter(|_| call.kind == ToolKind::Execute && !is_from_a_server(call)) else {
+    let Some(command) = field("command").filter(|_| call.kind == ToolKind::Execute && server.is_none()) else {
         return Ruling::Ask(describe(call));
     };
     match field("cwd").filter(|cwd| !lies_in(Path::new(cwd), &folder.root)) {
@@ -36,16 +37,8 @@ fn lies_in(path: &Path, root: &Path) -> bool {
     path.starts_with(root) && !path.components().any(|part| part == Component::ParentDir)
 }
 
-/// Goes by what the agent's program adds to a call. Its title and kind are the model's to choose.
-pub(super) fn is_our_tool(call: &ToolCall) -> bool {
-    server(call) == Some(SERVER_NAME)
-}
-
-fn is_from_a_server(call: &ToolCall) -> bool {
-    server(call).is_some()
-}
-
 /// The MCP server that a call goes to, as Claude, Gemini and Codex each name it.
+/// Only the agent's program writes `_meta`, whereas a call's title and kind are the model's to choose.
 fn server(call: &ToolCall) -> Option<&str> {
     let meta = call.meta.as_ref()?;
     let claude = || meta.get("claudeCode")?.pointer("/mcpServer/name");

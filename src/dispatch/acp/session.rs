@@ -235,7 +235,7 @@ async fn call(connection: &ConnectionTo<Agent>, method: &str, params: Value) -> 
 
 fn current_model(session: &NewSessionResponse) -> Option<String> {
     match &session.config_options.as_ref()?.iter().find(|option| &*option.id.0 == "model")?.kind {
-        SessionConfigKind::Select(choice) => Some(choice.current_value.to_string()),
+        SessionConfigKind::Select(choice) => Some(choice.current_value.to_string()).filter(|name| name != "default"),
         _ => None,
     }
 }

@@ -7,7 +7,6 @@ use agent_client_protocol::v1::schema::{
 };
 use serde_json::Value;
 
-use super::permission::is_our_tool;
 use crate::dispatch::Reporter;
 
 /// Unfinished tool calls remembered at once.
@@ -35,11 +34,14 @@ impl Updates {
             SessionUpdate::ToolCall(call) => self.remember(call, ""),
             SessionUpdate::ToolCallUpdate(update) => {
                 let mut call = self.forget(&update.tool_call_id);
-                let earlier_title = call.title.clone();
+                let earlier_title = title(&call).to_owned();
                 merge(&mut call, update);
                 self.remember(call, &earlier_title);
             }
             SessionUpdate::UsageUpdate(usage) => {
+                if let Some(model) = usage.meta.as_ref().and_then(|meta| meta.get("_claude/model")?.as_str()) {
+                    self.reporter.answered_by(model);
+                }
                 if let Some(cost) = usage.cost.filter(|cost| cost.currency.eq_ignore_ascii_case("USD")) {
                     self.reporter.cost(cost.amount);
                 }
@@ -66,7 +68,7 @@ impl Updates {
     }
 
     fn remember(&mut self, call: ToolCall, earlier_title: &str) {
-        if call.title != earlier_title && !is_our_tool(&call) {
+        if !["", earlier_title].contains(&title(&call)) {
             self.reporter.did(&call.title);
         }
         if !matches!(call.status, ToolCallStatus::Completed | ToolCallStatus::Failed) {
@@ -74,6 +76,12 @@ impl Updates {
             self.calls.truncate(OPEN_CALLS);
         }
     }
+}
+
+/// Empty while it is a placeholder: Claude announces a call before the model has written its input.
+fn title(call: &ToolCall) -> &str {
+    let has_no_input = call.raw_input.as_ref().and_then(Value::as_object).is_some_and(|input| input.is_empty());
+    if has_no_input && call.status == ToolCallStatus::Pending { "" } else { &call.title }
 }
 
 fn merge(call: &mut ToolCall, update: ToolCallUpdate) {

@@ -109,6 +109,7 @@ async fn finishes_stops_and_is_held(set_up: fn(&mut Install, &Model) -> String, 
 #[ignore = "needs claude-agent-acp on PATH"]
 async fn claude_finishes_a_card_can_be_stopped_and_is_held_without_credit() {
     let attempt = finishes_stops_and_is_held(claude, "301.1").await;
+    assert!(attempt["model"].as_str().unwrap().starts_with("claude-"));
     assert!(attempt["costUsd"].as_f64() > Some(0.0));
 }
 

@@ -8,7 +8,7 @@ use serde_json::json;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use workboard::auth::{Client, Gate, Grant, Policy, Scope, Sender};
 use workboard::commands::Commands;
-use workboard::dispatch::{AgentChoice, Dispatcher, Lock, PermissionRequest, Reason, Start};
+use workboard::dispatch::{AgentChoice, Dispatcher, Lock, PassOptions, PermissionRequest, Reason, Start};
 use workboard::gateway::{Server, Services};
 use workboard::model::{Access, Error, HOUR, now};
 use workboard::store::Store;
@@ -174,6 +174,22 @@ async fn the_daily_caps_begin_again_the_next_day() {
     running.skew.store(25 * HOUR, Ordering::SeqCst);
     running.start(&["complete Fixed."]).await;
     running.dispatcher.idle().await;
+}
+
+#[tokio::test]
+async fn a_live_worker_keeps_its_claim_when_the_clock_leaps_past_its_expiry() {
+    let running = Running::new("", "").await;
+    let id = running.start(&[&running.wb.gate("go"), "complete Fixed."]).await;
+    running.wb.recorded("prompt", &id).await;
+    running.skew.store(2 * HOUR, Ordering::SeqCst);
+    let report = running.dispatcher.pass(&running.grant(Scope::Write), PassOptions::default()).await.unwrap();
+    assert_eq!(report.count, 0);
+
+    running.skew.store(4 * HOUR, Ordering::SeqCst);
+    let expiry = || running.wb.card(&id)["metadata"]["claim"]["expiresAt"].as_i64();
+    eventually("the claim is renewed unasked", || expiry().filter(|expiry| *expiry > now() + 4 * HOUR)).await;
+    running.wb.open_gate("go");
+    running.wb.reaches(&id, "done").await;
 }
 
 #[tokio::test]

@@ -7,6 +7,7 @@ use workboard::store::Store;
 
 use super::*;
 use crate::support::agent::is_alive;
+use crate::support::gateway::Gateway;
 
 /// Dispatches a card whose worker and its child ignore everything but SIGKILL.
 async fn stubborn(wb: &Install) -> (String, Value) {
@@ -64,6 +65,22 @@ async fn a_worker_ends_when_another_process_moves_archives_or_deletes_its_card()
         .unwrap();
     ends(&worker).await;
     no_workers(&wb).await;
+}
+
+#[tokio::test]
+async fn a_client_with_write_scope_starts_a_worker_and_whatever_takes_its_card_ends_it() {
+    let gateway = Gateway::on(with_builder("")).await;
+    let (wb, rpc) = (&gateway.install, gateway.rpc("write").await);
+    for (method, status) in [("cards.block", "blocked"), ("cards.complete", "done"), ("cards.reclaim", "ready")] {
+        let id = wb.scripted(&["stubborn", &wb.gate("never")], &[]);
+        let started = rpc.ok("cards.start", json!({ "id": id, "provider": "builder" })).await;
+        assert_eq!((&started["card"]["status"], &started["card"]["runId"]), (&json!("running"), &started["runId"]));
+        let worker = wb.recorded("stubborn", &id).await;
+        rpc.ok(method, json!({ "id": id })).await;
+        no_workers(wb).await;
+        assert!(is_gone(&worker));
+        assert_eq!(wb.card(&id)["status"], status);
+    }
 }
 
 #[tokio::test]
