@@ -56,10 +56,11 @@ impl Core {
 
     /// Runs `work` even if the caller leaves, since a claim that is committed must get its worker.
     pub async fn to_the_end<T: Send + 'static>(
-        &self,
+        self: &Arc<Self>,
         work: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<T> {
-        self.tasks.spawn(work).await.map_err(Error::internal)?
+        let core = Arc::clone(self);
+        self.tasks.spawn(async move { core.live.claiming(work).await }).await.map_err(Error::internal)?
     }
 }
 
@@ -125,13 +126,14 @@ impl Dispatcher {
     /// Completes when no worker is left, nor, with `auto`, any card that could start now.
     pub async fn idle(&self) {
         let live = &self.0.live;
+        let is_empty = || live.has_none(|_| true);
         loop {
-            live.until(|| live.all().is_empty()).await;
+            live.until(is_empty).await;
             if !self.0.settings.auto || self.0.data_only().is_some() {
                 return;
             }
             match self.unasked_pass().await {
-                Ok(report) if report.count > 0 || !live.all().is_empty() => {}
+                Ok(report) if report.count > 0 || !is_empty() => {}
                 Ok(_) => return,
                 Err(error) => return tracing::warn!("the last dispatch failed: {error}"),
             }

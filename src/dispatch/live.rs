@@ -118,6 +118,8 @@ impl Worker {
 #[derive(Default)]
 pub(super) struct Live {
     workers: Mutex<Vec<Arc<Worker>>>,
+    /// Writes under way that may claim a card. Their workers are listed only after the commit.
+    claiming: AtomicUsize,
     activity: watch::Sender<()>,
     attendants: Arc<AtomicUsize>,
 }
@@ -131,6 +133,20 @@ impl Live {
     pub fn remove(&self, worker: &Arc<Worker>) {
         self.workers.lock().retain(|other| !Arc::ptr_eq(other, worker));
         self.tick();
+    }
+
+    /// Runs `claim`, which adds the worker of every card that it claims.
+    pub async fn claiming<T>(&self, claim: impl Future<Output = T>) -> T {
+        self.claiming.fetch_add(1, Ordering::SeqCst);
+        let outcome = claim.await;
+        self.claiming.fetch_sub(1, Ordering::SeqCst);
+        self.tick();
+        outcome
+    }
+
+    /// Whether every worker is listed, and none is such that `holds`.
+    pub fn has_none(&self, holds: impl Fn(&Worker) -> bool) -> bool {
+        self.claiming.load(Ordering::SeqCst) == 0 && !self.all().iter().any(|worker| holds(worker))
     }
 
     pub fn all(&self) -> Vec<Arc<Worker>> {

@@ -110,8 +110,8 @@ impl Dispatcher {
             } else if allowance.starts == 0 {
                 false
             } else if skipped_for(|reason| matches!(reason, Reason::FirstStart { .. })) {
-                let all_launched = || live.all().iter().all(|worker| worker.phase() != Phase::Launching);
-                // Its agent may still be unproven: it may have been held and resumed, or its worker not be listed yet.
+                let all_launched = || live.has_none(|worker| worker.phase() == Phase::Launching);
+                // Its agent may still be unproven: it was held and resumed, or its worker is from before a restart.
                 if timeout_at(began + LAUNCH_WAIT, live.until(all_launched)).await.is_err() || workers.is_empty() {
                     allowance.asker = Asker::LastPass;
                 }
