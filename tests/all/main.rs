@@ -18,3 +18,4 @@ mod moving;
 mod store;
 mod terminal;
 mod web;
+mod workers;
