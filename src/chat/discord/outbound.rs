@@ -11,6 +11,7 @@ use tokio::sync::broadcast::error::RecvError;
 use super::application::Person;
 use super::bot::Bot;
 use super::channels::Created;
+use super::permissions;
 use super::render::{MAX_THREAD_NAME, Payload, clip};
 use super::rest::{Call, Failure, code};
 use crate::auth::ChatSender;
@@ -96,10 +97,17 @@ impl Platform for Bot {
     }
 
     async fn open_thread(&self, channel: &ChatId, name: &str) -> Sent<ChatId> {
+        let channel_id = snowflake(channel)?;
+        // Discord would open a thread that we then could not post in, and it would stay there empty.
+        if let Ok(standing) = self.channels.standing(channel_id, self.id).await
+            && let Some(missing) = permissions::missing_for_threads(standing.permissions)
+        {
+            return Err(Undelivered::Forbidden(format!("the bot lacks {missing}")));
+        }
         let thread = CreateThread::new(clip(name, MAX_THREAD_NAME))
             .kind(ChannelType::PublicThread)
             .auto_archive_duration(AutoArchiveDuration::OneDay);
-        let call = Call::post(Route::ChannelThreads { channel_id: snowflake(channel)? }, &thread)?;
+        let call = Call::post(Route::ChannelThreads { channel_id }, &thread)?;
         Ok(ChatId::discord(self.channels.rest.fetch::<Created<ChannelId>>(call).await?.id.get()))
     }
 

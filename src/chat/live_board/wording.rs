@@ -12,7 +12,7 @@ pub fn live_board(tx: &Tx, live: &LiveBoard, today: &Overview) -> Result<Reply> 
     let on_board = Filter { board: Some(live.board.clone()), ..Filter::default() };
     let counts = tx.counts(&on_board)?;
     let needs_you = counts.of(Status::Review) + counts.of(Status::Blocked);
-    let name = if live.board.is_default() { "Workboard".to_owned() } else { format!("Workboard: {}", live.board) };
+    let name = if live.board.is_default() { "Live board".to_owned() } else { format!("Live board: {}", live.board) };
     let mut reply = Reply::titled(if needs_you > 0 { Tone::Attention } else { Tone::Neutral }, name);
     if tx.is_paused(&live.board)? {
         reply.line("⏸️ Paused: no new cards will start.");

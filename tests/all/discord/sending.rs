@@ -44,7 +44,7 @@ async fn a_typed_answer_shows_once_through_errors_limits_and_time_outs() {
 async fn a_burst_of_typed_commands_stays_within_the_limits() {
     let team = Team::new().await;
     team.discord.with(|world| world.faults.window = Some(MOMENT));
-    let channels: Vec<_> = (0..10).map(|number| format!("channel{number}")).collect();
+    let channels: Vec<_> = (0..5).map(|number| format!("channel{number}")).collect();
     let _server = team.serve().await;
 
     let burst = channels.iter().cycle().take(80).map(|channel| team.discord.user("bo").in_channel(channel));

@@ -159,13 +159,13 @@ async fn after_a_crash_the_progress_message_is_closed_and_the_channel_is_told() 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_channel_without_threads_is_told_so_once() {
     let team = team("").await;
-    team.discord.with(|world| world.denied.insert(id_of("general"), permission::CREATE_THREADS));
 
-    for run in 1..=2 {
+    for (run, denied) in [(1, permission::CREATE_THREADS), (2, permission::SEND_IN_THREADS)] {
+        team.discord.with(|world| world.denied.insert(id_of("general"), denied));
         let mut server = team.serve().await;
         let gate = format!("gate{run}");
         start(&team, &[&team.install.gate(&gate), &format!("complete Result {run}")]).await;
-        team.discord.until("a try", |world| (world.count(Operation::OpenThread) == run).then_some(())).await;
+        team.discord.until("a try", |world| (world.count(Operation::GetMember) == run).then_some(())).await;
         team.discord.post_saying(id_of("general"), "may not open threads").await;
         team.install.open_gate(&gate);
         team.discord.post_saying(id_of("general"), &format!("Result {run}")).await;
@@ -173,4 +173,5 @@ async fn a_channel_without_threads_is_told_so_once() {
         team.discord.with(|world| world.nonces.clear());
     }
     assert_eq!(posts_saying(&team, id_of("general"), "may not open threads").len(), 1);
+    assert!(team.discord.with(|world| world.threads.is_empty()));
 }

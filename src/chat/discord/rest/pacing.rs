@@ -12,8 +12,9 @@ use serenity::http::{LightMethod, RatelimitingBucket};
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep, sleep_until};
 
-/// A burst and a second of the steady rate together stay within the global 50 a second.
-const STEADY_PER_SECOND: NonZeroU32 = NonZeroU32::new(40).expect("not zero");
+/// A burst and a second of the steady rate stay under the global 50 a second, with room for requests that
+/// bunch up on the way.
+const STEADY_PER_SECOND: NonZeroU32 = NonZeroU32::new(30).expect("not zero");
 const BURST: NonZeroU32 = NonZeroU32::new(10).expect("not zero");
 
 pub type BucketKey = (LightMethod, RatelimitingBucket);
