@@ -115,7 +115,8 @@ impl Tx<'_> {
     /// The cards of `board` that hold findings from an earlier refresh. This reads the whole board.
     pub fn cards_with_stored_findings(&self, board: &BoardId) -> Result<Vec<Card>> {
         self.grant().scope(Some(board))?;
-        self.all(select_card!("WHERE board = ? AND diagnostics IS NOT NULL"), [board], read_card)
+        let sql = select_card!("INDEXED BY cards_with_stored_findings WHERE board = ? AND diagnostics IS NOT NULL");
+        self.all(sql, [board], read_card)
     }
 
     /// What the agent of `card` last finished on the same board, newest first. A worker is shown none.

@@ -55,6 +55,7 @@ CREATE INDEX cards_by_run ON cards (coalesce(run_id, execution ->> 'runId'), upd
 CREATE INDEX cards_by_idempotency_key ON cards (idempotency_key, board) WHERE idempotency_key IS NOT NULL;
 CREATE INDEX cards_due ON cards (board, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX cards_with_findings ON cards (board, finding_at) WHERE finding_at IS NOT NULL;
+CREATE INDEX cards_with_stored_findings ON cards (board) WHERE diagnostics IS NOT NULL;
 CREATE INDEX cards_in_slots ON cards (slot_owner, slot_until) WHERE slot_owner IS NOT NULL;
 CREATE INDEX cards_ready ON cards (board, updated_at) WHERE status = 'ready' AND archived_at IS NULL;
 CREATE INDEX cards_done_by_agent ON cards (agent_id, board, updated_at) WHERE status = 'done' AND agent_id IS NOT NULL;
