@@ -16,7 +16,7 @@ use crate::commands::printable_line;
 use crate::dispatch::PassOptions;
 use crate::gateway::{LocalServer, Services, Settings};
 use crate::model::{Access, BoardId};
-use crate::protocol::{ClientError, Connect, Failure, Opening};
+use crate::protocol::{ClientError, Connect, Failure, Opening, check_url};
 
 #[derive(Debug, clap::Args)]
 pub struct DispatchCommand {
@@ -44,8 +44,8 @@ pub struct DispatchCommand {
 }
 
 fn socket_url(text: &str) -> Result<Url, &'static str> {
-    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "ws" | "wss"));
-    url.ok_or("it must start with ws:// or wss://")
+    let url = Url::parse(text.trim()).map_err(|_| "it takes an address, as in ws://127.0.0.1:18790")?;
+    check_url(&url).map(|()| url)
 }
 
 impl DispatchCommand {

@@ -233,7 +233,7 @@ impl AgentSettings {
         if self.runtime == RuntimeKind::Acp && self.command.is_empty() {
             return Err("command is missing: give one, or set runtime to \"claude\", \"codex\" or \"openclaw\"".into());
         }
-        Ok(self.url.as_ref().map_or(Ok(()), super::openclaw::check_url)?)
+        Ok(self.url.as_ref().map_or(Ok(()), crate::protocol::check_url)?)
     }
 }
 

@@ -2,13 +2,10 @@
 
 use std::time::Duration;
 
-use url::{Host, Url};
+use url::Url;
 
 use crate::dispatch::Outcome;
 use crate::protocol::{ClientError, Failure};
-
-/// Endings of names that resolve only inside a private network.
-const PRIVATE_DOMAINS: &[&str] = &[".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net"];
 
 /// A run's end carries no error code, only the Gateway's own sentence. These parts of it mean that the next run would
 /// fail too.
@@ -92,45 +89,5 @@ pub(super) fn run_failed(error: &str) -> Outcome {
     match LASTING_FAULTS.iter().find(|(signs, _)| signs.iter().any(|sign| error.contains(sign))) {
         Some((_, fix)) => Outcome::Unusable(format!("{error}\n{fix}")),
         None => Outcome::Failed(format!("The agent failed: {error}")),
-    }
-}
-
-/// Refuses an address that cannot be a Gateway's, or that would expose its token.
-pub(in crate::dispatch) fn check_url(url: &Url) -> Result<(), &'static str> {
-    if !url.username().is_empty() || url.password().is_some() || url.query().is_some() || url.fragment().is_some() {
-        return Err("url takes an address alone: put the token in a variable, and name that in token_env");
-    }
-    match url.scheme() {
-        "wss" => Ok(()),
-        "ws" if url.host().is_some_and(is_private) => Ok(()),
-        "ws" => Err("url would send the token over the internet unencrypted: use wss://, or a tunnel"),
-        _ => Err("url must start with ws:// or wss://"),
-    }
-}
-
-fn is_private(host: Host<&str>) -> bool {
-    match host {
-        Host::Domain(name) => !name.contains('.') || PRIVATE_DOMAINS.iter().any(|ending| name.ends_with(ending)),
-        // 100.64.0.0/10 is where Tailscale puts its machines.
-        Host::Ipv4(ip) => ip.is_loopback() || ip.is_private() || matches!(ip.octets(), [100, 64..128, ..]),
-        Host::Ipv6(ip) => ip.is_loopback() || ip.is_unique_local(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_token_goes_in_the_clear_only_inside_a_private_network() {
-        let check = |url: &str| check_url(&url.parse().unwrap());
-        for fine in ["ws://127.0.0.1:1", "ws://[::1]", "ws://studio", "ws://100.127.0.1", "wss://claw.example.com/a"] {
-            assert_eq!(check(fine), Ok(()), "{fine}");
-        }
-        for exposed in ["ws://claw.example.com", "ws://203.0.113.7", "ws://100.128.0.1", "ws://a.local.example.com"] {
-            assert!(check(exposed).unwrap_err().contains("unencrypted"), "{exposed}");
-        }
-        assert!(check("http://127.0.0.1:1").unwrap_err().contains("ws://"));
-        assert!(check("ws://127.0.0.1:1/#token=secret").unwrap_err().contains("token_env"));
     }
 }

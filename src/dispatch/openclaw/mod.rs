@@ -12,7 +12,6 @@ mod runtime;
 mod sessions;
 mod watch;
 
-pub(super) use advice::check_url;
 pub(super) use gateway::Gateway;
 pub(super) use runtime::OpenclawRuntime;
 pub use sessions::{LinkedSession, SessionSummary, Sessions};
