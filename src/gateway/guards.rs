@@ -31,7 +31,7 @@ pub(super) struct Guards {
 pub(super) enum Refusal {
     #[error("A token is needed.")]
     NoToken,
-    #[error("That token is not valid here. A claim key stops being one when its claim ends.")]
+    #[error("That token is not valid here.")]
     WrongToken,
     #[error("That token is not valid here, and too many from this address have not been.")]
     TooManyAttempts { retry_after: Duration },
@@ -114,7 +114,8 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         match self {
             Self::NoToken | Self::WrongToken => {
-                let body = format!("{self} Send one as `Authorization: Bearer TOKEN`.\n");
+                let body =
+                    format!("{self} Send one as `Authorization: Bearer TOKEN`. A claim key ends with its claim.\n");
                 (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], body).into_response()
             }
             Self::TooManyAttempts { retry_after } => {

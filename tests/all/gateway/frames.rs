@@ -38,6 +38,10 @@ async fn nesting_is_taken_to_the_limit_and_answered_past_it() {
         let frame = request("workboard.cards.list", json!({ "extra": 0 })).replace(":0", &format!(":{nested}"));
         assert_eq!(wire.exchange(frame).await.unwrap()["ok"], ok, "{levels}");
     }
+    let tools = gateway.tools(&secret("write"));
+    let nested = "[".repeat(500_000) + &"]".repeat(500_000);
+    let call = tool_call("create", json!({ "title": "Deep", "labels": 0 })).replace(":0", &format!(":{nested}"));
+    assert!(tools.post(call).await.unwrap().status().is_client_error());
     // The one parameter type that holds itself.
     let fields = (0..15).fold(json!({}), |inner, _| json!({ "title": "Deep", "metadata": { "automation": inner } }));
     assert_eq!(wire.exchange(request("workboard.cards.create", fields)).await.unwrap()["ok"], true);
