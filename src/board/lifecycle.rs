@@ -147,7 +147,10 @@ fn is_news(tx: &Tx, report: &SessionReport, card: &Card) -> Result<bool> {
     // A card made in `todo` was put there by default, and one made elsewhere by choice.
     let placed_at = card.status_changed_at.or((card.status != Status::Todo).then_some(card.created_at));
     let since = card.metadata.lifecycle_status_source_updated_at.or(placed_at);
-    if since.is_some_and(|since| report.at < since) || tx.open_runs()?.iter().any(|run| run.card == card.id) {
+    if since.is_some_and(|since| report.at < since)
+        || tx.open_runs()?.iter().any(|run| run.card == card.id)
+        || tx.is_held_by_import(&card.board)?
+    {
         return Ok(false);
     }
     let attempt: Option<Attempt> = report.run_id.as_ref().map_or(Ok(None), |run| tx.entry(card, run))?;

@@ -64,6 +64,22 @@ impl OpenclawRuntime {
         self.see_through(follower.accepted(), &run, reporter).await
     }
 
+    async fn check_set_up(&self) -> Result<(), Trouble> {
+        self.find_agent().await?;
+        if self.gateway.settings.workspace.is_none() {
+            return Ok(());
+        }
+        let answer: Value = self.gateway.call("config.get", json!({})).await?;
+        if answer["config"]["agents"]["defaults"]["skipBootstrap"] == true {
+            return Ok(());
+        }
+        Err(Trouble::SetUp(
+            "OpenClaw would write SOUL.md and its other starter files into each card's folder, and they would be \
+             committed. Set agents.defaults.skipBootstrap to true in openclaw.json, or remove `workspace`."
+                .into(),
+        ))
+    }
+
     async fn find_agent(&self) -> Result<(), Trouble> {
         let Gateway { agent_id, url, .. } = &*self.gateway;
         let listed: AgentList = self.gateway.call("agents.list", json!({})).await?;
@@ -79,7 +95,7 @@ impl OpenclawRuntime {
 
     /// Makes the session, or takes up that of an earlier attempt. Returns the model that it will use.
     async fn prepare(&self, run: &RunName, launch: &Launch) -> Result<Option<String>, Trouble> {
-        self.find_agent().await?;
+        self.check_set_up().await?;
         let params = json!({
             "key": run.session_key,
             // Not `label`, which no two sessions may share.
@@ -191,7 +207,7 @@ impl Runtime for OpenclawRuntime {
 
     fn check(&self) -> BoxFuture<'_, Result<String, String>> {
         Box::pin(async move {
-            self.find_agent().await.map_err(|trouble| trouble.to_string())?;
+            self.check_set_up().await.map_err(|trouble| trouble.to_string())?;
             let Gateway { agent_id, url, .. } = &*self.gateway;
             Ok(format!("is \"{agent_id}\" at {url}; its model and its way to our tools are first tried by a card"))
         })

@@ -83,6 +83,14 @@ impl Sessions {
         let gateway = self.named(grant, agent, Some(&board))?;
         let found = if gateway.could_have(key) { gateway.session(key).await? } else { None };
         let session = found.ok_or_else(|| Error::not_found("Session", key))?;
+        if let Some(card) = self.store.read(grant, |tx| tx.card_by_session(&session.key))?
+            && let Some(other) = self.home_of(grant, &card, &session.key).filter(|home| home.name != gateway.name)
+        {
+            let (id, other) = (card.id.short(), &other.name);
+            return Err(Error::refused(format!(
+                "{id} is linked to {other}'s session by the same key. Unlink it first."
+            )));
+        }
         let messages = gateway.history(&session.key, MESSAGES_READ, None).await?.messages;
         let [prompt, reply] =
             ["user", "assistant"].map(|role| messages.iter().rev().find_map(|said| said.words_of(role)));

@@ -133,6 +133,7 @@ impl Watch<'_> {
             let attempt: Option<Attempt> = tx.find_card(&id)?.map_or(Ok(None), |card| tx.entry(&card, run_id))?;
             let given_up = attempt.is_some_and(|attempt| {
                 attempt.status != AttemptStatus::Running
+                    && attempt.agent_id.as_ref() == Some(&self.gateway.name)
                     && attempt.engine.as_deref() == Some(self.gateway.settings.runtime.as_str())
             });
             Ok(given_up && tx.open_runs()?.iter().all(|open| open.run_id != run_id))
