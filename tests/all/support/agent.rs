@@ -36,6 +36,28 @@ pub fn is_alive(pid: &Value) -> bool {
         .is_ok_and(|stat| !stat.rsplit_once(')').unwrap().1.starts_with(" Z"))
 }
 
+pub fn attempts(card: &Value) -> &[Value] {
+    card["metadata"]["attempts"].as_array().map_or(&[], Vec::as_slice)
+}
+
+#[track_caller]
+pub fn last_attempt(card: &Value) -> &Value {
+    attempts(card).last().unwrap()
+}
+
+/// Waits until every worker has gone and its attempt is recorded.
+pub async fn no_workers(wb: &Install) {
+    let database = rusqlite::Connection::open(wb.database()).unwrap();
+    let open = || database.query_row("SELECT count(*) FROM open_runs", [], |row| row.get::<_, i64>(0)).unwrap();
+    eventually("the workers end", || (open() == 0).then_some(())).await;
+}
+
+#[track_caller]
+pub fn assert_holds(text: impl ToString, wanted: &str) {
+    let text = text.to_string();
+    assert!(text.contains(wanted), "{wanted:?} is not in: {text}");
+}
+
 impl Install {
     /// Configures the scripted agent without isolation, so that it can record what it does. `settings` is more TOML.
     pub fn add_agent(&self, name: &str, settings: &str) {

@@ -7,6 +7,7 @@ pub mod docs;
 pub mod gateway;
 pub mod install;
 pub mod model;
+pub mod openclaw;
 pub mod process;
 pub mod scene;
 pub mod team;

@@ -1,4 +1,4 @@
-//! A language model on loopback that follows a script, behind Anthropic's Messages API and OpenAI's Responses API.
+//! A language model on loopback that follows a script, behind Anthropic's API and both of OpenAI's.
 //!
 //! It keeps no state: the tool results in a request say how far the script has got.
 
@@ -39,6 +39,7 @@ impl Model {
         let routes = Router::new()
             .route("/v1/messages", post(messages))
             .route("/v1/responses", post(responses))
+            .route("/v1/chat/completions", post(completions))
             .layer(DefaultBodyLimit::disable())
             .with_state(Arc::clone(&script));
         let server = tokio::spawn(async { axum::serve(listener, routes).await.unwrap() });
@@ -55,8 +56,9 @@ impl Model {
 fn next(script: &Script, request: &Value, shell_tool: &str) -> Option<(Turn, String, String)> {
     let all = request.to_string();
     let card = all.split_once("Card id: ").filter(|_| all.contains(shell_tool))?.1.get(..36)?;
+    // Only letters and digits, so that a client that tidies the ids of calls leaves them as they are.
     let turns = script.lock().clone().into_iter().enumerate();
-    let mut turns = turns.map(|(index, turn)| (turn, format!("scripted_turn_{index}_"), card.to_owned()));
+    let mut turns = turns.map(|(index, turn)| (turn, format!("scriptedturn{index}x"), card.to_owned()));
     turns.find(|(_, id, _)| !all.contains(id))
 }
 
@@ -119,6 +121,35 @@ async fn responses(State(script): State<Script>, Json(request): Json<Value>) -> 
         json!({ "type": "response.output_item.done", "item": item }),
         json!({ "type": "response.completed", "response": { "id": id, "usage": usage } }),
     ])
+}
+
+/// For OpenClaw, whose workers must pass their key. A retry shares its session with earlier keys, so the last counts.
+async fn completions(State(script): State<Script>, Json(request): Json<Value>) -> Response {
+    let call = |id, name, arguments: Value| {
+        let function = json!({ "name": name, "arguments": arguments.to_string() });
+        (json!({ "tool_calls": [{ "index": 0, "id": id, "type": "function", "function": function }] }), "tool_calls")
+    };
+    let (delta, reason) = match next(&script, &request, r#""name":"exec""#) {
+        Some((Turn::Shell(command), id, _)) => call(id, "exec", json!({ "command": command, "yieldMs": 120_000 })),
+        Some((Turn::Complete(summary), id, card)) => {
+            let said = request["messages"].to_string();
+            let key = said.rsplit("Claim key ").next().and_then(|rest| rest.split('\\').next());
+            let arguments = json!({ "id": card, "token": key, "summary": summary });
+            call(id, "tool_call", json!({ "id": "workboard__workboard_complete", "args": arguments }))
+        }
+        Some((Turn::NoCredit, ..)) => {
+            let error = json!({ "type": "insufficient_quota", "message": "Your credit balance is too low" });
+            return (StatusCode::PAYMENT_REQUIRED, Json(json!({ "error": error }))).into_response();
+        }
+        None => (json!({ "content": "That is all." }), "stop"),
+    };
+    let chunk = json!({
+        "id": workboard::model::new_id(),
+        "object": "chat.completion.chunk",
+        "choices": [{ "index": 0, "delta": delta, "finish_reason": reason }],
+        "usage": { "prompt_tokens": 500, "completion_tokens": 20, "total_tokens": 520 },
+    });
+    ([(header::CONTENT_TYPE, "text/event-stream")], format!("data: {chunk}\n\ndata: [DONE]\n\n")).into_response()
 }
 
 fn namespace_of_exec(value: &Value) -> Option<&str> {

@@ -14,7 +14,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::agent::eventually;
+use crate::support::agent::{assert_holds, attempts, eventually, last_attempt, no_workers};
 use crate::support::install::Install;
 
 /// An installation that waits little for workers to stop. `dispatch` is more of that section.
@@ -37,31 +37,9 @@ fn run(wb: &Install, card: &str) -> Value {
     wb.card(card)
 }
 
-fn attempts(card: &Value) -> &[Value] {
-    card["metadata"]["attempts"].as_array().map_or(&[], Vec::as_slice)
-}
-
-#[track_caller]
-fn last_attempt(card: &Value) -> &Value {
-    attempts(card).last().unwrap()
-}
-
 /// The ids in one list of a dispatch's result.
 fn ids(list: &Value) -> Vec<&str> {
     list.as_array().unwrap().iter().map(|entry| entry["cardId"].as_str().unwrap()).collect()
-}
-
-/// Waits until every worker has gone and its attempt is recorded.
-async fn no_workers(wb: &Install) {
-    let database = rusqlite::Connection::open(wb.database()).unwrap();
-    let open = || database.query_row("SELECT count(*) FROM open_runs", [], |row| row.get::<_, i64>(0)).unwrap();
-    eventually("the workers end", || (open() == 0).then_some(())).await;
-}
-
-#[track_caller]
-fn assert_holds(text: impl ToString, wanted: &str) {
-    let text = text.to_string();
-    assert!(text.contains(wanted), "{wanted:?} is not in: {text}");
 }
 
 #[track_caller]
