@@ -214,8 +214,15 @@ impl Dispatcher {
         let take = |worker: &Arc<Worker>| {
             worker.state.lock().request.take_if(|(request, _)| request.id == request_id && grant.sees(&request.board))
         };
-        let over = || Error::refused("That request is no longer open: it was answered, or its time ran out.");
-        let (request, answer) = self.0.live.all().iter().find_map(take).ok_or_else(over)?;
+        let over = || {
+            Error::refused(
+                "That request is no longer open: it was answered, ran out of time, or its worker has stopped.",
+            )
+        };
+        // A worker that was told to stop withdraws its request only a moment later.
+        let workers = self.0.live.all();
+        let (request, answer) =
+            workers.iter().filter(|worker| !worker.stop.is_cancelled()).find_map(take).ok_or_else(over)?;
         answer.send(Decision { allow, by: grant.actor().clone() }).map_err(|_| over())?;
         Ok(request)
     }

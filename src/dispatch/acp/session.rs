@@ -121,8 +121,9 @@ impl<'a> Session<'a> {
     async fn ask_people(&self, mut requests: mpsc::Receiver<Request>) -> Infallible {
         while let Some(request) = requests.recv().await {
             let allow = tokio::select! {
-                allow = self.reporter.ask(request.action) => Some(allow),
+                biased;
                 () = self.reporter.stop_requested() => None,
+                allow = self.reporter.ask(request.action) => Some(allow),
             };
             self.denied.fetch_or(allow == Some(false), Ordering::Relaxed);
             // ACP wants the requests of a cancelled turn answered as cancelled, which is the answer with no option.
