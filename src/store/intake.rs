@@ -18,6 +18,8 @@ pub struct Intake<'a> {
     tx: &'a WriteTx<'a>,
     /// Every card with a higher row came in through this intake.
     last_row: i64,
+    /// By row, which of the cards that were here already the source has named.
+    met: Vec<bool>,
     usual_cache: i64,
 }
 
@@ -35,11 +37,16 @@ impl<'a> Intake<'a> {
         let last_row = tx.number("SELECT max(row) FROM cards", [])?.unwrap_or(0);
         let usual_cache = tx.connection.pragma_query_value(None, "cache_size", |row| row.get(0))?;
         tx.connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
-        Ok(Self { tx, last_row, usual_cache })
+        Ok(Self { tx, last_row, met: vec![false; last_row as usize + 1], usual_cache })
     }
 
     pub fn brought(&self, card: &Card) -> bool {
         card.row > self.last_row
+    }
+
+    /// Notes that the source names this stored card, and says whether it has before.
+    pub fn meets_again(&mut self, card: &Card) -> bool {
+        self.met.get_mut(card.row as usize).is_none_or(|met| std::mem::replace(met, true))
     }
 
     pub fn was_deleted(&self, id: &CardId) -> Result<bool> {

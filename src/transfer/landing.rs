@@ -85,7 +85,7 @@ impl<'a> Landing<'a> {
                 self.arrived(&view.card, Outcome::Added);
                 return Ok(());
             }
-            Some(ours) if self.intake.brought(&ours) => Skip::Repeated,
+            Some(ours) if self.intake.meets_again(&ours) => Skip::Repeated,
             Some(ours) if ours.updated_at == revision => {
                 self.report.count(Kind::Cards, Outcome::AlreadyHere);
                 return Ok(());

@@ -121,3 +121,13 @@ fn finished_and_archived_cards_pause_nothing() {
     ];
     assert!(scene.import_json(&json!({ "cards": cards })).paused.is_empty() && !scene.is_paused("default"));
 }
+
+#[test]
+fn of_two_cards_with_one_id_the_first_wins_every_time() {
+    let scene = Scene::default();
+    let source = json!({ "cards": [card("a", json!({})), card("a", json!({ "title": "Twin", "updatedAt": 3000 }))] });
+    for _ in 0..2 {
+        assert_eq!(skipped(&scene.import_json(&source), Skip::Repeated), ["card a: Twin"]);
+        assert_eq!(scene.card(&id("a")).title, "Card a");
+    }
+}

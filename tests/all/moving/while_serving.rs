@@ -28,7 +28,7 @@ async fn arriving_starts_no_worker_and_no_notice_until_the_board_is_resumed() {
 
     // Once later work has been dispatched and announced, the import has had its turn at both.
     install.reaches(&install.scripted(&[], &["--board", "other"]), "done").await;
-    install.ok(&["move", &install.create("Afterwards", &[]), "--status", "review"]);
+    install.ok(&["move", &install.create("Afterwards", &[]), "--status", "blocked"]);
     team.discord.post_saying(general, "Afterwards").await;
     assert_eq!(team.discord.with(|world| world.posts(general).len()), 1);
     assert_eq!(
