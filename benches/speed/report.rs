@@ -1,5 +1,6 @@
 //! Samples, and the table of their medians.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::time::{Duration, Instant};
 
@@ -66,7 +67,8 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sizes: Vec<_> = self.0.iter().map(|(cards, _)| format!("{cards} cards")).collect();
         writeln!(f, "| Median, ms | {} | Growth |\n|---|{}--:|", sizes.join(" | "), "--:|".repeat(sizes.len()))?;
-        for case in self.0.iter().take(1).flat_map(|(_, sheet)| sheet.cases()) {
+        let mut listed = HashSet::new();
+        for case in self.0.iter().flat_map(|(_, sheet)| sheet.cases()).filter(|case| listed.insert(*case)) {
             let medians: Vec<_> = self.0.iter().map(|(cards, sheet)| (*cards, sheet.median(case))).collect();
             let baseline = medians.iter().find(|(cards, _)| *cards == BASELINE).and_then(|(_, median)| *median);
             let largest = medians.iter().max_by_key(|(cards, _)| *cards).and_then(|(_, median)| *median);

@@ -16,16 +16,18 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
     let signed_in = post("/sign-in", &[("token", &secret("write"))]).send().await.unwrap();
     let cookie = signed_in.headers()[SET_COOKIE].to_str().unwrap().split(';').next().unwrap();
     let mut time = async |case: &str, request: reqwest::RequestBuilder| {
-        let fetch = async { request.header(COOKIE, cookie).send().await?.error_for_status()?.bytes().await };
-        sheet.time(case, fetch).await.unwrap().len()
+        let fetch = async { request.header(COOKIE, cookie).send().await?.error_for_status()?.text().await };
+        sheet.time(case, fetch).await.unwrap()
     };
 
-    let mut bytes = 0;
+    let mut screen = String::new();
     for round in rounds(8) {
         let card = format!("/cards/{}", known.finished(round));
-        bytes = time("the first screen", http.get(address("?board=default"))).await;
+        screen = time("the first screen", http.get(address("?board=default"))).await;
         time("a common search", http.get(address(&format!("?board=default&search={COMMON_WORD}")))).await;
-        time("more of a column", http.get(address("/columns/todo?board=default"))).await;
+        if let Some(link) = screen.split('"').find(|link| link.contains("/columns/done")) {
+            time("more of a column", http.get(gateway.url(&link.replace("&amp;", "&")))).await;
+        }
         time("a card", http.get(address(&card))).await;
         time("a card with 10,000 comments", http.get(address(&format!("/cards/{}", known.talkative)))).await;
     }
@@ -38,5 +40,5 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
         time("comment", post(&format!("{card}/comment"), &[("comment", "Seen here too")])).await;
         time("dispatch", post("/dispatch", &[("board", "default")])).await;
     }
-    sheet.record("the first screen, kB", bytes as f64 / 1000.0);
+    sheet.record("the first screen, kB", screen.len() as f64 / 1000.0);
 }

@@ -1,6 +1,6 @@
 //! The SQLite file: all SQL, the migrations, one writer and pooled readers.
 //!
-//! Other processes may write to the same file, so nothing is cached and every check that depends on stored state
+//! Other processes may write to the same file, so nothing is cached here and every check that depends on stored state
 //! belongs in the transaction that acts on it. A transaction shows only what its [`Grant`](crate::auth::Grant) reaches.
 
 mod annexes;
