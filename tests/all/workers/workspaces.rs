@@ -106,7 +106,7 @@ fn our_git_calls_run_nothing_that_a_worker_set_up() {
         "diff.d.textconv",
         "gpg.program",
     ];
-    let set_up = format!("for key in {}; do git config $key {trap}; done", settings.join(" "));
+    let set_up = format!("for name in {}; do git config $name {trap}; done", settings.join(" "));
     let steps = [
         format!("run printf '#!/bin/sh\\ntouch {}\\ncat\\n' > {trap}; chmod +x {trap}", sprung.display()),
         format!("run git init -q nested; cd nested; echo a > a; git add a; git -c user.name=a -c user.email=a@b commit -qm a; cd ..; git add nested; cd nested; echo b > a; {set_up}"),
@@ -122,6 +122,7 @@ fn our_git_calls_run_nothing_that_a_worker_set_up() {
     assert!(wb.cards().iter().all(|card| card["status"] == "done"));
     assert!(!sprung.exists());
 
+    settings.iter().for_each(|name| assert_eq!(git(&shop, &["config", name]), trap.to_string()));
     git(&shop, &["status"]);
     assert!(sprung.exists(), "the trap was never armed");
 }
