@@ -5,6 +5,7 @@ use workboard::model::Status;
 
 use super::site::{Site, path};
 use crate::support::install::Install;
+use crate::support::openclaw::{Ending, Openclaw};
 
 #[tokio::test]
 #[ignore = "needs Chromium"]
@@ -55,4 +56,32 @@ async fn dispatch_starts_what_is_ready_and_explains_the_rest() {
     browser.sees("#column-done", "Now").await;
     browser.click(".report > a:last-of-type").await;
     browser.sees("#title", "Later").await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Chromium"]
+async fn an_openclaw_session_is_added_and_another_opened_without_sending_the_card() {
+    let (claw, install) = (Openclaw::start().await, Install::new());
+    install.configure(&format!("[agents.main]\nruntime = 'openclaw'\nurl = '{}'", claw.url));
+    claw.with(|state| {
+        let run = state.chat("agent:main:main", "Why is checkout slow?");
+        state.say(&run, "An index is missing.", 0.1);
+        state.end(&run, Ending::Finished);
+    });
+    let site = Site::on(install).await;
+    let by_hand = site.create(json!({ "title": "By hand", "notes": "Not for sending" })).await;
+    let browser = site.browser().await;
+
+    browser.click("#add-session").await;
+    browser.click("#sheet form button").await;
+    browser.sees("#title", "Why is checkout slow?").await;
+    browser.sees("#notes", "An index is missing.").await;
+    browser.sees("#linked", "finished").await;
+
+    browser.go(&site.address(&path(&by_hand, ""))).await;
+    browser.click("#open-session button").await;
+    browser.sees("#linked", "idle").await;
+    browser.sees("#linked a", "Open in OpenClaw").await;
+    assert!(claw.with(|state| state.runs.len() == 1 && !json!(state.requests).to_string().contains("Not for sending")));
+    assert!(browser.faults().await.is_empty());
 }
