@@ -11,11 +11,22 @@ use crate::protocol::{ClientError, Failure};
 /// fail too.
 const LASTING_FAULTS: &[(&[&str], &str)] = &[
     (
-        &["(authentication failed", "(authentication was rejected", "No API key found", "auth/billing failure"],
+        &[
+            "(authentication failed",
+            "(authentication was rejected",
+            "Authentication failed",
+            "Couldn't sign in to",
+            "Missing API key",
+            "No API key found",
+            "auth/billing failure",
+        ],
         "Check the model provider's key on the Gateway.",
     ),
     (&["(provider billing issue", "billing error"], "Add credit with the model provider."),
-    (&["(model not found", "Unknown model:"], "Correct `model`, or the agent's model on the Gateway."),
+    (
+        &["(model not found", "selected model was not found", "Unknown model:"],
+        "Correct `model`, or the agent's model on the Gateway.",
+    ),
 ];
 
 /// Why a request to a Gateway got no answer, or a refusal.
@@ -45,12 +56,10 @@ impl Trouble {
 
     pub fn of_handshake(error: ClientError, url: &Url) -> Self {
         match error {
-            ClientError::Unreachable(cause) => Self::Unreachable(format!(
+            // A tunnel or a proxy with nothing behind it answers, but not as a Gateway.
+            ClientError::Unreachable(cause) | ClientError::Garbled(cause) => Self::Unreachable(format!(
                 "No OpenClaw Gateway answers at {url} ({cause}). Start it, or correct `url`."
             )),
-            ClientError::Garbled(cause) => {
-                Self::SetUp(format!("{url} does not answer as an OpenClaw Gateway ({cause}). Correct `url`."))
-            }
             ClientError::Refused(failure) if failure.retryable != Some(true) || failure.code == "NOT_PAIRED" => {
                 Self::SetUp(turned_away(&failure, url))
             }
