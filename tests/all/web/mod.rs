@@ -3,6 +3,7 @@
 mod agents;
 mod browser;
 mod guards;
+mod linked;
 mod pages;
 mod site;
 mod writes;
