@@ -168,8 +168,6 @@ impl Dispatcher {
 }
 
 fn write_round(core: &Core, tx: &WriteTx, allowance: &Allowance) -> Result<Round> {
-    // The data pass would take the expiry of a claim for the death of its worker, but these are alive.
-    core.live.all().iter().try_for_each(|worker| attempt::renew_claim(tx, &worker.run))?;
     let data = board::data_pass(tx, allowance.board.as_ref())?;
     let report = Report {
         promoted: tx.views(data.promoted)?,

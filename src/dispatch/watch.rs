@@ -21,7 +21,7 @@ use crate::board::Draft;
 use crate::model::{EventKind, LogLevel, Millis, Result, new_id};
 use crate::store::{OpenRun, Tx, WriteTx};
 
-/// Claims age by the wall clock, which leaps ahead of any timer when the host wakes from sleep.
+/// Clients judge a claim by its heartbeat and the wall clock, which leaps ahead of any timer when the host wakes.
 const CLAIM_CHECK: Duration = Duration::from_secs(10);
 /// The least time between two saves of a transcript and cost, and so the most that a crash loses.
 const SAVE_PAUSE: Duration = Duration::from_secs(5);

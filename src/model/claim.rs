@@ -36,7 +36,12 @@ pub struct Claim {
 
 impl Claim {
     pub fn is_live(&self, now: Millis) -> bool {
-        self.expires_at.is_none_or(|expiry| now < expiry)
+        self.expiry().is_none_or(|expiry| now < expiry)
+    }
+
+    /// A supervised claim ends with its worker, which we watch, and never because the clock jumped or the host slept.
+    pub fn expiry(&self) -> Option<Millis> {
+        self.expires_at.filter(|_| !self.supervised)
     }
 
     /// Extends the claim by the lifetime it was made with.

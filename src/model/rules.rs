@@ -1,6 +1,6 @@
 //! Where a card may go and where it belongs, as functions of the card and the time.
 
-use super::{Card, Error, Millis, Placement, Result, SECOND, Status};
+use super::{Card, Claim, Error, Millis, Placement, Result, SECOND, Status};
 
 /// Whose slot a running card fills when it has neither a claim nor an agent.
 pub const UNASSIGNED_OWNER: &str = "workboard-dispatcher";
@@ -78,7 +78,7 @@ impl Card {
             return Some(0);
         }
         let schedule = self.metadata.automation.scheduled_at.filter(|&time| self.settled_status(time) != self.status);
-        [schedule, claim.and_then(|claim| claim.expires_at), self.run_deadline()].into_iter().flatten().min()
+        [schedule, claim.and_then(Claim::expiry), self.run_deadline()].into_iter().flatten().min()
     }
 
     /// Whose slot this card fills, and until when.
@@ -87,7 +87,7 @@ impl Card {
             return None;
         }
         Some(match &self.metadata.claim {
-            Some(claim) => (&claim.owner_id, claim.expires_at.unwrap_or(Millis::MAX)),
+            Some(claim) => (&claim.owner_id, claim.expiry().unwrap_or(Millis::MAX)),
             None => (self.agent_id.as_deref().unwrap_or(UNASSIGNED_OWNER), Millis::MAX),
         })
     }
