@@ -49,18 +49,20 @@ impl Platform for Bot {
             let footers = message.embeds.iter().filter_map(|embed| embed.footer.as_ref());
             message.author.id == self.id && footers.into_iter().any(|footer| footer.text.ends_with(&mark))
         };
-        let mut after = (since - CLOCK_MARGIN - DISCORD_EPOCH).max(0).cast_unsigned() << 22;
+        let earliest = (since - CLOCK_MARGIN - DISCORD_EPOCH).max(0).cast_unsigned() << 22;
+        // Newest first: that is where it would be, and the first page is read however wrong our clock is.
+        let mut before = String::new();
         for _ in 0..MAX_HISTORY_PAGES {
-            let query = format!("?limit={HISTORY_PAGE}&after={after}");
-            let page = Call::get(Route::ChannelMessages { channel_id }).with_suffix(query);
+            let page = Call::get(Route::ChannelMessages { channel_id });
+            let page = page.with_suffix(format!("?limit={HISTORY_PAGE}{before}"));
             let page: Vec<PastMessage> = self.channels.rest.fetch(page).await?;
             if let Some(found) = page.iter().find(is_it) {
                 return Ok(Some(posted(channel_id, found.id)));
             }
-            if page.len() < HISTORY_PAGE {
-                break;
+            match page.iter().map(|message| message.id.get()).min() {
+                Some(oldest) if page.len() == HISTORY_PAGE && oldest > earliest => before = format!("&before={oldest}"),
+                _ => break,
             }
-            after = page.iter().map(|message| message.id.get()).fold(after, u64::max);
         }
         Ok(None)
     }

@@ -144,16 +144,18 @@ impl World {
         Ok(Value::Null)
     }
 
-    /// The 100 messages that follow `after`, newest first.
+    /// The last 100 messages, or the last before `before`, newest first.
     pub(super) fn history(&self, request: &Request) -> Result<Value, Refusal> {
         self.need(request.subject, 0)?;
-        let after = request.query.strip_prefix("limit=100&after=").and_then(|after| after.parse::<u64>().ok());
-        let after = after.ok_or_else(|| Refusal::broken(400, 50035, "a query that the fake does not know"))?;
+        let before = match request.query.as_str() {
+            "limit=100" => Some(u64::MAX),
+            query => query.strip_prefix("limit=100&before=").and_then(|before| before.parse().ok()),
+        };
+        let before = before.ok_or_else(|| Refusal::broken(400, 50035, "a query that the fake does not know"))?;
         let may_read = self.need(request.subject, permission::READ_HISTORY).is_ok();
-        let later = self.messages.range(after + 1..).map(|(_, message)| message);
-        let page: Vec<_> =
-            later.filter(|it| may_read && it.channel == request.subject && !it.ephemeral).take(100).collect();
-        Ok(page.into_iter().rev().map(|message| wire::message(self, message)).collect())
+        let earlier = self.messages.range(..before).rev().map(|(_, message)| message);
+        let page = earlier.filter(|it| may_read && it.channel == request.subject && !it.ephemeral).take(100);
+        Ok(page.map(|message| wire::message(self, message)).collect())
     }
 
     pub(super) fn open_thread(&mut self, request: &Request) -> Result<Value, Refusal> {
