@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, ffi};
 
 use super::migrations;
 
@@ -34,6 +34,8 @@ pub(super) enum Problem {
     Newer { found: usize, known: usize },
     #[error("{0}. The file and its folder must both be writable")]
     Unwritable(rusqlite::Error),
+    #[error("{0}. Its disk may be full")]
+    Disk(rusqlite::Error),
     #[error("{0}")]
     Sqlite(rusqlite::Error),
     #[error(transparent)]
@@ -45,6 +47,7 @@ impl From<rusqlite::Error> for Problem {
         match error.sqlite_error_code() {
             Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => Self::Damaged(error.to_string()),
             Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => Self::Unwritable(error),
+            Some(ErrorCode::SystemIoFailure) => Self::Disk(error),
             _ => Self::Sqlite(error),
         }
     }
@@ -64,6 +67,11 @@ pub(super) fn open(path: &Path) -> Result<Connection, OpenError> {
 pub(super) fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let connection =
         Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    // SQLite would go on, and leave a read-only `-shm` file that refuses writes even once this one is writable again.
+    if connection.is_readonly(MAIN_DB)? {
+        let cause = Some("it is read-only".into());
+        return Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_READONLY), cause));
+    }
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_prepared_statement_cache_capacity(128);
     // Without this, SQLite plans a statement again whenever a bound value might change the plan.
