@@ -2,8 +2,9 @@
 //!
 //! Each part declares its own settings. No error quotes a line of the file, in case a secret was pasted there.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Context, anyhow, bail};
 use directories::ProjectDirs;
@@ -14,6 +15,8 @@ use crate::auth::{self, ChannelSettings, LimitSettings, Policy};
 use crate::chat::discord;
 use crate::dispatch::{self, Agents};
 use crate::gateway;
+
+const LARGEST_FILE: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -43,7 +46,7 @@ impl Config {
         let usual = || folders().map(|folders| folders.config_dir().join("config.toml"));
         let mut config = match file.map(Path::to_owned).or_else(usual) {
             None => Self::default(),
-            Some(path) => match fs::read_to_string(&path) {
+            Some(path) => match read_file(&path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound && file.is_none() => Self::default(),
                 read => Self::parse(&read.with_context(|| format!("cannot read {}", path.display()))?, &path)?,
             },
@@ -119,6 +122,14 @@ fn offset_of(key: &str, document: &DeValue) -> usize {
         (value, offset) = (inner.get_ref(), inner.span().start);
     }
     offset
+}
+
+fn read_file(path: &Path) -> io::Result<String> {
+    let text = io::read_to_string(File::open(path)?.take(LARGEST_FILE + 1))?;
+    if text.len() as u64 > LARGEST_FILE {
+        return Err(io::Error::other(format!("a config takes at most {} MiB", LARGEST_FILE >> 20)));
+    }
+    Ok(text)
 }
 
 fn folders() -> Option<ProjectDirs> {

@@ -9,6 +9,8 @@ pub const MESSAGE_BYTES: usize = 2 << 20;
 pub const CONNECT_BYTES: usize = 64 << 10;
 /// Levels of arrays and objects in a request's parameters.
 pub const NESTING: usize = 32;
+/// JSON values in a request. Parsed, a small one takes a hundred times the room that it took as text.
+pub const VALUES: usize = 20_000;
 /// Requests under way on one WebSocket. More are not read until one ends.
 pub const IN_FLIGHT: usize = 64;
 /// Reads of a whole board at one time, over all clients. Each holds a thread and its whole result.
@@ -22,3 +24,27 @@ pub const STALL: Duration = Duration::from_secs(10);
 pub const IDLE: Duration = Duration::from_secs(30);
 /// How long requests under way get to finish at shutdown.
 pub const DRAIN: Duration = Duration::from_secs(5);
+
+/// Whether `json` is within [`VALUES`], found without parsing it. An empty list or object counts as two.
+pub fn has_few_values(json: &[u8]) -> bool {
+    let (mut in_string, mut escaped) = (false, false);
+    let begins_a_value = |&&byte: &&u8| {
+        in_string ^= byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        !in_string && matches!(byte, b'{' | b'[' | b',')
+    };
+    json.len() < VALUES || json.iter().filter(begins_a_value).count() < VALUES
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_counted_to_the_limit_and_text_is_not() {
+        let is_taken = |list: &[&str]| has_few_values(&serde_json::to_vec(list).unwrap());
+        for text in ["", "{[,", "\\", "\",\\\","] {
+            assert!(is_taken(&vec![text; VALUES - 1]) && !is_taken(&vec![text; VALUES]), "{text}");
+        }
+    }
+}

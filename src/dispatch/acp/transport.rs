@@ -39,6 +39,10 @@ pub(super) fn open(
             .map_err(|_| io::Error::other("the agent wrote a line of more than 16 MiB"))
             // Wrappers such as npx print their own lines among the agent's.
             .try_filter(|line| ready(line.trim_ascii_start().starts_with(b"{")))
-            .map_ok(|line| String::from_utf8_lossy(&line).into_owned());
+            .and_then(|line| async move {
+                // The library queues all the lines that it can get before it handles any, and its queue has no bound.
+                tokio::task::yield_now().await;
+                Ok(String::from_utf8_lossy(&line).into_owned())
+            });
     (Lines::new(outgoing, incoming), feed)
 }

@@ -48,10 +48,13 @@ async fn serve(
         Err(refusal) => return refusal.into_response(),
     };
     match timeout(limits::STALL, to_bytes(body, limits::MESSAGE_BYTES)).await {
-        Ok(Ok(body)) => transport.handle(Request::from_parts(head, Body::from(body))).await.into_response(),
-        Ok(Err(_)) => {
-            (StatusCode::PAYLOAD_TOO_LARGE, format!("A request takes at most {} bytes.\n", limits::MESSAGE_BYTES))
-                .into_response()
+        Ok(Ok(body)) if limits::has_few_values(&body) => {
+            transport.handle(Request::from_parts(head, Body::from(body))).await.into_response()
+        }
+        Ok(_) => {
+            let (bytes, values) = (limits::MESSAGE_BYTES, limits::VALUES);
+            let refusal = format!("A request takes at most {bytes} bytes and {values} JSON values.\n");
+            (StatusCode::PAYLOAD_TOO_LARGE, refusal).into_response()
         }
         Err(_) => StatusCode::REQUEST_TIMEOUT.into_response(),
     }

@@ -45,8 +45,8 @@ struct Envelope<'a> {
     #[serde(rename = "type", borrow)]
     kind: Option<Cow<'a, str>>,
     id: String,
-    #[serde(default)]
-    method: Value,
+    #[serde(borrow)]
+    method: Option<&'a RawValue>,
     #[serde(borrow)]
     params: Option<&'a RawValue>,
 }
@@ -121,9 +121,14 @@ impl Socket {
 fn parse(text: &str) -> Result<Result<Request, Misfit>, Ending> {
     let Envelope { kind, id, method, params } = serde_json::from_str(text)
         .map_err(|_| Ending::Close(close_code::POLICY, "a frame must be a JSON object with a string id"))?;
-    let (Some("req"), Value::String(method)) = (kind.as_deref(), method) else {
+    let method = method.and_then(|method| serde_json::from_str(method.get()).ok());
+    let (Some("req"), Some(method)) = (kind.as_deref(), method) else {
         return Ok(Err(Misfit { id, failure: failures::invalid("a request needs \"type\": \"req\" and a method") }));
     };
+    if !limits::has_few_values(text.as_bytes()) {
+        let refusal = Error::invalid(format!("a request takes at most {} JSON values", limits::VALUES));
+        return Ok(Ok(Request { id, method, params: Err(refusal) }));
+    }
     let params = params.map_or(Ok(Value::Null), |params| serde_json::from_str(params.get()));
     Ok(Ok(Request { id, method, params: params.map_err(|cause| Error::invalid(format!("params: {cause}"))) }))
 }
