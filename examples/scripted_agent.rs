@@ -9,6 +9,7 @@
 //! | `complete SUMMARY`, `block REASON` | Reports. |
 //! | `note NAME` | Records `$out` under this name. |
 //! | `wait FILE` | Waits until the file exists. |
+//! | `lock FILE` | Locks the file until it exits. `$out` is `ok`, or `taken` if another process has it. |
 //! | `stubborn` | Starts a child in a session of its own, and from then on ignores its input and SIGTERM. |
 //! | `flood MEGABYTES` | Writes so much on each output. |
 //! | `if WORD STEP` | Takes the step only if a comment in the prompt holds the word. |
@@ -140,6 +141,10 @@ impl Agent {
             "block" => drop(self.call(verb, json!({ "reason": rest })).await?),
             "note" => self.record(rest, json!({ "out": self.out }))?,
             "wait" => wait_for(Path::new(rest))?,
+            "lock" => {
+                let file = Box::leak(Box::new(File::create(rest)?));
+                self.out = if file.try_lock().is_ok() { "ok" } else { "taken" }.into();
+            }
             "stubborn" => {
                 // Tokio keeps a signal's handler for good.
                 drop(signal(SignalKind::terminate())?);

@@ -13,3 +13,7 @@ pub mod model;
 pub mod protocol;
 pub mod store;
 pub mod transfer;
+
+#[cfg(test)]
+#[path = "../tests/all/fuzz.rs"]
+mod fuzz;

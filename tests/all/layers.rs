@@ -16,6 +16,7 @@ const LAYERS: &[&[&str]] = &[
     &["protocol"],
     &["metrics"],
     &["model"],
+    &["fuzz"],
 ];
 
 fn sources(path: &Path) -> Vec<PathBuf> {

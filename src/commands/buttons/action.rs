@@ -167,7 +167,6 @@ impl Shown {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::commands::card_buttons;
@@ -214,7 +213,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(crate::fuzz::cases(256))]
 
         #[test]
         fn every_button_of_a_card_fits_and_reads_back(

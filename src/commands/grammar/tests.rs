@@ -1,7 +1,6 @@
 use jiff::ZonedDateTime;
 use jiff::tz::{TimeZone, offset};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::{Arguments, addressed, parse, parse_time};
 use crate::commands::{Reply, VERBS};
@@ -168,7 +167,7 @@ fn near_misses() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::fuzz::cases(256))]
 
     #[test]
     fn any_message_is_understood_or_refused_briefly(typed in prop_oneof![near_misses(), ".{0,200}"]) {

@@ -86,7 +86,6 @@ fn weight(text: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -99,7 +98,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(crate::fuzz::cases(48))]
 
         #[test]
         fn parts_fit_and_lose_nothing(quotes in prop::collection::vec(("(a|\\*|\n| |注|👩‍💻){1,8}", 1..500_usize), 1..5)) {

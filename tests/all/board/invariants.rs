@@ -8,6 +8,7 @@ use workboard::board;
 use workboard::model::{Card, CardId, CardView, ClaimKey, Error, LinkType, MINUTE, Priority, Result, Status};
 use workboard::store::{Assignee, Filter, Order, Tag};
 
+use crate::fuzz;
 use crate::support::scene::Scene;
 
 const AGENTS: [&str; 3] = ["one", "two", "three"];
@@ -17,7 +18,7 @@ const BOARDS: [&str; 2] = ["default", "ops"];
 #[test]
 fn random_histories_hold_the_invariants() {
     let mut outcomes = [0, 0];
-    for seed in 0..6 {
+    for seed in fuzz::seeds(6) {
         let scene = Scene::default();
         let mut history = RandomHistory { rng: Rng::with_seed(seed), ids: vec![scene.create(json!({}))], keys: vec![] };
         let mut before = everything(&scene);

@@ -4,6 +4,7 @@ mod access;
 mod agents;
 mod buttons;
 mod channel;
+mod fuzz;
 mod paging;
 mod reference;
 mod wording;

@@ -1,11 +1,15 @@
 //! Frames at and past the limits, clients that stall, and frames at random.
 
+use std::collections::BTreeMap;
+
 use futures_util::SinkExt;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::Message;
+use workboard::model::Status;
 
 use super::wire::{Wire, connect_request, padded, request};
+use crate::fuzz;
 use crate::support::gateway::{Gateway, secret, tool_call};
 use crate::support::process::PATIENCE;
 
@@ -103,25 +107,47 @@ fn random_object(random: &mut fastrand::Rng, ids: &[String], depth: u32) -> Valu
     (0..random.u8(..8)).map(|_| (*random.choice(&fields).unwrap(), random_value(random, ids, depth))).collect()
 }
 
-#[tokio::test]
-async fn no_frame_makes_the_server_fail() {
-    let seed = std::env::var("FUZZ_SEED").map_or(1, |seed| seed.parse().unwrap());
-    let rounds = std::env::var("FUZZ_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap());
+/// Parameters that `method` may well take.
+fn likely_params(method: &str, random: &mut fastrand::Rng, ids: &[String], extras: &Value) -> Value {
+    let (id, other) = (random.choice(ids), random.choice(ids));
+    let id = match method.trim_start_matches("workboard.") {
+        "cards.attachments.get" => extras["attachment"].clone(),
+        "cards.attachments.delete" | "cards.heartbeat" => extras["card"].clone(),
+        "notifications.delete" => extras["subscription"].clone(),
+        _ => json!(id),
+    };
+    json!({
+        "id": id, "title": "T", "ownerId": random.choice(["ada", "bo", "cy"]), "body": "B", "message": "/workboard list",
+        "status": method.ends_with("move").then(|| random.choice(Status::NAMES)), "patch": { "priority": "high" },
+        "ids": [other], "parentId": other, "childId": id, "targetCardId": other, "children": [{ "title": "C" }],
+        "fileName": "a.txt", "contentBase64": "aGk=", "path": "a", "label": "L", "sessionKey": other, "target": "t",
+        "attachmentId": extras["attachment"], "subscriptionId": extras["subscription"],
+    })
+}
+
+/// Sends frames to a new server, and counts how many of each method succeed.
+async fn send_random_frames(seed: u64, succeeded: &mut BTreeMap<String, u32>) {
     let (gateway, mut random) = (Gateway::start().await, fastrand::Rng::with_seed(seed));
     let mut wire = Wire::open(&gateway).await;
     let hello = wire.exchange(connect_request()).await.unwrap();
     let methods = hello["payload"]["features"]["methods"].as_array().unwrap();
     let rpc = gateway.rpc("write").await;
-    let (mut ids, mut succeeded) = (Vec::new(), 0);
-    for round in 0..rounds {
-        if round % 100 == 0 {
-            ids.truncate(4);
+    let (mut ids, mut extras) = (Vec::new(), Value::Null);
+    for round in 0..2500 {
+        if round % 50 == 0 {
+            ids.truncate(3);
             ids.insert(0, rpc.create(json!({ "title": "Subject" })).await);
+            // For `heartbeat`. It is refused while ada has another card.
+            _ = rpc.call("cards.claim", json!({ "id": ids[0], "ownerId": "ada" })).await;
+            let file = json!({ "id": ids[0], "fileName": "a.txt", "contentBase64": "aGk=" });
+            let attachment = &rpc.ok("cards.attachments.add", file).await["card"]["metadata"]["attachments"][0];
+            let subscription = &rpc.ok("notifications.subscribe", json!({ "target": "t" })).await["subscription"];
+            extras = json!({ "card": ids[0], "attachment": attachment["id"], "subscription": subscription["id"] });
         }
-        let mut params =
-            json!({ "id": random.choice(&ids), "title": "T", "ownerId": "ada", "body": "B", "message": "M" });
+        let method = random.choice(methods).unwrap().as_str().unwrap();
+        let mut params = likely_params(method, &mut random, &ids, &extras);
         params.as_object_mut().unwrap().append(random_object(&mut random, &ids, 3).as_object_mut().unwrap());
-        let mut frame = request(random.choice(methods).unwrap().as_str().unwrap(), params).into_bytes();
+        let mut frame = request(method, params).into_bytes();
         let garbled = random.u8(..20) == 0;
         if garbled {
             let at = random.usize(..frame.len());
@@ -129,7 +155,7 @@ async fn no_frame_makes_the_server_fail() {
         }
         let frame = String::from_utf8_lossy(&frame).into_owned();
         match wire.exchange(frame.clone()).await {
-            Ok(answer) => succeeded += u32::from(answer["ok"] == true),
+            Ok(answer) => *succeeded.entry(method.to_owned()).or_default() += u32::from(answer["ok"] == true),
             Err(code) => {
                 assert!(garbled && code == Some(1008), "closed with {code:?} on {frame}");
                 wire = Wire::connected(&gateway).await;
@@ -138,6 +164,17 @@ async fn no_frame_makes_the_server_fail() {
     }
     rpc.ok("cards.export", json!({})).await;
     let log = gateway.server.output();
-    assert!(!log.contains("panicked") && !log.contains("ERROR"), "{log}");
-    assert!(succeeded > rounds / 4, "only {succeeded} frames reached an operation");
+    assert!(!log.contains("panicked") && !log.contains("ERROR"), "seed {seed}: {log}");
+}
+
+#[tokio::test]
+async fn no_frame_makes_the_server_fail() {
+    let mut succeeded = BTreeMap::new();
+    for seed in fuzz::seeds(1) {
+        send_random_frames(seed, &mut succeeded).await;
+    }
+    println!("{succeeded:?}");
+    // One needs an agent. A short run may miss a few more.
+    succeeded.retain(|method, count| *count == 0 && method != "workboard.cards.start");
+    assert!(succeeded.len() <= if fuzz::rounds(1) < 10 { 2 } else { 0 }, "never carried out: {succeeded:?}");
 }

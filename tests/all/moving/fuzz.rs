@@ -1,5 +1,5 @@
 //! Seeded damage to real sources. An import either refuses and changes nothing, or leaves a sound board that
-//! round-trips. `FUZZ_ROUNDS` asks for more.
+//! round-trips.
 
 use std::fs;
 
@@ -10,18 +10,21 @@ use workboard::transfer::ImportOptions;
 
 use super::helpers::fixture;
 use super::round_trip::busy_board;
+use crate::fuzz::{rounds, seeds};
 use crate::support::scene::Scene;
 
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("FUZZ_ROUNDS").map_or(12, |rounds| rounds.parse().unwrap())
-}
+const ROUNDS: u64 = 12;
 
-fn check(source: &[u8], seed: u64) {
+/// Whether it was imported.
+fn check(source: &[u8], seed: u64) -> bool {
     let scene = Scene::default();
     let empty = scene.export();
     let options = ImportOptions { skip_invalid: !seed.is_multiple_of(4), ..ImportOptions::default() };
     match scene.import_bytes(source, options) {
-        Err(Error::Invalid(_)) => return assert_eq!(scene.export(), empty, "seed {seed}"),
+        Err(Error::Invalid(_)) => {
+            assert_eq!(scene.export(), empty, "seed {seed}");
+            return false;
+        }
         outcome => drop(outcome.unwrap_or_else(|error| panic!("seed {seed}: {error:?}"))),
     }
     let first = scene.export();
@@ -33,6 +36,12 @@ fn check(source: &[u8], seed: u64) {
     second.import_json(&first);
     super::helpers::assert_holds(&second.export(), &first, &format!("seed {seed}, round trip"));
     scene.pass();
+    true
+}
+
+fn assert_many_imported(source: &str, imported: u64) {
+    println!("{source}: {imported} of {} were imported", rounds(ROUNDS));
+    assert!(imported * 12 >= rounds(ROUNDS), "{source} was too damaged to test more than its refusal");
 }
 
 fn pointers(value: &Value, at: String, all: &mut Vec<String>) {
@@ -70,7 +79,8 @@ fn an_export_with_odd_values() {
         [[]],
         {}
     ]);
-    for seed in seeds() {
+    let mut imported = 0;
+    for seed in seeds(ROUNDS) {
         let (mut random, mut damaged) = (Rng::with_seed(seed), export.clone());
         for _ in 0..random.usize(1..200) {
             let other = export.pointer(random.choice(&places).unwrap()).unwrap();
@@ -79,20 +89,23 @@ fn an_export_with_odd_values() {
                 *place = value.clone();
             }
         }
-        check(damaged.to_string().as_bytes(), seed);
+        imported += u64::from(check(damaged.to_string().as_bytes(), seed));
     }
+    assert_many_imported("our export", imported);
 }
 
 #[test]
 fn files_with_damaged_bytes() {
     for name in ["workboard.sqlite", "legacy-all.sqlite", "cards.export.json"] {
         let whole = fs::read(fixture(name)).unwrap();
-        for seed in seeds() {
+        let mut imported = 0;
+        for seed in seeds(ROUNDS) {
             let (mut random, mut damaged) = (Rng::with_seed(seed), whole.clone());
             for _ in 0..random.usize(1..=whole.len() / 5000) {
                 damaged[random.usize(..whole.len())] = random.u8(..128);
             }
-            check(&damaged, seed);
+            imported += u64::from(check(&damaged, seed));
         }
+        assert_many_imported(name, imported);
     }
 }

@@ -39,6 +39,10 @@ pub fn http() -> reqwest::Client {
     reqwest::Client::builder().no_proxy().timeout(PATIENCE).build().unwrap()
 }
 
+async fn address_of(server: &Process) -> SocketAddr {
+    server.printed("the gateway listens on ").await.rsplit(' ').next().unwrap().parse().unwrap()
+}
+
 impl Gateway {
     pub async fn start() -> Self {
         Self::on(Install::new()).await
@@ -51,8 +55,13 @@ impl Gateway {
             install.set_env(&variable, &secret(name));
         }
         let server = install.serve().await;
-        let listening = server.printed("the gateway listens on ").await;
-        Self { address: listening.rsplit(' ').next().unwrap().parse().unwrap(), server, install }
+        Self { address: address_of(&server).await, server, install }
+    }
+
+    /// Starts `serve` again, once it has ended.
+    pub async fn restart(&mut self) {
+        self.server = self.install.serve().await;
+        self.address = address_of(&self.server).await;
     }
 
     pub fn socket_url(&self) -> String {

@@ -14,6 +14,7 @@ use super::process::Process;
 pub struct Install {
     folder: TempDir,
     env: BTreeMap<String, String>,
+    wrapper: Vec<String>,
 }
 
 /// A process that has ended.
@@ -33,7 +34,7 @@ impl Default for Install {
 impl Install {
     /// An empty board whose processes see nothing of the developer's environment but `PATH`.
     pub fn new() -> Self {
-        let mut install = Self { folder: TempDir::new().unwrap(), env: BTreeMap::new() };
+        let mut install = Self { folder: TempDir::new().unwrap(), env: BTreeMap::new(), wrapper: Vec::new() };
         fs::write(install.config(), "[store]\npath = \"board.db\"\n").unwrap();
         install.set_env("PATH", &std::env::var("PATH").unwrap());
         install.set_env("HOME", &install.root().display().to_string());
@@ -68,9 +69,15 @@ impl Install {
         self.env.remove(name);
     }
 
+    /// From now on starts the binary through a program that becomes it, such as `prlimit`.
+    pub fn run_under(&mut self, wrapper: &[&str]) {
+        self.wrapper = wrapper.iter().map(|&word| word.to_owned()).collect();
+    }
+
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_workboard"));
-        command.args(args).env_clear().envs(&self.env).current_dir(self.root());
+        let mut words = self.wrapper.iter().map(String::as_str).chain([env!("CARGO_BIN_EXE_workboard")]);
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words).args(args).env_clear().envs(&self.env).current_dir(self.root());
         command
     }
 

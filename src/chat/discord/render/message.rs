@@ -172,7 +172,6 @@ fn within_upload_limit(file: &File) -> File {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::commands::{Block, Line};
@@ -192,7 +191,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(crate::fuzz::cases(64))]
 
         #[test]
         fn any_reply_fits_and_all_of_it_can_be_reached(blocks in prop::collection::vec(block(), 0..5)) {

@@ -45,6 +45,8 @@ pub enum Fault {
 pub struct Faults {
     /// When set, a channel takes five posts and five edits in each such window, and the bot 50 requests a second.
     pub window: Option<Duration>,
+    /// When set, every request and connection gets a 503, and is counted here.
+    pub outage: Option<usize>,
     queued: Vec<(Operation, Fault)>,
     buckets: HashMap<(Operation, u64), Bucket>,
     recent_requests: VecDeque<Instant>,
@@ -64,6 +66,10 @@ impl Faults {
 
     pub fn clear(&mut self) {
         self.queued.clear();
+    }
+
+    pub(super) fn turns_away(&mut self) -> bool {
+        self.outage.as_mut().map(|turned_away| *turned_away += 1).is_some()
     }
 
     pub(super) fn take(&mut self, operation: Operation, subject: u64) -> Option<Fault> {

@@ -98,6 +98,9 @@ fn read_body(content_type: &str, body: &str) -> (Value, Vec<(String, String)>) {
 
 /// `None` leaves the bot waiting.
 fn answer(world: &mut World, shared: &Shared, request: &Request) -> Option<Response> {
+    if world.faults.turns_away() {
+        return Some(StatusCode::SERVICE_UNAVAILABLE.into_response());
+    }
     let operation = request.operation;
     *world.requests.entry(operation).or_default() += 1;
     let bucket = match world.faults.spend(operation, request.subject) {

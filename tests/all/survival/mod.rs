@@ -1,0 +1,14 @@
+//! The real binary under kills, full disks, wrong clocks and oversized input.
+//!
+//! These need Linux: user namespaces, `/proc` and util-linux.
+#![cfg(target_os = "linux")]
+
+mod audit;
+mod clock;
+mod disk;
+mod file;
+mod ledger;
+mod limits;
+mod site;
+mod soak;
+mod writers;

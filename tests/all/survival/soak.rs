@@ -1,0 +1,181 @@
+//! Kills `serve` again and again under mixed load. `SOAK_KILLS` makes it longer, and `FUZZ_SEED` different.
+//!
+//! The seed fixes what the writers do and when each kill is due, but not how the processes interleave.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use tokio::time::{sleep, timeout};
+
+use super::audit::{assert_sound, number, texts};
+use super::ledger::Ledger;
+use super::site::Site;
+use super::writers::{self, AGENTS, Shell};
+use crate::fuzz::{seed, setting};
+use crate::support::agent::eventually;
+use crate::support::discord::{Fault, Operation};
+use crate::support::process::PATIENCE;
+use crate::support::team::Team;
+
+/// The fake lists a channel by walking it, so it is kept short.
+const NOTICES_KEPT: usize = 60;
+
+struct Soak {
+    site: Site,
+    ledger: Ledger,
+    random: Rng,
+    worker_cards: Vec<String>,
+    /// Worker processes that a kill left running.
+    orphans: usize,
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn kills_lose_nothing_and_double_nothing() {
+    let (kills, seed, began) = (setting("SOAK_KILLS", 8), seed(), Instant::now());
+    let mut soak = Soak::begin(seed).await;
+    for kill in 0..kills {
+        match kill % 8 {
+            0 => soak.kill_once_everyone_has_written().await,
+            7 => soak.kill_while_starting().await,
+            _ => soak.kill_at_random().await,
+        }
+        soak.look_at_the_wreck(kill);
+        soak.site.restart().await;
+    }
+    let figures = soak.settle_and_check().await;
+    println!("{kills} kills, seed {seed}, {:.0?}: {figures}", began.elapsed());
+}
+
+impl Soak {
+    async fn begin(seed: u64) -> Self {
+        let team = Team::new().await;
+        team.bind("shop", "shop");
+        team.install
+            .configure("[dispatch]\nauto = true\nmax_running = 4\ndaily_starts = 1000000\nstop_grace_seconds = 1");
+        AGENTS.iter().for_each(|agent| team.install.add_agent(agent, "slots = 2"));
+        std::fs::create_dir(team.install.root().join("locks")).unwrap();
+        let (site, random) = (Site::start(team).await, Rng::with_seed(seed));
+        Self { site, ledger: Ledger::default(), random, worker_cards: Vec::new(), orphans: 0 }
+    }
+
+    /// However slow the machine, every kind of writer gets its turn, and so does a worker.
+    async fn kill_once_everyone_has_written(&mut self) {
+        self.load_until(async |site, ledger| {
+            let started = || std::fs::read_dir(site.gateway.install.root().join("locks")).unwrap().count();
+            let before = started();
+            let worker = eventually("a worker starts", || (started() > before).then_some(()));
+            tokio::join!(ledger.grows("discord", 1), ledger.grows("rpc", 1), ledger.grows("cli", 1), worker);
+        })
+        .await;
+    }
+
+    async fn kill_at_random(&mut self) {
+        let (writes, pause) = (self.random.usize(..40), Duration::from_micros(self.random.u64(..20_000)));
+        // A post that is taken and never answered is the one that a restart would send twice.
+        if self.random.u8(..4) == 0 {
+            self.site.discord.with(|world| world.faults.inject(Operation::Post, [Fault::Hang]));
+        }
+        self.load_until(async |_, ledger| {
+            ledger.grows("", writes).await;
+            sleep(pause).await;
+        })
+        .await;
+    }
+
+    async fn kill_while_starting(&mut self) {
+        let gateway = &mut self.site.gateway;
+        assert_eq!(gateway.server.terminate().await, Some(0));
+        gateway.server = gateway.install.spawn(&["serve"]);
+        sleep(Duration::from_micros(self.random.u64(..60_000))).await;
+        gateway.server.kill().await;
+    }
+
+    async fn load_until(&mut self, due: impl AsyncFnOnce(&Site, &Ledger)) {
+        let Self { site, ledger, random, worker_cards, .. } = self;
+        let (rpc, install) = (site.gateway.rpc("write").await, &site.gateway.install);
+        let load = async {
+            tokio::join!(
+                writers::in_discord(&site.discord, ledger),
+                Shell::new(install, None).create_cards(ledger),
+                writers::over_rpc(&rpc, ledger, random.fork()),
+                writers::over_rpc(&rpc, ledger, random.fork()),
+                writers::for_workers(&rpc, install, worker_cards, random.fork()),
+            )
+        };
+        tokio::select! {
+            _ = load => unreachable!(),
+            due = timeout(PATIENCE, due(site, ledger)) => {
+                assert!(due.is_ok(), "the writers stalled:\n{}", site.gateway.server.output());
+            }
+        }
+        site.gateway.server.kill().await;
+    }
+
+    fn look_at_the_wreck(&mut self, kill: u64) {
+        let log = self.site.gateway.server.output();
+        assert!(!log.contains("ERROR") && !log.contains("panicked"), "before kill {kill}:\n{log}");
+        // Every other time, `serve` is left to be the first to open what the crash left.
+        if kill % 2 == 1 {
+            let open = texts(&self.site.file(), "SELECT run_id FROM open_runs");
+            let live = self.site.live_runs();
+            assert!(
+                live.iter().all(|run| open.contains(run)),
+                "forgotten after kill {kill}: {live:?}, not in {open:?}"
+            );
+            self.orphans += live.len();
+        }
+        self.site.clear_old_notices(NOTICES_KEPT);
+        // Discord remembers a post's nonce for minutes, and a restart may take longer.
+        self.site.discord.with(|world| {
+            world.nonces.clear();
+            world.faults.clear();
+        });
+    }
+
+    async fn settle_and_check(mut self) -> String {
+        let (site, file) = (&self.site, self.site.file());
+        site.gateway.install.open_gate("the end");
+        let unfinished = "SELECT (SELECT count(*) FROM open_runs)
+                               + (SELECT count(*) FROM cards WHERE title = 'Work' AND status IN ('ready', 'running'))";
+        eventually("the workers finish", || (number(&file, unfinished, []) == 0).then_some(())).await;
+        assert_eq!(site.live_runs(), [""; 0], "workers are left over");
+        site.catch_up().await;
+        let owed = "SELECT count(*) FROM notices WHERE shown < wanted";
+        eventually("the last notice", || (number(&file, owed, []) == 0).then_some(())).await;
+        assert_eq!(self.site.gateway.server.terminate().await, Some(0));
+
+        assert_sound(&file);
+        self.ledger.assert_kept(&file);
+        let notices = self.site.assert_told_once(&file);
+        let (workers, comments) = self.check_workers(&file);
+        let count = |rows: &str| number(&file, &format!("SELECT count(*) FROM {rows}"), []);
+        assert_eq!(count("entries WHERE list = 'attempts' AND body ->> 'status' = 'running'"), 0);
+        format!(
+            "acknowledged writes {:?} and {comments} by workers; {} cards; {} attempts, {workers} of which got to work \
+             and {} were interrupted; {} worker processes seen to outlive a kill; {notices} notices",
+            self.ledger.counts(),
+            count("cards"),
+            count("entries WHERE list = 'attempts'"),
+            count("events WHERE detail LIKE '%interrupted%'"),
+            self.orphans,
+        )
+    }
+
+    /// Returns how many workers got to their first step, and how many of their comments were acknowledged.
+    fn check_workers(&self, file: &rusqlite::Connection) -> (usize, u32) {
+        let install = &self.site.gateway.install;
+        let locks = install.records("lock");
+        assert!(locks.iter().all(|lock| lock["out"] == "ok"), "a card had two live workers: {locks:?}");
+        let mut acknowledged = HashMap::<String, u32>::new();
+        for comment in install.records("comment").iter().filter(|comment| comment["out"] == "ok") {
+            *acknowledged.entry(comment["card"].as_str().unwrap().to_owned()).or_default() += 1;
+        }
+        let stored = "SELECT count(*) FROM cards JOIN entries ON card = row
+                      WHERE cards.id = ? AND list = 'comments' AND body ->> 'body' = 'Here'";
+        for (card, comments) in &acknowledged {
+            assert!(number(file, stored, [card]) >= *comments, "a worker's comment on {card} was lost");
+        }
+        (locks.len(), acknowledged.values().sum())
+    }
+}
