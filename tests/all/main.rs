@@ -16,6 +16,7 @@ mod gate;
 mod gateway;
 mod layers;
 mod moving;
+mod openclaw;
 mod store;
 mod survival;
 mod terminal;

@@ -32,7 +32,7 @@ async fn an_unpaired_device_is_told_how_to_pair_and_works_once_approved() {
 
     rig.claw.with(|state| state.wants_pairing = false);
     rig.ours.server.terminate().await;
-    rig.serve_again().await;
+    rig.ours.restart().await;
     rig.say("resume").await;
     rig.say("dispatch").await;
     rig.claw.run(0).await;

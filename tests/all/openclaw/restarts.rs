@@ -81,9 +81,9 @@ async fn a_run_outlives_our_shutdown_and_our_crash() {
     let mut rig = Rig::new().await;
     let (id, run) = rig.dispatch().await;
     assert_eq!(rig.ours.server.terminate().await, Some(0));
-    rig.serve_again().await;
+    rig.ours.restart().await;
     rig.ours.server.kill().await;
-    rig.serve_again().await;
+    rig.ours.restart().await;
     assert!(rig.claw.with(|state| state.is_going(&run)));
 
     rig.report(&run, "complete", json!({ "summary": "Fixed" })).await.unwrap();
@@ -97,7 +97,7 @@ async fn a_run_from_before_our_crash_can_still_be_stopped() {
     let mut rig = Rig::new().await;
     let (id, run) = rig.dispatch().await;
     rig.ours.server.kill().await;
-    rig.serve_again().await;
+    rig.ours.restart().await;
     rig.say(&format!("stop {id}")).await;
     rig.settled(&id).await;
     assert!(!rig.claw.with(|state| state.is_going(&run)));
@@ -115,7 +115,7 @@ async fn a_launch_that_never_reached_the_gateway_is_closed_after_our_crash() {
     rig.ours.server.kill().await;
 
     rig.claw.with(|state| state.draining = false);
-    rig.serve_again().await;
+    rig.ours.restart().await;
     let card = rig.settled(&id).await;
     assert_eq!(card["status"], "blocked");
     assert_eq!(card["metadata"]["automation"]["launch"]["phase"], "failed");
@@ -137,7 +137,7 @@ async fn a_run_stopped_while_its_gateway_is_away_is_aborted_when_that_returns() 
 
     rig.ours.server.kill().await;
     rig.claw.with(|state| state.down = false);
-    rig.serve_again().await;
+    rig.ours.restart().await;
     rig.claw.until("the abort", |state| !state.is_going(&run)).await;
     rig.sweep().await;
     assert_eq!(rig.ours.install.card(&id), stopped);

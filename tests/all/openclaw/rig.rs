@@ -79,13 +79,6 @@ impl Rig {
         self.ours.install.reaches(id, status).await
     }
 
-    /// Starts `serve` again, after the last one has ended.
-    pub async fn serve_again(&mut self) {
-        self.ours.server = self.ours.install.serve().await;
-        let listening = self.ours.server.printed("the gateway listens on ").await;
-        self.ours.address = listening.rsplit(' ').next().unwrap().parse().unwrap();
-    }
-
     /// Returns once a sweep that began after this call has ended. Each new connection begins with one.
     pub async fn sweep(&self) {
         let marker = format!("agent:main:marker-{}", workboard::model::new_id());
