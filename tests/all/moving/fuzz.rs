@@ -102,7 +102,14 @@ fn files_with_damaged_bytes() {
         for seed in seeds(ROUNDS) {
             let (mut random, mut damaged) = (Rng::with_seed(seed), whole.clone());
             for _ in 0..random.usize(1..=whole.len() / 5000) {
-                damaged[random.usize(..whole.len())] = random.u8(..128);
+                let byte = &mut damaged[random.usize(..whole.len())];
+                // Half of the time the syntax is spared, so that the damage gets past the parser.
+                *byte = match *byte {
+                    _ if seed.is_multiple_of(2) => random.u8(..128),
+                    b'0'..=b'9' => random.u8(b'1'..=b'9'),
+                    b'a'..=b'z' => random.u8(b'a'..=b'z'),
+                    other => other,
+                };
             }
             imported += u64::from(check(&damaged, seed));
         }
