@@ -28,11 +28,11 @@ impl Clock {
         let library = candidates.find(|file| file.exists()).expect("libfaketime is not installed");
         let clock = Self(install.root().join("clock"));
         clock.set(0);
-        install.set_env("LD_PRELOAD", library.to_str().unwrap());
+        // The library leaves files in `/dev/shm` when its process is killed, so each process gets its own.
+        let script = r#"mount -t tmpfs tmpfs /dev/shm && LD_PRELOAD="$0" exec "$@""#;
+        install.run_under(&["unshare", "--map-root-user", "--mount", "sh", "-c", script, library.to_str().unwrap()]);
         install.set_env("FAKETIME_TIMESTAMP_FILE", clock.0.to_str().unwrap());
         install.set_env("FAKETIME_NO_CACHE", "1");
-        // Otherwise each killed process would leave shared memory behind.
-        install.set_env("FAKETIME_DISABLE_SHM", "1");
         clock
     }
 
