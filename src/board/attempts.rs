@@ -6,12 +6,16 @@ use crate::model::{Attempt, AttemptStatus, EventKind, ExecutionStatus, List, Not
 impl Draft<'_> {
     /// Blocks the card as a failure: its claim goes, its run ends, and subscribers are told `reason`.
     pub fn fail(&mut self, reason: &str) -> Result<()> {
+        self.fail_unannounced(reason)?;
+        self.notify(NotificationKind::Failed, reason)
+    }
+
+    pub(super) fn fail_unannounced(&mut self, reason: &str) -> Result<()> {
         self.card.status = Status::Blocked;
         self.card.metadata.claim = None;
         self.count_failure();
         self.explain(reason);
-        self.end_run(ExecutionStatus::Blocked, Some(reason))?;
-        self.notify(NotificationKind::Failed, reason)
+        self.end_run(ExecutionStatus::Blocked, Some(reason))
     }
 
     /// Gives a running execution, and every running attempt, its ending.
@@ -55,6 +59,9 @@ impl Draft<'_> {
     /// Only a change of execution counts, so that later writes to a finished card leave its failures alone.
     pub(super) fn mirror_execution(&mut self) -> Result<()> {
         if self.card.execution == self.before.execution {
+            if self.card.run() != self.before.run() {
+                self.record(EventKind::ExecutionUpdated);
+            }
             return Ok(());
         }
         if let Some(execution) = self.card.execution.clone() {
@@ -66,8 +73,10 @@ impl Draft<'_> {
                 Attempt { id: id.clone(), started_at: execution.started_at, agent_id, ..Attempt::default() }
             });
             attempt.status = execution.status.into();
+            let is_dated = self.before.execution.as_ref().is_none_or(|old| old.updated_at != execution.updated_at);
+            let changed_at = if is_dated { execution.updated_at } else { self.tx.now() };
             attempt.ended_at =
-                (attempt.status != AttemptStatus::Running).then(|| attempt.ended_at.unwrap_or(self.tx.now()));
+                (attempt.status != AttemptStatus::Running).then(|| attempt.ended_at.unwrap_or(changed_at));
             attempt.mode = Some(execution.mode);
             attempt.engine = execution.engine.or(attempt.engine);
             attempt.model = execution.model.or(attempt.model);

@@ -10,7 +10,10 @@ pub(super) fn events(draft: &Draft) -> Vec<Event> {
         // A change that ends a run still belongs to that run.
         Event { run_id: event.run_id.clone().or_else(|| before.run().map(str::to_owned)), ..event }
     };
-    let mut events = Vec::new();
+    // A new parent is the cause of the move that comes with it.
+    let (links, recorded): (Vec<EventKind>, Vec<EventKind>) =
+        draft.recorded.iter().partition(|&&kind| kind == EventKind::LinkAdded);
+    let mut events: Vec<Event> = links.into_iter().map(event).collect();
 
     let protocol =
         card.metadata.worker_protocol.as_ref().filter(|&now| before.metadata.worker_protocol.as_ref() != Some(now));
@@ -44,7 +47,7 @@ pub(super) fn events(draft: &Draft) -> Vec<Event> {
     if !edited.is_empty() && !draft.recorded.contains(&EventKind::Specified) {
         events.push(Event { detail: Some(edited.join(", ")), ..event(EventKind::Edited) });
     }
-    events.extend(draft.recorded.iter().copied().map(event));
+    events.extend(recorded.into_iter().map(event));
     if protocol.is_some() && !draft.recorded.contains(&EventKind::Orchestration) {
         events.extend(
             protocol

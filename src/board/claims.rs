@@ -22,7 +22,7 @@ pub struct ClaimRequest {
     /// How long the claim lasts after each heartbeat. The default is 30 minutes.
     pub ttl_seconds: Option<Whole<1>>,
     /// A key of the caller's choosing, in place of a generated one. It never works as a bearer.
-    #[serde(deserialize_with = "input::optional")]
+    #[serde(deserialize_with = "input::word")]
     pub token: Option<ClaimKey>,
 }
 
@@ -116,7 +116,7 @@ impl Draft<'_> {
 #[serde(default, rename_all = "camelCase")]
 pub struct Heartbeat {
     /// The claim key.
-    #[serde(deserialize_with = "input::optional")]
+    #[serde(deserialize_with = "input::word")]
     pub token: Option<ClaimKey>,
     #[serde(deserialize_with = "input::text")]
     pub owner_id: Option<Text<120>>,
@@ -144,7 +144,7 @@ pub fn heartbeat(tx: &WriteTx, id: &CardId, beat: Heartbeat) -> Result<Card> {
 #[serde(default, rename_all = "camelCase")]
 pub struct Release {
     /// The claim key.
-    #[serde(deserialize_with = "input::optional")]
+    #[serde(deserialize_with = "input::word")]
     pub token: Option<ClaimKey>,
     #[serde(deserialize_with = "input::text")]
     pub owner_id: Option<Text<120>>,

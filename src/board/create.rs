@@ -24,7 +24,12 @@ pub fn capture_session(tx: &WriteTx, fields: CardFields) -> Result<Card> {
     // The derived id is taken if the session's first card was since linked to another.
     let id = CardId::of_session(session_key);
     let id = if tx.find_card(&id)?.is_some() { CardId::random() } else { id };
-    create_as(tx, id, CardFields { parents: None, ..fields })
+    let card = create_as(tx, id.clone(), CardFields { parents: None, ..fields })?;
+    if card.id != id {
+        let other = card.id.short();
+        return Err(Error::invalid(format!("idempotencyKey: {other} has that key, and is not this session's card")));
+    }
+    Ok(card)
 }
 
 fn create_as(tx: &WriteTx, id: CardId, mut fields: CardFields) -> Result<Card> {
@@ -48,12 +53,13 @@ fn create_as(tx: &WriteTx, id: CardId, mut fields: CardFields) -> Result<Card> {
 
     let asked = fields.status.unwrap_or_default();
     let scheduled = automation.scheduled_at.is_some_and(|time| time > now);
-    card.status = match asked {
-        _ if scheduled && asked != Status::Blocked => Status::Scheduled,
-        Status::Running | Status::Review if !parents.is_empty() => Status::Todo,
-        _ => asked,
+    let held_in = match asked {
+        _ if scheduled && asked != Status::Blocked => Some(Status::Scheduled),
+        Status::Running | Status::Review if !parents.is_empty() => Some(Status::Todo),
+        _ => None,
     };
-    if (scheduled || !parents.is_empty())
+    card.status = held_in.unwrap_or(asked);
+    if held_in.is_some()
         && matches!(&fields.execution, Patch::Set(execution) if execution.status == ExecutionStatus::Running)
     {
         fields.execution = Patch::Keep;

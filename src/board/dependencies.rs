@@ -42,10 +42,11 @@ pub fn settle(tx: &WriteTx, id: &CardId) -> Result<Card> {
 /// Saves the parent. The child is the caller's to settle and save.
 pub(super) fn tie(mut parent: Draft, child: &mut Draft) -> Result<()> {
     let tx = child.tx;
-    if tx.is_parent(&parent.card, &child.card)? {
+    let tied = tx.is_parent(&parent.card, &child.card)?;
+    check_tie(&parent.card, child, tied)?;
+    if tied {
         return Ok(());
     }
-    check_tie(&parent.card, child)?;
     tx.add_dependency(&mut parent.card, &mut child.card)?;
     child.card.placement.take_if(|placement| *placement != Placement::Parked);
     let link = |kind, target: &Card| Link { kind, target_card_id: Some(target.id.clone()), ..Link::default() };
@@ -54,7 +55,7 @@ pub(super) fn tie(mut parent: Draft, child: &mut Draft) -> Result<()> {
     parent.save().map(drop)
 }
 
-fn check_tie(parent: &Card, draft: &Draft) -> Result<()> {
+fn check_tie(parent: &Card, draft: &Draft, tied: bool) -> Result<()> {
     let child = &draft.card;
     let (parent_id, child_id) = (parent.id.short(), child.id.short());
     let refuse = |why: &str| Err(Error::refused(format!("{child_id} cannot wait for {parent_id}: {why}.")));
@@ -68,6 +69,9 @@ fn check_tie(parent: &Card, draft: &Draft) -> Result<()> {
     let would_wait = parent.status != Status::Done || child.tally.open_parents > 0;
     if would_wait && matches!(child.status, Status::Done | Status::Blocked) {
         return refuse(&format!("it is already {}", child.status));
+    }
+    if tied {
+        return Ok(());
     }
     if [parent, child].iter().any(|card| card.tally.parents + card.tally.children >= MAX_DEPENDENCIES) {
         return refuse(&format!("a card takes at most {MAX_DEPENDENCIES} parents and children"));

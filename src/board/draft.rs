@@ -113,6 +113,17 @@ impl<'a> Draft<'a> {
     }
 
     pub fn notify(&mut self, kind: NotificationKind, message: &str) -> Result<()> {
+        self.notify_about(kind, message, None, None)
+    }
+
+    /// A `session` or `run` that is given stands in for the card's own.
+    pub(super) fn notify_about(
+        &mut self,
+        kind: NotificationKind,
+        message: &str,
+        session: Option<&str>,
+        run: Option<&str>,
+    ) -> Result<()> {
         let id = match (kind, &self.card.metadata.stale) {
             (NotificationKind::Stale, Some(stale)) => stale.notification_id(&self.card.id),
             _ => new_id(),
@@ -124,8 +135,8 @@ impl<'a> Draft<'a> {
             created_at: self.tx.now(),
             sequence: Some(self.tx.next_notification_sequence()?),
             message: shorten(message, NOTIFICATION_LENGTH).into_owned(),
-            session_key: self.card.session().map(str::to_owned),
-            run_id: self.card.run().map(str::to_owned),
+            session_key: session.or(self.card.session()).map(str::to_owned),
+            run_id: run.or(self.card.run()).map(str::to_owned),
         };
         self.tx.insert_notification(&mut self.card, &notification)
     }

@@ -18,6 +18,8 @@ pub struct Target {
     /// The card's whole id.
     pub id: CardId,
     /// Refuse with a conflict unless this is still the card's `updatedAt`.
+    // JavaScript sends NaN as `null`, which must not switch the check off.
+    #[serde(default, deserialize_with = "input::not_null")]
     pub expected_updated_at: Option<Whole<0>>,
 }
 

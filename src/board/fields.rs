@@ -1,14 +1,15 @@
 //! The fields that a caller can give a card, on creating it or later.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 use super::metadata::MetadataFields;
 use crate::auth::Grant;
 use crate::model::input::{self, Patch, Whole};
 use crate::model::{
-    Access, BoardId, Card, CardId, Execution, Labels, Millis, Name, Note, Notes, Priority, Result, Status, TemplateId,
-    Text, Title, Words, Workspace, WorkspaceAccess, new_id,
+    Access, BoardId, Card, CardId, Execution, ExecutionStatus, Labels, Millis, Name, Note, Notes, Priority, Result,
+    Status, TemplateId, Text, Title, Words, Workspace, WorkspaceAccess, new_id,
 };
 
 /// What is left out stays as it is, or takes its default on a new card.
@@ -39,7 +40,9 @@ pub struct CardFields {
     pub source_url: Patch<Text<4000>>,
     #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
     pub execution: Patch<Execution>,
+    #[serde(deserialize_with = "input::time_patch")]
     pub started_at: Patch<Whole<0>>,
+    #[serde(deserialize_with = "input::time_patch")]
     pub completed_at: Patch<Whole<0>>,
     pub template_id: Patch<TemplateId>,
     #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
@@ -51,7 +54,7 @@ pub struct CardFields {
     /// A namespace of the caller's own.
     #[serde(deserialize_with = "input::text")]
     pub tenant: Option<Text<80>>,
-    #[serde(deserialize_with = "input::optional")]
+    #[serde(deserialize_with = "input::word")]
     pub created_by_card_id: Option<CardId>,
     /// Creating again with the same key, tenant and board returns the first card.
     #[serde(deserialize_with = "input::text")]
@@ -60,8 +63,10 @@ pub struct CardFields {
     pub workspace: Patch<Workspace>,
     pub max_runtime_seconds: Patch<Whole<1>>,
     /// How many failed attempts may be followed by another.
+    #[serde(deserialize_with = "retries")]
     pub max_retries: Patch<Whole<0>>,
     /// The card waits until this time, in Unix milliseconds.
+    #[serde(deserialize_with = "input::time_patch")]
     pub scheduled_at: Patch<Whole<0>>,
     #[serde(deserialize_with = "input::text")]
     pub summary: Option<Note>,
@@ -131,6 +136,14 @@ impl CardFields {
     }
 }
 
+/// Only an exact 0 forbids retries. Any other number below 1 is raised to it.
+fn retries<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Patch<Whole<0>>, D::Error> {
+    match Value::deserialize(deserializer)? {
+        given if given.as_f64().is_some_and(|number| number != 0.0 && number < 1.0) => Ok(Patch::Set(Whole::new(1))),
+        given => Patch::deserialize(given).map_err(serde::de::Error::custom),
+    }
+}
+
 /// Checks a workspace that is being set, and says on whose authority it is.
 pub(super) fn authority(workspace: &Workspace, grant: &Grant) -> Result<WorkspaceAccess> {
     workspace.check()?;
@@ -162,11 +175,13 @@ fn completed(mut given: Execution, current: Option<&Execution>, now: Millis) -> 
     if given.id.is_empty() {
         given.id = current.map_or_else(new_id, |current| current.id.clone());
     }
+    if given.updated_at <= 0 {
+        // All that is known of such a run is when it began, so its silence counts from then.
+        let only_began = given.status == ExecutionStatus::Running && given.started_at > 0;
+        given.updated_at = if only_began { given.started_at } else { now };
+    }
     if given.started_at <= 0 {
         given.started_at = same_run.map_or(now, |current| current.started_at);
-    }
-    if given.updated_at <= 0 {
-        given.updated_at = now;
     }
     Some(given)
 }

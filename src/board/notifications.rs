@@ -1,10 +1,10 @@
 //! Subscriptions, and reading notifications through them.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::model::input::{self, Whole};
-use crate::model::{BoardId, CardId, Error, Notification, NotificationKind, Result, Subscription, Text, new_id};
+use crate::model::{BoardId, CardId, Error, Notification, NotificationKind, Result, Subscription, Text, Words, new_id};
 use crate::store::{NotificationFilter, Tx, WriteTx};
 
 const MOST_SUBSCRIPTIONS: i64 = 2000;
@@ -25,13 +25,19 @@ pub struct NewSubscription {
     #[serde(deserialize_with = "input::text")]
     pub target: Option<Text<240>>,
     /// Left out, every kind.
-    #[serde(deserialize_with = "input::or_default")]
+    #[serde(deserialize_with = "kinds")]
     pub event_kinds: Vec<NotificationKind>,
+}
+
+/// An array, or one string with commas.
+fn kinds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<NotificationKind>, D::Error> {
+    let words: Words<40, 20> = input::or_default(deserializer)?;
+    words.into_vec().iter().map(|word| word.parse().map_err(serde::de::Error::custom)).collect()
 }
 
 /// A new subscription has no cursor, so it reads earlier notifications too.
 pub fn subscribe(tx: &WriteTx, request: NewSubscription) -> Result<Subscription> {
-    let NewSubscription { board_id, card_id, session_key, run_id, target, event_kinds: asked } = request;
+    let NewSubscription { board_id, card_id, session_key, run_id, target, event_kinds } = request;
     if card_id.is_none() && session_key.is_none() && run_id.is_none() && target.is_none() {
         return Err(Error::invalid("a subscription needs a cardId, a sessionKey, a runId or a target"));
     }
@@ -39,12 +45,6 @@ pub fn subscribe(tx: &WriteTx, request: NewSubscription) -> Result<Subscription>
         return Err(Error::refused(format!(
             "There are already {MOST_SUBSCRIPTIONS} subscriptions. Delete some first."
         )));
-    }
-    let mut event_kinds = Vec::new();
-    for kind in asked {
-        if !event_kinds.contains(&kind) {
-            event_kinds.push(kind);
-        }
     }
     let subscription = Subscription {
         id: new_id(),

@@ -60,7 +60,7 @@ impl Draft<'_> {
         self.list_children(created_card_ids.into_vec())?;
         self.summarize(summary.as_ref())?;
         match (proof_id, proof) {
-            (Some(id), proof) => self.settle_proof(&id, proof.unwrap_or_default())?,
+            (Some(id), proof) => self.settle_proof(&id, proof)?,
             (None, Some(proof)) => drop(self.add(proof)?),
             (None, None) => {}
         }
@@ -90,12 +90,13 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn settle_proof(&mut self, id: &str, given: Proof) -> Result<()> {
+    fn settle_proof(&mut self, id: &str, given: Option<Proof>) -> Result<()> {
         fn agrees<T: PartialEq>(given: &Option<T>, stored: &Option<T>) -> bool {
             given.is_none() || given == stored
         }
 
         let stored: Proof = self.tx.entry(&self.card, id)?.ok_or_else(|| Error::not_found("Proof", id))?;
+        let given = given.unwrap_or_else(|| stored.clone());
         if !(agrees(&given.label, &stored.label)
             && agrees(&given.command, &stored.command)
             && agrees(&given.url, &stored.url)
@@ -113,8 +114,10 @@ impl Draft<'_> {
                 self.record(EventKind::ProofAdded);
                 self.tx.replace_entry(&mut self.card, &Proof { status, ..stored })
             }
-            (settled, status) if status == settled || status == ProofStatus::Unknown => Ok(()),
-            (settled, _) => Err(Error::invalid(format!("proof.status: that proof is already {settled}"))),
+            (settled, status) if status == settled => Ok(()),
+            (settled, _) => Err(Error::invalid(format!(
+                "proof.status: that proof is already {settled}. Say so, or leave `proof` out"
+            ))),
         }
     }
 
@@ -154,7 +157,8 @@ pub fn protocol_violation(tx: &WriteTx, id: &CardId, violation: Violation) -> Re
     let Violation { detail, session_key, run_id } = violation;
     let message = detail.map_or_else(|| "The worker stopped without completing or blocking its card.".parse(), Ok)?;
     let mut draft = open_to_report(tx, id)?;
-    draft.fail(&message)?;
+    draft.fail_unannounced(&message)?;
+    draft.notify_about(NotificationKind::Failed, &message, session_key.as_deref(), run_id.as_deref())?;
     if draft.before.status == Status::Done {
         draft.card.status = Status::Done;
     }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{CardFields, Completion, Draft, create};
+use super::{CardFields, Completion, Draft, create, link_dependency};
 use crate::model::{Card, CardId, Error, EventKind, Note, Result, Status, Text, Words, input};
 use crate::store::WriteTx;
 
@@ -21,8 +21,10 @@ pub fn specify(tx: &WriteTx, id: &CardId, fields: CardFields) -> Result<Card> {
         return Err(Error::invalid("status: a specified card always goes to todo"));
     }
     draft.record(EventKind::Specified);
-    draft.summarize(fields.summary.as_ref())?;
+    let summary = fields.summary.clone();
     draft.edit(CardFields { status: Some(Status::Todo), ..fields })?;
+    // Last, since the fields may replace the comments.
+    draft.summarize(summary.as_ref())?;
     draft.save()
 }
 
@@ -50,7 +52,7 @@ pub fn decompose(tx: &WriteTx, id: &CardId, plan: Decomposition) -> Result<Decom
     let parent = Draft::open(tx, id)?.card;
     let mut children = Vec::new();
     for (index, fields) in plan.children.into_iter().enumerate() {
-        let child = create(tx, as_child(&parent, index + 1, fields)?);
+        let child = create_child(tx, &parent, as_child(&parent, index + 1, fields)?);
         children.push(child.map_err(|error| error.in_field(&format!("children[{index}]")))?.id);
     }
 
@@ -69,6 +71,12 @@ pub fn decompose(tx: &WriteTx, id: &CardId, plan: Decomposition) -> Result<Decom
     draft.record(EventKind::Decomposed);
     let parent = draft.save()?;
     Ok(Decomposed { parent, children: children.iter().map(|id| tx.card(id)).collect::<Result<_>>()? })
+}
+
+/// An idempotency key may name a card that exists already, which then becomes a child.
+fn create_child(tx: &WriteTx, parent: &Card, fields: CardFields) -> Result<Card> {
+    let child = create(tx, fields)?;
+    if tx.is_parent(parent, &child)? { Ok(child) } else { link_dependency(tx, &parent.id, &child.id) }
 }
 
 fn as_child(parent: &Card, number: usize, fields: CardFields) -> Result<CardFields> {

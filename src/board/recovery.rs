@@ -18,6 +18,15 @@ fn open<'a>(tx: &'a WriteTx<'a>, id: &CardId) -> Result<Draft<'a>> {
     Draft::open_to_recover(tx, id)
 }
 
+/// The holds apply to where the card ends up, even if that is where it was.
+fn move_or_stay(draft: &mut Draft, status: Option<Status>) -> Result<()> {
+    match status {
+        Some(status) => draft.move_to(status),
+        None if draft.card.placement == Some(Placement::Forced) => Ok(()),
+        None => draft.card.check_holds(draft.card.status, draft.tx.now()),
+    }
+}
+
 pub fn unblock(tx: &WriteTx, id: &CardId) -> Result<Card> {
     let mut draft = Draft::open(tx, id)?;
     if draft.card.status == Status::Done {
@@ -79,15 +88,12 @@ pub fn reassign(tx: &WriteTx, id: &CardId, change: Reassignment) -> Result<Card>
     if taken {
         draft.abandon_run(change.reason.as_deref().unwrap_or("The card was given to another agent."))?;
     }
-    match status {
-        Some(status) => draft.move_to(status)?,
-        None if draft.card.placement == Some(Placement::Forced) => {}
-        None => draft.card.check_holds(draft.card.status, tx.now())?,
-    }
+    move_or_stay(&mut draft, status)?;
     if change.reset_failures != Some(false) {
         draft.card.metadata.failure_count = 0;
+        draft.clear_findings(&[DiagnosticKind::RepeatedFailures]);
     }
-    draft.clear_findings(&[DiagnosticKind::BlockedTooLong, DiagnosticKind::RepeatedFailures]);
+    draft.clear_findings(&[DiagnosticKind::BlockedTooLong]);
     draft.note(change.reason.as_deref().unwrap_or_default())?;
     draft.save()
 }
@@ -106,9 +112,8 @@ pub struct Reclaim {
 pub fn reclaim(tx: &WriteTx, id: &CardId, Reclaim { status, reason }: Reclaim) -> Result<Card> {
     let reason = reason.as_deref().unwrap_or("The card was taken back from its worker.");
     let mut draft = open(tx, id)?;
-    if let Some(status) = status.or((draft.card.status == Status::Running).then_some(Status::Ready)) {
-        draft.move_to(status)?;
-    }
+    let status = status.or((draft.card.status == Status::Running).then_some(Status::Ready));
+    move_or_stay(&mut draft, status)?;
     draft.abandon_run(reason)?;
     draft.card.metadata.stale = None;
     draft.note(reason)?;

@@ -83,6 +83,27 @@ pub fn optional<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D)
     Patch::deserialize(deserializer).map(Patch::into_option)
 }
 
+/// An optional id or key. As with [`text`], what is not a string means "not given".
+pub fn word<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Option<T>, D::Error> {
+    match Value::deserialize(deserializer)? {
+        value @ Value::String(_) => Patch::from_value(value).map(Patch::into_option),
+        _ => Ok(None),
+    }
+}
+
+/// A value that may be left out, but may not be `null`.
+pub fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+/// A time, which 0 clears just as `null` does.
+pub fn time_patch<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Patch<Whole<0>>, D::Error> {
+    Ok(match Patch::deserialize(deserializer)? {
+        Patch::Set(Whole::<0>(0)) => Patch::Clear,
+        patch => patch,
+    })
+}
+
 /// An optional [`Name`], for a record that holds it as a plain string.
 pub fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     Ok(text(deserializer)?.map(|name: Name| name.into()))

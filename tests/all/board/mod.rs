@@ -8,4 +8,5 @@ mod diagnostics;
 mod history;
 mod invariants;
 mod notifications;
+mod openclaw_clients;
 mod reach;
