@@ -27,7 +27,8 @@ pub fn main() -> ExitCode {
 
 fn run(Arguments { config, db, command }: Arguments) -> anyhow::Result<()> {
     logging::start(if matches!(command, Subcommand::Serve) { Level::INFO } else { Level::WARN })?;
-    let parts = || Parts::open(Config::load(config.as_deref(), db.as_deref())?);
+    let config = || Config::load(config.as_deref(), db.as_deref());
+    let parts = || Parts::open(config()?);
     match command {
         Subcommand::Serve => on_all_cores(serve::run(parts()?)),
         Subcommand::Chat { role } => on_this_thread(chat::run(parts()?, role)),
@@ -47,10 +48,12 @@ fn run(Arguments { config, db, command }: Arguments) -> anyhow::Result<()> {
             on_this_thread(async { Ok(writeln!(io::stdout(), "{}", gateway::sign_in_link(&store).await?)?) })
         }
         Subcommand::Moving(command) => {
-            let parts = parts()?;
+            let config = config()?;
+            command.check_database(&config.database()?)?;
+            let parts = Parts::open(config)?;
             on_this_thread(command.run(&parts.store, &parts.local_grant()?))
         }
-        Subcommand::Doctor => on_this_thread(doctor::run(Config::load(config.as_deref(), db.as_deref()))),
+        Subcommand::Doctor => on_this_thread(doctor::run(config())),
         Subcommand::Completions { shell } => Ok(cli::print_completions(shell)?),
     }
 }

@@ -49,6 +49,13 @@ pub struct Import {
 }
 
 impl MovingCommand {
+    /// Opening a database creates it, so with a mistyped path a nightly backup would go on copying an empty board.
+    pub fn check_database(&self, path: &Path) -> anyhow::Result<()> {
+        let is_missing = matches!(self, Self::Backup { .. }) && !path.exists();
+        anyhow::ensure!(!is_missing, "there is no board at {} to back up: check --db and store.path", path.display());
+        Ok(())
+    }
+
     pub async fn run(self, store: &Store, grant: &Grant) -> anyhow::Result<()> {
         match self {
             Self::Import(import) => import.run(store, grant).await,

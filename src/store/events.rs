@@ -40,6 +40,13 @@ impl Tx<'_> {
         Ok(events)
     }
 
+    /// The summary or reason with which the card came to its column, if that was within its last 200 events.
+    pub fn reason_for_status(&self, card: &Card) -> Result<Option<String>> {
+        let sql = "SELECT detail FROM (SELECT * FROM events WHERE card = ? ORDER BY sequence DESC LIMIT 200)
+                   WHERE from_status <> to_status ORDER BY sequence DESC LIMIT 1";
+        Ok(self.one(sql, [card.row], |columns| columns.next())?.flatten())
+    }
+
     /// The end of the log: a cursor from which only later events are read.
     pub fn last_event(&self) -> Result<i64> {
         Ok(self.number("SELECT max(sequence) FROM events", [])?.unwrap_or(0))

@@ -7,7 +7,7 @@ use crate::model::{Card, Result};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Revision {
     pub row: i64,
-    /// Stored findings are the one change that leaves `updated_at` alone, and the tally counts their event.
+    /// Two changes leave `updated_at` alone: a shift to make room for a neighbour, and stored findings with their event.
     mark: Option<String>,
 }
 
@@ -19,7 +19,7 @@ impl Tx<'_> {
         order: Order,
         mut visit: impl FnMut(Revision) -> Result<()>,
     ) -> Result<()> {
-        let sql = "SELECT concat(id, updated_at, tally, diagnostics) FROM cards WHERE row = ?";
+        let sql = "SELECT concat_ws(' ', id, updated_at, position, tally, diagnostics) FROM cards WHERE row = ?";
         self.each_row(filter, order, |row| {
             visit(Revision { row, mark: self.one(sql, [row], |columns| columns.next())? })
         })

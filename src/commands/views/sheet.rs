@@ -15,8 +15,6 @@ use crate::store::Tx;
 /// One run logs about this many events, most of them bookkeeping.
 const EVENTS_READ: u32 = 16;
 const EVENTS_SHOWN: usize = 6;
-/// How far back to look for the move that explains the card's status.
-const EVENTS_SEARCHED: u32 = 200;
 /// Keeps even [`Depth::Everything`] within bounds. `workboard export` has what is older.
 const MOST_ENTRIES: u32 = 10_000;
 
@@ -43,7 +41,7 @@ pub fn sheet(tx: &Tx, card: &Card, depth: Depth) -> Result<Sheet> {
     let mut writer = Writer { tx, card, depth, sheet: Sheet { reply, abridged: false } };
     let events = tx.events(card, 0, writer.room(EVENTS_READ))?;
     writer.facts();
-    let outcome = writer.outcome(&events)?;
+    let outcome = writer.outcome()?;
     // It is also stored as a comment and, cut short, on its attempt. Once is enough.
     let is_outcome = |text: &str| {
         let repeats =
@@ -120,26 +118,15 @@ impl Writer<'_> {
     }
 
     /// Shows the question or the result that the card stopped on, and returns it.
-    fn outcome(&mut self, recent: &[Event]) -> Result<Option<String>> {
+    fn outcome(&mut self) -> Result<Option<String>> {
         let summary = self.card.metadata.automation.summary.clone();
         let (heading, text) = match self.card.status {
-            Status::Blocked => ("Why it is blocked", self.why_it_moved(recent)?),
-            Status::Review | Status::Done => ("Result", self.why_it_moved(recent)?.or(summary)),
+            Status::Blocked => ("Why it is blocked", self.tx.reason_for_status(self.card)?),
+            Status::Review | Status::Done => ("Result", self.tx.reason_for_status(self.card)?.or(summary)),
             _ => ("Summary", summary),
         };
         self.section(heading, text.clone().map(Block::Quote));
         Ok(text)
-    }
-
-    fn why_it_moved(&self, recent: &[Event]) -> Result<Option<String>> {
-        let last_move = |events: &[Event]| {
-            let is_move = |event: &&Event| event.kind == EventKind::Moved && event.from_status != event.to_status;
-            events.iter().rfind(is_move).map(|event| event.detail.clone())
-        };
-        Ok(match last_move(recent) {
-            Some(why) => why,
-            None => last_move(&self.tx.events(self.card, recent.len() as u32, EVENTS_SEARCHED)?).flatten(),
-        })
     }
 
     fn relatives(&mut self, heading: &str, cards: &[Summary]) {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::answer::Answer;
 use super::paths;
-use super::screen::{Workers, reason_for_status, show_sheet};
+use super::screen::{Workers, show_sheet};
 use super::views::{self, CardPage, Part};
 use super::visitor::Visitor;
 use crate::commands::printable_line;
@@ -21,7 +21,7 @@ pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> Answer {
         let part = |&part: &Part| views::part(tx, &card, part, 0);
         Ok(CardPage {
             parts: Part::ALL.iter().map(part).collect::<Result<_, Error>>()?,
-            reason: reason_for_status(tx, &card)?,
+            reason: tx.reason_for_status(&card)?,
             parents: tx.parents(&card)?,
             children: tx.children(&card)?,
             writable: visitor.can_write(),

@@ -8,7 +8,7 @@ use super::paths;
 use super::views::{self, Sheet};
 use super::visitor::Visitor;
 use crate::dispatch::{Overview, PermissionRequest, Running};
-use crate::model::{Board, BoardId, Card, Error, EventKind, Millis, Result, Status};
+use crate::model::{Board, BoardId, Card, Error, Millis, Result, Status};
 use crate::store::{Assignee, Cursor, Filter, Order, Tag, Total, Tx};
 
 /// Enough to fill a column, and few enough that nine columns of the longest cards stay under 200 kB.
@@ -17,8 +17,6 @@ const LATER_PAGE: usize = 50;
 const LARGEST_PAGE: usize = 500;
 /// A search as long as an id is shown also finds the card with that id.
 const SHORT_ID: usize = 8;
-/// A move's reason is followed by a few events at most before someone acts on it.
-const EVENTS_SEARCHED: u32 = 20;
 
 /// The agent filter's value for cards that have none. Names are trimmed, so no agent has this one.
 pub(super) const NOBODY: &str = " ";
@@ -134,19 +132,12 @@ impl Column {
     fn read(tx: &Tx, filters: &Filters, status: Status, cursor: Option<Cursor>, limit: usize) -> Result<Self> {
         let page = tx.cards(&filters.of_column(status)?, Order::Columns, cursor, limit)?;
         let explained = |card: Card| {
-            let reason = if status == Status::Blocked { reason_for_status(tx, &card)? } else { None };
+            let reason = if status == Status::Blocked { tx.reason_for_status(&card)? } else { None };
             Ok((card, reason))
         };
         let cards = page.items.into_iter().map(explained).collect::<Result<_>>()?;
         Ok(Self { status, cards, total: page.total, next: page.next })
     }
-}
-
-/// What was said when the card came to its column.
-pub(super) fn reason_for_status(tx: &Tx, card: &Card) -> Result<Option<String>> {
-    let mut events = tx.events(card, 0, EVENTS_SEARCHED)?.into_iter();
-    let arrival = events.rfind(|event| event.kind == EventKind::Moved && event.from_status != event.to_status);
-    Ok(arrival.and_then(|event| event.detail))
 }
 
 impl<'a> Viewing<'a> {

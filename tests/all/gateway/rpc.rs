@@ -2,7 +2,11 @@
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
+use workboard::auth::Policy;
+use workboard::board;
+use workboard::model::Status;
 use workboard::protocol::Connect;
+use workboard::store::{Store, WriteTx};
 
 use super::wire::{Wire, connect_request};
 use crate::support::gateway::{Gateway, Rpc, secret};
@@ -114,6 +118,14 @@ async fn the_whole_list_follows_every_kind_of_change() {
     }
     gateway.install.ok(&["move", &id, "--status", "review"]);
     agrees_with_a_page("another process's move").await;
+
+    rpc.ok("cards.move", json!({ "id": id, "position": 0 })).await;
+    let dropped = rpc.create(json!({ "title": "Dropped above it" })).await.parse().unwrap();
+    agrees_with_a_page("a move to the top").await;
+    let store = Store::open(&gateway.install.database()).unwrap();
+    let place = move |tx: &WriteTx| board::place(tx, &dropped, Status::Review, None);
+    store.write(&store.gate(Policy::default()).system(), place).await.unwrap();
+    agrees_with_a_page("a shift to make room").await;
 }
 
 #[tokio::test]

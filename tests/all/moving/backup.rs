@@ -41,3 +41,10 @@ fn a_backup_never_takes_the_place_of_a_file() {
     assert_eq!(fs::read_to_string(install.root().join("taken")).unwrap(), "mine");
     assert_eq!(install.card(&card)["title"], "Kept");
 }
+
+#[test]
+fn a_board_that_is_not_there_is_not_backed_up_as_an_empty_one() {
+    let install = Install::new();
+    assert!(install.run(&["--db", "typo.db", "backup", "copy.db"]).failure().contains("no board at"));
+    assert!(!install.root().join("typo.db").exists() && !install.root().join("copy.db").exists());
+}

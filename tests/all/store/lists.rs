@@ -52,6 +52,21 @@ fn what_needs_a_person_comes_first_and_paging_reaches_each_card_once() {
 }
 
 #[test]
+fn of_ten_thousand_cards_paging_reaches_the_thousand_that_are_not_archived() {
+    let scene = Scene::default();
+    let fill = scene.write(|tx| {
+        (0..10_000).try_for_each(|number| {
+            let card = board::create(tx, board::CardFields::titled(number.to_string().parse()?))?;
+            board::archive(tx, &card.id.into(), number % 10 != 0).map(drop)
+        })
+    });
+    fill.unwrap();
+    let (titles, total) = walk(&scene, &Filter::default());
+    assert!(titles.into_iter().eq((0..10_000).step_by(10).map(|number| number.to_string())));
+    assert_eq!(total, Total { count: 1000, exact: true });
+}
+
+#[test]
 fn search_finds_part_of_a_title_in_any_script_before_and_after_it_is_indexed() {
     let scene = Scene::default();
     for title in ["請求書の合計が合わない", "إصلاح خطای ورود کاربر", "Fix the LOGIN \"page\"", "Déjà vu 🚀"]
