@@ -72,6 +72,7 @@ fn assert_says(message: &str, words: &str) {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs user namespaces"]
 async fn a_full_disk_refuses_writes_answers_reads_and_everything_goes_on_once_there_is_room() {
     let mut team = Team::new().await;
     let disk = Disk::under(&mut team.install).await;
@@ -109,6 +110,7 @@ async fn a_full_disk_refuses_writes_answers_reads_and_everything_goes_on_once_th
 }
 
 #[tokio::test]
+#[ignore = "needs user namespaces"]
 async fn a_crash_on_a_full_disk_loses_nothing_and_what_cannot_start_says_why() {
     let mut install = Install::new();
     let disk = Disk::under(&mut install).await;
@@ -133,6 +135,7 @@ async fn a_crash_on_a_full_disk_loses_nothing_and_what_cannot_start_says_why() {
 }
 
 #[tokio::test]
+#[ignore = "needs user namespaces"]
 async fn a_board_that_was_closed_before_the_disk_filled_says_so() {
     let mut install = Install::new();
     let disk = Disk::under(&mut install).await;
@@ -161,6 +164,7 @@ fn set_mode(path: &Path, mode: u32) {
 }
 
 #[test]
+#[ignore = "needs user namespaces"]
 fn a_read_only_folder_or_file_is_named_and_works_again_once_it_is_writable() {
     let (install, file) = unprivileged();
     install.configure("[gateway]\nlisten = '127.0.0.1:0'");
@@ -179,6 +183,7 @@ fn a_read_only_folder_or_file_is_named_and_works_again_once_it_is_writable() {
 }
 
 #[tokio::test]
+#[ignore = "needs user namespaces"]
 async fn a_folder_that_turns_read_only_under_a_server_costs_only_new_workspaces() {
     let (install, file) = unprivileged();
     install.add_agent("builder", "");

@@ -1,4 +1,4 @@
-//! What a worker can and cannot reach. These need bubblewrap.
+//! What a worker can and cannot reach.
 
 use std::fs;
 
@@ -30,6 +30,7 @@ fn visible_folder() -> TempDir {
 }
 
 #[test]
+#[ignore = "needs bubblewrap"]
 fn a_worker_sees_neither_our_files_nor_our_process() {
     // Everything here is inside a folder that the worker may read, so only being ours hides it.
     let (around, mut wb) = (visible_folder(), isolated(""));
@@ -52,6 +53,7 @@ fn a_worker_sees_neither_our_files_nor_our_process() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap"]
 fn a_worker_writes_only_in_its_workspace_and_where_the_config_says() {
     let (other, cache, secret) = (visible_folder(), visible_folder(), visible_folder());
     let [other, cache, secret] = [other.path(), cache.path(), secret.path()].map(|path| path.to_str().unwrap());
@@ -63,6 +65,7 @@ fn a_worker_writes_only_in_its_workspace_and_where_the_config_says() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap"]
 fn a_worker_reads_its_repository_but_neither_changes_it_nor_sees_another_agents() {
     let around = visible_folder();
     let [shop, payroll] = ["shop", "payroll"].map(|name| around.path().join(name));
@@ -130,6 +133,7 @@ async fn a_workers_key_reaches_no_other_card() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap"]
 fn a_worker_in_a_plain_folder_cannot_turn_it_into_another_teams_checkout() {
     let wb = isolated("workspace = 'notes'");
     checkout(&wb.root().join("payroll"), &[("salaries", "secret")]);
