@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use workboard::app::{Config, Parts};
 use workboard::auth::{ChatSender, Sender};
@@ -15,7 +16,9 @@ use crate::chat::{Chat, Options, Script, typed};
 use crate::report::{Sheet, rounds};
 use crate::support::discord::id_of;
 
-#[derive(Clone)]
+/// Long enough for the last commit to have been announced, so that it is not taken for the next one.
+const SETTLING: Duration = Duration::from_millis(20);
+
 struct Handler(Commands, Sender);
 
 impl Chat for Handler {
@@ -44,19 +47,22 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
     script.deep_page(&known).await;
     bare_commits(&team.install.root().join("bare.db"), script.sheet);
     script.writes(&known).await;
-    for _ in 0..21 {
+    for _ in 0..51 {
+        let mut changes = store.changes().unwrap();
         let card =
             script.create("create, ready", &[("title", "Work"), ("status", "ready"), ("agent", "builder")]).await;
-        // The launch begins as soon as the claim is committed, and that commit is the next change.
-        let (mut changes, mut chat) = (store.changes().unwrap(), script.chat.clone());
-        tokio::time::sleep(Duration::from_millis(20)).await;
-        changes.mark_unchanged();
-        let claimed = script.sheet.time("dispatch, from the command to the launch", changes.changed());
-        let (_, (reply, _)) = tokio::join!(biased; claimed, chat.send("dispatch", &[]));
+        changes.changed().await.unwrap();
+        // The launch begins once the claim is committed, which is the next change. This thread is then busy launching.
+        let runtime = Handle::current();
+        let claimed = std::thread::spawn(move || runtime.block_on(changes.changed()).map(|()| Instant::now()));
+        let began = Instant::now();
+        let (reply, _) = script.chat.send("dispatch", &[]).await;
         assert!(reply.contains("builder"), "{reply}");
+        script.sheet.record_time("dispatch, from the command to the launch", claimed.join().unwrap().unwrap() - began);
         dispatcher.idle().await;
         // In review, it would keep the agent's slot from the next one.
         script.chat.send("archive", &[("card", &card)]).await;
+        tokio::time::sleep(SETTLING).await;
     }
     stop.cancel();
     dispatching.await.unwrap();
