@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use axum::extract::{Query, State};
 use axum::http::header::{ORIGIN, SET_COOKIE};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
 use serde::Deserialize;
@@ -63,10 +63,13 @@ pub(super) async fn with_link(
     headers: HeaderMap,
     Query(Link { code }): Query<Link>,
 ) -> Answer<Response> {
+    // A browser may fetch a link while it is being pasted, and then throw the answer away. Refused, it asks again.
+    if headers.contains_key("sec-purpose") {
+        return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "Open the link to sign in."));
+    }
     let now = shared.services.store.now();
     match code.as_deref().and_then(|code| sign_ins.links.take(code, now)) {
-        Some(client) => Ok(going_home(&headers, &sign_ins.cookies.issue(client, now)?, COOKIE_LIFETIME)),
-        // A browser may fetch a link while it is being pasted, and again when it is opened.
+        Some(client) => signed_in(&sign_ins, &headers, client, now),
         None if visitor.is_ok() || code.is_none() => Ok(Redirect::to(HOME).into_response()),
         None => Err(Problem::new(StatusCode::UNAUTHORIZED, "That link has been used, or has expired.")),
     }
@@ -85,7 +88,7 @@ pub(super) async fn with_token(
     Form(Token { token }): Form<Token>,
 ) -> Answer<Response> {
     let client = reader(&shared, shared.authenticate(&peer, &token)?)?;
-    Ok(going_home(&headers, &sign_ins.cookies.issue(client, shared.services.store.now())?, COOKIE_LIFETIME))
+    signed_in(&sign_ins, &headers, client, shared.services.store.now())
 }
 
 pub(super) async fn sign_out(
@@ -96,7 +99,7 @@ pub(super) async fn sign_out(
     for secret in cookies(&headers) {
         sign_ins.cookies.take(secret, shared.services.store.now());
     }
-    going_home(&headers, "", 0)
+    (setting_cookie(&headers, "", 0), Redirect::to(HOME)).into_response()
 }
 
 /// A worker's token is valid and yet may read nothing.
@@ -104,14 +107,21 @@ fn reader(shared: &Shared, client: Client) -> Result<Client> {
     shared.services.gate.admit(&Sender::Client(client.clone()), Access::Read).map(|_| client)
 }
 
+/// The write key goes in the address's fragment, which a browser shows to the page's script and sends to no server.
+fn signed_in(sign_ins: &SignIns, headers: &HeaderMap, client: Client, now: Millis) -> Answer<Response> {
+    let home = format!("{HOME}#key={}", sign_ins.write_keys.issue(client.clone(), now)?);
+    let cookie = setting_cookie(headers, &sign_ins.cookies.issue(client, now)?, COOKIE_LIFETIME);
+    Ok((cookie, Redirect::to(&home)).into_response())
+}
+
 /// `Lax`, so that a link to a card works from chat. No `GET` changes a board.
-fn going_home(headers: &HeaderMap, secret: &str, lifetime: Millis) -> Response {
+fn setting_cookie(headers: &HeaderMap, secret: &str, lifetime: Millis) -> [(HeaderName, String); 1] {
     let starts =
         |name: &str, scheme: &[u8]| headers.get(name).is_some_and(|value| value.as_bytes().starts_with(scheme));
     let secure = if starts("origin", b"https") || starts("x-forwarded-proto", b"https") { "; Secure" } else { "" };
     let (name, seconds) = (cookie_name(headers), lifetime / SECOND);
     let cookie = format!("{name}={secret}; Path={HOME}; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
-    ([(SET_COOKIE, cookie)], Redirect::to(HOME)).into_response()
+    [(SET_COOKIE, cookie)]
 }
 
 impl From<Refusal> for Problem {

@@ -1,6 +1,6 @@
 //! Who is signed in, and which one-time links are still good.
 //!
-//! Both live in memory alone. Tokens are read at start-up, so the restart that revokes one also ends its sign-ins.
+//! All of it is in memory alone. Tokens are read at start-up, so the restart that revokes one also ends its sign-ins.
 
 use std::collections::VecDeque;
 
@@ -21,6 +21,9 @@ const MOST_PER_CLIENT: usize = 64;
 pub(super) struct SignIns {
     pub links: Passes<LINK_LIFETIME>,
     pub cookies: Passes<COOKIE_LIFETIME>,
+    /// A write needs one of these beside the cookie. A browser sends a cookie to every port of its host, a worker's own
+    /// server included, but the script keeps this key where only our origin can read it.
+    pub write_keys: Passes<COOKIE_LIFETIME>,
 }
 
 /// Random secrets that each stand for a client for `LIFETIME`, oldest first.

@@ -41,7 +41,12 @@ impl FromRequestParts<Arc<Shared>> for Visitor {
         };
         peer.trust();
         let needs = if parts.method.is_safe() { Access::Read } else { Access::Write };
-        let grant = shared.services.gate.admit(&Sender::Client(client), needs)?;
+        let grant = shared.services.gate.admit(&Sender::Client(client.clone()), needs)?;
+        let key = parts.headers.get("workboard-key").and_then(|key| key.to_str().ok()).unwrap_or_default();
+        if needs == Access::Write && sign_ins.write_keys.holder(key, now) != Some(client) {
+            let why = "This browser has lost the key that lets it write. Sign out and in again.";
+            return Err(Problem::new(StatusCode::FORBIDDEN, why));
+        }
         Ok(Self { shared: Arc::clone(shared), grant, by_script })
     }
 }

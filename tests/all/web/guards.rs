@@ -46,7 +46,7 @@ async fn the_dashboard_link_signs_in_once() {
     let site = Site::new().await;
     let (link, stranger) = (site.link(), site.stranger());
     let first = stranger.http.get(&link).send().await.unwrap();
-    assert_eq!(first.headers()[LOCATION], "/workboard");
+    assert!(first.headers()[LOCATION].to_str().unwrap().starts_with("/workboard#key="));
     let cookie = first.headers()[SET_COOKIE].to_str().unwrap();
     assert!(cookie.ends_with("; Path=/workboard; Max-Age=604800; HttpOnly; SameSite=Lax"), "{cookie}");
 
@@ -189,4 +189,25 @@ async fn an_open_page_does_not_hold_up_shutdown() {
     assert_eq!(changes.chunk().await.unwrap().unwrap(), "data: changed\n\n");
     assert_eq!(site.server.terminate().await, Some(0));
     assert!(!site.server.output().contains("still open"), "{}", site.server.output());
+}
+
+#[tokio::test]
+async fn a_cookie_that_another_local_server_was_sent_cannot_write() {
+    let site = Site::new().await;
+    let (mut thief, reader) = (site.guest("write").await, site.guest("read").await);
+    assert!(!thief.page("").await.contains(&thief.key));
+    assert!(!thief.get("/sign-in").await.headers()["location"].to_str().unwrap().contains('#'));
+    for key in ["", thief.cookie.clone().split_once('=').unwrap().1, &reader.key] {
+        thief.key = key.to_owned();
+        assert_eq!(thief.post("/new", &[("title", "Stolen")]).await.0, 403);
+    }
+    assert!(site.install.cards().is_empty());
+}
+
+#[tokio::test]
+async fn a_browser_that_looks_ahead_does_not_use_the_link_up() {
+    let site = Site::new().await;
+    let (link, http) = (site.link(), site.stranger().http);
+    assert_eq!(http.get(&link).header("sec-purpose", "prefetch").send().await.unwrap().status(), 503);
+    assert!(http.get(&link).send().await.unwrap().headers().contains_key(SET_COOKIE));
 }

@@ -1,6 +1,6 @@
 //! A running server, another process's hand on its board, and visitors who speak plain HTTP.
 
-use reqwest::header::{COOKIE, ORIGIN, SET_COOKIE};
+use reqwest::header::{COOKIE, LOCATION, ORIGIN, SET_COOKIE};
 use reqwest::redirect::Policy;
 use reqwest::{Client, RequestBuilder, Response};
 use serde_json::{Value, json};
@@ -104,7 +104,7 @@ impl Site {
 
     pub fn stranger(&self) -> Guest<'_> {
         let http = Client::builder().no_proxy().redirect(Policy::none()).timeout(PATIENCE).build().unwrap();
-        Guest { site: self, http, cookie: String::new() }
+        Guest { site: self, http, cookie: String::new(), key: String::new() }
     }
 
     /// Signed in with the token of this name.
@@ -127,12 +127,15 @@ pub struct Guest<'a> {
     site: &'a Site,
     pub http: Client,
     pub cookie: String,
+    /// What the script would keep, and send with each write.
+    pub key: String,
 }
 
 impl Guest<'_> {
     pub fn with_cookie_of(self, response: &Response) -> Self {
         let cookie = response.headers()[SET_COOKIE].to_str().unwrap().split(';').next().unwrap().to_owned();
-        Self { cookie, ..self }
+        let key = response.headers()[LOCATION].to_str().unwrap().split_once("#key=").unwrap().1.to_owned();
+        Self { cookie, key, ..self }
     }
 
     pub async fn get(&self, path: &str) -> Response {
@@ -145,7 +148,11 @@ impl Guest<'_> {
     }
 
     pub fn form_from_nowhere(&self, path: &str, fields: &[(&str, &str)]) -> RequestBuilder {
-        self.http.post(self.site.address(path)).header(COOKIE, &self.cookie).form(fields)
+        self.http
+            .post(self.site.address(path))
+            .header(COOKIE, &self.cookie)
+            .header("workboard-key", &self.key)
+            .form(fields)
     }
 
     pub fn form(&self, path: &str, fields: &[(&str, &str)]) -> RequestBuilder {

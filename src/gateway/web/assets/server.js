@@ -41,13 +41,21 @@ export async function write(address, fields) {
   return (await request(address, { method: "POST", body: fields })).json();
 }
 
+// Signing in leaves a key in the address. Unlike the cookie, storage is not shared with other ports of this host.
+const WRITE_KEY = "workboard-key";
+if (location.hash.startsWith("#key=")) {
+  localStorage.setItem(WRITE_KEY, location.hash.slice("#key=".length));
+  history.replaceState(null, "", location.pathname + location.search);
+}
+
 /**
  * @param {string} address
  * @param {RequestInit} options
  * @returns {Promise<Response>}
  */
 async function request(address, options) {
-  const response = await fetch(address, { ...options, headers: { "Workboard-Script": "1" } }).catch(() => {
+  const headers = { "Workboard-Script": "1", "Workboard-Key": localStorage.getItem(WRITE_KEY) ?? "" };
+  const response = await fetch(address, { ...options, headers }).catch(() => {
     throw new Refusal(0, { said: "The server did not answer. Check that it is running, and try again." });
   });
   if (response.ok) return response;
