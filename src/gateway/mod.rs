@@ -1,6 +1,6 @@
 //! The board over HTTP: OpenClaw's WebSocket RPC, the MCP tools, the web page and monitoring, on one guarded port.
 //!
-//! [`operations`] binds each board operation to JSON once. [`rpc`] and [`mcp`] are tables of names for those bindings.
+//! `operations` binds each board operation to JSON once. `rpc` and `mcp` are tables of names for those bindings.
 
 mod guards;
 mod limits;
