@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::cards::{read_card, select_card};
 use super::{Total, Tx};
-use crate::model::{BoardId, Card, CardId, Error, Millis, Result, Summary, shorten};
+use crate::model::{BoardId, Card, Error, Millis, Result, Summary, shorten};
 
 /// Counting stops here, so that a one-letter prefix costs the same on any board.
 const MATCHES_COUNTED: usize = 100;
@@ -129,13 +129,5 @@ impl Tx<'_> {
              ORDER BY updated_at DESC LIMIT ?"
         );
         self.all(sql, params![card.agent_id, card.board, card.row, limit], read_card)
-    }
-
-    /// Up to `limit` card ids in the order they were stored, after row `after`, each with its row.
-    pub fn card_ids_after(&self, after: i64, limit: u32) -> Result<Vec<(i64, CardId)>> {
-        let sql = "SELECT row, id FROM cards NOT INDEXED WHERE row > ?1 AND (?2 IS NULL OR board = ?2) LIMIT ?3";
-        self.all(sql, params![after, self.grant().scope(None)?, limit], |columns| {
-            Ok((columns.next()?, columns.next()?))
-        })
     }
 }

@@ -74,7 +74,7 @@ mod tests {
 
     fn ruling(mut call: Value) -> Ruling {
         call["toolCallId"] = "t".into();
-        let folder = Folder { cwd: "/work".into(), root: "/work".into(), git_paths: Vec::new() };
+        let folder = Folder { cwd: "/shop".into(), root: "/shop".into(), git_paths: Vec::new() };
         rule(&serde_json::from_value(call).unwrap(), &["cargo test".into()], &folder)
     }
 
@@ -97,10 +97,10 @@ mod tests {
 
     #[test]
     fn a_listed_command_is_matched_whole_and_only_in_the_workers_folder() {
-        assert_eq!(running(json!({ "command": "cargo test", "cwd": "/work/crate" })), Ruling::Allow);
+        assert_eq!(running(json!({ "command": "cargo test", "cwd": "/shop/crate" })), Ruling::Allow);
         assert_eq!(running(json!({ "command": "cargo test; make" })), Ruling::Ask("cargo test; make".into()));
-        let elsewhere = running(json!({ "command": "cargo test", "cwd": "/work/../etc" }));
-        assert_eq!(elsewhere, Ruling::Ask("cargo test\n(in /work/../etc)".into()));
+        let elsewhere = running(json!({ "command": "cargo test", "cwd": "/shop/../etc" }));
+        assert_eq!(elsewhere, Ruling::Ask("cargo test\n(in /shop/../etc)".into()));
     }
 
     #[test]

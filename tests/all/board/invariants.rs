@@ -100,11 +100,8 @@ impl RandomHistory {
     }
 }
 
-/// Read by row, so that it does not rely on the shelves that it is compared with.
 fn everything(scene: &Scene) -> Vec<CardView> {
-    scene
-        .read(|tx| tx.card_ids_after(0, u32::MAX)?.iter().map(|(_, id)| tx.whole_view(tx.card(id)?)).collect())
-        .unwrap()
+    scene.read(|tx| scene.ids().iter().map(|id| tx.whole_view(tx.card(id)?)).collect()).unwrap()
 }
 
 fn linked(view: &CardView, kind: LinkType) -> Vec<&CardId> {

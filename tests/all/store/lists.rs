@@ -104,7 +104,7 @@ fn search_follows_edits_moves_and_deletions() {
     assert_eq!((walk(&scene, &searching("before")).0.len(), walk(&scene, &on_ops).0.len()), (0, 1));
 
     // A new card takes the row of the newest one when that was deleted.
-    let newest = scene.read(|tx| tx.card_ids_after(31, 1)).unwrap().remove(0).1;
+    let newest = scene.ids().pop().unwrap();
     scene.delete(&newest).unwrap();
     scene.create(json!({ "title": "Successor" }));
     assert_eq!((walk(&scene, &searching("filler")).0.len(), walk(&scene, &searching("successor")).0.len()), (30, 1));

@@ -144,6 +144,13 @@ impl Scene {
         self.read(|tx| tx.card(id)).unwrap()
     }
 
+    /// Every card's id, in the order stored. Read straight from the table, so that it relies on none of the indexes.
+    pub fn ids(&self) -> Vec<CardId> {
+        let connection = rusqlite::Connection::open(self.store.path()).unwrap();
+        let mut ids = connection.prepare("SELECT id FROM cards ORDER BY row").unwrap();
+        ids.query_map([], |row| row.get(0)).unwrap().map(|id| id.unwrap()).collect()
+    }
+
     #[track_caller]
     pub fn status(&self, id: &CardId) -> Status {
         self.card(id).status
