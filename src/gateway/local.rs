@@ -16,7 +16,7 @@ use super::Services;
 use super::rpc::chat;
 use crate::auth::{Client, Scope};
 use crate::commands::{COMMAND, addressed};
-use crate::model::{Access, ClaimKey};
+use crate::model::{Access, new_secret};
 use crate::protocol::{ClientError, Connect, Opening};
 use crate::store::Store;
 
@@ -65,7 +65,7 @@ pub(super) struct Announcement {
 
 impl Announcement {
     pub fn publish(services: &Services, address: SocketAddr) -> io::Result<Self> {
-        let token = hex::encode(ClaimKey::generate().map_err(io::Error::other)?.hash().0);
+        let token = new_secret::<32>().map_err(io::Error::other)?;
         let owner = Client { name: "local".into(), scopes: vec![Scope::Admin] };
         services.gate.add_token(owner, &token.as_str().into()).map_err(io::Error::other)?;
 

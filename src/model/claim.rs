@@ -5,13 +5,12 @@ use std::fmt;
 use std::str::FromStr;
 
 use ring::digest::{SHA256, digest};
-use ring::rand::{SecureRandom, SystemRandom};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_with::skip_serializing_none;
 
 use super::input::{inline_schema, parsed};
-use super::{Error, Millis, Result};
+use super::{Error, Millis, Result, new_secret};
 
 pub const REDACTED: &str = "[redacted]";
 
@@ -77,9 +76,7 @@ pub struct KeyHash(pub [u8; 32]);
 
 impl ClaimKey {
     pub fn generate() -> Result<Self> {
-        let mut bytes = [0; KEY_BYTES];
-        SystemRandom::new().fill(&mut bytes).map_err(|_| Error::internal("the system gave no random bytes"))?;
-        Ok(Self(format!("{KEY_PREFIX}{}", hex::encode(bytes))))
+        Ok(Self(format!("{KEY_PREFIX}{}", new_secret::<KEY_BYTES>()?)))
     }
 
     /// Whether `text` has the shape of a key that we generate.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use ring::digest::{SHA256, digest};
+use ring::rand::{SecureRandom, SystemRandom};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -15,6 +16,13 @@ use super::{Error, Result, Text, shorten};
 /// A random UUID, for any record.
 pub fn new_id() -> String {
     Uuid::new_v4().hyphenated().encode_lower(&mut Uuid::encode_buffer()).to_owned()
+}
+
+/// `BYTES` unguessable bytes from the system, in hex, for a key or a token.
+pub fn new_secret<const BYTES: usize>() -> Result<String> {
+    let mut bytes = [0; BYTES];
+    SystemRandom::new().fill(&mut bytes).map_err(|_| Error::internal("the system gave no random bytes"))?;
+    Ok(hex::encode(bytes))
 }
 
 macro_rules! string_id {

@@ -36,7 +36,7 @@ pub use entries::{
 };
 pub use error::{Error, Result};
 pub use event::{Event, EventKind, LoggedEvent};
-pub use ids::{BoardId, CardId, ChatId, new_id};
+pub use ids::{BoardId, CardId, ChatId, new_id, new_secret};
 pub(crate) use names::names;
 pub use notification::{Notification, NotificationKind, Subscription};
 pub use rules::UNASSIGNED_OWNER;

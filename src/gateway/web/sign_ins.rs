@@ -6,11 +6,10 @@ use std::collections::VecDeque;
 
 use parking_lot::Mutex;
 use ring::digest::{Digest, SHA256, digest};
-use ring::rand::{SecureRandom, SystemRandom};
 use subtle::ConstantTimeEq;
 
 use crate::auth::Client;
-use crate::model::{Error, HOUR, MINUTE, Millis, Result};
+use crate::model::{HOUR, MINUTE, Millis, Result, new_secret};
 
 pub(super) const LINK_LIFETIME: Millis = 10 * MINUTE;
 pub(super) const COOKIE_LIFETIME: Millis = 7 * 24 * HOUR;
@@ -38,9 +37,7 @@ struct Pass {
 
 impl<const LIFETIME: Millis> Passes<LIFETIME> {
     pub fn issue(&self, client: Client, now: Millis) -> Result<String> {
-        let mut bytes = [0; 24];
-        SystemRandom::new().fill(&mut bytes).map_err(|_| Error::internal("the system gave no random bytes"))?;
-        let secret = hex::encode(bytes);
+        let secret = new_secret::<24>()?;
 
         let mut passes = self.0.lock();
         passes.retain(|pass| now < pass.expires_at);
