@@ -104,7 +104,7 @@ pub fn list_boards(tx: &Tx) -> Result<Vec<BoardSummary>> {
     let summary = |id: BoardId| {
         let counts = card_counts(tx, Some(&id))?;
         let changed_at = tx.last_card_change(&id)?;
-        let board = tx.board(&id)?.unwrap_or(Board { id, ..Board::default() });
+        let board = tx.board_or_blank(id)?;
         Ok(BoardSummary {
             board: Board { created_at: None, updated_at: board.updated_at.max(changed_at), ..board },
             counts,

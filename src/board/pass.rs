@@ -27,7 +27,7 @@ pub struct DataPass {
 pub fn dispatchable_boards(tx: &Tx, named: Option<&BoardId>) -> Result<Vec<Board>> {
     let mut boards = Vec::new();
     for id in tx.board_ids(named)? {
-        boards.push(tx.board(&id)?.unwrap_or(Board { id, ..Board::default() }));
+        boards.push(tx.board_or_blank(id)?);
     }
     boards.retain(|board| board.archived_at.is_none());
     Ok(boards)

@@ -30,6 +30,11 @@ impl Tx<'_> {
         self.board_record(id)
     }
 
+    /// The board's record, or a blank one for a board that has only cards.
+    pub fn board_or_blank(&self, id: BoardId) -> Result<Board> {
+        Ok(self.board(&id)?.unwrap_or(Board { id, ..Board::default() }))
+    }
+
     /// The record of the board that a card within reach is on.
     pub fn board_of(&self, card: &Card) -> Result<Option<Board>> {
         self.board_record(&card.board)

@@ -160,7 +160,7 @@ impl<'a> Screen<'a> {
 
             let mut ids = tx.board_ids(None)?;
             ids.extend(board.clone().filter(|asked| !ids.contains(asked)));
-            let record = |id: BoardId| Ok(tx.board(&id)?.unwrap_or(Board { id, ..Board::default() }));
+            let record = |id: BoardId| tx.board_or_blank(id);
             let boards = ids.into_iter().map(record).collect::<Result<_>>()?;
             let assignees = tx.counts_by_assignee(&Filter::everything(board))?.into_keys();
             let agents = assignees.filter_map(|assignee| match assignee {
