@@ -56,7 +56,14 @@ struct Agent {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let (server, card, prompt, out) = Default::default();
-    let mut agent = Agent { options: Options::parse(), input: stdin().lines(), server, card, prompt, out };
+    let mut agent = Agent {
+        options: Options::parse(),
+        input: stdin().lines(),
+        server,
+        card,
+        prompt,
+        out,
+    };
     while let Some(message) = agent.receive()? {
         let mut reply = match message["method"].as_str() {
             Some("initialize") => {
@@ -82,7 +89,12 @@ async fn main() -> Result<()> {
 
 impl Agent {
     fn receive(&mut self) -> Result<Option<Value>> {
-        Ok(self.input.next().transpose()?.map(|line| serde_json::from_str(&line)).transpose()?)
+        Ok(self
+            .input
+            .next()
+            .transpose()?
+            .map(|line| serde_json::from_str(&line))
+            .transpose()?)
     }
 
     fn bearer(&self) -> &str {
@@ -90,27 +102,42 @@ impl Agent {
     }
 
     fn record(&self, kind: &str, mut facts: Value) -> Result<()> {
-        let Some(path) = &self.options.record else { return Ok(()) };
+        let Some(path) = &self.options.record else {
+            return Ok(());
+        };
         (facts["kind"], facts["card"], facts["pid"]) =
             (kind.into(), self.card.clone().into(), std::process::id().into());
-        Ok(File::options().create(true).append(true).open(path)?.write_all(format!("{facts}\n").as_bytes())?)
+        Ok(File::options()
+            .create(true)
+            .append(true)
+            .open(path)?
+            .write_all(format!("{facts}\n").as_bytes())?)
     }
 
     async fn turn(&mut self, prompt: &str) -> Result<Value> {
         // A prompt without a card asks it to go on after a denial.
         let Some(card) = prompt.lines().find_map(|line| line.strip_prefix("Card id: ")) else {
-            self.call("complete", json!({ "summary": "Went on without it." })).await?;
+            self.call("complete", json!({ "summary": "Went on without it." }))
+                .await?;
             return Ok(ended("end_turn"));
         };
         (self.card, self.prompt) = (card.into(), prompt.into());
         let hello = json!({ "name": "scripted", "version": "1" });
-        self.post("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": hello }))
-            .await?;
+        self.post(
+            "initialize",
+            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": hello }),
+        )
+        .await?;
         let read: Value = serde_json::from_str(text(&self.call("read", json!({})).await?["content"][0]["text"]))?;
         let env: std::collections::BTreeMap<_, _> = std::env::vars().collect();
-        self.record("prompt", json!({ "prompt": prompt, "cwd": std::env::current_dir()?, "env": env }))?;
+        self.record(
+            "prompt",
+            json!({ "prompt": prompt, "cwd": std::env::current_dir()?, "env": env }),
+        )?;
         for line in read["card"]["notes"].as_str().unwrap_or("complete Finished.").lines() {
-            let line = line.replace("$key", self.bearer().trim_start_matches("Bearer ")).replace("$out", &self.out);
+            let line = line
+                .replace("$key", self.bearer().trim_start_matches("Bearer "))
+                .replace("$out", &self.out);
             if let Some(reply) = self.step(line.trim()).await? {
                 return Ok(reply);
             }
@@ -132,7 +159,11 @@ impl Agent {
                 update(json!({ "sessionUpdate": "usage_update", "used": 1000, "size": 200_000, "cost": cost }));
             }
             "run" => {
-                let printed = Command::new("sh").args(["-c", rest]).stdin(Stdio::null()).output()?.stdout;
+                let printed = Command::new("sh")
+                    .args(["-c", rest])
+                    .stdin(Stdio::null())
+                    .output()?
+                    .stdout;
                 self.out = String::from_utf8_lossy(&printed).trim().into();
             }
             "ask" => self.ask(rest)?,
@@ -149,16 +180,27 @@ impl Agent {
                 // Tokio keeps a signal's handler for good.
                 drop(signal(SignalKind::terminate())?);
                 let mut child = Command::new("setsid");
-                child.args(["sh", "-c", "trap '' TERM; exec sleep 120"]).stdin(Stdio::null()).stdout(Stdio::null());
+                child
+                    .args(["sh", "-c", "trap '' TERM; exec sleep 120"])
+                    .stdin(Stdio::null())
+                    .stdout(Stdio::null());
                 self.record("stubborn", json!({ "child": child.spawn()?.id() }))?;
             }
             "flood" => flood(rest.parse()?),
-            "if" if self.prompt.split_once("## Comments").is_some_and(|(_, said)| said.contains(first)) => {
+            "if" if self
+                .prompt
+                .split_once("## Comments")
+                .is_some_and(|(_, said)| said.contains(first)) =>
+            {
                 return Box::pin(self.step(others)).await;
             }
             "if" => {}
             "end" => return Ok(Some(ended(if rest.is_empty() { "end_turn" } else { rest }))),
-            "fail" => return Ok(Some(json!({ "error": { "code": first.parse::<i32>()?, "message": others } }))),
+            "fail" => {
+                return Ok(Some(
+                    json!({ "error": { "code": first.parse::<i32>()?, "message": others } }),
+                ));
+            }
             "exit" => {
                 eprintln!("giving up");
                 std::process::exit(rest.parse()?);
@@ -178,7 +220,10 @@ impl Agent {
         loop {
             let message = self.receive()?.ok_or("the input ended before the answer")?;
             if message["id"] == "asked" {
-                self.out = message["result"]["outcome"]["optionId"].as_str().unwrap_or("cancelled").into();
+                self.out = message["result"]["outcome"]["optionId"]
+                    .as_str()
+                    .unwrap_or("cancelled")
+                    .into();
                 return Ok(());
             }
         }
@@ -188,10 +233,18 @@ impl Agent {
         if arguments.get("id").is_none() && tool != "create" {
             arguments["id"] = self.card.clone().into();
         }
-        let result =
-            self.post("tools/call", json!({ "name": format!("workboard_{tool}"), "arguments": arguments })).await?;
+        let result = self
+            .post(
+                "tools/call",
+                json!({ "name": format!("workboard_{tool}"), "arguments": arguments }),
+            )
+            .await?;
         let succeeded = result["content"].is_array() && result["isError"] != true;
-        self.out = if succeeded { "ok".into() } else { format!("refused: {result}") };
+        self.out = if succeeded {
+            "ok".into()
+        } else {
+            format!("refused: {result}")
+        };
         Ok(result)
     }
 
@@ -204,7 +257,9 @@ impl Agent {
             .header("MCP-Protocol-Version", "2025-06-18")
             .json(&json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
         let body = request.send().await?.text().await?;
-        let result = serde_json::from_str::<Value>(&body).ok().and_then(|reply| reply.get("result").cloned());
+        let result = serde_json::from_str::<Value>(&body)
+            .ok()
+            .and_then(|reply| reply.get("result").cloned());
         Ok(result.unwrap_or(body.into()))
     }
 }

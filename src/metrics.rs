@@ -14,7 +14,10 @@ const EDGES: [f64; 8] = [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.1, 1.0, 10.0];
 /// Labels are `'static`, so nothing that a sender writes can add a series.
 type Label = &'static str;
 
-static RECORDED: Mutex<Requests> = Mutex::new(Requests { outcomes: BTreeMap::new(), latencies: BTreeMap::new() });
+static RECORDED: Mutex<Requests> = Mutex::new(Requests {
+    outcomes: BTreeMap::new(),
+    latencies: BTreeMap::new(),
+});
 
 /// Displays in Prometheus's text format.
 #[derive(Clone)]
@@ -62,7 +65,10 @@ impl fmt::Display for Requests {
 
         describe(f, COUNT, "counter", "Chat commands, RPC calls and tool calls answered.")?;
         for ((surface, name, outcome), count) in &self.outcomes {
-            writeln!(f, r#"{COUNT}{{surface="{surface}",name="{name}",outcome="{outcome}"}} {count}"#)?;
+            writeln!(
+                f,
+                r#"{COUNT}{{surface="{surface}",name="{name}",outcome="{outcome}"}} {count}"#
+            )?;
         }
         describe(f, SECONDS, "histogram", "Time taken to answer, without the network.")?;
         for (surface, Histogram { buckets, total }) in &self.latencies {

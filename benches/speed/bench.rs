@@ -29,10 +29,15 @@ impl Bench {
     pub async fn new(cards: usize) -> Self {
         let team = Team::with("", 100_000_000).await;
         seed::copy_board(cards, &team.install.database()).await;
-        team.install.configure("[dispatch]\ndaily_starts = 100000\nstop_grace_seconds = 1");
+        team.install
+            .configure("[dispatch]\ndaily_starts = 100000\nstop_grace_seconds = 1");
         let command = format!("[{:?}, '--agent']", std::env::current_exe().unwrap());
-        team.install.configure(&format!("[agents.builder]\ncommand = {command}\nisolation = 'none'"));
-        Self { known: Known::find(&Store::open(&team.install.database()).unwrap(), cards), team }
+        team.install
+            .configure(&format!("[agents.builder]\ncommand = {command}\nisolation = 'none'"));
+        Self {
+            known: Known::find(&Store::open(&team.install.database()).unwrap(), cards),
+            team,
+        }
     }
 }
 
@@ -40,12 +45,23 @@ impl Known {
     fn find(store: &Store, cards: usize) -> Self {
         let known = store.read(&store.gate(Policy::default()).system(), |tx| {
             let awkward = |title: String| {
-                let filter = Filter { search: Some(title), ..Filter::everything(Some(AWKWARD_BOARD.parse()?)) };
-                tx.summaries(&filter, Order::Columns, None, 1).map(|mut page| page.items.remove(0).id)
+                let filter = Filter {
+                    search: Some(title),
+                    ..Filter::everything(Some(AWKWARD_BOARD.parse()?))
+                };
+                tx.summaries(&filter, Order::Columns, None, 1)
+                    .map(|mut page| page.items.remove(0).id)
             };
-            let main = Filter { board: Some(Default::default()), ..Filter::default() };
+            let main = Filter {
+                board: Some(Default::default()),
+                ..Filter::default()
+            };
             let listed = tx.summaries(&main, Order::Attention, None, cards * 7 / 10)?;
-            let in_review = listed.items.iter().filter(|card| card.status == Status::Review).collect::<Vec<_>>();
+            let in_review = listed
+                .items
+                .iter()
+                .filter(|card| card.status == Status::Review)
+                .collect::<Vec<_>>();
             Ok(Self {
                 cards,
                 finished: in_review
@@ -54,7 +70,10 @@ impl Known {
                     .map(|card| card.id.clone())
                     .collect(),
                 talkative: awkward(TALKATIVE_TITLE.into())?,
-                chain: [awkward(format!("{CHAIN_TITLE} 000"))?, awkward(format!("{CHAIN_TITLE} 999"))?],
+                chain: [
+                    awkward(format!("{CHAIN_TITLE} 000"))?,
+                    awkward(format!("{CHAIN_TITLE} 999"))?,
+                ],
                 deep_cursor: listed.next.map(|cursor| cursor.to_string()).unwrap_or_default(),
             })
         });
@@ -73,6 +92,10 @@ impl Known {
 /// A line of `/proc/PID/status` in megabytes, such as `VmRSS`. `None` once the process has ended.
 pub fn memory(pid: u32, field: &str) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let kilobytes = status.lines().find(|line| line.starts_with(field))?.split_whitespace().nth(1)?;
+    let kilobytes = status
+        .lines()
+        .find(|line| line.starts_with(field))?
+        .split_whitespace()
+        .nth(1)?;
     Some(kilobytes.parse::<f64>().ok()? * 1024.0 / 1e6)
 }

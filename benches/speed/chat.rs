@@ -28,7 +28,10 @@ pub fn typed(verb: &str, options: Options) -> String {
         "card" | "title" | "text" | "note" => (*value).to_owned(),
         _ => format!("--{name} {value}"),
     });
-    std::iter::once(format!("/workboard {verb}")).chain(words).collect::<Vec<_>>().join(" ")
+    std::iter::once(format!("/workboard {verb}"))
+        .chain(words)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 pub struct Script<'a, C> {
@@ -61,28 +64,51 @@ impl<C: Chat> Script<'_, C> {
     pub async fn reads(&mut self, known: &Known) {
         self.repeat("list", &[], "review").await;
         for round in rounds(1) {
-            self.say("show", &[("card", &known.finished(round)[..13])], "review").await;
+            self.say("show", &[("card", &known.finished(round)[..13])], "review")
+                .await;
         }
         self.repeat("dispatch, idle", &[], "todo").await;
-        self.repeat("list by label and agent", &[("label", COMMON_LABEL), ("agent", COMMON_AGENT)], COMMON_AGENT).await;
-        self.repeat("list, rare search", &[("search", RARE_WORD)], RARE_WORD).await;
-        self.repeat("list, common search", &[("search", COMMON_WORD)], COMMON_WORD).await;
-        self.repeat("show, 10,000 comments", &[("card", known.talkative.as_str())], "comments").await;
-        self.repeat("show, end of a chain of 1,000", &[("card", known.chain[1].as_str())], "chain").await;
+        self.repeat(
+            "list by label and agent",
+            &[("label", COMMON_LABEL), ("agent", COMMON_AGENT)],
+            COMMON_AGENT,
+        )
+        .await;
+        self.repeat("list, rare search", &[("search", RARE_WORD)], RARE_WORD)
+            .await;
+        self.repeat("list, common search", &[("search", COMMON_WORD)], COMMON_WORD)
+            .await;
+        self.repeat(
+            "show, 10,000 comments",
+            &[("card", known.talkative.as_str())],
+            "comments",
+        )
+        .await;
+        self.repeat(
+            "show, end of a chain of 1,000",
+            &[("card", known.chain[1].as_str())],
+            "chain",
+        )
+        .await;
         self.repeat("status", &[], "builder").await;
         self.repeat("diagnostics", &[], "proof").await;
         self.repeat("help", &[], "create").await;
     }
 
     pub async fn deep_page(&mut self, known: &Known) {
-        self.repeat("list, deep page", &[("from", &known.deep_cursor)], "done").await;
+        self.repeat("list, deep page", &[("from", &known.deep_cursor)], "done")
+            .await;
     }
 
     pub async fn writes(&mut self, known: &Known) {
         let mut made = Vec::new();
         for round in rounds(1) {
             made.push(
-                self.create("create", &[("title", &format!("Card number {round} with an ordinary title"))]).await,
+                self.create(
+                    "create",
+                    &[("title", &format!("Card number {round} with an ordinary title"))],
+                )
+                .await,
             );
         }
         // Eight characters can name two cards on a large board, so each is named as a person would after being told.
@@ -90,7 +116,12 @@ impl<C: Chat> Script<'_, C> {
             let card = ("card", card.as_str());
             if !self.chat.send("show", &[card]).await.0.contains("Ambiguous") {
                 self.say("edit", &[card, ("priority", "high")], "high").await;
-                self.say("comment", &[card, ("text", "Seen on the staging server too")], "comment").await;
+                self.say(
+                    "comment",
+                    &[card, ("text", "Seen on the staging server too")],
+                    "comment",
+                )
+                .await;
                 self.say("move", &[card, ("status", "backlog")], "backlog").await;
                 self.say("list, just after a write", &[], "review").await;
                 self.say("archive", &[card], "archived").await;
@@ -98,14 +129,20 @@ impl<C: Chat> Script<'_, C> {
                 self.say("resume", &[], "again").await;
             }
         }
-        self.repeat("comment, 10,000 comments", &[("card", known.talkative.as_str()), ("text", "More")], "comment")
-            .await;
+        self.repeat(
+            "comment, 10,000 comments",
+            &[("card", known.talkative.as_str()), ("text", "More")],
+            "comment",
+        )
+        .await;
     }
 
     /// These include making the worker's folder and starting its process.
     pub async fn workers(&mut self) {
         for _ in 0..7 {
-            let card = self.create("create with notes", &[("title", "Work"), ("notes", UNTIL_STOPPED)]).await;
+            let card = self
+                .create("create with notes", &[("title", "Work"), ("notes", UNTIL_STOPPED)])
+                .await;
             let card = [("card", card.as_str())];
             self.say("start", &card, "builder").await;
             self.say("stop", &card, "stop").await;
@@ -126,24 +163,37 @@ impl Chat for InDiscord<'_> {
         let (person, began) = (self.0.user("ada").in_channel(self.1), Instant::now());
         let answer = person.slash(verb, options).await;
         let time = began.elapsed();
-        self.0.with(|world| world.messages.retain(|_, message| message.invoker.is_none()));
+        self.0
+            .with(|world| world.messages.retain(|_, message| message.invoker.is_none()));
         (answer.text(), time)
     }
 }
 
 pub async fn measure_discord(Bench { team, known }: Bench, sheet: &mut Sheet) {
     let _server = team.serve().await;
-    let mut script = Script { chat: InDiscord(&team.discord, "general"), sheet };
+    let mut script = Script {
+        chat: InDiscord(&team.discord, "general"),
+        sheet,
+    };
     script.reads(&known).await;
     let ada = team.discord.user("ada");
     for (case, typed) in [("autocomplete, one letter", "e"), ("autocomplete, a word", COMMON_WORD)] {
         for _ in rounds(1) {
-            assert!(!script.sheet.time(case, ada.autocomplete("show", "card", typed)).await.is_empty());
+            assert!(
+                !script
+                    .sheet
+                    .time(case, ada.autocomplete("show", "card", typed))
+                    .await
+                    .is_empty()
+            );
         }
     }
     for _ in rounds(1) {
         let first = ada.slash("list", &[]).await;
-        script.sheet.time("the Next button", ada.press(first.message(), "Next")).await;
+        script
+            .sheet
+            .time("the Next button", ada.press(first.message(), "Next"))
+            .await;
     }
     script.writes(&known).await;
     script.workers().await;
@@ -151,12 +201,18 @@ pub async fn measure_discord(Bench { team, known }: Bench, sheet: &mut Sheet) {
     for round in 0..100 {
         script.say("bind", &[], "default").await;
         script.say("follow", &[("card", known.finished(round))], "follow").await;
-        script.say("unfollow", &[("card", known.finished(round))], "follow").await;
+        script
+            .say("unfollow", &[("card", known.finished(round))], "follow")
+            .await;
         script.say("board", &[], "live board").await;
         script.say("unbind", &[], "default").await;
     }
     for verb in VERBS {
-        assert!(script.sheet.cases().any(|case| case.starts_with(verb.name)), "{} was not timed", verb.name);
+        assert!(
+            script.sheet.cases().any(|case| case.starts_with(verb.name)),
+            "{} was not timed",
+            verb.name
+        );
     }
 }
 
@@ -166,7 +222,11 @@ impl Chat for InTerminal {
     /// Nothing marks the end of an answer, so an unknown word follows each command, and its refusal is the mark.
     async fn send(&mut self, verb: &str, options: Options<'_>) -> (String, Duration) {
         const MARK: &str = "endofanswer";
-        let (mut answer, lines, began) = (String::new(), format!("{}\n{MARK}\n", typed(verb, options)), Instant::now());
+        let (mut answer, lines, began) = (
+            String::new(),
+            format!("{}\n{MARK}\n", typed(verb, options)),
+            Instant::now(),
+        );
         self.0.write_all(lines.as_bytes()).unwrap();
         while !answer.contains(MARK) {
             assert_ne!(self.1.read_line(&mut answer).unwrap(), 0);
@@ -176,8 +236,17 @@ impl Chat for InTerminal {
 }
 
 pub async fn measure_terminal(Bench { team, known }: Bench, sheet: &mut Sheet) {
-    let mut process = team.install.command(&["chat"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let chat = InTerminal(process.stdin.take().unwrap(), BufReader::new(process.stdout.take().unwrap()));
+    let mut process = team
+        .install
+        .command(&["chat"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let chat = InTerminal(
+        process.stdin.take().unwrap(),
+        BufReader::new(process.stdout.take().unwrap()),
+    );
     let mut script = Script { chat, sheet };
     script.reads(&known).await;
     script.deep_page(&known).await;

@@ -17,7 +17,10 @@ pub fn measure_commands(Bench { team, known }: &Bench, sheet: &mut Sheet) {
     rounds(2).for_each(|round| time("show", &["show", known.finished(round)]));
     rounds(2).for_each(|_| time("create", &["create", "One more card"]));
     for round in rounds(2) {
-        time("move", &["move", known.finished(0), "--status", ["todo", "review"][round % 2]]);
+        time(
+            "move",
+            &["move", known.finished(0), "--status", ["todo", "review"][round % 2]],
+        );
     }
     rounds(2).for_each(|_| time("dispatch, with no server", &["dispatch"]));
     if known.is_read_whole() {
@@ -27,10 +30,24 @@ pub fn measure_commands(Bench { team, known }: &Bench, sheet: &mut Sheet) {
 
 pub fn measure_moving(Bench { team, .. }: &Bench, sheet: &mut Sheet) {
     let (export, empty) = (team.install.root().join("export.json"), Install::new());
-    watch("export", team.install.command(&["export"]).stdout(File::create(&export).unwrap()), sheet);
+    watch(
+        "export",
+        team.install.command(&["export"]).stdout(File::create(&export).unwrap()),
+        sheet,
+    );
     sheet.record("the export's size, MB", export.metadata().unwrap().len() as f64 / 1e6);
-    watch("import", empty.command(&["import", export.to_str().unwrap()]).stdout(Stdio::null()), sheet);
-    watch("backup", team.install.command(&["backup", "copy.db"]).stdout(Stdio::null()), sheet);
+    watch(
+        "import",
+        empty
+            .command(&["import", export.to_str().unwrap()])
+            .stdout(Stdio::null()),
+        sheet,
+    );
+    watch(
+        "backup",
+        team.install.command(&["backup", "copy.db"]).stdout(Stdio::null()),
+        sheet,
+    );
 }
 
 /// Runs the command once, and records its time and its peak memory.

@@ -23,8 +23,18 @@ pub struct Socket(WebSocketStream<MaybeTlsStream<TcpStream>>);
 impl Socket {
     pub async fn open(gateway: &Gateway) -> Self {
         let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
-        let mut socket = Self(connect_async_with_config(gateway.socket_url(), Some(unlimited), true).await.unwrap().0);
-        socket.request("connect", json!(Connect::operator(Some(&secret("write")), &["operator.write"]))).await;
+        let mut socket = Self(
+            connect_async_with_config(gateway.socket_url(), Some(unlimited), true)
+                .await
+                .unwrap()
+                .0,
+        );
+        socket
+            .request(
+                "connect",
+                json!(Connect::operator(Some(&secret("write")), &["operator.write"])),
+            )
+            .await;
         socket
     }
 
@@ -57,7 +67,10 @@ fn head(frame: &str) -> &str {
 impl Caller for Socket {
     async fn timed(&mut self, name: &str, params: Value) -> (Value, Duration) {
         let (response, time) = self.request(&format!("workboard.{name}"), params).await;
-        (serde_json::from_str::<Value>(&response).unwrap()["payload"].take(), time)
+        (
+            serde_json::from_str::<Value>(&response).unwrap()["payload"].take(),
+            time,
+        )
     }
 }
 
@@ -74,6 +87,9 @@ impl Caller for Tools {
         let (request, began) = (tool_call(name, params), Instant::now());
         let body = self.post(request).await.unwrap().bytes().await.unwrap();
         let time = began.elapsed();
-        (tool_outcome(&serde_json::from_slice(&body).unwrap()).unwrap_or_else(|why| panic!("{name}: {why}")), time)
+        (
+            tool_outcome(&serde_json::from_slice(&body).unwrap()).unwrap_or_else(|why| panic!("{name}: {why}")),
+            time,
+        )
     }
 }

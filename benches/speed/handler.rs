@@ -31,15 +31,36 @@ impl Chat for Handler {
 
 pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
     let config = Config::load(Some(&team.install.config()), None).unwrap();
-    let Parts { store, gate, dispatcher, commands, .. } = Parts::open(config).unwrap();
+    let Parts {
+        store,
+        gate,
+        dispatcher,
+        commands,
+        ..
+    } = Parts::open(config).unwrap();
     let (user, channel) = (ChatId::discord(id_of("ada")), Some(ChatId::discord(id_of("general"))));
     gate.set_application_owners(vec![user.clone()]);
-    let chat = Handler(commands.clone(), Sender::Chat(ChatSender { user, name: "ada".into(), roles: vec![], channel }));
+    let chat = Handler(
+        commands.clone(),
+        Sender::Chat(ChatSender {
+            user,
+            name: "ada".into(),
+            roles: vec![],
+            channel,
+        }),
+    );
 
     let stop = CancellationToken::new();
-    let services = Services { store: store.clone(), gate, dispatcher: dispatcher.clone(), commands };
+    let services = Services {
+        store: store.clone(),
+        gate,
+        dispatcher: dispatcher.clone(),
+        commands,
+    };
     let tools = Server::for_workers(services).await.unwrap();
-    let dispatching = dispatcher.run(Lock::acquire(&store, "serve").unwrap(), tools.mcp_url(), stop.clone()).unwrap();
+    let dispatching = dispatcher
+        .run(Lock::acquire(&store, "serve").unwrap(), tools.mcp_url(), stop.clone())
+        .unwrap();
     let (dispatching, tools) = (tokio::spawn(dispatching), tokio::spawn(tools.run(stop.clone())));
 
     let mut script = Script { chat, sheet };
@@ -49,8 +70,12 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
     script.writes(&known).await;
     for _ in 0..51 {
         let mut changes = store.changes().unwrap();
-        let card =
-            script.create("create, ready", &[("title", "Work"), ("status", "ready"), ("agent", "builder")]).await;
+        let card = script
+            .create(
+                "create, ready",
+                &[("title", "Work"), ("status", "ready"), ("agent", "builder")],
+            )
+            .await;
         changes.changed().await.unwrap();
         // The launch begins once the claim is committed, which is the next change. This thread is then busy launching.
         let runtime = Handle::current();
@@ -58,7 +83,10 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
         let began = Instant::now();
         let (reply, _) = script.chat.send("dispatch", &[]).await;
         assert!(reply.contains("builder"), "{reply}");
-        script.sheet.record_time("dispatch, from the command to the launch", claimed.join().unwrap().unwrap() - began);
+        script.sheet.record_time(
+            "dispatch, from the command to the launch",
+            claimed.join().unwrap().unwrap() - began,
+        );
         dispatcher.idle().await;
         // In review, it would keep the agent's slot from the next one.
         script.chat.send("archive", &[("card", &card)]).await;
@@ -72,8 +100,12 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
 /// What the disk allows: one small row a commit, with the same settings.
 fn bare_commits(path: &std::path::Path, sheet: &mut Sheet) {
     let connection = rusqlite::Connection::open(path).unwrap();
-    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE bare (text)").unwrap();
-    let mut insert = connection.prepare("INSERT INTO bare VALUES ('Card number 1 with an ordinary title')").unwrap();
+    connection
+        .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE bare (text)")
+        .unwrap();
+    let mut insert = connection
+        .prepare("INSERT INTO bare VALUES ('Card number 1 with an ordinary title')")
+        .unwrap();
     // Until the log has wrapped once, each commit also grows the file, which is slower.
     for _ in 0..1100 {
         insert.execute([]).unwrap();

@@ -22,7 +22,10 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet, commands: 
     tokio::time::sleep(Duration::from_secs(1)).await;
     let before = processor_time(pid);
     tokio::time::sleep(SPELL).await;
-    sheet.record("idle, % of a core", (processor_time(pid) - before).div_duration_f64(SPELL) * 100.0);
+    sheet.record(
+        "idle, % of a core",
+        (processor_time(pid) - before).div_duration_f64(SPELL) * 100.0,
+    );
     sheet.record("idle, MB", memory(pid, "VmRSS").unwrap());
 
     notices(&discord, &gateway, sheet).await;
@@ -62,14 +65,18 @@ async fn notices(discord: &Discord, gateway: &Gateway, sheet: &mut Sheet) {
 }
 
 async fn many_writers(gateway: &Gateway, sheet: &mut Sheet) {
-    let (mut reader, writers) =
-        (Socket::open(gateway).await, join_all((0..WRITERS).map(|_| Socket::open(gateway))).await);
+    let (mut reader, writers) = (
+        Socket::open(gateway).await,
+        join_all((0..WRITERS).map(|_| Socket::open(gateway))).await,
+    );
     let began = Instant::now();
     let write = |mut socket: Socket| {
         tokio::spawn(async move {
             let mut created = 0;
             while began.elapsed() < SPELL {
-                socket.request("workboard.cards.create", json!({ "title": "Made under load" })).await;
+                socket
+                    .request("workboard.cards.create", json!({ "title": "Made under load" }))
+                    .await;
                 created += 1;
             }
             created
@@ -94,5 +101,7 @@ async fn many_writers(gateway: &Gateway, sheet: &mut Sheet) {
 fn processor_time(pid: u32) -> Duration {
     let threads = std::fs::read_dir(format!("/proc/{pid}/task")).unwrap();
     let statistics = threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("schedstat")).ok());
-    statistics.map(|line| Duration::from_nanos(line.split(' ').next().unwrap().parse().unwrap())).sum()
+    statistics
+        .map(|line| Duration::from_nanos(line.split(' ').next().unwrap().parse().unwrap()))
+        .sum()
 }

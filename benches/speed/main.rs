@@ -61,7 +61,11 @@ async fn main() {
     if options.agent {
         return agent::serve();
     }
-    let sections = if options.only.is_empty() { Section::value_variants() } else { &options.only };
+    let sections = if options.only.is_empty() {
+        Section::value_variants()
+    } else {
+        &options.only
+    };
     let mut report = Report::default();
     for &section in sections {
         for &cards in &options.cards {

@@ -48,7 +48,10 @@ impl Sheet {
     }
 
     fn median(&self, case: &str) -> Option<f64> {
-        self.0.iter().find(|(known, _)| known == case).map(|(_, samples)| percentile(samples.clone(), 50))
+        self.0
+            .iter()
+            .find(|(known, _)| known == case)
+            .map(|(_, samples)| percentile(samples.clone(), 50))
     }
 }
 
@@ -66,14 +69,40 @@ pub fn rounds(cases: u32) -> impl Iterator<Item = usize> {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sizes: Vec<_> = self.0.iter().map(|(cards, _)| format!("{cards} cards")).collect();
-        writeln!(f, "| Median, ms | {} | Growth |\n|---|{}--:|", sizes.join(" | "), "--:|".repeat(sizes.len()))?;
+        writeln!(
+            f,
+            "| Median, ms | {} | Growth |\n|---|{}--:|",
+            sizes.join(" | "),
+            "--:|".repeat(sizes.len())
+        )?;
         let mut listed = HashSet::new();
-        for case in self.0.iter().flat_map(|(_, sheet)| sheet.cases()).filter(|case| listed.insert(*case)) {
-            let medians: Vec<_> = self.0.iter().map(|(cards, sheet)| (*cards, sheet.median(case))).collect();
-            let baseline = medians.iter().find(|(cards, _)| *cards == BASELINE).and_then(|(_, median)| *median);
-            let largest = medians.iter().max_by_key(|(cards, _)| *cards).and_then(|(_, median)| *median);
-            let growth = baseline.zip(largest).filter(|(small, _)| *small > 0.0).map(|(small, large)| large / small);
-            let cells: Vec<_> = medians.iter().map(|(_, median)| median.map(rounded).unwrap_or_default()).collect();
+        for case in self
+            .0
+            .iter()
+            .flat_map(|(_, sheet)| sheet.cases())
+            .filter(|case| listed.insert(*case))
+        {
+            let medians: Vec<_> = self
+                .0
+                .iter()
+                .map(|(cards, sheet)| (*cards, sheet.median(case)))
+                .collect();
+            let baseline = medians
+                .iter()
+                .find(|(cards, _)| *cards == BASELINE)
+                .and_then(|(_, median)| *median);
+            let largest = medians
+                .iter()
+                .max_by_key(|(cards, _)| *cards)
+                .and_then(|(_, median)| *median);
+            let growth = baseline
+                .zip(largest)
+                .filter(|(small, _)| *small > 0.0)
+                .map(|(small, large)| large / small);
+            let cells: Vec<_> = medians
+                .iter()
+                .map(|(_, median)| median.map(rounded).unwrap_or_default())
+                .collect();
             let growth = growth.map(|growth| format!("{growth:.1}x")).unwrap_or_default();
             writeln!(f, "| {case} | {} | {growth} |", cells.join(" | "))?;
         }
@@ -82,6 +111,9 @@ impl fmt::Display for Report {
 }
 
 fn rounded(figure: f64) -> String {
-    let decimals = [100.0, 10.0, 1.0].iter().filter(|&&threshold| figure < threshold).count();
+    let decimals = [100.0, 10.0, 1.0]
+        .iter()
+        .filter(|&&threshold| figure < threshold)
+        .count();
     format!("{figure:.decimals$}")
 }

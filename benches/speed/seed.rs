@@ -78,7 +78,12 @@ async fn make(cards: usize, path: &Path) {
     for first in (0..cards).step_by(CARDS_PER_COMMIT) {
         let mut rng = Rng::with_seed(first as u64);
         let mut numbers = first..cards.min(first + CARDS_PER_COMMIT);
-        store.write(&grant, move |tx| numbers.try_for_each(|number| card(tx, &mut rng, number))).await.unwrap();
+        store
+            .write(&grant, move |tx| {
+                numbers.try_for_each(|number| card(tx, &mut rng, number))
+            })
+            .await
+            .unwrap();
     }
 }
 
@@ -106,7 +111,10 @@ fn card(tx: &WriteTx, rng: &mut Rng, number: usize) -> Result<()> {
         _ if rng.u8(..3) == 0 => COMMON_WORD,
         _ => "",
     };
-    let (fate, agent) = (if number < 3 { 0 } else { rng.u8(..100) }, format!("agent-{}", skewed(rng, 8)));
+    let (fate, agent) = (
+        if number < 3 { 0 } else { rng.u8(..100) },
+        format!("agent-{}", skewed(rng, 8)),
+    );
     let status = match fate {
         0..25 | 40.. => Status::Todo,
         25..33 => Status::Backlog,

@@ -10,15 +10,36 @@ use crate::support::gateway::{Gateway, secret};
 
 pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
     let gateway = Gateway::on(team.install).await;
-    let http = reqwest::Client::builder().no_proxy().redirect(Policy::none()).build().unwrap();
+    let http = reqwest::Client::builder()
+        .no_proxy()
+        .redirect(Policy::none())
+        .build()
+        .unwrap();
     let address = |path: &str| gateway.url(&format!("/workboard{path}"));
     let post = |path: &str, form: &[(&str, &str)]| http.post(address(path)).header(ORIGIN, gateway.url("")).form(form);
     let signed_in = post("/sign-in", &[("token", &secret("write"))]).send().await.unwrap();
-    let cookie = signed_in.headers()[SET_COOKIE].to_str().unwrap().split(';').next().unwrap();
-    let key = signed_in.headers()[LOCATION].to_str().unwrap().split_once("#key=").unwrap().1;
+    let cookie = signed_in.headers()[SET_COOKIE]
+        .to_str()
+        .unwrap()
+        .split(';')
+        .next()
+        .unwrap();
+    let key = signed_in.headers()[LOCATION]
+        .to_str()
+        .unwrap()
+        .split_once("#key=")
+        .unwrap()
+        .1;
     let mut time = async |case: &str, request: reqwest::RequestBuilder| {
         let fetch = async {
-            request.header(COOKIE, cookie).header("workboard-key", key).send().await?.error_for_status()?.text().await
+            request
+                .header(COOKIE, cookie)
+                .header("workboard-key", key)
+                .send()
+                .await?
+                .error_for_status()?
+                .text()
+                .await
         };
         sheet.time(case, fetch).await.unwrap()
     };
@@ -27,20 +48,40 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
     for round in rounds(8) {
         let card = format!("/cards/{}", known.finished(round));
         screen = time("the first screen", http.get(address("?board=default"))).await;
-        time("a common search", http.get(address(&format!("?board=default&search={COMMON_WORD}")))).await;
+        time(
+            "a common search",
+            http.get(address(&format!("?board=default&search={COMMON_WORD}"))),
+        )
+        .await;
         if let Some(link) = screen.split('"').find(|link| link.contains("/columns/done")) {
             time("more of a column", http.get(gateway.url(&link.replace("&amp;", "&")))).await;
         }
         time("a card", http.get(address(&card))).await;
-        time("a card with 10,000 comments", http.get(address(&format!("/cards/{}", known.talkative)))).await;
+        time(
+            "a card with 10,000 comments",
+            http.get(address(&format!("/cards/{}", known.talkative))),
+        )
+        .await;
     }
     let card = format!("/cards/{}", known.finished(0));
     for round in rounds(3).take(200) {
-        let columns = [("from", ["review", "todo"][round % 2]), ("status", ["todo", "review"][round % 2])];
-        let fields = [("title", "One more card"), ("status", "todo"), ("priority", "normal"), ("board", "default")];
+        let columns = [
+            ("from", ["review", "todo"][round % 2]),
+            ("status", ["todo", "review"][round % 2]),
+        ];
+        let fields = [
+            ("title", "One more card"),
+            ("status", "todo"),
+            ("priority", "normal"),
+            ("board", "default"),
+        ];
         time("create", post("/new", &fields)).await;
         time("move", post(&format!("{card}/move"), &columns)).await;
-        time("comment", post(&format!("{card}/comment"), &[("comment", "Seen here too")])).await;
+        time(
+            "comment",
+            post(&format!("{card}/comment"), &[("comment", "Seen here too")]),
+        )
+        .await;
         time("dispatch", post("/dispatch", &[("board", "default")])).await;
     }
     sheet.record("the first screen, kB", screen.len() as f64 / 1000.0);

@@ -59,17 +59,28 @@ impl Config {
 
     fn parse(text: &str, file: &Path) -> anyhow::Result<Self> {
         let place = |offset: usize| {
-            format!("{}, line {}", file.display(), text.get(..offset).unwrap_or_default().matches('\n').count() + 1)
+            format!(
+                "{}, line {}",
+                file.display(),
+                text.get(..offset).unwrap_or_default().matches('\n').count() + 1
+            )
         };
         let located = |error: &toml::de::Error, key: String| {
-            anyhow!("{}{key}: {}", place(error.span().map_or(0, |span| span.start)), error.message())
+            anyhow!(
+                "{}{key}: {}",
+                place(error.span().map_or(0, |span| span.start)),
+                error.message()
+            )
         };
         let document = DeTable::parse(text).map_err(|error| located(&error, String::new()))?;
         let mut config: Self = serde_path_to_error::deserialize(toml::Deserializer::from(document.clone()))
             .map_err(|error| located(error.inner(), format!(", key {}", error.path())))?;
         if let Err(problem) = config.validate() {
             let key = problem.split([' ', ':']).next().unwrap_or_default();
-            bail!("{}: {problem}", place(offset_of(key, &DeValue::Table(document.into_inner()))));
+            bail!(
+                "{}: {problem}",
+                place(offset_of(key, &DeValue::Table(document.into_inner())))
+            );
         }
 
         let file = path::absolute(file)?;
@@ -95,7 +106,11 @@ impl Config {
 
     pub fn database(&self) -> anyhow::Result<PathBuf> {
         let usual = || folders().map(|folders| folders.data_dir().join("board.db"));
-        self.store.path.clone().or_else(usual).context("there is no home folder to keep the board in: pass --db PATH")
+        self.store
+            .path
+            .clone()
+            .or_else(usual)
+            .context("there is no home folder to keep the board in: pass --db PATH")
     }
 
     /// Whether anything here is of use only with a Discord bot.
@@ -109,7 +124,11 @@ impl Config {
             auth: self.auth.clone(),
             channels: self.channels.clone(),
             limits: self.limits.clone(),
-            agents: self.agents.iter().map(|(name, agent)| (name.clone(), agent.rules())).collect(),
+            agents: self
+                .agents
+                .iter()
+                .map(|(name, agent)| (name.clone(), agent.rules()))
+                .collect(),
         }
     }
 }
@@ -118,7 +137,9 @@ impl Config {
 fn offset_of(key: &str, document: &DeValue) -> usize {
     let (mut value, mut offset) = (document, 0);
     for step in key.split(['.', '[', ']']).filter(|step| !step.is_empty()) {
-        let Some(inner) = value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?)) else { break };
+        let Some(inner) = value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?)) else {
+            break;
+        };
         (value, offset) = (inner.get_ref(), inner.span().start);
     }
     offset
@@ -127,7 +148,10 @@ fn offset_of(key: &str, document: &DeValue) -> usize {
 fn read_file(path: &Path) -> io::Result<String> {
     let text = io::read_to_string(File::open(path)?.take(LARGEST_FILE + 1))?;
     if text.len() as u64 > LARGEST_FILE {
-        return Err(io::Error::other(format!("a config takes at most {} MiB", LARGEST_FILE >> 20)));
+        return Err(io::Error::other(format!(
+            "a config takes at most {} MiB",
+            LARGEST_FILE >> 20
+        )));
     }
     Ok(text)
 }

@@ -26,7 +26,11 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Arguments { config, db, command }: Arguments) -> anyhow::Result<()> {
-    logging::start(if matches!(command, Subcommand::Serve) { Level::INFO } else { Level::WARN })?;
+    logging::start(if matches!(command, Subcommand::Serve) {
+        Level::INFO
+    } else {
+        Level::WARN
+    })?;
     let config = || Config::load(config.as_deref(), db.as_deref());
     let parts = || Parts::open(config()?);
     match command {

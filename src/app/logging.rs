@@ -18,8 +18,14 @@ pub fn start(usual: Level) -> anyhow::Result<()> {
     let filter = filter_fn(move |event| is_safe(event) && wanted.would_enable(event.target(), event.level()));
     let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     // A closed standard error must not take the process down with it.
-    let output = fmt::layer().with_writer(io::stderr).with_ansi(colour).with_target(false).log_internal_errors(false);
-    Ok(tracing_subscriber::registry().with(output.with_filter(filter)).try_init()?)
+    let output = fmt::layer()
+        .with_writer(io::stderr)
+        .with_ansi(colour)
+        .with_target(false)
+        .log_internal_errors(false);
+    Ok(tracing_subscriber::registry()
+        .with(output.with_filter(filter))
+        .try_init()?)
 }
 
 /// Below `warn`, libraries print the frames and addresses that they send, tokens included. serenity's socket

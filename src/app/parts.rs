@@ -26,11 +26,23 @@ impl Parts {
         let (settings, agents) = (config.dispatch.clone(), config.agents.clone());
         let dispatcher = Dispatcher::new(store.clone(), gate.system(), settings, agents, config.file.as_deref());
         let commands = Commands::new(store.clone(), Arc::clone(&gate), dispatcher.clone());
-        Ok(Self { config, store, gate, dispatcher, commands })
+        Ok(Self {
+            config,
+            store,
+            gate,
+            dispatcher,
+            commands,
+        })
     }
 
     pub fn services(&self) -> Services {
-        let Self { store, gate, dispatcher, commands, .. } = self;
+        let Self {
+            store,
+            gate,
+            dispatcher,
+            commands,
+            ..
+        } = self;
         Services {
             store: store.clone(),
             gate: Arc::clone(gate),

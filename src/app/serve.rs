@@ -30,6 +30,9 @@ fn start_discord(parts: &Parts, tasks: &mut Tasks) -> anyhow::Result<()> {
     };
     let herald = Herald::new(parts.store.clone(), parts.gate.clone(), parts.dispatcher.clone())?;
     let settings = parts.config.discord.clone().unwrap_or_default();
-    tasks.spawn("the Discord bot", discord::run(settings, token, parts.commands.clone(), herald, tasks.stop()));
+    tasks.spawn(
+        "the Discord bot",
+        discord::run(settings, token, parts.commands.clone(), herald, tasks.stop()),
+    );
     Ok(())
 }

@@ -15,7 +15,11 @@ impl Tasks {
     /// From here on, SIGTERM and SIGINT ask for a clean stop.
     pub fn new() -> anyhow::Result<Self> {
         let signals = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];
-        Ok(Self { running: JoinSet::new(), stop: CancellationToken::new(), signals })
+        Ok(Self {
+            running: JoinSet::new(),
+            stop: CancellationToken::new(),
+            signals,
+        })
     }
 
     /// What tells a part to finish.
@@ -29,7 +33,8 @@ impl Tasks {
         name: &'static str,
         part: impl Future<Output = Result<(), E>> + Send + 'static,
     ) {
-        self.running.spawn(async move { part.await.map_err(Into::into).context(name) });
+        self.running
+            .spawn(async move { part.await.map_err(Into::into).context(name) });
     }
 
     /// Waits until every part has stopped, and returns the first failure. A second signal stops the waiting.

@@ -53,17 +53,23 @@ impl Gate {
 
     pub fn admit(&self, sender: &Sender, needs: Access) -> Result<Grant> {
         let grant = match sender {
-            Sender::Local { reader } => {
-                self.grant("local".into(), "terminal", if *reader { Access::Read } else { Access::Owner })
-            }
+            Sender::Local { reader } => self.grant(
+                "local".into(),
+                "terminal",
+                if *reader { Access::Read } else { Access::Owner },
+            ),
             Sender::Chat(sender) => self.admit_to_chat(sender, needs)?,
             Sender::Client(client) => {
-                let access = client.access().ok_or_else(|| Error::denied(needs, format!("That needs {needs}.")))?;
+                let access = client
+                    .access()
+                    .ok_or_else(|| Error::denied(needs, format!("That needs {needs}.")))?;
                 self.grant(format!("client:{}", client.name), &client.name, access)
             }
             Sender::Worker(key) => Grant {
                 reach: Reach::Claim(key.hash()),
-                ..self.grant(String::new(), "", Access::Write).as_agent("worker", Some(key))
+                ..self
+                    .grant(String::new(), "", Access::Write)
+                    .as_agent("worker", Some(key))
             },
         };
         grant.require(needs)?;
@@ -72,12 +78,18 @@ impl Gate {
 
     /// For our own tasks, such as supervising workers and posting notices. Never for a request.
     pub fn system(&self) -> Grant {
-        Grant { role: Role::System, ..self.grant("system".into(), "workboard", Access::Owner) }
+        Grant {
+            role: Role::System,
+            ..self.grant("system".into(), "workboard", Access::Owner)
+        }
     }
 
     /// As [`Self::system`], for what will be posted in a channel of `board`.
     pub fn system_on(&self, board: BoardId) -> Grant {
-        Grant { reach: Reach::Board(board), ..self.system() }
+        Grant {
+            reach: Reach::Board(board),
+            ..self.system()
+        }
     }
 
     /// Counts one request against a chat sender's budget. Other senders have none.
@@ -97,7 +109,11 @@ impl Gate {
     pub fn owners(&self) -> Vec<ChatId> {
         match &self.settings.owners[..] {
             [] => self.application_owners.read().clone(),
-            owners => owners.iter().filter(|owner| owner.discord_id().is_some()).cloned().collect(),
+            owners => owners
+                .iter()
+                .filter(|owner| owner.discord_id().is_some())
+                .cloned()
+                .collect(),
         }
     }
 
@@ -114,8 +130,14 @@ impl Gate {
     pub fn load_tokens(&self, environment: impl Fn(&str) -> Option<String>) -> Result<()> {
         self.settings.tokens.iter().try_for_each(|token| {
             let secret = environment(&token.env).unwrap_or_default();
-            self.add_token(Client { name: token.name.clone(), scopes: token.scopes.clone() }, &secret.into())
-                .map_err(|error| error.in_field(&format!("token \"{}\", from ${}", token.name, token.env)))
+            self.add_token(
+                Client {
+                    name: token.name.clone(),
+                    scopes: token.scopes.clone(),
+                },
+                &secret.into(),
+            )
+            .map_err(|error| error.in_field(&format!("token \"{}\", from ${}", token.name, token.env)))
         })
     }
 
@@ -134,7 +156,10 @@ impl Gate {
             [] => self.application_owners.read().contains(&sender.user),
             owners => owners.iter().any(is_sender),
         };
-        let configured = sender.channel.as_ref().and_then(|channel| self.configured_channel(channel));
+        let configured = sender
+            .channel
+            .as_ref()
+            .and_then(|channel| self.configured_channel(channel));
         let board = match (configured, &sender.channel) {
             (Some(configured), _) => Some(configured.board.clone()),
             (None, Some(channel)) => (self.stored_binding)(channel)?,
@@ -144,10 +169,14 @@ impl Gate {
 
         let Some(board) = board else {
             return match (is_owner, &sender.channel) {
-                (true, _) => Ok(Grant { private: true, ..grant(Access::Owner) }),
-                (false, Some(_)) => {
-                    Err(Error::denied(needs, "This channel has no board. An owner can add one with /workboard bind."))
-                }
+                (true, _) => Ok(Grant {
+                    private: true,
+                    ..grant(Access::Owner)
+                }),
+                (false, Some(_)) => Err(Error::denied(
+                    needs,
+                    "This channel has no board. An owner can add one with /workboard bind.",
+                )),
                 (false, None) => Err(Error::denied(
                     needs,
                     "Only an owner can use the board in a direct message. Try a channel that has a board.",
@@ -156,7 +185,9 @@ impl Gate {
         };
 
         let readers = configured.and_then(|channel| channel.readers.as_deref());
-        let as_member = readers.is_none_or(|readers| readers.iter().any(is_sender)).then_some(Access::Read);
+        let as_member = readers
+            .is_none_or(|readers| readers.iter().any(is_sender))
+            .then_some(Access::Read);
         let granted = self.settings.grants.iter().filter(|grant| is_sender(&grant.to));
         let access = granted
             .map(|grant| Scope::highest(&grant.scopes))
@@ -164,7 +195,10 @@ impl Gate {
             .flatten()
             .max()
             .ok_or_else(|| {
-                Error::denied(needs, format!("You are not one of this channel's readers. Ask an owner for {needs}."))
+                Error::denied(
+                    needs,
+                    format!("You are not one of this channel's readers. Ask an owner for {needs}."),
+                )
             })?;
         Ok(Grant {
             reach: Reach::Board(board),
@@ -176,7 +210,10 @@ impl Gate {
 
     fn grant(&self, id: String, name: &str, access: Access) -> Grant {
         Grant {
-            actor: Actor { id, name: name.to_owned() },
+            actor: Actor {
+                id,
+                name: name.to_owned(),
+            },
             access,
             reach: Reach::Everything,
             role: Role::Operator,

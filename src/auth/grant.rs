@@ -46,7 +46,10 @@ pub struct AgentRules {
 
 impl Default for AgentRules {
     fn default() -> Self {
-        Self { slots: 1, require_review: false }
+        Self {
+            slots: 1,
+            require_review: false,
+        }
     }
 }
 
@@ -69,7 +72,10 @@ impl Grant {
             Access::Owner => "an owner".to_owned(),
             scope => format!("an owner, or someone with {scope},"),
         };
-        Err(Error::denied(needs, format!("Only {who} can do that. You have {}.", self.access)))
+        Err(Error::denied(
+            needs,
+            format!("Only {who} can do that. You have {}.", self.access),
+        ))
     }
 
     pub fn reach(&self) -> &Reach {
@@ -143,7 +149,10 @@ impl Grant {
     pub fn as_agent(&self, id: &str, key: Option<&ClaimKey>) -> Self {
         Self {
             actor: Self::agent_actor(id),
-            role: Role::Agent { id: id.to_owned(), key: key.map(ClaimKey::hash) },
+            role: Role::Agent {
+                id: id.to_owned(),
+                key: key.map(ClaimKey::hash),
+            },
             ..self.clone()
         }
     }
@@ -155,7 +164,14 @@ impl Grant {
             Reach::Claim(key) => Some(key),
             Reach::Everything | Reach::Board(_) => None,
         };
-        Self { actor: Self::agent_actor(owner), role: Role::Agent { id: owner.to_owned(), key }, ..self.clone() }
+        Self {
+            actor: Self::agent_actor(owner),
+            role: Role::Agent {
+                id: owner.to_owned(),
+                key,
+            },
+            ..self.clone()
+        }
     }
 
     pub fn agent_rules(&self, agent: &str) -> AgentRules {
@@ -163,6 +179,9 @@ impl Grant {
     }
 
     fn agent_actor(id: &str) -> Actor {
-        Actor { id: format!("agent:{id}"), name: id.to_owned() }
+        Actor {
+            id: format!("agent:{id}"),
+            name: id.to_owned(),
+        }
     }
 }

@@ -37,7 +37,11 @@ impl Limits {
 
     pub(super) fn spend(&self, user: &ChatId, budget: Budget) -> Result<()> {
         // Forgetting senders whose budget is whole again keeps memory to those active lately.
-        if self.requests.fetch_add(1, Ordering::Relaxed).is_multiple_of(REQUESTS_BETWEEN_SWEEPS) {
+        if self
+            .requests
+            .fetch_add(1, Ordering::Relaxed)
+            .is_multiple_of(REQUESTS_BETWEEN_SWEEPS)
+        {
             self.commands.retain_recent();
             self.autocomplete.retain_recent();
         }
@@ -45,8 +49,8 @@ impl Limits {
             Budget::Commands => &self.commands,
             Budget::Autocomplete => &self.autocomplete,
         };
-        limiter
-            .check_key(user)
-            .map_err(|wait| Error::Limited { retry_after: wait.wait_time_from(limiter.clock().now()) })
+        limiter.check_key(user).map_err(|wait| Error::Limited {
+            retry_after: wait.wait_time_from(limiter.clock().now()),
+        })
     }
 }

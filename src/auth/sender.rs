@@ -47,6 +47,9 @@ impl Client {
                 scopes.push(scope);
             }
         }
-        Self { name: self.name.clone(), scopes }
+        Self {
+            name: self.name.clone(),
+            scopes,
+        }
     }
 }

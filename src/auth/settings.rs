@@ -50,7 +50,9 @@ pub struct LimitSettings {
 
 impl Default for LimitSettings {
     fn default() -> Self {
-        Self { commands_per_minute: const { NonZeroU32::new(30).expect("30 is not zero") } }
+        Self {
+            commands_per_minute: const { NonZeroU32::new(30).expect("30 is not zero") },
+        }
     }
 }
 
@@ -89,7 +91,9 @@ impl FromStr for Scope {
     type Err = Error;
 
     fn from_str(word: &str) -> Result<Self> {
-        let found = Self::ALL.into_iter().find(|scope| scope.as_str().eq_ignore_ascii_case(word.trim()));
+        let found = Self::ALL
+            .into_iter()
+            .find(|scope| scope.as_str().eq_ignore_ascii_case(word.trim()));
         found.ok_or_else(|| Error::unknown_word("scope", word, &Self::ALL.map(Self::as_str)))
     }
 }

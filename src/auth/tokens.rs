@@ -23,7 +23,10 @@ impl Tokens {
             )));
         }
         if let Some(other) = self.find(secret) {
-            return Err(Error::invalid(format!("has the same secret as token \"{}\"", other.name)));
+            return Err(Error::invalid(format!(
+                "has the same secret as token \"{}\"",
+                other.name
+            )));
         }
         self.0.write().push((digest(&SHA256, secret.as_bytes()), client));
         Ok(())
@@ -33,7 +36,11 @@ impl Tokens {
         let shown = digest(&SHA256, secret.trim().as_bytes());
         let tokens = self.0.read();
         let found = tokens.iter().fold(None, |found, (hash, client)| {
-            if bool::from(hash.as_ref().ct_eq(shown.as_ref())) { Some(client) } else { found }
+            if bool::from(hash.as_ref().ct_eq(shown.as_ref())) {
+                Some(client)
+            } else {
+                found
+            }
         });
         found.cloned()
     }

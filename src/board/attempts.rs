@@ -21,13 +21,23 @@ impl Draft<'_> {
     /// Gives a running execution, and every running attempt, its ending.
     pub fn end_run(&mut self, ending: ExecutionStatus, error: Option<&str>) -> Result<()> {
         let now = self.tx.now();
-        if let Some(execution) = self.card.execution.as_mut().filter(|run| run.status == ExecutionStatus::Running) {
+        if let Some(execution) = self
+            .card
+            .execution
+            .as_mut()
+            .filter(|run| run.status == ExecutionStatus::Running)
+        {
             execution.status = ending;
             execution.updated_at = now;
         }
         for attempt in self.running_attempts()? {
             let error = error.and_then(Text::cut).or(attempt.error);
-            self.update_attempt(&Attempt { status: ending.into(), ended_at: Some(now), error, ..attempt })?;
+            self.update_attempt(&Attempt {
+                status: ending.into(),
+                ended_at: Some(now),
+                error,
+                ..attempt
+            })?;
         }
         Ok(())
     }
@@ -35,7 +45,9 @@ impl Draft<'_> {
     /// Ends the run without calling it a failure, and forgets its execution.
     pub fn abandon_run(&mut self, reason: &str) -> Result<()> {
         self.card.metadata.claim = None;
-        self.card.execution.take_if(|execution| execution.status == ExecutionStatus::Running);
+        self.card
+            .execution
+            .take_if(|execution| execution.status == ExecutionStatus::Running);
         self.end_run(ExecutionStatus::Idle, Some(reason))
     }
 
@@ -65,15 +77,28 @@ impl Draft<'_> {
             return Ok(());
         }
         if let Some(execution) = self.card.execution.clone() {
-            let id = execution.run_id.as_ref().or(execution.session_key.as_ref()).unwrap_or(&execution.id);
+            let id = execution
+                .run_id
+                .as_ref()
+                .or(execution.session_key.as_ref())
+                .unwrap_or(&execution.id);
             let known: Option<Attempt> = self.tx.entry(&self.card, id)?;
             let mut attempt = known.clone().unwrap_or_else(|| {
                 let owner = self.card.metadata.claim.as_ref().map(|claim| &claim.owner_id);
                 let agent_id = owner.or(self.card.agent_id.as_ref()).cloned();
-                Attempt { id: id.clone(), started_at: execution.started_at, agent_id, ..Attempt::default() }
+                Attempt {
+                    id: id.clone(),
+                    started_at: execution.started_at,
+                    agent_id,
+                    ..Attempt::default()
+                }
             });
             attempt.status = execution.status.into();
-            let is_dated = self.before.execution.as_ref().is_none_or(|old| old.updated_at != execution.updated_at);
+            let is_dated = self
+                .before
+                .execution
+                .as_ref()
+                .is_none_or(|old| old.updated_at != execution.updated_at);
             let changed_at = if is_dated { execution.updated_at } else { self.tx.now() };
             attempt.ended_at =
                 (attempt.status != AttemptStatus::Running).then(|| attempt.ended_at.unwrap_or(changed_at));
@@ -96,7 +121,11 @@ impl Draft<'_> {
                 Some(_) => self.tx.replace_entry(&mut self.card, &attempt)?,
             }
         }
-        if !self.recorded.iter().any(|kind| matches!(kind, EventKind::AttemptStarted | EventKind::AttemptUpdated)) {
+        if !self
+            .recorded
+            .iter()
+            .any(|kind| matches!(kind, EventKind::AttemptStarted | EventKind::AttemptUpdated))
+        {
             self.record(EventKind::ExecutionUpdated);
         }
         Ok(())

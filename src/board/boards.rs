@@ -47,7 +47,11 @@ names! {
 pub fn upsert_board(tx: &WriteTx, fields: BoardFields) -> Result<Board> {
     let (id, now) = (fields.id.unwrap_or_default(), tx.now());
     let stored = tx.board(&id)?;
-    let mut board = stored.clone().unwrap_or(Board { id, created_at: Some(now), ..Board::default() });
+    let mut board = stored.clone().unwrap_or(Board {
+        id,
+        created_at: Some(now),
+        ..Board::default()
+    });
     Patch::from(fields.name).apply(&mut board.name);
     Patch::from(fields.description).apply(&mut board.description);
     Patch::from(fields.icon).apply(&mut board.icon);
@@ -59,7 +63,10 @@ pub fn upsert_board(tx: &WriteTx, fields: BoardFields) -> Result<Board> {
             Appearance::Color => board.color = None,
         }
     }
-    if let Some(workspace) = fields.default_workspace.filter(|given| board.default_workspace.as_ref() != Some(given)) {
+    if let Some(workspace) = fields
+        .default_workspace
+        .filter(|given| board.default_workspace.as_ref() != Some(given))
+    {
         board.default_workspace_access = Some(authority(&workspace, tx.grant())?);
         board.default_workspace = Some(workspace);
     }
@@ -86,7 +93,14 @@ pub fn archive_board(tx: &WriteTx, id: BoardId, archived: bool) -> Result<Board>
     if !id.is_default() && tx.board(&id)?.is_none() && card_counts(tx, Some(&id))?.total == 0 {
         return Err(Error::not_found("Board", id));
     }
-    upsert_board(tx, BoardFields { id: Some(id), archived: Some(archived), ..BoardFields::default() })
+    upsert_board(
+        tx,
+        BoardFields {
+            id: Some(id),
+            archived: Some(archived),
+            ..BoardFields::default()
+        },
+    )
 }
 
 /// Whether the board had a record.
@@ -95,7 +109,9 @@ pub fn delete_board(tx: &WriteTx, id: &BoardId) -> Result<bool> {
         return Err(Error::refused("The default board cannot be deleted."));
     }
     if card_counts(tx, Some(id))?.total > 0 {
-        return Err(Error::refused(format!("Board {id} still has cards, archived or not. Move or delete them first.")));
+        return Err(Error::refused(format!(
+            "Board {id} still has cards, archived or not. Move or delete them first."
+        )));
     }
     tx.delete_board(id)
 }
@@ -106,7 +122,11 @@ pub fn list_boards(tx: &Tx) -> Result<Vec<BoardSummary>> {
         let changed_at = tx.last_card_change(&id)?;
         let board = tx.board_or_blank(id)?;
         Ok(BoardSummary {
-            board: Board { created_at: None, updated_at: board.updated_at.max(changed_at), ..board },
+            board: Board {
+                created_at: None,
+                updated_at: board.updated_at.max(changed_at),
+                ..board
+            },
             counts,
         })
     };
@@ -143,7 +163,9 @@ pub fn stats(tx: &Tx, board: Option<&BoardId>) -> Result<Stats> {
         *stats.by_agent.entry(agent).or_default() += cards;
     }
     for board in tx.board_ids(board)? {
-        let age = tx.oldest_ready_change(&board)?.map(|since| tx.now().saturating_sub(since).max(0));
+        let age = tx
+            .oldest_ready_change(&board)?
+            .map(|since| tx.now().saturating_sub(since).max(0));
         stats.oldest_ready_age_ms = stats.oldest_ready_age_ms.max(age);
         stats.updated_at = stats.updated_at.max(tx.last_card_change(&board)?);
     }

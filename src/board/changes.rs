@@ -8,15 +8,21 @@ pub(super) fn events(draft: &Draft) -> Vec<Event> {
     let event = |kind| {
         let event = draft.tx.new_event(card, kind);
         // A change that ends a run still belongs to that run.
-        Event { run_id: event.run_id.clone().or_else(|| before.run().map(str::to_owned)), ..event }
+        Event {
+            run_id: event.run_id.clone().or_else(|| before.run().map(str::to_owned)),
+            ..event
+        }
     };
     // A new parent is the cause of the move that comes with it.
     let (links, recorded): (Vec<EventKind>, Vec<EventKind>) =
         draft.recorded.iter().partition(|&&kind| kind == EventKind::LinkAdded);
     let mut events: Vec<Event> = links.into_iter().map(event).collect();
 
-    let protocol =
-        card.metadata.worker_protocol.as_ref().filter(|&now| before.metadata.worker_protocol.as_ref() != Some(now));
+    let protocol = card
+        .metadata
+        .worker_protocol
+        .as_ref()
+        .filter(|&now| before.metadata.worker_protocol.as_ref() != Some(now));
     events.extend(
         protocol
             .filter(|protocol| protocol.state == ProtocolState::Violated)
@@ -36,7 +42,11 @@ pub(super) fn events(draft: &Draft) -> Vec<Event> {
     {
         // A second question or summary moves nothing, but people must still hear of it.
         let detail = draft.explanation.clone();
-        events.push(Event { to_status: Some(card.status), detail, ..event(EventKind::Notification) });
+        events.push(Event {
+            to_status: Some(card.status),
+            detail,
+            ..event(EventKind::Notification)
+        });
     }
     if before.session() != card.session() {
         events.push(event(EventKind::Linked));
@@ -45,7 +55,10 @@ pub(super) fn events(draft: &Draft) -> Vec<Event> {
 
     let edited = edited_fields(before, card);
     if !edited.is_empty() && !draft.recorded.contains(&EventKind::Specified) {
-        events.push(Event { detail: Some(edited.join(", ")), ..event(EventKind::Edited) });
+        events.push(Event {
+            detail: Some(edited.join(", ")),
+            ..event(EventKind::Edited)
+        });
     }
     events.extend(recorded.into_iter().map(event));
     if protocol.is_some() && !draft.recorded.contains(&EventKind::Orchestration) {
@@ -56,10 +69,17 @@ pub(super) fn events(draft: &Draft) -> Vec<Event> {
         );
     }
     if before.is_archived() != card.is_archived() {
-        events.push(event(if card.is_archived() { EventKind::Archived } else { EventKind::Unarchived }));
+        events.push(event(if card.is_archived() {
+            EventKind::Archived
+        } else {
+            EventKind::Unarchived
+        }));
     }
     if let Some(stale) = newly_stale(before, card) {
-        events.push(Event { detail: Some(stale.reason.to_string()), ..event(EventKind::Stale) });
+        events.push(Event {
+            detail: Some(stale.reason.to_string()),
+            ..event(EventKind::Stale)
+        });
     }
     if events.is_empty() {
         events.push(event(EventKind::Edited));
@@ -69,7 +89,10 @@ pub(super) fn events(draft: &Draft) -> Vec<Event> {
 
 pub(super) fn newly_stale<'a>(before: &Card, card: &'a Card) -> Option<&'a Stale> {
     let earlier = before.metadata.stale.as_ref().map(|stale| stale.detected_at);
-    card.metadata.stale.as_ref().filter(|stale| earlier != Some(stale.detected_at))
+    card.metadata
+        .stale
+        .as_ref()
+        .filter(|stale| earlier != Some(stale.detected_at))
 }
 
 fn claim_event(before: Option<&Claim>, now: Option<&Claim>) -> Option<EventKind> {
@@ -99,7 +122,13 @@ fn edited_fields(before: &Card, card: &Card) -> Vec<&'static str> {
         ("workspace", old.workspace != new.workspace),
         ("tenant", old.tenant != new.tenant),
         ("skills", old.skills != new.skills),
-        ("limits", (old.max_retries, old.max_runtime_seconds) != (new.max_retries, new.max_runtime_seconds)),
+        (
+            "limits",
+            (old.max_retries, old.max_runtime_seconds) != (new.max_retries, new.max_runtime_seconds),
+        ),
     ];
-    fields.into_iter().filter_map(|(name, changed)| changed.then_some(name)).collect()
+    fields
+        .into_iter()
+        .filter_map(|(name, changed)| changed.then_some(name))
+        .collect()
 }

@@ -34,7 +34,11 @@ pub fn claim(tx: &WriteTx, id: &CardId, request: ClaimRequest) -> Result<(Card, 
         (_, None) => return Err(Error::invalid("ownerId is required")),
     };
     let mut draft = Draft::open_to_recover(tx, id)?;
-    let key = draft.claim(owner, request.ttl_seconds.map_or(DEFAULT_CLAIM_SECONDS, Whole::get), request.token)?;
+    let key = draft.claim(
+        owner,
+        request.ttl_seconds.map_or(DEFAULT_CLAIM_SECONDS, Whole::get),
+        request.token,
+    )?;
     Ok((draft.save()?, key))
 }
 
@@ -88,7 +92,10 @@ impl Draft<'_> {
             return refuse("its retries are spent. Reassign it to give it more");
         }
         let slots = self.tx.grant().agent_rules(owner).slots;
-        let its_own = self.before.slot().is_some_and(|(holder, until)| holder == owner && until > now);
+        let its_own = self
+            .before
+            .slot()
+            .is_some_and(|(holder, until)| holder == owner && until > now);
         let full = slots.saturating_add(its_own.into());
         if self.tx.filled_slots(owner, full)? >= full {
             return refuse(&format!("{owner} is busy with as many cards as it may run"));
@@ -108,7 +115,11 @@ impl Draft<'_> {
             (None, Some(owner)) if owner == claim.owner_id => return Ok(()),
             (None, _) => "pass its claim key as `token`, or its owner as `ownerId`",
         };
-        Err(Error::refused(format!("{} is claimed by {}: {problem}.", self.card.id.short(), claim.owner_id)))
+        Err(Error::refused(format!(
+            "{} is claimed by {}: {problem}.",
+            self.card.id.short(),
+            claim.owner_id
+        )))
     }
 }
 

@@ -30,7 +30,13 @@ pub fn worker_context(tx: &Tx, card: &Card) -> Result<String> {
     add_neighbours(&mut page, tx, card)?;
     add_automation(&mut page, tx, card)?;
     let findings = card.findings(tx.now());
-    page.section("Diagnostics", 400, findings.iter().map(|finding| format!("{}: {}", finding.severity, finding.title)));
+    page.section(
+        "Diagnostics",
+        400,
+        findings
+            .iter()
+            .map(|finding| format!("{}: {}", finding.severity, finding.title)),
+    );
     Ok(page.0)
 }
 
@@ -41,7 +47,11 @@ fn add_history(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
         500,
         attempts.iter().map(|attempt| {
             let error = attempt.error.as_deref().map(|error| shorten(error, 240));
-            joined([Some(attempt.status.as_str()), attempt.model.as_deref(), error.as_deref()])
+            joined([
+                Some(attempt.status.as_str()),
+                attempt.model.as_deref(),
+                error.as_deref(),
+            ])
         }),
     );
 
@@ -61,8 +71,12 @@ fn add_history(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
         "Proof",
         400,
         tx.newest::<Proof>(card, RECENT)?.iter().map(|proof| {
-            let what =
-                proof.label.as_deref().or(proof.command.as_deref()).or(proof.url.as_deref()).or(proof.note.as_deref());
+            let what = proof
+                .label
+                .as_deref()
+                .or(proof.command.as_deref())
+                .or(proof.url.as_deref())
+                .or(proof.note.as_deref());
             joined([Some(proof.status.as_str()), what])
         }),
     );
@@ -70,7 +84,11 @@ fn add_history(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
         "Artifacts",
         400,
         tx.newest::<Artifact>(card, RECENT)?.iter().map(|artifact| {
-            joined([artifact.label.as_deref().or(artifact.url.as_deref()).or(artifact.path.as_deref())])
+            joined([artifact
+                .label
+                .as_deref()
+                .or(artifact.url.as_deref())
+                .or(artifact.path.as_deref())])
         }),
     );
     page.section(
@@ -82,15 +100,26 @@ fn add_history(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
         }),
     );
     let protocol = card.metadata.worker_protocol.iter();
-    page.section("Worker protocol", 500, protocol.map(|now| joined([Some(now.state.as_str()), now.detail.as_deref()])));
+    page.section(
+        "Worker protocol",
+        500,
+        protocol.map(|now| joined([Some(now.state.as_str()), now.detail.as_deref()])),
+    );
     let logs: Vec<WorkerLog> = tx.newest(card, RECENT)?;
-    page.section("Worker logs", 500, logs.iter().map(|line| format!("{}: {}", line.level, line.message)));
+    page.section(
+        "Worker logs",
+        500,
+        logs.iter().map(|line| format!("{}: {}", line.level, line.message)),
+    );
     page.section(
         "Links",
         500,
         tx.newest::<Link>(card, RECENT)?.iter().map(|link| {
             let target = link.target_card_id.as_ref().map(|id| id.as_str());
-            joined([Some(link.kind.as_str()), link.title.as_deref().or(link.url.as_deref()).or(target)])
+            joined([
+                Some(link.kind.as_str()),
+                link.title.as_deref().or(link.url.as_deref()).or(target),
+            ])
         }),
     );
     Ok(())
@@ -100,11 +129,16 @@ fn add_neighbours(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
     let mut parents = tx.parents(card)?;
     parents.retain(|parent| parent.status == Status::Done);
     let parents = parents.iter().skip(parents.len().saturating_sub(PARENTS));
-    let results = parents.map(|parent| outcome(tx, &tx.card(&parent.id)?, 500)).collect::<Result<Vec<_>>>()?;
+    let results = parents
+        .map(|parent| outcome(tx, &tx.card(&parent.id)?, 500))
+        .collect::<Result<Vec<_>>>()?;
     page.section("Parent results", usize::MAX, results);
 
     let recent = tx.recently_done_beside(card, RECENT_WORK)?;
-    let results = recent.iter().map(|done| outcome(tx, done, 300)).collect::<Result<Vec<_>>>()?;
+    let results = recent
+        .iter()
+        .map(|done| outcome(tx, done, 300))
+        .collect::<Result<Vec<_>>>()?;
     page.section("This agent's recent work", usize::MAX, results);
     Ok(())
 }
@@ -114,31 +148,53 @@ fn outcome(tx: &Tx, card: &Card, length: usize) -> Result<String> {
     let result = match &card.metadata.automation.summary {
         Some(summary) => Some(summary.clone()),
         None if card.tally.of(List::Comments) > 0 => tx.newest::<Comment>(card, 1)?.pop().map(|last| last.body.into()),
-        None => tx.newest::<Proof>(card, 1)?.pop().and_then(|last| last.note).map(String::from),
+        None => tx
+            .newest::<Proof>(card, 1)?
+            .pop()
+            .and_then(|last| last.note)
+            .map(String::from),
     };
     let result = result.as_deref().map(|result| shorten(result, length));
-    Ok(joined([Some(&format!("{} {}", card.id, card.title)), result.as_deref()]))
+    Ok(joined([
+        Some(&format!("{} {}", card.id, card.title)),
+        result.as_deref(),
+    ]))
 }
 
 fn add_automation(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
     let automation = &card.metadata.automation;
     let settings = tx.board_of(card)?.unwrap_or_default().orchestration;
     let workspace = automation.workspace.as_ref().map(|workspace| {
-        joined([Some(workspace.kind.as_str()), workspace.path.as_deref(), workspace.branch.as_deref()])
+        joined([
+            Some(workspace.kind.as_str()),
+            workspace.path.as_deref(),
+            workspace.branch.as_deref(),
+        ])
     });
     let facts = [
         ("Tenant", automation.tenant.clone()),
         ("Board", automation.board_id.as_ref().map(ToString::to_string)),
-        ("Skills", (!automation.skills.is_empty()).then(|| automation.skills.join(", "))),
+        (
+            "Skills",
+            (!automation.skills.is_empty()).then(|| automation.skills.join(", ")),
+        ),
         ("Workspace", workspace),
-        ("Summary", automation.summary.as_deref().map(|summary| shorten(summary, 400).into_owned())),
+        (
+            "Summary",
+            automation
+                .summary
+                .as_deref()
+                .map(|summary| shorten(summary, 400).into_owned()),
+        ),
         ("Default assignee", settings.default_assignee.map(String::from)),
         ("Orchestrator profile", settings.orchestrator_profile.map(String::from)),
     ];
     page.section(
         "Automation",
         usize::MAX,
-        facts.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}", value?))),
+        facts
+            .into_iter()
+            .filter_map(|(name, value)| Some(format!("{name}: {}", value?))),
     );
     Ok(())
 }

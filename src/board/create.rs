@@ -15,7 +15,9 @@ pub fn create(tx: &WriteTx, fields: CardFields) -> Result<Card> {
 
 /// The card of a session: the one that it has, brought back from the archive if need be, or a new one.
 pub fn capture_session(tx: &WriteTx, fields: CardFields) -> Result<Card> {
-    let Patch::Set(session_key) = &fields.session_key else { return Err(Error::invalid("sessionKey is required")) };
+    let Patch::Set(session_key) = &fields.session_key else {
+        return Err(Error::invalid("sessionKey is required"));
+    };
     if let Some(card) = tx.card_by_session(session_key)? {
         let mut draft = Draft::of(tx, card);
         draft.card.metadata.archived_at = None;
@@ -23,18 +25,35 @@ pub fn capture_session(tx: &WriteTx, fields: CardFields) -> Result<Card> {
     }
     // The derived id is taken if the session's first card was since linked to another.
     let id = CardId::of_session(session_key);
-    let id = if tx.find_card(&id)?.is_some() { CardId::random() } else { id };
-    let card = create_as(tx, id.clone(), CardFields { parents: None, ..fields })?;
+    let id = if tx.find_card(&id)?.is_some() {
+        CardId::random()
+    } else {
+        id
+    };
+    let card = create_as(
+        tx,
+        id.clone(),
+        CardFields {
+            parents: None,
+            ..fields
+        },
+    )?;
     if card.id != id {
         let other = card.id.short();
-        return Err(Error::invalid(format!("idempotencyKey: {other} has that key, and is not this session's card")));
+        return Err(Error::invalid(format!(
+            "idempotencyKey: {other} has that key, and is not this session's card"
+        )));
     }
     Ok(card)
 }
 
 fn create_as(tx: &WriteTx, id: CardId, mut fields: CardFields) -> Result<Card> {
     let now = tx.now();
-    let mut card = Card::new(id, fields.title.take().ok_or_else(|| Error::invalid("title is required"))?, now);
+    let mut card = Card::new(
+        id,
+        fields.title.take().ok_or_else(|| Error::invalid("title is required"))?,
+        now,
+    );
     if let Some(board) = tx.grant().board() {
         card.set_board(board.clone());
     }
@@ -65,7 +84,10 @@ fn create_as(tx: &WriteTx, id: CardId, mut fields: CardFields) -> Result<Card> {
         fields.execution = Patch::Keep;
     }
     if let [parent] = &parents[..] {
-        card.metadata.automation.created_by_card_id.get_or_insert_with(|| parent.clone());
+        card.metadata
+            .automation
+            .created_by_card_id
+            .get_or_insert_with(|| parent.clone());
     }
     if fields.position.is_none() {
         card.position = next_position(tx, &card.board, card.status)?;
@@ -112,7 +134,10 @@ fn inherit(card: &mut Card, parents: &mut Vec<CardId>, own: Card) -> Result<()> 
 
 fn apply_board_defaults(tx: &WriteTx, card: &mut Card) -> Result<()> {
     let Some(board) = tx.board_of(card)? else { return Ok(()) };
-    card.agent_id = card.agent_id.take().or(board.orchestration.default_assignee.map(String::from));
+    card.agent_id = card
+        .agent_id
+        .take()
+        .or(board.orchestration.default_assignee.map(String::from));
     let automation = &mut card.metadata.automation;
     if automation.workspace.is_none() && !tx.is_worker() {
         automation.workspace = board.default_workspace;
@@ -130,6 +155,12 @@ fn insert(tx: &WriteTx, mut card: Card) -> Result<Card> {
     card.created_by = Some(tx.grant().actor().clone());
     card.tally.events = 1;
     tx.insert_card(&mut card)?;
-    tx.log_event(&card, &Event { to_status: Some(card.status), ..tx.new_event(&card, EventKind::Created) })?;
+    tx.log_event(
+        &card,
+        &Event {
+            to_status: Some(card.status),
+            ..tx.new_event(&card, EventKind::Created)
+        },
+    )?;
     Ok(card)
 }

@@ -48,8 +48,15 @@ pub(super) fn tie(mut parent: Draft, child: &mut Draft) -> Result<()> {
         return Ok(());
     }
     tx.add_dependency(&mut parent.card, &mut child.card)?;
-    child.card.placement.take_if(|placement| *placement != Placement::Parked);
-    let link = |kind, target: &Card| Link { kind, target_card_id: Some(target.id.clone()), ..Link::default() };
+    child
+        .card
+        .placement
+        .take_if(|placement| *placement != Placement::Parked);
+    let link = |kind, target: &Card| Link {
+        kind,
+        target_card_id: Some(target.id.clone()),
+        ..Link::default()
+    };
     parent.add(link(LinkType::Child, &child.card))?;
     child.add(link(LinkType::Parent, &parent.card))?;
     parent.save().map(drop)
@@ -58,7 +65,11 @@ pub(super) fn tie(mut parent: Draft, child: &mut Draft) -> Result<()> {
 fn check_tie(parent: &Card, draft: &Draft, tied: bool) -> Result<()> {
     let child = &draft.card;
     let (parent_id, child_id) = (parent.id.short(), child.id.short());
-    let refuse = |why: &str| Err(Error::refused(format!("{child_id} cannot wait for {parent_id}: {why}.")));
+    let refuse = |why: &str| {
+        Err(Error::refused(format!(
+            "{child_id} cannot wait for {parent_id}: {why}."
+        )))
+    };
     let under_way = matches!(child.status, Status::Running | Status::Review)
         || child.metadata.claim.is_some()
         || child.running_execution().is_some()
@@ -73,7 +84,10 @@ fn check_tie(parent: &Card, draft: &Draft, tied: bool) -> Result<()> {
     if tied {
         return Ok(());
     }
-    if [parent, child].iter().any(|card| card.tally.parents + card.tally.children >= MAX_DEPENDENCIES) {
+    if [parent, child]
+        .iter()
+        .any(|card| card.tally.parents + card.tally.children >= MAX_DEPENDENCIES)
+    {
         return refuse(&format!("a card takes at most {MAX_DEPENDENCIES} parents and children"));
     }
     if draft.tx.descends_from(parent, child)? {

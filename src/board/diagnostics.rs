@@ -25,7 +25,10 @@ impl Diagnosis {
     fn add(&mut self, tx: &Tx, card: Card, diagnostics: Vec<Diagnostic>) -> Result<()> {
         if !diagnostics.is_empty() {
             self.count += diagnostics.len();
-            self.diagnostics.push(Findings { card: tx.view(card)?, diagnostics });
+            self.diagnostics.push(Findings {
+                card: tx.view(card)?,
+                diagnostics,
+            });
         }
         Ok(())
     }

@@ -29,7 +29,9 @@ impl<'a> Draft<'a> {
             && !key.map_or(Ok(false), |key| tx.key_proves_claim(&draft.card, &key))?
         {
             let (card, owner) = (id.short(), &claim.owner_id);
-            return Err(Error::refused(format!("{card} is claimed by {owner}. Pass its claim key as `token`.")));
+            return Err(Error::refused(format!(
+                "{card} is claimed by {owner}. Pass its claim key as `token`."
+            )));
         }
         Ok(draft)
     }
@@ -45,7 +47,13 @@ impl<'a> Draft<'a> {
 
     /// With no guard, for a card that our own rules chose and that was read in this transaction.
     pub fn of(tx: &'a WriteTx<'a>, card: Card) -> Self {
-        Self { tx, before: card.clone(), card, recorded: Vec::new(), explanation: None }
+        Self {
+            tx,
+            before: card.clone(),
+            card,
+            recorded: Vec::new(),
+            explanation: None,
+        }
     }
 
     /// Moves the card because someone asked for that column, unless a hold forbids it.
@@ -76,7 +84,9 @@ impl<'a> Draft<'a> {
     pub(super) fn append_within_limit<E: Entry>(&mut self, entry: &E) -> Result<()> {
         if self.card.tally.of(E::LIST) >= E::LIST.limit() {
             let (card, limit, list) = (self.card.id.short(), E::LIST.limit(), E::LIST);
-            return Err(Error::refused(format!("{card} is full: a card takes at most {limit} {list}.")));
+            return Err(Error::refused(format!(
+                "{card} is full: a card takes at most {limit} {list}."
+            )));
         }
         self.append(entry)
     }
@@ -87,7 +97,10 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn comment_by_actor(&self, body: Note) -> Comment {
-        Comment { author: Some(self.tx.grant().actor().clone()), ..body.into() }
+        Comment {
+            author: Some(self.tx.grant().actor().clone()),
+            ..body.into()
+        }
     }
 
     /// Says why the card moved, in its `moved` event and in a comment.
@@ -107,9 +120,21 @@ impl<'a> Draft<'a> {
 
     /// Adds a line of our own to the worker log.
     pub fn log(&mut self, level: LogLevel, message: &str) -> Result<()> {
-        let Some(message) = Text::cut(message) else { return Ok(()) };
-        let (session_key, run_id) = (self.card.session().and_then(Text::cut), self.card.run().and_then(Text::cut));
-        self.append(&WorkerLog { id: new_id(), level, message, created_at: self.tx.now(), session_key, run_id })
+        let Some(message) = Text::cut(message) else {
+            return Ok(());
+        };
+        let (session_key, run_id) = (
+            self.card.session().and_then(Text::cut),
+            self.card.run().and_then(Text::cut),
+        );
+        self.append(&WorkerLog {
+            id: new_id(),
+            level,
+            message,
+            created_at: self.tx.now(),
+            session_key,
+            run_id,
+        })
     }
 
     pub fn notify(&mut self, kind: NotificationKind, message: &str) -> Result<()> {
@@ -147,7 +172,10 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn clear_findings(&mut self, kinds: &[DiagnosticKind]) {
-        self.card.metadata.diagnostics.retain(|finding| !kinds.contains(&finding.kind));
+        self.card
+            .metadata
+            .diagnostics
+            .retain(|finding| !kinds.contains(&finding.kind));
     }
 
     /// Stores the change with its events. If nothing changed, nothing is written.
@@ -162,7 +190,14 @@ impl<'a> Draft<'a> {
         }
         self.card.updated_at = self.tx.now().max(self.before.updated_at.saturating_add(1));
         let mut events = changes::events(&self);
-        if matches!(events[..], [Event { kind: EventKind::Heartbeat, .. }]) && self.tx.extend_heartbeat(&self.card)? {
+        if matches!(
+            events[..],
+            [Event {
+                kind: EventKind::Heartbeat,
+                ..
+            }]
+        ) && self.tx.extend_heartbeat(&self.card)?
+        {
             events.clear();
         }
         self.store(&events)
@@ -171,7 +206,9 @@ impl<'a> Draft<'a> {
     pub(super) fn store(mut self, events: &[Event]) -> Result<Card> {
         self.card.tally.events += events.len() as u32;
         self.tx.update_card(&self.before, &self.card)?;
-        events.iter().try_for_each(|event| self.tx.log_event(&self.card, event))?;
+        events
+            .iter()
+            .try_for_each(|event| self.tx.log_event(&self.card, event))?;
         let is_done = |card: &Card| card.status == Status::Done;
         if self.card.tally.children > 0 && is_done(&self.card) != is_done(&self.before) {
             self.tx.recount_open_parents(&self.card)?;
@@ -185,7 +222,10 @@ impl<'a> Draft<'a> {
             || before.agent_id != card.agent_id
             || before.metadata.automation.workspace != card.metadata.automation.workspace;
         if self.tx.is_worker() && relocated {
-            return Err(Error::denied(Access::Write, "A worker may not change its card's board, agent or workspace."));
+            return Err(Error::denied(
+                Access::Write,
+                "A worker may not change its card's board, agent or workspace.",
+            ));
         }
         Ok(())
     }
@@ -193,9 +233,14 @@ impl<'a> Draft<'a> {
     /// Whether an agent is acting, and its work needs a person's approval.
     pub(super) fn needs_review(&self) -> bool {
         let grant = self.tx.grant();
-        let Role::Agent { id, .. } = grant.role() else { return false };
+        let Role::Agent { id, .. } = grant.role() else {
+            return false;
+        };
         let owner = self.before.metadata.claim.as_ref().map(|claim| &claim.owner_id);
-        [Some(id), owner].into_iter().flatten().any(|agent| grant.agent_rules(agent).require_review)
+        [Some(id), owner]
+            .into_iter()
+            .flatten()
+            .any(|agent| grant.agent_rules(agent).require_review)
     }
 
     fn require_review(&mut self) {
@@ -223,7 +268,9 @@ impl<'a> Draft<'a> {
             Placement::Orphaned => true,
         });
         let reported_at = before.metadata.lifecycle_status_source_updated_at;
-        card.metadata.lifecycle_status_source_updated_at.take_if(|time| Some(*time) == reported_at);
+        card.metadata
+            .lifecycle_status_source_updated_at
+            .take_if(|time| Some(*time) == reported_at);
     }
 
     /// Subscribers hear of every finish, failed run and stale session, by whatever route it came.
@@ -231,7 +278,10 @@ impl<'a> Draft<'a> {
         let (before, card) = (&self.before, &self.card);
         let unannounced = card.status != before.status && card.tally.notifications == before.tally.notifications;
         let run_failed = card.execution != before.execution
-            && card.execution.as_ref().is_some_and(|execution| execution.status == ExecutionStatus::Blocked);
+            && card
+                .execution
+                .as_ref()
+                .is_some_and(|execution| execution.status == ExecutionStatus::Blocked);
         let outcome = match card.status {
             Status::Done if unannounced => Some((NotificationKind::Completed, "Moved to done.")),
             Status::Blocked if unannounced && run_failed => Some((NotificationKind::Failed, "The run failed.")),

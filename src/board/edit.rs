@@ -25,7 +25,10 @@ pub struct Target {
 
 impl From<CardId> for Target {
     fn from(id: CardId) -> Self {
-        Self { id, expected_updated_at: None }
+        Self {
+            id,
+            expected_updated_at: None,
+        }
     }
 }
 
@@ -39,7 +42,10 @@ impl From<&Card> for Target {
 impl Target {
     pub(super) fn open<'a>(&self, tx: &'a WriteTx<'a>) -> Result<Draft<'a>> {
         let draft = Draft::open(tx, &self.id)?;
-        if self.expected_updated_at.is_some_and(|expected| expected.get() != draft.card.updated_at) {
+        if self
+            .expected_updated_at
+            .is_some_and(|expected| expected.get() != draft.card.updated_at)
+        {
             return Err(Error::Conflict(Box::new(tx.view(draft.card)?)));
         }
         Ok(draft)
@@ -79,7 +85,10 @@ pub struct Move {
 
 impl From<Status> for Move {
     fn from(status: Status) -> Self {
-        Self { status: Some(status), position: None }
+        Self {
+            status: Some(status),
+            position: None,
+        }
     }
 }
 

@@ -37,7 +37,11 @@ pub fn add_proof_with_artifact(
     artifact: Option<Artifact>,
 ) -> Result<(Card, String)> {
     let mut draft = Draft::open(tx, id)?;
-    let proof_id = if proof.status == ProofStatus::Failed { draft.add(proof)? } else { draft.add_evidence(proof)? };
+    let proof_id = if proof.status == ProofStatus::Failed {
+        draft.add(proof)?
+    } else {
+        draft.add_evidence(proof)?
+    };
     artifact.map(|artifact| draft.add_evidence(artifact)).transpose()?;
     Ok((draft.save()?, proof_id))
 }
@@ -64,12 +68,24 @@ pub struct NewAttachment {
 }
 
 pub fn add_attachment(tx: &WriteTx, id: &CardId, file: NewAttachment) -> Result<Card> {
-    let NewAttachment { file_name, content_base64, mime_type, note } = file;
+    let NewAttachment {
+        file_name,
+        content_base64,
+        mime_type,
+        note,
+    } = file;
     let content = decode(&content_base64).map_err(|error| error.in_field("contentBase64"))?;
     let mut draft = Draft::open(tx, id)?;
     let byte_size = content.len();
-    let record =
-        Attachment { id: String::new(), card_id: id.clone(), created_at: 0, file_name, byte_size, mime_type, note };
+    let record = Attachment {
+        id: String::new(),
+        card_id: id.clone(),
+        created_at: 0,
+        file_name,
+        byte_size,
+        mime_type,
+        note,
+    };
     let attachment_id = draft.add_evidence(record)?;
     tx.insert_attachment_content(&draft.card, &attachment_id, &content)?;
     draft.save()
@@ -80,7 +96,9 @@ fn decode(base64: &str) -> Result<Vec<u8>> {
     if base64.len() > MAX_ATTACHMENT_BYTES.div_ceil(3) * 4 {
         return Err(wrong_size());
     }
-    let bytes = BASE64_STANDARD.decode(base64).map_err(|_| Error::invalid("takes padded base64, on one line"))?;
+    let bytes = BASE64_STANDARD
+        .decode(base64)
+        .map_err(|_| Error::invalid("takes padded base64, on one line"))?;
     if !(1..=MAX_ATTACHMENT_BYTES).contains(&bytes.len()) {
         return Err(wrong_size());
     }

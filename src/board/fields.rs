@@ -74,7 +74,10 @@ pub struct CardFields {
 
 impl CardFields {
     pub fn titled(title: Title) -> Self {
-        Self { title: Some(title), ..Self::default() }
+        Self {
+            title: Some(title),
+            ..Self::default()
+        }
     }
 
     /// Applies all but the status, the execution, the parents and the lists in `metadata`, which have rules of their own.
@@ -118,7 +121,11 @@ impl CardFields {
         let before = automation.workspace.clone();
         self.workspace.apply(&mut automation.workspace);
         if automation.workspace != before {
-            automation.workspace_access = automation.workspace.as_ref().map(|set| authority(set, grant)).transpose()?;
+            automation.workspace_access = automation
+                .workspace
+                .as_ref()
+                .map(|set| authority(set, grant))
+                .transpose()?;
         }
         Ok(())
     }
@@ -147,7 +154,9 @@ fn retries<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Patch<Whole<0>>
 /// Checks a workspace that is being set, and says on whose authority it is.
 pub(super) fn authority(workspace: &Workspace, grant: &Grant) -> Result<WorkspaceAccess> {
     workspace.check()?;
-    Ok(WorkspaceAccess { unrestricted: grant.allows(Access::Admin) })
+    Ok(WorkspaceAccess {
+        unrestricted: grant.allows(Access::Admin),
+    })
 }
 
 pub(super) fn replace<F: From<T>, T: Clone>(field: &mut F, given: &Option<T>) {

@@ -39,7 +39,9 @@ pub fn cards_behind(tx: &Tx, report: &SessionReport) -> Result<Vec<Card>> {
 /// Brings the card in line with `report`, if that is about it and is news.
 pub fn follow_session(tx: &WriteTx, id: &CardId, report: &SessionReport) -> Result<Card> {
     let mut draft = Draft::of(tx, tx.card(id)?);
-    let Some(followed) = caught_up(tx, &draft.card, report)? else { return Ok(draft.card) };
+    let Some(followed) = caught_up(tx, &draft.card, report)? else {
+        return Ok(draft.card);
+    };
     let run_of = |card: &Card| card.execution.as_ref().and_then(|execution| execution.run_id.clone());
     if run_of(&followed) != run_of(&draft.card) {
         draft.end_run(
@@ -48,7 +50,10 @@ pub fn follow_session(tx: &WriteTx, id: &CardId, report: &SessionReport) -> Resu
         )?;
     }
     let was_running = followed.execution != draft.card.execution && draft.card.running_execution().is_some();
-    draft.card = Card { tally: draft.card.tally, ..followed };
+    draft.card = Card {
+        tally: draft.card.tally,
+        ..followed
+    };
     match (report.state, &report.error) {
         (SessionState::Failed, Some(error)) => draft.explain(&format!("The linked session failed: {error}")),
         (SessionState::Failed, None) => draft.explain("The linked session failed or was stopped."),
@@ -58,7 +63,13 @@ pub fn follow_session(tx: &WriteTx, id: &CardId, report: &SessionReport) -> Resu
     if was_running && let Some(error) = report.error.as_deref().and_then(Text::cut) {
         // Saving ends the attempt, and keeps what it holds.
         for attempt in draft.running_attempts()? {
-            tx.replace_entry(&mut draft.card, &Attempt { error: Some(error.clone()), ..attempt })?;
+            tx.replace_entry(
+                &mut draft.card,
+                &Attempt {
+                    error: Some(error.clone()),
+                    ..attempt
+                },
+            )?;
         }
     }
     draft.save()
@@ -73,7 +84,10 @@ pub fn link_for_manual_work(tx: &WriteTx, id: &CardId, session_key: &str, agent:
     card.agent_id = Some(agent.to_owned());
     card.session_key = Some(session_key.to_owned());
     (card.run_id, card.task_id, card.metadata.stale) = (None, None, None);
-    card.execution = Some(Execution { session_key: card.session_key.clone(), ..manual_execution(tx.now()) });
+    card.execution = Some(Execution {
+        session_key: card.session_key.clone(),
+        ..manual_execution(tx.now())
+    });
     card.metadata.automation.scheduled_at = None;
     if card.status == Status::Scheduled {
         card.status = Status::Todo;
@@ -86,13 +100,22 @@ pub fn check_open_to_manual_work(card: &Card) -> Result<()> {
     let id = card.id.short();
     match &card.metadata.claim {
         _ if card.is_archived() => Err(Error::refused(format!("{id} is archived. Restore it first."))),
-        Some(claim) => Err(Error::refused(format!("{id} is claimed by {}. Stop it first.", claim.owner_id))),
+        Some(claim) => Err(Error::refused(format!(
+            "{id} is claimed by {}. Stop it first.",
+            claim.owner_id
+        ))),
         None => Ok(()),
     }
 }
 
 fn manual_execution(now: Millis) -> Execution {
-    Execution { id: new_id(), mode: ExecutionMode::Manual, started_at: now, updated_at: now, ..Execution::default() }
+    Execution {
+        id: new_id(),
+        mode: ExecutionMode::Manual,
+        started_at: now,
+        updated_at: now,
+        ..Execution::default()
+    }
 }
 
 fn candidates(tx: &Tx, report: &SessionReport) -> Result<Vec<Card>> {
@@ -132,7 +155,10 @@ fn is_about(report: &SessionReport, card: &Card) -> bool {
         return true;
     }
     // A card that names a task or a run waits for that one. Once it has ended, the card follows the session again.
-    let named_run = card.run_id.as_deref().filter(|run| !run.starts_with(&format!("workboard:{}:", card.id)));
+    let named_run = card
+        .run_id
+        .as_deref()
+        .filter(|run| !run.starts_with(&format!("workboard:{}:", card.id)));
     let waits_for_another = (same_task == Some(false) || agree(named_run, &report.run_id) == Some(false))
         && card
             .execution
@@ -145,7 +171,9 @@ fn is_about(report: &SessionReport, card: &Card) -> bool {
 
 fn is_news(tx: &Tx, report: &SessionReport, card: &Card) -> Result<bool> {
     // A card made in `todo` was put there by default, and one made elsewhere by choice.
-    let placed_at = card.status_changed_at.or((card.status != Status::Todo).then_some(card.created_at));
+    let placed_at = card
+        .status_changed_at
+        .or((card.status != Status::Todo).then_some(card.created_at));
     let since = card.metadata.lifecycle_status_source_updated_at.or(placed_at);
     if since.is_some_and(|since| report.at < since)
         || tx.open_runs()?.iter().any(|run| run.card == card.id)
@@ -177,10 +205,16 @@ fn caught_up(tx: &Tx, card: &Card, report: &SessionReport) -> Result<Option<Card
         followed.metadata.lifecycle_status_source_updated_at = Some(report.at);
     }
     follow_run(&mut followed, report, run_status);
-    followed.metadata.stale = Text::cut(STALE_REASON).filter(|_| report.state == SessionState::Stale).map(|reason| {
-        let fresh = Stale { detected_at: tx.now(), last_session_updated_at: Some(report.at), reason };
-        card.metadata.stale.clone().unwrap_or(fresh)
-    });
+    followed.metadata.stale = Text::cut(STALE_REASON)
+        .filter(|_| report.state == SessionState::Stale)
+        .map(|reason| {
+            let fresh = Stale {
+                detected_at: tx.now(),
+                last_session_updated_at: Some(report.at),
+                reason,
+            };
+            card.metadata.stale.clone().unwrap_or(fresh)
+        });
     Ok((followed != *card).then_some(followed))
 }
 
@@ -192,7 +226,10 @@ fn follow_run(card: &mut Card, report: &SessionReport, status: ExecutionStatus) 
     let mut execution = match &card.execution {
         Some(run) if report.at < run.updated_at || (says_the_same(run) && !another_run(run)) => return,
         Some(run) if run.status == ExecutionStatus::Running && !another_run(run) => run.clone(),
-        _ => Execution { run_id: report.run_id.clone(), ..manual_execution(report.at) },
+        _ => Execution {
+            run_id: report.run_id.clone(),
+            ..manual_execution(report.at)
+        },
     };
     execution.status = status;
     execution.updated_at = report.at;
@@ -200,6 +237,7 @@ fn follow_run(card: &mut Card, report: &SessionReport, status: ExecutionStatus) 
         card.session_key.clone_from(&report.session_key);
     }
     execution.session_key = card.session().map(str::to_owned);
-    card.run_id.take_if(|named| agree(Some(named), &execution.run_id) == Some(false));
+    card.run_id
+        .take_if(|named| agree(Some(named), &execution.run_id) == Some(false));
     card.execution = Some(execution);
 }

@@ -41,10 +41,13 @@ impl MetadataFields {
         self.template_id.apply(&mut metadata.template_id);
         self.archived_at.apply(&mut metadata.archived_at);
         metadata.archived_at.take_if(|time| *time == 0);
-        self.lifecycle_status_source_updated_at.apply(&mut metadata.lifecycle_status_source_updated_at);
+        self.lifecycle_status_source_updated_at
+            .apply(&mut metadata.lifecycle_status_source_updated_at);
         if !self.failure_count.is_keep() {
-            metadata.failure_count =
-                self.failure_count.into_option().map_or(0, |count| count.get().min(1_000_000) as u32);
+            metadata.failure_count = self
+                .failure_count
+                .into_option()
+                .map_or(0, |count| count.get().min(1_000_000) as u32);
         }
         if let Some(diagnostics) = self.diagnostics {
             if diagnostics.len() > DiagnosticKind::ALL.len() {
@@ -83,7 +86,10 @@ fn replace_list<E: Entry>(
 ) -> Result<()> {
     let Some(mut given) = given else { return Ok(()) };
     if given.len() > MOST_GIVEN {
-        return Err(Error::invalid(format!("metadata.{}: takes at most {MOST_GIVEN} entries at a time", E::LIST)));
+        return Err(Error::invalid(format!(
+            "metadata.{}: takes at most {MOST_GIVEN} entries at a time",
+            E::LIST
+        )));
     }
     given.retain(&editable);
     let kept: HashSet<&str> = given.iter().map(E::id).collect();

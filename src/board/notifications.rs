@@ -32,14 +32,27 @@ pub struct NewSubscription {
 /// An array, or one string with commas.
 fn kinds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<NotificationKind>, D::Error> {
     let words: Words<40, 20> = input::or_default(deserializer)?;
-    words.into_vec().iter().map(|word| word.parse().map_err(serde::de::Error::custom)).collect()
+    words
+        .into_vec()
+        .iter()
+        .map(|word| word.parse().map_err(serde::de::Error::custom))
+        .collect()
 }
 
 /// A new subscription has no cursor, so it reads earlier notifications too.
 pub fn subscribe(tx: &WriteTx, request: NewSubscription) -> Result<Subscription> {
-    let NewSubscription { board_id, card_id, session_key, run_id, target, event_kinds } = request;
+    let NewSubscription {
+        board_id,
+        card_id,
+        session_key,
+        run_id,
+        target,
+        event_kinds,
+    } = request;
     if card_id.is_none() && session_key.is_none() && run_id.is_none() && target.is_none() {
-        return Err(Error::invalid("a subscription needs a cardId, a sessionKey, a runId or a target"));
+        return Err(Error::invalid(
+            "a subscription needs a cardId, a sessionKey, a runId or a target",
+        ));
     }
     if tx.count_subscriptions()? >= MOST_SUBSCRIPTIONS {
         return Err(Error::refused(format!(
@@ -66,7 +79,9 @@ pub fn subscribe(tx: &WriteTx, request: NewSubscription) -> Result<Subscription>
 
 /// Whether there was such a subscription.
 pub fn unsubscribe(tx: &WriteTx, id: &str) -> Result<bool> {
-    tx.subscription(id)?.map_or(Ok(false), |subscription| tx.delete_subscription(&subscription).map(|()| true))
+    tx.subscription(id)?.map_or(Ok(false), |subscription| {
+        tx.delete_subscription(&subscription).map(|()| true)
+    })
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -94,7 +109,9 @@ pub struct Feed {
 /// Reads without moving the cursor.
 pub fn notification_events(tx: &Tx, request: &FeedRequest) -> Result<Feed> {
     if request.advance == Some(true) {
-        return Err(Error::invalid("advance: reading never moves a cursor; use notifications.advance"));
+        return Err(Error::invalid(
+            "advance: reading never moves a cursor; use notifications.advance",
+        ));
     }
     feed(tx, request)
 }
@@ -102,8 +119,17 @@ pub fn notification_events(tx: &Tx, request: &FeedRequest) -> Result<Feed> {
 /// Reads, and moves the cursor past what was read.
 pub fn advance_notifications(tx: &WriteTx, request: &FeedRequest) -> Result<Feed> {
     // The cursor would pass over whatever a narrower filter left out.
-    let mut feed = feed(tx, &FeedRequest { card_id: None, ..request.clone() })?;
-    let subscription = feed.subscription.as_mut().ok_or_else(|| Error::invalid("subscriptionId is required"))?;
+    let mut feed = feed(
+        tx,
+        &FeedRequest {
+            card_id: None,
+            ..request.clone()
+        },
+    )?;
+    let subscription = feed
+        .subscription
+        .as_mut()
+        .ok_or_else(|| Error::invalid("subscriptionId is required"))?;
     if let Some(last) = feed.events.last() {
         subscription.last_event_at = Some(last.created_at);
         subscription.last_event_id = Some(last.id.clone());
@@ -118,8 +144,14 @@ fn feed(tx: &Tx, request: &FeedRequest) -> Result<Feed> {
     let find = |id: &str| tx.subscription(id)?.ok_or_else(|| Error::not_found("Subscription", id));
     let subscription = request.subscription_id.as_deref().map(find).transpose()?;
     let filter = NotificationFilter {
-        card: subscription.as_ref().and_then(|own| own.card_id.as_ref()).or(request.card_id.as_ref()),
-        board: subscription.as_ref().map(|own| &own.board_id).or(request.board_id.as_ref()),
+        card: subscription
+            .as_ref()
+            .and_then(|own| own.card_id.as_ref())
+            .or(request.card_id.as_ref()),
+        board: subscription
+            .as_ref()
+            .map(|own| &own.board_id)
+            .or(request.board_id.as_ref()),
         subscription: subscription.as_ref(),
     };
     let events = tx.notifications(&filter, request.limit.map_or(50, |limit| limit.get().min(200) as u32))?;

@@ -41,19 +41,37 @@ pub fn complete(tx: &WriteTx, id: &CardId, completion: Completion) -> Result<Car
 fn open_to_report<'a>(tx: &'a WriteTx<'a>, id: &CardId) -> Result<Draft<'a>> {
     let draft = Draft::open(tx, id)?;
     if matches!(tx.grant().role(), Role::Agent { .. }) && draft.card.metadata.claim.is_none() {
-        return Err(Error::refused(format!("{} is not claimed. Claim it before reporting on it.", id.short())));
+        return Err(Error::refused(format!(
+            "{} is not claimed. Claim it before reporting on it.",
+            id.short()
+        )));
     }
     Ok(draft)
 }
 
 impl Draft<'_> {
     pub fn complete(&mut self, completion: Completion) -> Result<()> {
-        let Completion { summary, proof, proof_id, artifacts, created_card_ids } = completion;
+        let Completion {
+            summary,
+            proof,
+            proof_id,
+            artifacts,
+            created_card_ids,
+        } = completion;
         if artifacts.len() > MOST_ARTIFACTS {
-            return Err(Error::invalid(format!("artifacts: takes at most {MOST_ARTIFACTS} at a time")));
+            return Err(Error::invalid(format!(
+                "artifacts: takes at most {MOST_ARTIFACTS} at a time"
+            )));
         }
         self.move_to(Status::Done)?;
-        self.end_run(if self.needs_review() { ExecutionStatus::Review } else { ExecutionStatus::Done }, None)?;
+        self.end_run(
+            if self.needs_review() {
+                ExecutionStatus::Review
+            } else {
+                ExecutionStatus::Done
+            },
+            None,
+        )?;
         self.card.metadata.claim = None;
         self.card.metadata.failure_count = 0;
         self.clear_findings(&[DiagnosticKind::MissingProof]);
@@ -64,7 +82,10 @@ impl Draft<'_> {
             (None, Some(proof)) => drop(self.add(proof)?),
             (None, None) => {}
         }
-        for artifact in artifacts.into_iter().filter(|artifact| artifact.url.is_some() || artifact.path.is_some()) {
+        for artifact in artifacts
+            .into_iter()
+            .filter(|artifact| artifact.url.is_some() || artifact.path.is_some())
+        {
             self.add(artifact)?;
         }
         self.notify(NotificationKind::Completed, summary.as_deref().unwrap_or("Completed."))
@@ -81,7 +102,9 @@ impl Draft<'_> {
         for id in &ids {
             let child = self.tx.find_card(&id.parse()?)?;
             if !child.map_or(Ok(false), |child| self.tx.is_parent(&self.card, &child))? {
-                return Err(Error::invalid(format!("createdCardIds: {id} is not a child of this card")));
+                return Err(Error::invalid(format!(
+                    "createdCardIds: {id} is not a child of this card"
+                )));
             }
         }
         if !ids.is_empty() {
@@ -95,7 +118,10 @@ impl Draft<'_> {
             given.is_none() || given == stored
         }
 
-        let stored: Proof = self.tx.entry(&self.card, id)?.ok_or_else(|| Error::not_found("Proof", id))?;
+        let stored: Proof = self
+            .tx
+            .entry(&self.card, id)?
+            .ok_or_else(|| Error::not_found("Proof", id))?;
         let given = given.unwrap_or_else(|| stored.clone());
         if !(agrees(&given.label, &stored.label)
             && agrees(&given.command, &stored.command)
@@ -107,9 +133,9 @@ impl Draft<'_> {
             ));
         }
         match (stored.status, given.status) {
-            (ProofStatus::Unknown, ProofStatus::Unknown) => {
-                Err(Error::invalid("proof.status: that proof is pending, so give passed, failed or skipped"))
-            }
+            (ProofStatus::Unknown, ProofStatus::Unknown) => Err(Error::invalid(
+                "proof.status: that proof is pending, so give passed, failed or skipped",
+            )),
             (ProofStatus::Unknown, status) => {
                 self.record(EventKind::ProofAdded);
                 self.tx.replace_entry(&mut self.card, &Proof { status, ..stored })
@@ -154,16 +180,38 @@ pub struct Violation {
 }
 
 pub fn protocol_violation(tx: &WriteTx, id: &CardId, violation: Violation) -> Result<Card> {
-    let Violation { detail, session_key, run_id } = violation;
-    let message = detail.map_or_else(|| "The worker stopped without completing or blocking its card.".parse(), Ok)?;
+    let Violation {
+        detail,
+        session_key,
+        run_id,
+    } = violation;
+    let message = detail.map_or_else(
+        || "The worker stopped without completing or blocking its card.".parse(),
+        Ok,
+    )?;
     let mut draft = open_to_report(tx, id)?;
     draft.fail_unannounced(&message)?;
-    draft.notify_about(NotificationKind::Failed, &message, session_key.as_deref(), run_id.as_deref())?;
+    draft.notify_about(
+        NotificationKind::Failed,
+        &message,
+        session_key.as_deref(),
+        run_id.as_deref(),
+    )?;
     if draft.before.status == Status::Done {
         draft.card.status = Status::Done;
     }
-    draft.card.metadata.worker_protocol =
-        Some(WorkerProtocol { state: ProtocolState::Violated, updated_at: tx.now(), detail: Some(message.clone()) });
-    draft.add(WorkerLog { id: String::new(), level: LogLevel::Error, message, created_at: 0, session_key, run_id })?;
+    draft.card.metadata.worker_protocol = Some(WorkerProtocol {
+        state: ProtocolState::Violated,
+        updated_at: tx.now(),
+        detail: Some(message.clone()),
+    });
+    draft.add(WorkerLog {
+        id: String::new(),
+        level: LogLevel::Error,
+        message,
+        created_at: 0,
+        session_key,
+        run_id,
+    })?;
     draft.save()
 }

@@ -80,7 +80,12 @@ pub(super) fn sort_by_column(cards: &mut [Card]) {
 impl DataPass {
     fn visit(&mut self, mut draft: Draft) -> Result<()> {
         let now = draft.tx.now();
-        let expired = draft.card.metadata.claim.as_ref().is_some_and(|claim| !claim.is_live(now));
+        let expired = draft
+            .card
+            .metadata
+            .claim
+            .as_ref()
+            .is_some_and(|claim| !claim.is_live(now));
         let timed_out = draft.card.run_deadline().is_some_and(|deadline| deadline <= now);
         let running = draft.card.status == Status::Running;
         draft.settle();
@@ -119,15 +124,25 @@ fn triage_candidates(tx: &Tx, board: &Board) -> Result<Vec<Card>> {
     if board.orchestration.auto_decompose != Some(true) {
         return Ok(Vec::new());
     }
-    let filter = Filter { board: Some(board.id.clone()), tag: Some(Tag::Untriaged), ..Filter::default() };
-    let most = board.orchestration.auto_decompose_per_dispatch.unwrap_or(DEFAULT_CANDIDATES);
+    let filter = Filter {
+        board: Some(board.id.clone()),
+        tag: Some(Tag::Untriaged),
+        ..Filter::default()
+    };
+    let most = board
+        .orchestration
+        .auto_decompose_per_dispatch
+        .unwrap_or(DEFAULT_CANDIDATES);
     Ok(tx.cards(&filter, Order::Columns, None, most as usize)?.items)
 }
 
 fn mark_as_candidate(mut draft: Draft) -> Result<Card> {
     let detail = "Waiting for someone to specify or decompose it.";
-    draft.card.metadata.worker_protocol =
-        Some(WorkerProtocol { state: ProtocolState::Idle, updated_at: draft.tx.now(), detail: Text::cut(detail) });
+    draft.card.metadata.worker_protocol = Some(WorkerProtocol {
+        state: ProtocolState::Idle,
+        updated_at: draft.tx.now(),
+        detail: Text::cut(detail),
+    });
     draft.log(LogLevel::Info, detail)?;
     draft.save()
 }

@@ -17,9 +17,16 @@ pub fn place(tx: &WriteTx, id: &CardId, status: Status, after: Option<&CardId>) 
     if draft.card.status != status {
         draft.move_to(status)?;
     }
-    let above = after.map(|id| tx.find_card(id)).transpose()?.flatten().filter(|card| card.status == status);
+    let above = after
+        .map(|id| tx.find_card(id))
+        .transpose()?
+        .flatten()
+        .filter(|card| card.status == status);
     // Over every board and the archive, since the order of the whole is the order of each view of it.
-    let column = Filter { status: Some(status), ..Filter::everything(None) };
+    let column = Filter {
+        status: Some(status),
+        ..Filter::everything(None)
+    };
     let mut below = tx.summaries(&column, Order::Columns, above.as_ref().map(Cursor::below), MOST_SHIFTED)?;
     below.items.retain(|other| other.id != *id);
 
@@ -38,7 +45,16 @@ pub fn place(tx: &WriteTx, id: &CardId, status: Status, after: Option<&CardId>) 
 
 /// How many of the cards `below` must shift to let one in above them, and how far apart they then stand.
 fn find_room(floor: i64, below: &[Summary], ends_column: bool) -> (usize, i64) {
-    let steps = below.iter().zip(2..).map(|(card, gaps)| card.position.saturating_sub(floor) / gaps);
-    let room = steps.enumerate().find(|&(shifted, step)| step >= if shifted == 0 { 1 } else { ROOMY_STEP });
-    room.unwrap_or(if ends_column { (below.len(), POSITION_STEP) } else { (0, 0) })
+    let steps = below
+        .iter()
+        .zip(2..)
+        .map(|(card, gaps)| card.position.saturating_sub(floor) / gaps);
+    let room = steps
+        .enumerate()
+        .find(|&(shifted, step)| step >= if shifted == 0 { 1 } else { ROOMY_STEP });
+    room.unwrap_or(if ends_column {
+        (below.len(), POSITION_STEP)
+    } else {
+        (0, 0)
+    })
 }

@@ -22,7 +22,10 @@ pub fn specify(tx: &WriteTx, id: &CardId, fields: CardFields) -> Result<Card> {
     }
     draft.record(EventKind::Specified);
     let summary = fields.summary.clone();
-    draft.edit(CardFields { status: Some(Status::Todo), ..fields })?;
+    draft.edit(CardFields {
+        status: Some(Status::Todo),
+        ..fields
+    })?;
     // Last, since the fields may replace the comments.
     draft.summarize(summary.as_ref())?;
     draft.save()
@@ -66,28 +69,44 @@ pub fn decompose(tx: &WriteTx, id: &CardId, plan: Decomposition) -> Result<Decom
         draft.list_children(created_card_ids.into_vec())?;
         input::Patch::from(plan.summary).apply(&mut draft.card.metadata.automation.summary);
     } else {
-        draft.complete(Completion { summary: plan.summary, created_card_ids, ..Completion::default() })?;
+        draft.complete(Completion {
+            summary: plan.summary,
+            created_card_ids,
+            ..Completion::default()
+        })?;
     }
     draft.record(EventKind::Decomposed);
     let parent = draft.save()?;
-    Ok(Decomposed { parent, children: children.iter().map(|id| tx.card(id)).collect::<Result<_>>()? })
+    Ok(Decomposed {
+        parent,
+        children: children.iter().map(|id| tx.card(id)).collect::<Result<_>>()?,
+    })
 }
 
 /// An idempotency key may name a card that exists already, which then becomes a child.
 fn create_child(tx: &WriteTx, parent: &Card, fields: CardFields) -> Result<Card> {
     let child = create(tx, fields)?;
-    if tx.is_parent(parent, &child)? { Ok(child) } else { link_dependency(tx, &parent.id, &child.id) }
+    if tx.is_parent(parent, &child)? {
+        Ok(child)
+    } else {
+        link_dependency(tx, &parent.id, &child.id)
+    }
 }
 
 fn as_child(parent: &Card, number: usize, fields: CardFields) -> Result<CardFields> {
     let inherited = &parent.metadata.automation;
     // A key that would be too long is left out: cutting it would give every child the same one.
-    let key = inherited.idempotency_key.as_ref().and_then(|key| format!("{key}:child:{number}").parse().ok());
+    let key = inherited
+        .idempotency_key
+        .as_ref()
+        .and_then(|key| format!("{key}:child:{number}").parse().ok());
     Ok(CardFields {
         parents: Some(Words::new([parent.id.as_str()])?),
         created_by_card_id: Some(parent.id.clone()),
         board_id: fields.board_id.or_else(|| inherited.board_id.clone()),
-        tenant: fields.tenant.or_else(|| inherited.tenant.as_deref().and_then(Text::cut)),
+        tenant: fields
+            .tenant
+            .or_else(|| inherited.tenant.as_deref().and_then(Text::cut)),
         idempotency_key: fields.idempotency_key.or(key),
         ..fields
     })

@@ -13,7 +13,10 @@ type Why = Text<1000>;
 /// A worker must not reset its own failures, or force its card past a hold.
 fn open<'a>(tx: &'a WriteTx<'a>, id: &CardId) -> Result<Draft<'a>> {
     if tx.is_worker() {
-        return Err(Error::denied(Access::Write, "A worker may not promote, reassign or reclaim a card."));
+        return Err(Error::denied(
+            Access::Write,
+            "A worker may not promote, reassign or reclaim a card.",
+        ));
     }
     Draft::open_to_recover(tx, id)
 }
@@ -30,7 +33,10 @@ fn move_or_stay(draft: &mut Draft, status: Option<Status>) -> Result<()> {
 pub fn unblock(tx: &WriteTx, id: &CardId) -> Result<Card> {
     let mut draft = Draft::open(tx, id)?;
     if draft.card.status == Status::Done {
-        return Err(Error::refused(format!("{} is done. To reopen it, move it.", id.short())));
+        return Err(Error::refused(format!(
+            "{} is done. To reopen it, move it.",
+            id.short()
+        )));
     }
     draft.move_to(Status::Todo)?;
     draft.card.metadata.stale = None;
@@ -83,10 +89,21 @@ pub fn reassign(tx: &WriteTx, id: &CardId, change: Reassignment) -> Result<Card>
     change.agent_id.apply(&mut draft.card.agent_id);
     let card = &draft.card;
     let taken = card.agent_id != draft.before.agent_id
-        && card.metadata.claim.as_ref().is_some_and(|claim| Some(&claim.owner_id) != card.agent_id.as_ref());
-    let status = change.status.or((taken && card.status == Status::Running).then_some(Status::Ready));
+        && card
+            .metadata
+            .claim
+            .as_ref()
+            .is_some_and(|claim| Some(&claim.owner_id) != card.agent_id.as_ref());
+    let status = change
+        .status
+        .or((taken && card.status == Status::Running).then_some(Status::Ready));
     if taken {
-        draft.abandon_run(change.reason.as_deref().unwrap_or("The card was given to another agent."))?;
+        draft.abandon_run(
+            change
+                .reason
+                .as_deref()
+                .unwrap_or("The card was given to another agent."),
+        )?;
     }
     move_or_stay(&mut draft, status)?;
     if change.reset_failures != Some(false) {

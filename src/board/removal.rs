@@ -29,13 +29,24 @@ pub fn delete(tx: &WriteTx, target: &Target) -> Result<Deletion> {
     }
     let card = target.open(tx)?.card;
     let mut reference_updates = Vec::new();
-    for Relative { card: other, within_reach } in tx.cards_linking_to(&card.id)? {
+    for Relative {
+        card: other,
+        within_reach,
+    } in tx.cards_linking_to(&card.id)?
+    {
         let previous_updated_at = other.updated_at;
         let Card { id, updated_at, .. } = cut_ties(Draft::of(tx, other), card.clone())?;
-        reference_updates.extend(within_reach.then_some(ReferenceUpdate { id, previous_updated_at, updated_at }));
+        reference_updates.extend(within_reach.then_some(ReferenceUpdate {
+            id,
+            previous_updated_at,
+            updated_at,
+        }));
     }
     tx.delete_card(&card)?;
-    Ok(Deletion { deleted: true, reference_updates })
+    Ok(Deletion {
+        deleted: true,
+        reference_updates,
+    })
 }
 
 fn cut_ties(mut other: Draft, mut deleted: Card) -> Result<Card> {

@@ -26,7 +26,15 @@ impl Herald {
     pub fn new(store: Store, gate: Arc<Gate>, dispatcher: Dispatcher) -> Result<Self> {
         let system = gate.system();
         let (changes, started_after) = (store.changes()?, store.read(&system, |tx| tx.last_event())?);
-        Ok(Self { store, gate, dispatcher, system, changes, started_after, notices_queued: Notify::new() })
+        Ok(Self {
+            store,
+            gate,
+            dispatcher,
+            system,
+            changes,
+            started_after,
+            notices_queued: Notify::new(),
+        })
     }
 
     /// Never completes, and may be dropped at any moment: what is owed is in the store.
@@ -84,5 +92,6 @@ impl<T> Changes<T> {
 
 /// For a read in a loop that reads again at the next change, which is all the retrying that it needs.
 pub(super) fn or_nothing<T: Default>(read: Result<T>) -> T {
-    read.inspect_err(|error| tracing::warn!(%error, "could not read what to post in chat")).unwrap_or_default()
+    read.inspect_err(|error| tracing::warn!(%error, "could not read what to post in chat"))
+        .unwrap_or_default()
 }

@@ -18,7 +18,10 @@ pub struct Jobs<'a, K> {
 
 impl<'a, K: Clone + Eq + Hash + Send + 'a> Jobs<'a, K> {
     pub fn new() -> Self {
-        Self { subjects: HashSet::new(), running: FuturesUnordered::new() }
+        Self {
+            subjects: HashSet::new(),
+            running: FuturesUnordered::new(),
+        }
     }
 
     /// Does nothing while `subject` has a job.
@@ -47,7 +50,11 @@ pub struct Backoff(u32);
 impl Backoff {
     pub async fn after(&mut self, failure: &Undelivered) {
         // Discord blocks an address that keeps asking for what it may not have.
-        let (first, longest) = if matches!(failure, Undelivered::Unavailable(_)) { (1, 60) } else { (4, 600) };
+        let (first, longest) = if matches!(failure, Undelivered::Unavailable(_)) {
+            (1, 60)
+        } else {
+            (4, 600)
+        };
         let seconds = u64::min(first << self.0.min(10), longest);
         self.0 += 1;
         tokio::time::sleep(Duration::from_secs(seconds)).await;

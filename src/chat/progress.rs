@@ -45,13 +45,19 @@ impl Herald {
 
     async fn follow(&self, platform: &impl Platform, worker: Running) {
         let audience = or_nothing(self.audience(&worker.board));
-        join_all(audience.channels().map(async |channel| report(self.follow_in(platform, &worker, channel).await)))
-            .await;
+        join_all(
+            audience
+                .channels()
+                .map(async |channel| report(self.follow_in(platform, &worker, channel).await)),
+        )
+        .await;
         self.until_ended(&worker).await;
     }
 
     async fn follow_in(&self, platform: &impl Platform, worker: &Running, channel: &ChatId) -> Sent<()> {
-        let Some(mut shown) = self.progress(worker, channel)? else { return Ok(()) };
+        let Some(mut shown) = self.progress(worker, channel)? else {
+            return Ok(());
+        };
         let posted = match self.open_progress(platform, worker, channel, &shown).await {
             Err(Undelivered::Forbidden(_)) => return self.say_there_are_no_threads(platform, channel).await,
             posted => posted?,
@@ -61,7 +67,9 @@ impl Herald {
                 () = sleep(PACE) => {}
                 () = self.until_ended(worker) => break,
             }
-            let Some(progress) = self.progress(worker, channel)? else { break };
+            let Some(progress) = self.progress(worker, channel)? else {
+                break;
+            };
             if progress != shown {
                 match platform.edit(&posted, &progress, Buttons::Keep).await {
                     Ok(()) => shown = progress,
@@ -82,7 +90,9 @@ impl Herald {
     ) -> Sent<Posted> {
         let post_in = async |thread| {
             let thread = Destination::Channel(thread);
-            platform.post(&thread, &Key::new(&thread, &worker.run_id), progress, &[]).await
+            platform
+                .post(&thread, &Key::new(&thread, &worker.run_id), progress, &[])
+                .await
         };
         let earlier = match self.read(|tx| tx.thread_of(&tx.card(&worker.card)?, channel))? {
             Some(thread) => Some(post_in(thread).await),
@@ -97,7 +107,8 @@ impl Herald {
             Some(posted) => posted?,
         };
         let (card, channel, progress) = (worker.card.clone(), channel.clone(), posted.clone());
-        self.write(move |tx| tx.open_progress_in(&tx.card(&card)?, &channel, &progress)).await?;
+        self.write(move |tx| tx.open_progress_in(&tx.card(&card)?, &channel, &progress))
+            .await?;
         Ok(posted)
     }
 
@@ -114,13 +125,23 @@ impl Herald {
     async fn say_there_are_no_threads(&self, platform: &impl Platform, channel: &ChatId) -> Sent<()> {
         let (to, channel) = (Destination::Channel(channel.clone()), channel.clone());
         if self.write(move |tx| tx.mark_threadless(&channel)).await? {
-            platform.post(&to, &Key::new(&to, NO_THREADS), &Reply::saying(Tone::Neutral, NO_THREADS), &[]).await?;
+            platform
+                .post(
+                    &to,
+                    &Key::new(&to, NO_THREADS),
+                    &Reply::saying(Tone::Neutral, NO_THREADS),
+                    &[],
+                )
+                .await?;
         }
         Ok(())
     }
 
     fn latest(&self, worker: &Running) -> Option<Running> {
-        self.dispatcher.running(&self.system).into_iter().find(|running| running.run_id == worker.run_id)
+        self.dispatcher
+            .running(&self.system)
+            .into_iter()
+            .find(|running| running.run_id == worker.run_id)
     }
 
     async fn until_ended(&self, worker: &Running) {
@@ -132,20 +153,34 @@ impl Herald {
 
     /// `None` once the attempt has ended, or `channel` may no longer hear of it.
     fn progress(&self, worker: &Running, channel: &ChatId) -> Result<Option<Reply>> {
-        let Some(worker) = self.latest(worker) else { return Ok(None) };
-        let Some(card) = self.read(|tx| tx.find_card(&worker.card))? else { return Ok(None) };
+        let Some(worker) = self.latest(worker) else {
+            return Ok(None);
+        };
+        let Some(card) = self.read(|tx| tx.find_card(&worker.card))? else {
+            return Ok(None);
+        };
         let is_at_work = card.status == Status::Running && card.run() == Some(&worker.run_id);
         if !is_at_work || !self.audience(&card.board)?.includes(channel) {
             return Ok(None);
         }
-        Ok(Some(Reply { buttons: card_buttons(&card), ..describe(worker) }))
+        Ok(Some(Reply {
+            buttons: card_buttons(&card),
+            ..describe(worker)
+        }))
     }
 }
 
 fn describe(worker: Running) -> Reply {
-    let cost = worker.cost_usd.map(|cost| format!(" · {}", usd(Some(cost)))).unwrap_or_default();
-    let mut reply =
-        Reply::saying(Tone::Neutral, Line::new().strong("⏳ Running").text(format!(" · {}{cost}", worker.agent)));
+    let cost = worker
+        .cost_usd
+        .map(|cost| format!(" · {}", usd(Some(cost))))
+        .unwrap_or_default();
+    let mut reply = Reply::saying(
+        Tone::Neutral,
+        Line::new()
+            .strong("⏳ Running")
+            .text(format!(" · {}{cost}", worker.agent)),
+    );
     reply.line(Line::from("Started ").time(worker.started_at));
     if worker.steps > 0 {
         let step = shorten(&worker.last_step, MAX_STEP_CHARS).into_owned();

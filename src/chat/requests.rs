@@ -40,7 +40,12 @@ impl Herald {
 
     /// With no channel to ask in, the owners are asked: nobody else can answer in a direct message.
     fn destinations_for(&self, request: &PermissionRequest) -> Result<Vec<Destination>> {
-        let channels: Vec<_> = self.audience(&request.board)?.channels().cloned().map(Destination::Channel).collect();
+        let channels: Vec<_> = self
+            .audience(&request.board)?
+            .channels()
+            .cloned()
+            .map(Destination::Channel)
+            .collect();
         Ok(if channels.is_empty() {
             self.gate.owners().into_iter().map(Destination::Person).collect()
         } else {
@@ -55,18 +60,29 @@ impl Herald {
         };
         let (key, mut reply) = (Key::new(to, &request.id), request_notice(request));
         let posted = persistently(|| async {
-            if self.is_open(request) { platform.post(to, &key, &reply, &pings).await.map(Some) } else { Ok(None) }
+            if self.is_open(request) {
+                platform.post(to, &key, &reply, &pings).await.map(Some)
+            } else {
+                Ok(None)
+            }
         });
         let Some(posted) = posted.await? else { return Ok(()) };
         self.until_closed(request).await;
         reply = describe(request, Tone::Neutral);
-        let outcome = if now() >= request.deadline { "Denied: nobody answered in time" } else { "No longer waiting" };
+        let outcome = if now() >= request.deadline {
+            "Denied: nobody answered in time"
+        } else {
+            "No longer waiting"
+        };
         reply.footer = Some(outcome.to_owned());
         persistently(|| platform.edit(&posted, &reply, Buttons::Replace)).await
     }
 
     fn is_open(&self, request: &PermissionRequest) -> bool {
-        self.dispatcher.requests(&self.system).iter().any(|open| open.id == request.id)
+        self.dispatcher
+            .requests(&self.system)
+            .iter()
+            .any(|open| open.id == request.id)
     }
 
     async fn until_closed(&self, request: &PermissionRequest) {
@@ -82,7 +98,9 @@ pub fn request_notice(request: &PermissionRequest) -> Reply {
     let mut reply = describe(request, Tone::Attention);
     let is_whole = can_be_shown_whole(&request.action);
     reply.line(if is_whole {
-        Line::new().text("An owner or admin can allow this once. Otherwise it is denied ").time(request.deadline)
+        Line::new()
+            .text("An owner or admin can allow this once. Otherwise it is denied ")
+            .time(request.deadline)
     } else {
         Line::from("This is too long, or holds hidden characters, so it cannot be shown exactly and cannot be allowed.")
     });
@@ -92,7 +110,11 @@ pub fn request_notice(request: &PermissionRequest) -> Reply {
 
 fn describe(request: &PermissionRequest, tone: Tone) -> Reply {
     let mut reply = Reply::titled(tone, format!("🔐 Asks permission: {}", request.title));
-    reply.line(Line::new().code(request.card.short().to_owned()).text(format!(" · {}", request.agent)));
+    reply.line(
+        Line::new()
+            .code(request.card.short().to_owned())
+            .text(format!(" · {}", request.agent)),
+    );
     reply.blocks.push(Block::Verbatim(request.action.clone()));
     reply
 }

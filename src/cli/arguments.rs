@@ -11,7 +11,11 @@ use crate::model::Text;
 
 /// A kanban board of AI-agent work that lives in chat
 #[derive(Debug, Parser)]
-#[command(name = "workboard", version, after_help = "New here? Run `workboard chat` and type `help`.")]
+#[command(
+    name = "workboard",
+    version,
+    after_help = "New here? Run `workboard chat` and type `help`."
+)]
 pub struct Arguments {
     /// The config file [default: config.toml in your config folder, if it is there]
     #[arg(long, global = true, env = "WORKBOARD_CONFIG", value_name = "PATH", value_hint = ValueHint::FilePath)]

@@ -100,16 +100,25 @@ impl CardCommand {
             Self::Show { id, format } => (store.read(grant, |tx| find_card(tx, &id))?, format, true),
             Self::Create(create) => {
                 let fields = create.fields()?;
-                (store.write(grant, |tx| board::create(tx, fields)).await?, create.format, false)
+                (
+                    store.write(grant, |tx| board::create(tx, fields)).await?,
+                    create.format,
+                    false,
+                )
             }
             Self::Move { id, status, format } => {
                 let to = column(&status)?.into();
-                let moved = store.write(grant, move |tx| board::move_card(tx, &(&find_card(tx, &id)?).into(), to));
+                let moved = store.write(grant, move |tx| {
+                    board::move_card(tx, &(&find_card(tx, &id)?).into(), to)
+                });
                 (moved.await?, format, false)
             }
         };
         if format.json {
-            write_json(&mut out, &BTreeMap::from([("card", store.read(grant, |tx| tx.view(card))?)]))?;
+            write_json(
+                &mut out,
+                &BTreeMap::from([("card", store.read(grant, |tx| tx.view(card))?)]),
+            )?;
         } else {
             write_row(&mut out, &card)?;
             if let Some(notes) = card.notes.filter(|_| with_notes) {

@@ -52,8 +52,13 @@ impl DispatchCommand {
     /// `open` is not called where the flags name the gateway, since there need be no board on this host.
     pub async fn run(&self, open: impl FnOnce() -> anyhow::Result<(Services, Settings)>) -> anyhow::Result<()> {
         if let Some(url) = &self.url {
-            let token = self.token.clone().or_else(|| std::env::var("WORKBOARD_TOKEN").ok().map(Into::into));
-            let Some(token) = token else { bail!("{url} needs a token: pass --token, or set WORKBOARD_TOKEN") };
+            let token = self
+                .token
+                .clone()
+                .or_else(|| std::env::var("WORKBOARD_TOKEN").ok().map(Into::into));
+            let Some(token) = token else {
+                bail!("{url} needs a token: pass --token, or set WORKBOARD_TOKEN")
+            };
             return self.ask_only(url.as_str(), &token).await;
         }
         let (services, settings) = open()?;
@@ -69,7 +74,10 @@ impl DispatchCommand {
             }
         }
         let grant = services.gate.admit(&Sender::Local { reader: false }, Access::Write)?;
-        let options = PassOptions { board: self.board.clone(), ..PassOptions::default() };
+        let options = PassOptions {
+            board: self.board.clone(),
+            ..PassOptions::default()
+        };
         let mut result = serde_json::to_value(services.dispatcher.pass(&grant, options).await?)?;
         result["gatewayUnavailable"] = true.into();
         self.print(&result)
@@ -77,21 +85,42 @@ impl DispatchCommand {
 
     /// A gateway that was named is never replaced by this host's board.
     async fn ask_only(&self, url: &str, token: &SecretString) -> anyhow::Result<()> {
-        self.print(&self.ask(url, token.expose_secret(), self.admin).await?.with_context(|| url.to_owned())?)
+        self.print(
+            &self
+                .ask(url, token.expose_secret(), self.admin)
+                .await?
+                .with_context(|| url.to_owned())?,
+        )
     }
 
     async fn ask(&self, url: &str, token: &str, admin: bool) -> anyhow::Result<Result<Value, ClientError>> {
         let scopes = [Access::Read, Access::Write, Access::Admin].map(Access::as_str);
         let connect = Connect::operator(Some(token), if admin { &scopes } else { &scopes[..2] });
-        let mut params = self.board.as_ref().map_or_else(|| json!({}), |board| json!({ "boardId": board }));
+        let mut params = self
+            .board
+            .as_ref()
+            .map_or_else(|| json!({}), |board| json!({ "boardId": board }));
         let mut method = "workboard.cards.dispatch";
         if let Some(most) = self.max_starts {
             params["maxStarts"] = most.get().into();
             method = "workboard.cards.dispatchWithOptions";
         }
-        let call = async { Opening::open(url).await?.connect(&connect).await?.0.call(method, &params).await };
+        let call = async {
+            Opening::open(url)
+                .await?
+                .connect(&connect)
+                .await?
+                .0
+                .call(method, &params)
+                .await
+        };
         let answer = tokio::time::timeout(Duration::from_millis(self.timeout.get()), call).await;
-        answer.map_err(|_| anyhow!("{url} did not answer within {} ms. It may still be dispatching", self.timeout))
+        answer.map_err(|_| {
+            anyhow!(
+                "{url} did not answer within {} ms. It may still be dispatching",
+                self.timeout
+            )
+        })
     }
 
     /// The result is one line, as in OpenClaw. Why cards did not start goes to standard error.
@@ -103,18 +132,31 @@ impl DispatchCommand {
         let list = |name: &str| result[name].as_array().map_or(&[][..], Vec::as_slice);
         if result["gatewayUnavailable"] == true {
             let (promoted, blocked) = (list("promoted").len(), list("blocked").len());
-            writeln!(out, "gateway unavailable; data dispatch only: promoted={promoted} blocked={blocked}")?;
+            writeln!(
+                out,
+                "gateway unavailable; data dispatch only: promoted={promoted} blocked={blocked}"
+            )?;
         } else {
             let (started, failures) = (list("started").len(), list("startFailures").len());
             writeln!(out, "dispatch complete: started={started} failures={failures}")?;
         }
         let text = |entry: &Value, field: &str| printable_line(entry[field].as_str().unwrap_or_default()).to_string();
         for failure in list("startFailures") {
-            writeln!(io::stderr(), "failed {:.8}: {}", text(failure, "cardId"), text(failure, "error"))?;
+            writeln!(
+                io::stderr(),
+                "failed {:.8}: {}",
+                text(failure, "cardId"),
+                text(failure, "error")
+            )?;
         }
         for group in list("skipped") {
             let count = group["count"].as_u64().unwrap_or_default();
-            writeln!(io::stderr(), "skipped {count}: {} {}", text(group, "message"), text(group, "nextStep"))?;
+            writeln!(
+                io::stderr(),
+                "skipped {count}: {} {}",
+                text(group, "message"),
+                text(group, "nextStep")
+            )?;
         }
         Ok(())
     }

@@ -12,11 +12,23 @@ pub fn is_closed_pipe(error: &io::Error) -> bool {
 }
 
 pub(super) fn write_row(out: &mut impl Write, card: &Card) -> io::Result<()> {
-    write!(out, "{}  {:8}  {:6}  {}", printable_line(card.id.short()), card.status, card.priority, card.board)?;
+    write!(
+        out,
+        "{}  {:8}  {:6}  {}",
+        printable_line(card.id.short()),
+        card.status,
+        card.priority,
+        card.board
+    )?;
     if let Some(agent) = &card.agent_id {
         write!(out, " {}", printable_line(agent))?;
     }
-    writeln!(out, "  {}{}", printable_line(&card.title), if card.is_archived() { " (archived)" } else { "" })
+    writeln!(
+        out,
+        "  {}{}",
+        printable_line(&card.title),
+        if card.is_archived() { " (archived)" } else { "" }
+    )
 }
 
 pub(super) fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {

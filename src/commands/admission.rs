@@ -9,7 +9,10 @@ use super::{Block, Commands, Delivery, Form, Input, Line, Pressed, Reply, Verb, 
 use crate::auth::{Budget, Grant, Sender};
 use crate::model::{Access, Error, Result};
 
-#[expect(clippy::large_enum_variant, reason = "the large variant is the usual one, and it is moved once")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "the large variant is the usual one, and it is moved once"
+)]
 pub enum Admission {
     /// For the sender alone where that is possible. It holds nothing that the channel may not see.
     Refused(Reply),
@@ -59,7 +62,10 @@ impl Admitted {
 
     /// Whether another button on the pressed message is of no use once this press has succeeded.
     pub fn uses_up(&self, button_id: &str) -> bool {
-        self.pressed.as_ref().zip(Action::parse(button_id)).is_some_and(|(pressed, other)| pressed.uses_up(&other))
+        self.pressed
+            .as_ref()
+            .zip(Action::parse(button_id))
+            .is_some_and(|(pressed, other)| pressed.uses_up(&other))
     }
 }
 
@@ -75,10 +81,14 @@ impl<'a> Request<'a> {
     fn read(input: Input<'a>) -> Result<Self, Misuse> {
         let action = |id| Action::parse(id).ok_or(Misuse::UnknownButton);
         Ok(match input {
-            Input::Text(text) => Self::Verb { arguments: grammar::parse(text)?, typed: true },
-            Input::Options { verb, options } => {
-                Self::Verb { arguments: Arguments::from_options(verb, options)?, typed: false }
-            }
+            Input::Text(text) => Self::Verb {
+                arguments: grammar::parse(text)?,
+                typed: true,
+            },
+            Input::Options { verb, options } => Self::Verb {
+                arguments: Arguments::from_options(verb, options)?,
+                typed: false,
+            },
             Input::Press { id, on } => Self::Press(action(id)?, on),
             Input::Submit { id, fields } => Self::Submit(action(id)?, fields),
             Input::Capture { text, link } => Self::Capture { text, link },
@@ -104,8 +114,14 @@ impl<'a> Request<'a> {
     }
 
     fn written(&self) -> Vec<String> {
-        let Self::Submit(_, fields) = self else { return Vec::new() };
-        fields.iter().filter(|(_, text)| !text.trim().is_empty()).map(|&(_, text)| text.to_owned()).collect()
+        let Self::Submit(_, fields) = self else {
+            return Vec::new();
+        };
+        fields
+            .iter()
+            .filter(|(_, text)| !text.trim().is_empty())
+            .map(|&(_, text)| text.to_owned())
+            .collect()
     }
 
     fn delivery(&self, grant: &Grant) -> Delivery {
@@ -149,12 +165,20 @@ impl Commands {
             trace.finish(error.kind());
             Admission::Refused(refusal(error, request.written()))
         };
-        let grant = match self.gate.spend(sender, Budget::Commands).and_then(|()| self.gate.admit(sender, needs)) {
+        let grant = match self
+            .gate
+            .spend(sender, Budget::Commands)
+            .and_then(|()| self.gate.admit(sender, needs))
+        {
             Ok(grant) => grant,
             Err(error) => return refuse(trace, error),
         };
 
-        let mut resolver = Resolver { commands: self, sender, grant };
+        let mut resolver = Resolver {
+            commands: self,
+            sender,
+            grant,
+        };
         let resolved = request.resolve(&mut resolver);
         let grant = resolver.grant;
         let delivery = request.delivery(&grant);
@@ -174,7 +198,16 @@ impl Commands {
             Request::Capture { .. } => (None, None),
         };
         let credit = pressed.as_ref().and_then(|action| credit(action, &grant));
-        Admission::Admitted(Admitted { command, grant, credit, written, trace, delivery, verb, pressed })
+        Admission::Admitted(Admitted {
+            command,
+            grant,
+            credit,
+            written,
+            trace,
+            delivery,
+            verb,
+            pressed,
+        })
     }
 }
 
@@ -190,5 +223,7 @@ fn credit(action: &Action, grant: &Grant) -> Option<Block> {
         Action::Decide(_, false) => "Denied",
         _ => return None,
     };
-    Some(Block::Line(Line::new().strong(deed).text(" by ").person(grant.actor().id.clone())))
+    Some(Block::Line(
+        Line::new().strong(deed).text(" by ").person(grant.actor().id.clone()),
+    ))
 }

@@ -123,8 +123,24 @@ pub(super) struct ListFilters {
 
 impl From<ListFilters> for Filter {
     fn from(filters: ListFilters) -> Self {
-        let ListFilters { board, status, priority, agent, label, search, include_archived } = filters;
+        let ListFilters {
+            board,
+            status,
+            priority,
+            agent,
+            label,
+            search,
+            include_archived,
+        } = filters;
         let (assignee, tag) = (agent.map(Assignee::Agent), label.map(Tag::Label));
-        Self { board, status, priority, assignee, tag, search, include_archived }
+        Self {
+            board,
+            status,
+            priority,
+            assignee,
+            tag,
+            search,
+            include_archived,
+        }
     }
 }

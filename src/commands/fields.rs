@@ -28,14 +28,19 @@ pub(super) fn card_fields(given: &Arguments, agent: Option<String>, now: Millis)
 }
 
 pub(super) fn apply_template(fields: &mut CardFields, id: Option<TemplateId>) -> Result<()> {
-    let Some(template) = id.map(template) else { return Ok(()) };
+    let Some(template) = id.map(template) else {
+        return Ok(());
+    };
     fields.template_id = id.into();
     fields.priority.get_or_insert(template.priority);
     if fields.labels.is_keep() {
         fields.labels = Patch::Set(template.labels.parse()?);
     }
     fields.notes = Patch::Set(match &fields.notes {
-        Patch::Set(own) => parsed("notes, with the template's outline", &format!("{own}\n\n{}", template.outline))?,
+        Patch::Set(own) => parsed(
+            "notes, with the template's outline",
+            &format!("{own}\n\n{}", template.outline),
+        )?,
         Patch::Keep | Patch::Clear => template.outline.parse()?,
     });
     Ok(())
@@ -54,9 +59,16 @@ fn patch<T>(typed: Option<&str>, read: impl FnOnce(&str) -> Result<T>) -> Result
 }
 
 fn instant(typed: &str, now: Millis) -> Result<Whole<0>> {
-    let now = Timestamp::from_millisecond(now).map_err(Error::internal)?.to_zoned_datetime(TimeZone::system());
-    parse_time(typed, &now).map(|time| Whole::new(time.as_millisecond())).ok_or_else(|| {
-        let examples = "in 2h, tomorrow 9am, fri 14:00 or 2030-01-31 09:00 UTC";
-        Error::invalid(format!("at: \"{}\" is not a time. Write one such as {examples}.", shorten(typed, 40)))
-    })
+    let now = Timestamp::from_millisecond(now)
+        .map_err(Error::internal)?
+        .to_zoned_datetime(TimeZone::system());
+    parse_time(typed, &now)
+        .map(|time| Whole::new(time.as_millisecond()))
+        .ok_or_else(|| {
+            let examples = "in 2h, tomorrow 9am, fri 14:00 or 2030-01-31 09:00 UTC";
+            Error::invalid(format!(
+                "at: \"{}\" is not a time. Write one such as {examples}.",
+                shorten(typed, 40)
+            ))
+        })
 }

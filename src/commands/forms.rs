@@ -21,22 +21,40 @@ pub(super) fn note(action: CardAction, card: &Card, on_private_message: bool) ->
     Form {
         id: Action::Note(action, CardRef::to(card), Shown::of(card), on_private_message).id(),
         title: format!("{title} {}", card.id.short()),
-        fields: vec![Field { multiline: true, required: true, ..field(NOTE, label, NOTE_CHARS, "") }],
+        fields: vec![Field {
+            multiline: true,
+            required: true,
+            ..field(NOTE, label, NOTE_CHARS, "")
+        }],
     }
 }
 
 /// A card drafted from a message. The notes hold the whole message unless the title already does.
 pub(super) fn capture(text: &str, link: &str) -> Form {
     let text = text.trim();
-    let title =
-        Field { required: true, ..field("title", "Title", TITLE_CHARS, text.lines().next().unwrap_or_default()) };
-    let notes = field("notes", "Notes", NOTES_CHARS, if title.value == text { "" } else { text });
+    let title = Field {
+        required: true,
+        ..field("title", "Title", TITLE_CHARS, text.lines().next().unwrap_or_default())
+    };
+    let notes = field(
+        "notes",
+        "Notes",
+        NOTES_CHARS,
+        if title.value == text { "" } else { text },
+    );
     // In a field, since an id is too short to carry every link.
     let source = field("source", "Link to the message", NOTES_CHARS, link);
     Form {
         id: Action::Capture.id(),
         title: CAPTURE_COMMAND.to_owned(),
-        fields: vec![title, Field { multiline: true, ..notes }, source],
+        fields: vec![
+            title,
+            Field {
+                multiline: true,
+                ..notes
+            },
+            source,
+        ],
     }
 }
 
@@ -49,10 +67,20 @@ pub(super) fn captured(fields: &[(&str, &str)]) -> Result<CardFields> {
 }
 
 pub(super) fn value<'a>(fields: &[(&str, &'a str)], name: &str) -> &'a str {
-    fields.iter().find(|(known, _)| *known == name).map_or("", |(_, value)| value)
+    fields
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map_or("", |(_, value)| value)
 }
 
 fn field(name: &'static str, label: &'static str, max_chars: u16, value: &str) -> Field {
     let value = shorten(value, max_chars.into()).into_owned();
-    Field { name, label, multiline: false, required: false, max_chars, value }
+    Field {
+        name,
+        label,
+        multiline: false,
+        required: false,
+        max_chars,
+        value,
+    }
 }

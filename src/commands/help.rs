@@ -3,8 +3,11 @@
 use super::{COMMAND, Kind, Line, Param, Reply, Tone, VERBS, VerbSpec};
 use crate::model::Access;
 
-const GROUPS: [(Access, &str); 3] =
-    [(Access::Read, "Anyone here"), (Access::Write, "Writers"), (Access::Owner, "Owners")];
+const GROUPS: [(Access, &str); 3] = [
+    (Access::Read, "Anyone here"),
+    (Access::Write, "Writers"),
+    (Access::Owner, "Owners"),
+];
 
 /// `rest` as somebody would type it.
 pub(super) fn typed_command(rest: &str) -> String {
@@ -21,8 +24,15 @@ pub(super) fn usage(spec: &VerbSpec) -> String {
 }
 
 fn synopsis(spec: &VerbSpec) -> String {
-    let essential = spec.params.iter().filter(|param| param.required || param.positional).map(Param::spelling);
-    std::iter::once(spec.name.to_owned()).chain(essential).collect::<Vec<_>>().join(" ")
+    let essential = spec
+        .params
+        .iter()
+        .filter(|param| param.required || param.positional)
+        .map(Param::spelling);
+    std::iter::once(spec.name.to_owned())
+        .chain(essential)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 impl Param {

@@ -6,11 +6,17 @@ pub enum Input<'a> {
     /// A typed message, without any mention of the bot. The `/workboard` prefix is optional.
     Text(&'a str),
     /// A native command. Every value comes as text: `true`, `3`, `high`.
-    Options { verb: &'a str, options: &'a [(&'a str, &'a str)] },
+    Options {
+        verb: &'a str,
+        options: &'a [(&'a str, &'a str)],
+    },
     /// A button, by its [`id`](super::Button::id).
     Press { id: &'a str, on: Pressed },
     /// A filled form, by its [`id`](super::Form::id), with each field's name and value.
-    Submit { id: &'a str, fields: &'a [(&'a str, &'a str)] },
+    Submit {
+        id: &'a str,
+        fields: &'a [(&'a str, &'a str)],
+    },
     /// `Add to Workboard` on a message, with the address that leads back to it.
     Capture { text: &'a str, link: &'a str },
 }

@@ -23,12 +23,23 @@ pub struct Commands {
 
 impl Commands {
     pub fn new(store: Store, gate: Arc<Gate>, dispatcher: Dispatcher) -> Self {
-        Self { store, gate, dispatcher }
+        Self {
+            store,
+            gate,
+            dispatcher,
+        }
     }
 
     /// Carries out what [`Self::admit`] let in. A read is ready at the first poll.
     pub async fn run(&self, admitted: Admitted) -> Reply {
-        let Admitted { command, grant, credit, written, trace, .. } = admitted;
+        let Admitted {
+            command,
+            grant,
+            credit,
+            written,
+            trace,
+            ..
+        } = admitted;
         let outcome = self.handle(&grant, command).instrument(trace.span.clone()).await;
         trace.finish(metrics::outcome(&outcome));
         match outcome {
@@ -49,9 +60,10 @@ impl Commands {
     pub async fn conclude(&self, admission: Admission) -> (Reply, Delivery) {
         match admission {
             Admission::Refused(refusal) => (refusal, Delivery::Public),
-            Admission::Form(_) => {
-                (Error::internal("a form was asked for where none can open").into(), Delivery::Public)
-            }
+            Admission::Form(_) => (
+                Error::internal("a form was asked for where none can open").into(),
+                Delivery::Public,
+            ),
             Admission::Admitted(admitted) => {
                 let delivery = admitted.delivery();
                 (self.run(admitted).await, delivery)
@@ -97,7 +109,11 @@ impl Trace {
             Sender::Client(client) => &client.name,
             Sender::Worker(_) => "worker",
         };
-        Self { span: tracing::info_span!("command", %sender, %verb), verb, started: Instant::now() }
+        Self {
+            span: tracing::info_span!("command", %sender, %verb),
+            verb,
+            started: Instant::now(),
+        }
     }
 
     pub fn finish(self, outcome: &'static str) {

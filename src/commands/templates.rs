@@ -48,5 +48,9 @@ pub fn template(id: TemplateId) -> Template {
              Cover the new behaviour with tests, and give their results as proof.",
         ),
     };
-    Template { priority, labels, outline }
+    Template {
+        priority,
+        labels,
+        outline,
+    }
 }

@@ -77,17 +77,30 @@ pub(super) fn begin(tx: &WriteTx, mut draft: Draft, agent: Arc<Agent>) -> Result
     });
     draft.record(EventKind::Dispatch);
     tx.open_run(&run, &day::of(now))?;
-    Ok(Ok(Begun { card: draft.save()?, run, agent, key }))
+    Ok(Ok(Begun {
+        card: draft.save()?,
+        run,
+        agent,
+        key,
+    }))
 }
 
 /// The key that OpenClaw gives a card's session.
 fn session_key(card: &Card) -> String {
-    let own = format!("subagent:workboard-{}-{}", key_part(card.board.as_str()), key_part(card.id.as_str()));
-    card.agent_id.as_ref().map_or(own.clone(), |agent| format!("agent:{}:{own}", key_part(agent)))
+    let own = format!(
+        "subagent:workboard-{}-{}",
+        key_part(card.board.as_str()),
+        key_part(card.id.as_str())
+    );
+    card.agent_id
+        .as_ref()
+        .map_or(own.clone(), |agent| format!("agent:{}:{own}", key_part(agent)))
 }
 
 fn key_part(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    let words = text
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty());
     let mut part = words.collect::<Vec<_>>().join("-");
     part.truncate(KEY_PART);
     part
@@ -95,7 +108,10 @@ fn key_part(text: &str) -> String {
 
 /// Whether the card still has the claim that `run` began with.
 pub(super) fn holds(card: &Card, run: &OpenRun) -> bool {
-    card.metadata.claim.as_ref().is_some_and(|claim| claim.supervised && claim.claimed_at == run.started_at)
+    card.metadata
+        .claim
+        .as_ref()
+        .is_some_and(|claim| claim.supervised && claim.claimed_at == run.started_at)
 }
 
 /// The card's launch, if it is that of `run` and nothing has come of it yet.
@@ -106,7 +122,9 @@ pub(super) fn pending_launch<'a>(card: &'a mut Card, run: &OpenRun) -> Option<&'
 
 /// Changes the card, if it still exists.
 pub(super) fn edit(tx: &WriteTx, run: &OpenRun, change: impl FnOnce(&mut Draft) -> Result<()>) -> Result<()> {
-    let Some(card) = tx.find_card(&run.card)? else { return Ok(()) };
+    let Some(card) = tx.find_card(&run.card)? else {
+        return Ok(());
+    };
     let mut draft = Draft::of(tx, card);
     change(&mut draft)?;
     draft.save().map(drop)
@@ -114,14 +132,20 @@ pub(super) fn edit(tx: &WriteTx, run: &OpenRun, change: impl FnOnce(&mut Draft) 
 
 pub(super) fn accept(tx: &WriteTx, run: &OpenRun, accepted: &Accepted) -> Result<()> {
     edit(tx, run, |draft| {
-        let Some(launch) = pending_launch(&mut draft.card, run) else { return Ok(()) };
+        let Some(launch) = pending_launch(&mut draft.card, run) else {
+            return Ok(());
+        };
         let session_key = Some(accepted.session_key.as_ref().unwrap_or(&run.session_key).clone());
         launch.phase = LaunchPhase::Accepted;
         launch.accepted_at = Some(tx.now());
         launch.accepted_session_key = session_key.clone();
         launch.accepted_run_id = Some(run.run_id.clone());
         let card = &mut draft.card;
-        if let Some(execution) = card.execution.as_mut().filter(|known| known.run_id.as_ref() == Some(&run.run_id)) {
+        if let Some(execution) = card
+            .execution
+            .as_mut()
+            .filter(|known| known.run_id.as_ref() == Some(&run.run_id))
+        {
             execution.model = accepted.model.as_deref().and_then(Text::cut).or(execution.model.take());
             execution.session_key = session_key.clone();
             card.session_key = session_key;
@@ -132,13 +156,23 @@ pub(super) fn accept(tx: &WriteTx, run: &OpenRun, accepted: &Accepted) -> Result
 
 /// Whether the claim is this run's, and old by the wall clock.
 pub(super) fn needs_renewal(card: &Card, run: &OpenRun, now: Millis) -> bool {
-    holds(card, run) && card.metadata.claim.as_ref().is_some_and(|claim| now - claim.last_heartbeat_at >= RENEWAL)
+    holds(card, run)
+        && card
+            .metadata
+            .claim
+            .as_ref()
+            .is_some_and(|claim| now - claim.last_heartbeat_at >= RENEWAL)
 }
 
 pub(super) fn renew_claim(tx: &WriteTx, run: &OpenRun) -> Result<()> {
     edit(tx, run, |draft| {
         if needs_renewal(&draft.card, run, tx.now()) {
-            draft.card.metadata.claim.iter_mut().for_each(|claim| claim.renew(tx.now()));
+            draft
+                .card
+                .metadata
+                .claim
+                .iter_mut()
+                .for_each(|claim| claim.renew(tx.now()));
         }
         Ok(())
     })
@@ -154,11 +188,17 @@ pub(super) struct Halt {
 
 impl Halt {
     pub fn stopped(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), is_failure: false }
+        Self {
+            cause: cause.into(),
+            is_failure: false,
+        }
     }
 
     pub fn failed(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), is_failure: true }
+        Self {
+            cause: cause.into(),
+            is_failure: true,
+        }
     }
 
     /// Blocks the card. Its claim goes, so the worker's key stops working at once.

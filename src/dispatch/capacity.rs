@@ -30,7 +30,14 @@ pub(super) struct Capacity<'a> {
 impl<'a> Capacity<'a> {
     pub fn read(core: &'a Core, tx: &'a Tx<'a>, asker: Asker) -> Result<Self> {
         let today = tx.day_use(&day::of(tx.now()), None, None)?;
-        Ok(Self { core, tx, asker, runs: tx.open_runs()?, today, planned: Vec::new() })
+        Ok(Self {
+            core,
+            tx,
+            asker,
+            runs: tx.open_runs()?,
+            today,
+            planned: Vec::new(),
+        })
     }
 
     pub fn plan_start(&mut self, agent: &'a Agent) {
@@ -42,9 +49,15 @@ impl<'a> Capacity<'a> {
         if card.live_claim(self.tx.now()).is_some() {
             Some(Reason::Claimed)
         } else if card.tally.of(List::Attempts) >= List::Attempts.limit() {
-            Some(Reason::Refused(format!("A card takes at most {} attempts.", List::Attempts.limit())))
+            Some(Reason::Refused(format!(
+                "A card takes at most {} attempts.",
+                List::Attempts.limit()
+            )))
         } else {
-            self.runs.iter().any(|run| run.card == card.id).then_some(Reason::WorkerEnding)
+            self.runs
+                .iter()
+                .any(|run| run.card == card.id)
+                .then_some(Reason::WorkerEnding)
         }
     }
 
@@ -61,7 +74,10 @@ impl<'a> Capacity<'a> {
         if let Some(cause) = tx.agent_hold(&agent.name)? {
             return Ok(Some(Reason::Held { agent: name(), cause }));
         }
-        if let Some(cap) = settings.daily_spend_usd.filter(|cap| self.today.spent_usd.unwrap_or(0.0) >= *cap) {
+        if let Some(cap) = settings
+            .daily_spend_usd
+            .filter(|cap| self.today.spent_usd.unwrap_or(0.0) >= *cap)
+        {
             return Ok(Some(Reason::DailySpend(cap)));
         }
         if self.today.starts as usize + self.planned.len() >= settings.daily_starts as usize {
@@ -86,11 +102,24 @@ impl<'a> Capacity<'a> {
     }
 
     fn in_review(&self, agent: &Agent, board: &BoardId) -> Result<u64> {
-        let filter = Filter { board: Some(board.clone()), status: Some(Status::Review), ..Filter::default() };
-        let is_its_own = |assignee: &Assignee| {
-            self.core.roster.taking(board, name_of(assignee)).is_ok_and(|taker| taker.name == agent.name)
+        let filter = Filter {
+            board: Some(board.clone()),
+            status: Some(Status::Review),
+            ..Filter::default()
         };
-        Ok(self.tx.counts_by_assignee(&filter)?.iter().filter(|(who, _)| is_its_own(who)).map(|(_, count)| count).sum())
+        let is_its_own = |assignee: &Assignee| {
+            self.core
+                .roster
+                .taking(board, name_of(assignee))
+                .is_ok_and(|taker| taker.name == agent.name)
+        };
+        Ok(self
+            .tx
+            .counts_by_assignee(&filter)?
+            .iter()
+            .filter(|(who, _)| is_its_own(who))
+            .map(|(_, count)| count)
+            .sum())
     }
 }
 

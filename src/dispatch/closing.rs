@@ -86,7 +86,11 @@ impl Closing {
 
     /// The card was moved, which leaves its execution running. Its column says how the run ended.
     fn follow_card(&self, draft: &mut Draft) -> Result<()> {
-        if draft.card.running_execution().is_none_or(|running| running.run_id.as_ref() != Some(&self.run.run_id)) {
+        if draft
+            .card
+            .running_execution()
+            .is_none_or(|running| running.run_id.as_ref() != Some(&self.run.run_id))
+        {
             return Ok(());
         }
         match (draft.card.status, &self.halt) {
@@ -121,7 +125,9 @@ impl Closing {
                 &format!("The work was not committed, and is still in its worktree: {cause}"),
             )?;
         }
-        let Some(known) = tx.entry::<Attempt>(&draft.card, &self.run.run_id)? else { return Ok(()) };
+        let Some(known) = tx.entry::<Attempt>(&draft.card, &self.run.run_id)? else {
+            return Ok(());
+        };
         let attempt = Attempt {
             // Nobody said that it succeeded.
             status: if unreported || known.status == AttemptStatus::Running {
@@ -138,6 +144,10 @@ impl Closing {
             changes: changes.map(|changes| changes.summary.clone()),
             ..known.clone()
         };
-        if attempt == known { Ok(()) } else { draft.update_attempt(&attempt) }
+        if attempt == known {
+            Ok(())
+        } else {
+            draft.update_attempt(&attempt)
+        }
     }
 }

@@ -7,5 +7,8 @@ use crate::model::Millis;
 
 /// As in `2027-01-31`.
 pub(super) fn of(instant: Millis) -> String {
-    TimeZone::system().to_datetime(Timestamp::from_millisecond(instant).unwrap_or_default()).date().to_string()
+    TimeZone::system()
+        .to_datetime(Timestamp::from_millisecond(instant).unwrap_or_default())
+        .date()
+        .to_string()
 }

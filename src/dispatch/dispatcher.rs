@@ -60,7 +60,10 @@ impl Core {
         work: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<T> {
         let core = Arc::clone(self);
-        self.tasks.spawn(async move { core.live.claiming(work).await }).await.map_err(Error::internal)?
+        self.tasks
+            .spawn(async move { core.live.claiming(work).await })
+            .await
+            .map_err(Error::internal)?
     }
 }
 
@@ -103,7 +106,9 @@ impl Dispatcher {
         let core = &self.0;
         let changes = core.store.changes()?;
         let left_open = core.store.read(&core.system, |tx| tx.open_runs())?;
-        core.tools_url.set(tools_url).map_err(|_| Error::internal("the dispatcher was started twice"))?;
+        core.tools_url
+            .set(tools_url)
+            .map_err(|_| Error::internal("the dispatcher was started twice"))?;
         for run in left_open {
             supervisor::recover(core, run);
         }
@@ -147,10 +152,17 @@ impl Dispatcher {
             changes.mark_unchanged();
             let next = self.unasked_pass().await.and_then(|report| {
                 let is_capped = |reason| matches!(reason, &Reason::DailyStarts(_) | &Reason::DailySpend(_));
-                let tomorrow = report.skipped.iter().any(|group| is_capped(&group.reason)).then_some(CLOCK_CHECK);
-                let due =
-                    core.store.read(&core.system, |tx| Ok(board::next_pass_at(tx, None)?.map(|at| at - tx.now())))?;
-                Ok(due.map(|wait| Duration::from_millis(wait.max(1).unsigned_abs()).min(CLOCK_CHECK)).or(tomorrow))
+                let tomorrow = report
+                    .skipped
+                    .iter()
+                    .any(|group| is_capped(&group.reason))
+                    .then_some(CLOCK_CHECK);
+                let due = core.store.read(&core.system, |tx| {
+                    Ok(board::next_pass_at(tx, None)?.map(|at| at - tx.now()))
+                })?;
+                Ok(due
+                    .map(|wait| Duration::from_millis(wait.max(1).unsigned_abs()).min(CLOCK_CHECK))
+                    .or(tomorrow))
             });
             match next {
                 // Either way it is time to look again.
@@ -168,7 +180,9 @@ impl Dispatcher {
         let core = &self.0;
         let is_finished = |id: &CardId| {
             let finished = core.store.read(&core.system, |tx| {
-                Ok(tx.find_card(id)?.is_none_or(|card| card.status == Status::Done || card.is_archived()))
+                Ok(tx
+                    .find_card(id)?
+                    .is_none_or(|card| card.status == Status::Done || card.is_archived()))
             });
             finished.unwrap_or(false) && core.live.on(id).is_none()
         };

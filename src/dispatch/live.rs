@@ -92,8 +92,22 @@ impl Worker {
     pub fn new(run: OpenRun, title: &str, phase: Phase, scrubber: &Scrubber) -> (Arc<Self>, mpsc::Receiver<Question>) {
         let stop = CancellationToken::new();
         let (reporter, questions) = Reporter::new(scrubber.clone(), stop.clone());
-        let state = WorkerState { board: run.board.clone(), title: title.into(), phase, halt: None, request: None };
-        (Arc::new(Self { run, reporter, stop, state: Mutex::new(state) }), questions)
+        let state = WorkerState {
+            board: run.board.clone(),
+            title: title.into(),
+            phase,
+            halt: None,
+            request: None,
+        };
+        (
+            Arc::new(Self {
+                run,
+                reporter,
+                stop,
+                state: Mutex::new(state),
+            }),
+            questions,
+        )
     }
 
     /// Tells the worker to stop. The first cause stands.
@@ -111,7 +125,11 @@ impl Worker {
     }
 
     pub fn start_failure(&self, error: String) -> StartFailure {
-        StartFailure { card_id: self.run.card.clone(), title: self.state.lock().title.clone(), error }
+        StartFailure {
+            card_id: self.run.card.clone(),
+            title: self.state.lock().title.clone(),
+            error,
+        }
     }
 }
 
@@ -154,7 +172,11 @@ impl Live {
     }
 
     pub fn on(&self, card: &CardId) -> Option<Arc<Worker>> {
-        self.workers.lock().iter().rfind(|worker| worker.run.card == *card).cloned()
+        self.workers
+            .lock()
+            .iter()
+            .rfind(|worker| worker.run.card == *card)
+            .cloned()
     }
 
     pub fn tick(&self) {
@@ -194,7 +216,13 @@ impl Dispatcher {
 
     pub fn requests(&self, grant: &Grant) -> Vec<PermissionRequest> {
         let pending = |worker: Arc<Worker>| Some(worker.state.lock().request.as_ref()?.0.clone());
-        self.0.live.all().into_iter().filter_map(pending).filter(|request| grant.sees(&request.board)).collect()
+        self.0
+            .live
+            .all()
+            .into_iter()
+            .filter_map(pending)
+            .filter(|request| grant.sees(&request.board))
+            .collect()
     }
 
     /// Changes whenever [`Self::running`] or [`Self::requests`] may have.
@@ -212,7 +240,11 @@ impl Dispatcher {
     pub fn decide(&self, grant: &Grant, request_id: &str, allow: bool) -> Result<PermissionRequest> {
         grant.require(if allow { Access::Admin } else { Access::Write })?;
         let take = |worker: &Arc<Worker>| {
-            worker.state.lock().request.take_if(|(request, _)| request.id == request_id && grant.sees(&request.board))
+            worker
+                .state
+                .lock()
+                .request
+                .take_if(|(request, _)| request.id == request_id && grant.sees(&request.board))
         };
         let over = || {
             Error::refused(
@@ -221,9 +253,17 @@ impl Dispatcher {
         };
         // A worker that was told to stop withdraws its request only a moment later.
         let workers = self.0.live.all();
-        let (request, answer) =
-            workers.iter().filter(|worker| !worker.stop.is_cancelled()).find_map(take).ok_or_else(over)?;
-        answer.send(Decision { allow, by: grant.actor().clone() }).map_err(|_| over())?;
+        let (request, answer) = workers
+            .iter()
+            .filter(|worker| !worker.stop.is_cancelled())
+            .find_map(take)
+            .ok_or_else(over)?;
+        answer
+            .send(Decision {
+                allow,
+                by: grant.actor().clone(),
+            })
+            .map_err(|_| over())?;
         Ok(request)
     }
 }

@@ -17,13 +17,24 @@ impl Lock {
     /// [`Error::Refused`] and names it.
     pub fn acquire(store: &Store, command: &str) -> Result<Self> {
         // A link to the database must lead to the same lock.
-        let path = store.path().canonicalize().unwrap_or_else(|_| store.path().into()).with_added_extension("lock");
+        let path = store
+            .path()
+            .canonicalize()
+            .unwrap_or_else(|_| store.path().into())
+            .with_added_extension("lock");
         let unusable = |error| Error::Storage(format!("cannot lock {}: {error}", path.display()));
-        let mut file = File::options().create(true).append(true).mode(0o600).open(&path).map_err(unusable)?;
+        let mut file = File::options()
+            .create(true)
+            .append(true)
+            .mode(0o600)
+            .open(&path)
+            .map_err(unusable)?;
         match file.try_lock() {
             Ok(()) => {
                 // The name only serves the next process's message, so a full disk need not stop this one.
-                let _ = file.set_len(0).and_then(|()| write!(file, "workboard {command} (pid {})", std::process::id()));
+                let _ = file
+                    .set_len(0)
+                    .and_then(|()| write!(file, "workboard {command} (pid {})", std::process::id()));
                 Ok(Self { _held: file })
             }
             Err(TryLockError::WouldBlock) => {

@@ -47,10 +47,18 @@ impl Dispatcher {
         if most == 0 {
             return Err(Error::invalid("max-starts must be at least 1"));
         }
-        let allowance = Allowance { board, starts: most, spent: Reason::MaxStarts(most), asker: Asker::Pass };
+        let allowance = Allowance {
+            board,
+            starts: most,
+            spent: Reason::MaxStarts(most),
+            asker: Asker::Pass,
+        };
         let board = allowance.board.clone();
-        let mut report =
-            if options.dry_run { self.rehearse(grant, allowance).await } else { self.rounds(grant, allowance).await }?;
+        let mut report = if options.dry_run {
+            self.rehearse(grant, allowance).await
+        } else {
+            self.rounds(grant, allowance).await
+        }?;
         if !options.dry_run {
             report.waiting = self.0.store.read(grant, |tx| select::waiting(tx, board.as_ref()))?;
         }
@@ -61,21 +69,41 @@ impl Dispatcher {
     /// Waits for no launch: whatever comes of one changes the board, which brings the next pass.
     pub(super) async fn unasked_pass(&self) -> Result<Report> {
         let most = self.0.settings.max_starts;
-        let allowance = Allowance { board: None, starts: most, spent: Reason::MaxStarts(most), asker: Asker::Pass };
+        let allowance = Allowance {
+            board: None,
+            starts: most,
+            spent: Reason::MaxStarts(most),
+            asker: Asker::Pass,
+        };
         let (mut report, workers) = self.round(&self.0.system, allowance).await?;
         report.started = workers.iter().map(|worker| worker.started()).collect();
         Ok(report.counted())
     }
 
     async fn rehearse(&self, grant: &Grant, allowance: Allowance) -> Result<Report> {
-        let (core, allowance) = (Arc::clone(&self.0), Allowance { asker: Asker::LastPass, ..allowance });
+        let (core, allowance) = (
+            Arc::clone(&self.0),
+            Allowance {
+                asker: Asker::LastPass,
+                ..allowance
+            },
+        );
         // What is left waiting must be read before the rehearsal is undone, or a card would be both promoted and not.
         let rehearsal = move |tx: &WriteTx| {
-            Ok((write_round(&core, tx, &allowance)?, select::waiting(tx, allowance.board.as_ref())?))
+            Ok((
+                write_round(&core, tx, &allowance)?,
+                select::waiting(tx, allowance.board.as_ref())?,
+            ))
         };
         let (round, waiting) = self.0.store.rehearse(grant, rehearsal).await?;
         let started = round.begun.iter().map(attempt::Begun::started).collect();
-        Ok(Report { started, skipped: round.skipped, waiting, dry_run: true, ..round.report })
+        Ok(Report {
+            started,
+            skipped: round.skipped,
+            waiting,
+            dry_run: true,
+            ..round.report
+        })
     }
 
     /// A launch that fails leaves room for the next card, up to twice as many claims as starts.
@@ -134,14 +162,33 @@ impl Dispatcher {
             Ok(Some(select::plan(&self.0, tx, &allowance)?).filter(|plan| plan.picks.is_empty()))
         })?;
         if let Some(Plan { skipped, .. }) = idle {
-            return Ok((Report { skipped, ..Report::default() }, Vec::new()));
+            return Ok((
+                Report {
+                    skipped,
+                    ..Report::default()
+                },
+                Vec::new(),
+            ));
         }
         let (core, grant) = (Arc::clone(&self.0), grant.clone());
         let claim_and_launch = async move {
             let writer = Arc::clone(&core);
-            let round = core.store.write(&grant, move |tx| write_round(&writer, tx, &allowance)).await?;
-            let workers = round.begun.into_iter().map(|begun| supervisor::launch(&core, begun)).collect();
-            Ok((Report { skipped: round.skipped, ..round.report }, workers))
+            let round = core
+                .store
+                .write(&grant, move |tx| write_round(&writer, tx, &allowance))
+                .await?;
+            let workers = round
+                .begun
+                .into_iter()
+                .map(|begun| supervisor::launch(&core, begun))
+                .collect();
+            Ok((
+                Report {
+                    skipped: round.skipped,
+                    ..round.report
+                },
+                workers,
+            ))
         };
         self.0.to_the_end(claim_and_launch).await
     }
@@ -159,7 +206,9 @@ impl Dispatcher {
     pub(super) async fn slot_freed(&self, own: &[Arc<Worker>], deadline: Instant) -> bool {
         let (core, live) = (&self.0, &self.0.live);
         // The board is asked because a supervisor may not have seen the change yet.
-        let Ok(mut ending) = core.store.read(&core.system, |tx| tx.open_runs()) else { return false };
+        let Ok(mut ending) = core.store.read(&core.system, |tx| tx.open_runs()) else {
+            return false;
+        };
         ending.retain(|run| own.iter().all(|worker| worker.run.run_id != run.run_id));
         ending.retain(|run| !run.fills_slot || live.on(&run.card).is_some_and(|worker| worker.stop.is_cancelled()));
         let one_has_gone = || ending.iter().any(|run| live.on(&run.card).is_none());
@@ -177,7 +226,11 @@ fn write_round(core: &Core, tx: &WriteTx, allowance: &Allowance) -> Result<Round
         ..Report::default()
     };
     let Plan { picks, skipped } = select::plan(core, tx, allowance)?;
-    let mut round = Round { report, skipped, begun: Vec::new() };
+    let mut round = Round {
+        report,
+        skipped,
+        begun: Vec::new(),
+    };
     for Pick { card, agent } in picks {
         let summary = Summary::from(&card);
         match attempt::begin(tx, Draft::of(tx, card), agent)? {

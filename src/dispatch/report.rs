@@ -45,7 +45,10 @@ impl Report {
 
     pub(super) fn counted(self) -> Self {
         let changed = [&self.promoted, &self.reclaimed, &self.blocked, &self.orchestrated].map(Vec::len);
-        Self { count: changed.iter().sum::<usize>() + self.started.len() + self.start_failures.len(), ..self }
+        Self {
+            count: changed.iter().sum::<usize>() + self.started.len() + self.start_failures.len(),
+            ..self
+        }
     }
 }
 
@@ -61,8 +64,20 @@ pub struct Started {
 
 impl Started {
     pub(super) fn of(run: &OpenRun, title: &str) -> Self {
-        let OpenRun { card, run_id, session_key, agent, .. } = run.clone();
-        Self { card_id: card, title: title.into(), session_key, run_id, agent_id: agent }
+        let OpenRun {
+            card,
+            run_id,
+            session_key,
+            agent,
+            ..
+        } = run.clone();
+        Self {
+            card_id: card,
+            title: title.into(),
+            session_key,
+            run_id,
+            agent_id: agent,
+        }
     }
 }
 
@@ -93,7 +108,14 @@ impl Serialize for Skipped {
             title: &'a str,
         }
 
-        let cards: Vec<_> = self.cards.iter().map(|card| Named { card_id: &card.id, title: &card.title }).collect();
+        let cards: Vec<_> = self
+            .cards
+            .iter()
+            .map(|card| Named {
+                card_id: &card.id,
+                title: &card.title,
+            })
+            .collect();
         let mut group = serializer.serialize_struct("Skipped", 5)?;
         group.serialize_field("reason", self.reason.code())?;
         group.serialize_field("message", &self.reason.to_string())?;

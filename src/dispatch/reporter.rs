@@ -52,7 +52,15 @@ impl Reporter {
             tokens: None,
             cost_usd: None,
         };
-        (Self { reported: Arc::new(Mutex::new(reported)), changed: Arc::default(), questions, stop }, asked)
+        (
+            Self {
+                reported: Arc::new(Mutex::new(reported)),
+                changed: Arc::default(),
+                questions,
+                stop,
+            },
+            asked,
+        )
     }
 
     /// The agent has taken the work.

@@ -28,15 +28,21 @@ impl Agent {
 
     /// Its running cards, and its workers that are still ending after their cards moved on.
     pub fn filled_slots(&self, tx: &Tx, runs: &[OpenRun]) -> Result<u32> {
-        let ending = runs.iter().filter(|run| run.agent == self.name && !run.fills_slot).count();
-        Ok(tx.filled_slots(&self.name, self.settings.slots.get())?.saturating_add(ending as u32))
+        let ending = runs
+            .iter()
+            .filter(|run| run.agent == self.name && !run.fills_slot)
+            .count();
+        Ok(tx
+            .filled_slots(&self.name, self.settings.slots.get())?
+            .saturating_add(ending as u32))
     }
 
     pub async fn check(&self) -> Result<String, String> {
         match &self.settings.workspace {
-            Some(path) if !path.is_dir() => {
-                Err(format!("There is no folder at {}. Correct `workspace`.", path.display()))
-            }
+            Some(path) if !path.is_dir() => Err(format!(
+                "There is no folder at {}. Correct `workspace`.",
+                path.display()
+            )),
             _ => self.runtime.check().await,
         }
     }
@@ -67,7 +73,9 @@ impl AgentChoice {
         let model = agent.settings.model.as_deref();
         let (provider, bare_model) = model.and_then(|model| model.split_once('/')).unzip();
         let is_one_of = |asked: &Option<String>, names: &[Option<&str>]| {
-            asked.as_ref().is_none_or(|asked| names.iter().flatten().any(|name| name.eq_ignore_ascii_case(asked)))
+            asked
+                .as_ref()
+                .is_none_or(|asked| names.iter().flatten().any(|name| name.eq_ignore_ascii_case(asked)))
         };
         let (name, runtime) = (Some(agent.name.as_str()), Some(agent.settings.runtime.as_str()));
         is_one_of(&self.agent, &[name, runtime])
@@ -96,23 +104,46 @@ impl Roster {
             ours.extend(config.parent().filter(|folder| !is_shared(folder)).map(Into::into));
             ours.push(config);
         }
-        let private =
-            Private { ours, workspaces: agents.values().filter_map(|agent| agent.workspace.clone()).collect() };
-        let host = Arc::new(Host { private, database, stop_grace: settings.stop_grace(), scrubber: scrubber.clone() });
+        let private = Private {
+            ours,
+            workspaces: agents.values().filter_map(|agent| agent.workspace.clone()).collect(),
+        };
+        let host = Arc::new(Host {
+            private,
+            database,
+            stop_grace: settings.stop_grace(),
+            scrubber: scrubber.clone(),
+        });
         let mut gateways = Vec::new();
         let agent = |(name, settings): (String, AgentSettings)| {
             let runtime: Box<dyn Runtime> = if settings.runtime == RuntimeKind::Openclaw {
                 let gateway = Arc::new(Gateway::new(&name, &settings, store));
                 gateways.push(Arc::clone(&gateway));
-                Box::new(OpenclawRuntime { gateway, stop_grace: host.stop_grace })
+                Box::new(OpenclawRuntime {
+                    gateway,
+                    stop_grace: host.stop_grace,
+                })
             } else {
-                Box::new(AcpRuntime { agent: settings.clone(), host: Arc::clone(&host) })
+                Box::new(AcpRuntime {
+                    agent: settings.clone(),
+                    host: Arc::clone(&host),
+                })
             };
-            Arc::new(Agent { name, settings, runtime, proven: false.into() })
+            Arc::new(Agent {
+                name,
+                settings,
+                runtime,
+                proven: false.into(),
+            })
         };
         let agents = agents.into_iter().map(agent).collect();
         let sessions = Sessions::new(store.clone(), gateways, scrubber.clone());
-        Self { agents, default: settings.default_agent.clone(), host, sessions }
+        Self {
+            agents,
+            default: settings.default_agent.clone(),
+            host,
+            sessions,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -121,15 +152,22 @@ impl Roster {
 
     /// The agents that take cards from `board`; with `None`, all.
     pub fn serving(&self, board: Option<&BoardId>) -> impl Iterator<Item = &Arc<Agent>> {
-        self.agents.iter().filter(move |agent| board.is_none_or(|board| agent.serves(board)))
+        self.agents
+            .iter()
+            .filter(move |agent| board.is_none_or(|board| agent.serves(board)))
     }
 
     /// The agent that takes a card of `board` that is assigned to `name`. Phones capitalise, so letter case is ignored.
     pub fn taking(&self, board: &BoardId, name: Option<&str>) -> Result<&Arc<Agent>, Reason> {
         let mut serving = self.agents.iter().filter(|agent| agent.serves(board));
         if let Some(name) = name {
-            let missing = || Reason::NoSuchAgent { agent: name.into(), board: board.clone() };
-            return serving.find(|agent| agent.name.eq_ignore_ascii_case(name)).ok_or_else(missing);
+            let missing = || Reason::NoSuchAgent {
+                agent: name.into(),
+                board: board.clone(),
+            };
+            return serving
+                .find(|agent| agent.name.eq_ignore_ascii_case(name))
+                .ok_or_else(missing);
         }
         let default = serving.clone().find(|agent| Some(&agent.name) == self.default.as_ref());
         match (default, serving.next(), serving.next()) {
@@ -142,23 +180,50 @@ impl Roster {
     /// The agent of `board` that fits `choice`: the one so named, else the card's own, else the first.
     pub fn chosen(&self, board: &BoardId, choice: &AgentChoice, assigned: Option<&str>) -> Result<&Arc<Agent>> {
         let named = choice.agent.as_deref().or(choice.provider.as_deref());
-        let preferred = [named, assigned].into_iter().filter_map(|name| self.taking(board, name).ok());
+        let preferred = [named, assigned]
+            .into_iter()
+            .filter_map(|name| self.taking(board, name).ok());
         let serving = || self.agents.iter().filter(|agent| agent.serves(board));
-        preferred.chain(serving()).find(|agent| choice.fits(agent)).ok_or_else(|| {
-            let asked: Vec<_> =
-                [&choice.agent, &choice.provider, &choice.model].into_iter().flatten().cloned().collect();
-            let known: Vec<_> = serving().map(|agent| agent.name.as_str()).collect();
-            let known = if known.is_empty() { "none".into() } else { known.join(", ") };
-            Error::invalid(format!("No agent of this board matches {}. It has: {known}.", asked.join(" ")))
-        })
+        preferred
+            .chain(serving())
+            .find(|agent| choice.fits(agent))
+            .ok_or_else(|| {
+                let asked: Vec<_> = [&choice.agent, &choice.provider, &choice.model]
+                    .into_iter()
+                    .flatten()
+                    .cloned()
+                    .collect();
+                let known: Vec<_> = serving().map(|agent| agent.name.as_str()).collect();
+                let known = if known.is_empty() {
+                    "none".into()
+                } else {
+                    known.join(", ")
+                };
+                Error::invalid(format!(
+                    "No agent of this board matches {}. It has: {known}.",
+                    asked.join(" ")
+                ))
+            })
     }
 
     /// The agent that an earlier process ran, or a stand-in that can end what is left of one no longer configured.
     pub fn for_recovery(&self, name: &str) -> Arc<Agent> {
-        self.agents.iter().find(|agent| agent.name == name).cloned().unwrap_or_else(|| {
-            let settings = AgentSettings::default();
-            let runtime = Box::new(AcpRuntime { agent: settings.clone(), host: Arc::clone(&self.host) });
-            Arc::new(Agent { name: name.into(), settings, runtime, proven: false.into() })
-        })
+        self.agents
+            .iter()
+            .find(|agent| agent.name == name)
+            .cloned()
+            .unwrap_or_else(|| {
+                let settings = AgentSettings::default();
+                let runtime = Box::new(AcpRuntime {
+                    agent: settings.clone(),
+                    host: Arc::clone(&self.host),
+                });
+                Arc::new(Agent {
+                    name: name.into(),
+                    settings,
+                    runtime,
+                    proven: false.into(),
+                })
+            })
     }
 }

@@ -25,12 +25,16 @@ pub struct Scrubber(Arc<[SecretString]>);
 impl Scrubber {
     /// Knows the values of the variables that the agents' settings name.
     pub fn for_agents(agents: &Agents) -> Self {
-        let names = agents.values().flat_map(|agent| agent.env.iter().chain(&agent.token_env));
+        let names = agents
+            .values()
+            .flat_map(|agent| agent.env.iter().chain(&agent.token_env));
         Self::of(names.filter_map(|name| Some((name.as_str(), std::env::var(name).ok()?))))
     }
 
     pub(super) fn of<'a>(variables: impl IntoIterator<Item = (&'a str, String)>) -> Self {
-        let secret = variables.into_iter().filter(|(name, value)| is_secret(name, value.trim()));
+        let secret = variables
+            .into_iter()
+            .filter(|(name, value)| is_secret(name, value.trim()));
         let mut values: Vec<_> = secret.map(|(_, value)| value.trim().to_owned()).collect();
         // One secret may hold another.
         values.sort_by_key(|value| Reverse(value.len()));
@@ -38,9 +42,16 @@ impl Scrubber {
     }
 
     pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.0.iter().map(ExposeSecret::expose_secret).fold(redact_keys(text), |text, secret| {
-            if text.contains(secret) { text.replace(secret, REDACTED).into() } else { text }
-        })
+        self.0
+            .iter()
+            .map(ExposeSecret::expose_secret)
+            .fold(redact_keys(text), |text, secret| {
+                if text.contains(secret) {
+                    text.replace(secret, REDACTED).into()
+                } else {
+                    text
+                }
+            })
     }
 
     /// Scrubs every string in `value`.
@@ -76,14 +87,24 @@ mod tests {
 
     #[test]
     fn secrets_go_and_ordinary_settings_stay() {
-        let variables = [("api_key", "hunter2\n"), ("DSN", "pg://u:hunter2@db"), ("NODE_ENV", "production")];
+        let variables = [
+            ("api_key", "hunter2\n"),
+            ("DSN", "pg://u:hunter2@db"),
+            ("NODE_ENV", "production"),
+        ];
         let scrubber = Scrubber::of(variables.map(|(name, value)| (name, value.to_owned())));
-        let text = format!("production: hunter2, pg://u:hunter2@db, {}", ClaimKey::generate().unwrap().expose());
+        let text = format!(
+            "production: hunter2, pg://u:hunter2@db, {}",
+            ClaimKey::generate().unwrap().expose()
+        );
         assert!(
             !is_secret("ANTHROPIC_BASE_URL", "https://proxy.example") && is_secret("BASE_URL", "https://u:p@example")
         );
         let mut said = serde_json::json!({ "proof": [{ "note": text }] });
         scrubber.scrub_json(&mut said);
-        assert_eq!(said["proof"][0]["note"], "production: [redacted], [redacted], [redacted]");
+        assert_eq!(
+            said["proof"][0]["note"],
+            "production: [redacted], [redacted], [redacted]"
+        );
     }
 }

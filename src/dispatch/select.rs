@@ -51,7 +51,11 @@ struct Queue<'a> {
 pub(super) fn plan(core: &Core, tx: &Tx, allowance: &Allowance) -> Result<Plan> {
     let mut plan = Plan::default();
     let mut queues = Vec::new();
-    let ready = Filter { board: allowance.board.clone(), status: Some(Status::Ready), ..Filter::default() };
+    let ready = Filter {
+        board: allowance.board.clone(),
+        status: Some(Status::Ready),
+        ..Filter::default()
+    };
     let total = tx.counts(&ready)?.total;
     if total == 0 {
         return Ok(plan);
@@ -61,12 +65,24 @@ pub(super) fn plan(core: &Core, tx: &Tx, allowance: &Allowance) -> Result<Plan> 
         return Ok(plan);
     }
     for board in tx.board_ids(allowance.board.as_ref())? {
-        let ready = Filter { board: Some(board.clone()), ..ready.clone() };
+        let ready = Filter {
+            board: Some(board.clone()),
+            ..ready.clone()
+        };
         for (assignee, left) in tx.counts_by_assignee(&ready)? {
             let agent = core.roster.taking(&board, name_of(&assignee));
-            let filter = Filter { assignee: Some(assignee), ..ready.clone() };
+            let filter = Filter {
+                assignee: Some(assignee),
+                ..ready.clone()
+            };
             match agent {
-                Ok(agent) => queues.push(Queue { board: board.clone(), filter, agent, left, taken: Vec::new() }),
+                Ok(agent) => queues.push(Queue {
+                    board: board.clone(),
+                    filter,
+                    agent,
+                    left,
+                    taken: Vec::new(),
+                }),
                 Err(reason) => skip_queue(tx, &mut plan.skipped, reason, left, &filter, &[])?,
             }
         }
@@ -87,7 +103,10 @@ pub(super) fn plan(core: &Core, tx: &Tx, allowance: &Allowance) -> Result<Plan> 
         if plan.picks.len() < wanted && capacity.obstacle(queue.agent, &queue.board)?.is_none() {
             capacity.plan_start(queue.agent);
             queue.take(&card);
-            plan.picks.push(Pick { card, agent: Arc::clone(queue.agent) });
+            plan.picks.push(Pick {
+                card,
+                agent: Arc::clone(queue.agent),
+            });
         }
     }
     for queue in queues.iter().filter(|queue| queue.left > 0) {
@@ -131,22 +150,45 @@ impl Queue<'_> {
 
 /// The cards that are not ready yet, by what they wait for.
 pub(super) fn waiting(tx: &Tx, board: Option<&BoardId>) -> Result<Vec<Skipped>> {
-    let all = Filter { board: board.cloned(), ..Filter::default() };
-    let column = |status| Filter { status: Some(status), ..all.clone() };
+    let all = Filter {
+        board: board.cloned(),
+        ..Filter::default()
+    };
+    let column = |status| Filter {
+        status: Some(status),
+        ..all.clone()
+    };
     let counts = tx.counts(&all)?;
     let mut groups = Vec::new();
     if counts.of(Status::Todo) > 0 {
-        let children = Filter { tag: Some(Tag::WaitingOnParent), ..column(Status::Todo) };
+        let children = Filter {
+            tag: Some(Tag::WaitingOnParent),
+            ..column(Status::Todo)
+        };
         let held = tx.counts(&children)?.total;
         let free = counts.of(Status::Todo).saturating_sub(held);
         if free > 0 {
             let limit = NAMED_CARDS + held.min(TODO_SEARCHED) as usize;
-            let first = tx.summaries(&column(Status::Todo), Order::Attention, None, limit)?.items;
-            skip(&mut groups, Reason::InTodo, free, first.into_iter().filter(|card| card.open_parents == 0));
+            let first = tx
+                .summaries(&column(Status::Todo), Order::Attention, None, limit)?
+                .items;
+            skip(
+                &mut groups,
+                Reason::InTodo,
+                free,
+                first.into_iter().filter(|card| card.open_parents == 0),
+            );
         }
         skip_queue(tx, &mut groups, Reason::WaitingOnParent, held, &children, &[])?;
     }
-    skip_queue(tx, &mut groups, Reason::Scheduled, counts.of(Status::Scheduled), &column(Status::Scheduled), &[])?;
+    skip_queue(
+        tx,
+        &mut groups,
+        Reason::Scheduled,
+        counts.of(Status::Scheduled),
+        &column(Status::Scheduled),
+        &[],
+    )?;
     Ok(groups)
 }
 
@@ -160,17 +202,33 @@ fn skip_queue(
     taken: &[Summary],
 ) -> Result<()> {
     if count > 0 {
-        let first = tx.summaries(filter, Order::Attention, None, NAMED_CARDS + taken.len())?.items;
-        skip(groups, reason, count, first.into_iter().filter(|card| taken.iter().all(|taken| taken.id != card.id)));
+        let first = tx
+            .summaries(filter, Order::Attention, None, NAMED_CARDS + taken.len())?
+            .items;
+        skip(
+            groups,
+            reason,
+            count,
+            first
+                .into_iter()
+                .filter(|card| taken.iter().all(|taken| taken.id != card.id)),
+        );
     }
     Ok(())
 }
 
 pub(super) fn skip(groups: &mut Vec<Skipped>, reason: Reason, count: u64, cards: impl IntoIterator<Item = Summary>) {
-    let index = groups.iter().position(|group| group.reason == reason).unwrap_or_else(|| {
-        groups.push(Skipped { reason, count: 0, cards: Vec::new() });
-        groups.len() - 1
-    });
+    let index = groups
+        .iter()
+        .position(|group| group.reason == reason)
+        .unwrap_or_else(|| {
+            groups.push(Skipped {
+                reason,
+                count: 0,
+                cards: Vec::new(),
+            });
+            groups.len() - 1
+        });
     let group = &mut groups[index];
     group.count += count;
     let room = NAMED_CARDS.saturating_sub(group.cards.len());

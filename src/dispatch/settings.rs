@@ -55,7 +55,9 @@ impl Settings {
     /// Checks what the types cannot. The error names the key at fault.
     pub fn validate(&self, agents: &Agents) -> Result<(), String> {
         if let Some(name) = self.default_agent.as_ref().filter(|name| !agents.contains_key(*name)) {
-            return Err(format!("dispatch.default_agent is \"{name}\", but there is no [agents.{name}] section"));
+            return Err(format!(
+                "dispatch.default_agent is \"{name}\", but there is no [agents.{name}] section"
+            ));
         }
         if self.max_starts == 0 || self.max_running == 0 {
             return Err("dispatch.max_starts and dispatch.max_running must be at least 1".into());
@@ -64,8 +66,13 @@ impl Settings {
             return Err("dispatch.daily_spend_usd must be an amount of 0 or more".into());
         }
         for (name, agent) in agents {
-            if agents.keys().any(|other| other != name && other.eq_ignore_ascii_case(name)) {
-                return Err(format!("agents.{name} differs from another agent's name only in letter case"));
+            if agents
+                .keys()
+                .any(|other| other != name && other.eq_ignore_ascii_case(name))
+            {
+                return Err(format!(
+                    "agents.{name} differs from another agent's name only in letter case"
+                ));
             }
             agent.validate().map_err(|problem| format!("agents.{name}.{problem}"))?;
         }
@@ -203,14 +210,25 @@ impl AgentSettings {
 
     /// What the board enforces for this agent, whoever launched it.
     pub fn rules(&self) -> AgentRules {
-        AgentRules { slots: self.slots.get(), require_review: self.require_review }
+        AgentRules {
+            slots: self.slots.get(),
+            require_review: self.require_review,
+        }
     }
 
     fn validate(&self) -> Result<(), String> {
-        if let Some(name) = self.env.iter().find(|name| *name == "DISCORD_TOKEN" || name.starts_with("WORKBOARD_")) {
+        if let Some(name) = self
+            .env
+            .iter()
+            .find(|name| *name == "DISCORD_TOKEN" || name.starts_with("WORKBOARD_"))
+        {
             return Err(format!("env names {name}, which a worker must not have"));
         }
-        if self.env.iter().any(|name| name.is_empty() || name.contains(['=', '\0'])) {
+        if self
+            .env
+            .iter()
+            .any(|name| name.is_empty() || name.contains(['=', '\0']))
+        {
             return Err("env takes the names of environment variables, not their values".into());
         }
         let remote = self.runtime == RuntimeKind::Openclaw;
@@ -228,7 +246,10 @@ impl AgentSettings {
             ("mcp_server", !remote && self.mcp_server.is_some()),
         ];
         if let Some((key, _)) = misplaced.iter().find(|(_, wrong)| *wrong) {
-            return Err(format!("{key} does not apply to runtime = \"{}\"", self.runtime.as_str()));
+            return Err(format!(
+                "{key} does not apply to runtime = \"{}\"",
+                self.runtime.as_str()
+            ));
         }
         if self.runtime == RuntimeKind::Acp && self.command.is_empty() {
             return Err("command is missing: give one, or set runtime to \"claude\", \"codex\" or \"openclaw\"".into());

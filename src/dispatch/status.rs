@@ -99,7 +99,9 @@ impl Dispatcher {
     pub fn log(&self, grant: &Grant, id: &CardId) -> Result<Option<Log>> {
         self.0.store.read(grant, |tx| {
             let card = tx.card(id)?;
-            let Some(attempt) = tx.newest::<Attempt>(&card, 1)?.pop() else { return Ok(None) };
+            let Some(attempt) = tx.newest::<Attempt>(&card, 1)?.pop() else {
+                return Ok(None);
+            };
             let transcript = match self.0.live.on(id).filter(|worker| worker.run.run_id == attempt.id) {
                 Some(worker) => worker.reporter.reported().transcript.text(),
                 None => tx.transcript(&card, &attempt.id)?.unwrap_or_default(),
@@ -110,15 +112,27 @@ impl Dispatcher {
 
     /// The agents that take cards from `board`, or from any board within reach.
     pub fn agent_names(&self, grant: &Grant, board: Option<&BoardId>) -> Result<Vec<String>> {
-        Ok(self.0.roster.serving(grant.scope(board)?.as_ref()).map(|agent| agent.name.clone()).collect())
+        Ok(self
+            .0
+            .roster
+            .serving(grant.scope(board)?.as_ref())
+            .map(|agent| agent.name.clone())
+            .collect())
     }
 
     /// Tries every agent as a launch would, but gives it no work.
     pub async fn check_agents(&self) -> Result<Vec<AgentCheck>> {
         let checks = self.0.roster.serving(None).map(async |agent| {
             let hold = self.0.store.read(&self.0.system, |tx| tx.agent_hold(&agent.name))?;
-            let outcome = agent.check().await.map_err(|cause| self.0.scrubber.scrub(&cause).into_owned());
-            Ok(AgentCheck { name: agent.name.clone(), outcome, hold })
+            let outcome = agent
+                .check()
+                .await
+                .map_err(|cause| self.0.scrubber.scrub(&cause).into_owned());
+            Ok(AgentCheck {
+                name: agent.name.clone(),
+                outcome,
+                hold,
+            })
         });
         join_all(checks).await.into_iter().collect()
     }

@@ -41,7 +41,14 @@ struct Supervisor {
 
 pub(super) fn launch(core: &Arc<Core>, Begun { card, run, agent, key }: Begun) -> Arc<Worker> {
     let (worker, questions) = Worker::new(run, &card.title, Phase::Launching, &core.scrubber);
-    Supervisor { core: Arc::clone(core), agent, worker, card: Some(card), key: Some(key) }.spawn(questions)
+    Supervisor {
+        core: Arc::clone(core),
+        agent,
+        worker,
+        card: Some(card),
+        key: Some(key),
+    }
+    .spawn(questions)
 }
 
 pub(super) fn recover(core: &Arc<Core>, mut run: OpenRun) {
@@ -49,7 +56,9 @@ pub(super) fn recover(core: &Arc<Core>, mut run: OpenRun) {
     let launch = card.as_ref().and_then(|card| card.metadata.automation.launch.as_ref());
     let accepted =
         launch.filter(|launch| launch.provisional_run_id == run.run_id && launch.phase == LaunchPhase::Accepted);
-    run.session_key = accepted.and_then(|launch| launch.accepted_session_key.clone()).unwrap_or(run.session_key);
+    run.session_key = accepted
+        .and_then(|launch| launch.accepted_session_key.clone())
+        .unwrap_or(run.session_key);
     let agent = core.roster.for_recovery(&run.agent);
     let title = card.as_ref().map_or("", |card| &card.title);
     let (worker, questions) = Worker::new(run, title, Phase::Working, &core.scrubber);
@@ -59,7 +68,14 @@ pub(super) fn recover(core: &Arc<Core>, mut run: OpenRun) {
     if !agent.runtime.is_remote() {
         worker.stop.cancel();
     }
-    Supervisor { core: Arc::clone(core), agent, worker, card, key: None }.spawn(questions);
+    Supervisor {
+        core: Arc::clone(core),
+        agent,
+        worker,
+        card,
+        key: None,
+    }
+    .spawn(questions);
 }
 
 impl Supervisor {
@@ -74,7 +90,11 @@ impl Supervisor {
 
     async fn supervise(self, questions: mpsc::Receiver<Question>) {
         let (core, worker) = (&self.core, &self.worker);
-        let watch = Watch { core, agent: &self.agent, worker };
+        let watch = Watch {
+            core,
+            agent: &self.agent,
+            worker,
+        };
         // A recovered attempt has used some of its time already.
         let used = Duration::from_millis((core.store.now() - worker.run.started_at).max(0).unsigned_abs());
         let mut place = None;
@@ -106,14 +126,20 @@ impl Supervisor {
 
     /// A card can shorten its agent's limit, but not lengthen it.
     fn time_limit(&self) -> Duration {
-        let own = self.card.as_ref().and_then(|card| card.metadata.automation.max_runtime_seconds);
+        let own = self
+            .card
+            .as_ref()
+            .and_then(|card| card.metadata.automation.max_runtime_seconds);
         let most = self.agent.settings.max_runtime_seconds.get().into();
         Duration::from_secs(own.map_or(most, |own| own.unsigned_abs().min(most)))
     }
 
     async fn work(&self, place: &mut Option<Place>) -> Outcome {
         let (run, reporter, runtime) = (&self.worker.run, &self.worker.reporter, &self.agent.runtime);
-        let name = RunName { session_key: run.session_key.clone(), run_id: run.run_id.clone() };
+        let name = RunName {
+            session_key: run.session_key.clone(),
+            run_id: run.run_id.clone(),
+        };
         let (Some(card), Some(key)) = (&self.card, &self.key) else {
             let outcome = runtime.recover(name, reporter).await;
             // This finds the workspace that it had, so that what it left is committed.
@@ -127,14 +153,23 @@ impl Supervisor {
         if self.worker.stop.is_cancelled() {
             return Outcome::Stopped;
         }
-        let context = match self.core.store.read(&self.core.system, |tx| board::worker_context(tx, card)) {
+        let context = match self
+            .core
+            .store
+            .read(&self.core.system, |tx| board::worker_context(tx, card))
+        {
             Ok(context) => context,
             Err(error) => return Outcome::Failed(error.to_string()),
         };
         let launch = Launch {
             name,
             title: card.title.clone(),
-            prompt: prompt::write(card, &context, &runtime.tool_advice(key), place.as_ref().and_then(Place::branch)),
+            prompt: prompt::write(
+                card,
+                &context,
+                &runtime.tool_advice(key),
+                place.as_ref().and_then(Place::branch),
+            ),
             claim_key: key.clone(),
             tools_url: self.core.tools_url.get().cloned().unwrap_or_default(),
             folder: place.as_ref().map(|place| place.folder.clone()),
@@ -146,7 +181,11 @@ impl Supervisor {
 
     async fn prepare(&self) -> Result<Option<Place>, Outcome> {
         let (core, workspace) = (&self.core, self.agent.settings.workspace.as_deref());
-        let Some(card) = self.card.as_ref().filter(|_| workspace.is_some() || !self.agent.runtime.is_remote()) else {
+        let Some(card) = self
+            .card
+            .as_ref()
+            .filter(|_| workspace.is_some() || !self.agent.runtime.is_remote())
+        else {
             return Ok(None);
         };
         let parents = core.store.read(&core.system, |tx| tx.parents(card));
@@ -158,10 +197,19 @@ impl Supervisor {
     }
 
     async fn commit(&self, place: Option<Place>) -> Result<Option<Changes>, String> {
-        let (Some(place), Some(card)) = (place, &self.card) else { return Ok(None) };
-        let changes =
-            place.commit(&self.agent.name, &format!("{}\n\nWorkboard-Card: {}\n", card.title, card.id)).await?;
-        Ok(changes.map(|changes| Changes { diff: self.scrub(&changes.diff), ..changes }))
+        let (Some(place), Some(card)) = (place, &self.card) else {
+            return Ok(None);
+        };
+        let changes = place
+            .commit(
+                &self.agent.name,
+                &format!("{}\n\nWorkboard-Card: {}\n", card.title, card.id),
+            )
+            .await?;
+        Ok(changes.map(|changes| Changes {
+            diff: self.scrub(&changes.diff),
+            ..changes
+        }))
     }
 
     fn scrub(&self, text: &str) -> String {
@@ -204,7 +252,9 @@ impl Supervisor {
         let mut told = false;
         loop {
             let closing = Arc::clone(&closing);
-            let Err(error) = core.store.write(&core.system, move |tx| closing.write(tx)).await else { break };
+            let Err(error) = core.store.write(&core.system, move |tx| closing.write(tx)).await else {
+                break;
+            };
             if !std::mem::replace(&mut told, true) {
                 tracing::error!("cannot record the attempt's end, and will keep trying: {error}");
             }

@@ -25,7 +25,15 @@ pub(super) struct Transcript {
 impl Transcript {
     pub fn new(scrubber: Scrubber) -> Self {
         let (settled, open, last_message, last_step) = Default::default();
-        Self { scrubber, settled, open, last_message, last_step, steps: 0, cut: false }
+        Self {
+            scrubber,
+            settled,
+            open,
+            last_message,
+            last_step,
+            steps: 0,
+            cut: false,
+        }
     }
 
     pub fn say(&mut self, chunk: &str) {
@@ -64,11 +72,16 @@ impl Transcript {
     /// The open message without its last word, which may be the first half of a secret.
     fn open_words(&self) -> String {
         let scrubbed = self.scrubber.scrub(&self.open);
-        scrubbed.trim_end_matches(|c: char| c.is_ascii_graphic()).trim().to_owned()
+        scrubbed
+            .trim_end_matches(|c: char| c.is_ascii_graphic())
+            .trim()
+            .to_owned()
     }
 
     pub fn last_message(&self) -> String {
-        Some(self.open_words()).filter(|words| !words.is_empty()).unwrap_or_else(|| self.last_message.clone())
+        Some(self.open_words())
+            .filter(|words| !words.is_empty())
+            .unwrap_or_else(|| self.last_message.clone())
     }
 
     pub fn last_step(&self) -> &str {
@@ -81,7 +94,11 @@ impl Transcript {
 
     pub fn text(&self) -> String {
         let all = self.settled.clone() + &self.open_words();
-        let mark = if self.cut || all.len() > TRANSCRIPT_BYTES { CUT_MARK } else { "" };
+        let mark = if self.cut || all.len() > TRANSCRIPT_BYTES {
+            CUT_MARK
+        } else {
+            ""
+        };
         format!("{mark}{}", newest(&all, TRANSCRIPT_BYTES).trim_end())
     }
 }

@@ -25,7 +25,10 @@ pub struct Resumed {
 #[derive(Clone)]
 enum Request {
     Start(AgentChoice),
-    Retry { note: Option<Note>, expected_run: Option<String> },
+    Retry {
+        note: Option<Note>,
+        expected_run: Option<String>,
+    },
 }
 
 impl Request {
@@ -33,16 +36,17 @@ impl Request {
         let (id, status) = (card.id.short(), card.status);
         match self {
             _ if card.is_archived() => Err(Error::refused(format!("{id} is archived. Bring it back first."))),
-            Self::Retry { expected_run: Some(run), .. } if card.run() != Some(run) || status <= Status::Running => {
-                Err(moved_on(card))
-            }
+            Self::Retry {
+                expected_run: Some(run),
+                ..
+            } if card.run() != Some(run) || status <= Status::Running => Err(moved_on(card)),
             _ if status == Status::Running => Err(Error::refused(format!("{id} is already running."))),
-            Self::Start(_) if status == Status::Triage => {
-                Err(Error::refused(format!("{id} is in triage. Move it to todo or ready first.")))
-            }
-            Self::Start(_) if !status.is_waiting() => {
-                Err(Error::refused(format!("{id} is in the {status} column. Use retry to run it again.")))
-            }
+            Self::Start(_) if status == Status::Triage => Err(Error::refused(format!(
+                "{id} is in triage. Move it to todo or ready first."
+            ))),
+            Self::Start(_) if !status.is_waiting() => Err(Error::refused(format!(
+                "{id} is in the {status} column. Use retry to run it again."
+            ))),
             Self::Start(_) | Self::Retry { .. } => Ok(()),
         }
     }
@@ -63,21 +67,40 @@ impl Dispatcher {
         note: Option<Note>,
         expected_run: Option<&str>,
     ) -> Result<Start> {
-        self.start_one(grant, id, Request::Retry { note, expected_run: expected_run.map(Into::into) }).await
+        self.start_one(
+            grant,
+            id,
+            Request::Retry {
+                note,
+                expected_run: expected_run.map(Into::into),
+            },
+        )
+        .await
     }
 
     async fn start_one(&self, grant: &Grant, id: &CardId, request: Request) -> Result<Start> {
         grant.require(Access::Write)?;
         let (core, began) = (&self.0, Instant::now());
-        if !matches!(request, Request::Retry { expected_run: Some(_), .. }) {
+        if !matches!(
+            request,
+            Request::Retry {
+                expected_run: Some(_),
+                ..
+            }
+        ) {
             self.sessions().reclaim_if_deserted(grant, id).await?;
         }
         core.store.read(grant, |tx| request.check(&tx.card(id)?))?;
         if let Some(last) = core.live.on(id) {
-            let gone = || core.live.until(|| core.live.on(id).is_none_or(|worker| !Arc::ptr_eq(&worker, &last)));
+            let gone = || {
+                core.live
+                    .until(|| core.live.on(id).is_none_or(|worker| !Arc::ptr_eq(&worker, &last)))
+            };
             // Someone else may have started the card since it was read, and that worker must be left alone.
             if timeout(SLOT_WAIT, gone()).await.is_err()
-                && !core.store.read(grant, |tx| Ok(attempt::holds(&tx.card(id)?, &last.run)))?
+                && !core
+                    .store
+                    .read(grant, |tx| Ok(attempt::holds(&tx.card(id)?, &last.run)))?
             {
                 last.halt(Halt::stopped("The card was started again."));
                 // If it is still there, the start is skipped and says so.
@@ -90,7 +113,10 @@ impl Dispatcher {
             let (shared, grant, id, asked) = (Arc::clone(core), grant.clone(), id.clone(), request.clone());
             let claim_and_launch = async move {
                 let writer = Arc::clone(&shared);
-                let begun = shared.store.write(&grant, move |tx| write_start(&writer, tx, &id, asked)).await?;
+                let begun = shared
+                    .store
+                    .write(&grant, move |tx| write_start(&writer, tx, &id, asked))
+                    .await?;
                 Ok(begun.map(|begun| supervisor::launch(&shared, begun)))
             };
             match core.to_the_end(claim_and_launch).await? {
@@ -114,7 +140,11 @@ impl Dispatcher {
             return Err(moved_on(&card));
         }
         let halt = Halt::stopped(format!("Stopped by {}.", grant.actor().name));
-        let worker = self.0.live.on(id).filter(|worker| card.run() == Some(&worker.run.run_id));
+        let worker = self
+            .0
+            .live
+            .on(id)
+            .filter(|worker| card.run() == Some(&worker.run.run_id));
         if let Some(worker) = &worker {
             worker.halt(halt.clone());
         }
@@ -128,7 +158,11 @@ impl Dispatcher {
             }
             halt.apply(&mut draft)?;
             draft.save()?;
-            Ok(if claim.is_some_and(|claim| claim.supervised) { Stopped::Worker } else { Stopped::ClaimOnly })
+            Ok(if claim.is_some_and(|claim| claim.supervised) {
+                Stopped::Worker
+            } else {
+                Stopped::ClaimOnly
+            })
         });
         match blocked.await {
             Err(Error::Refused(_)) if worker.is_some() && expected_run.is_none() => Ok(Stopped::AlreadyEnding),
@@ -147,9 +181,14 @@ impl Dispatcher {
     pub async fn resume(&self, grant: &Grant, board: &BoardId) -> Result<Resumed> {
         let (core, board) = (Arc::clone(&self.0), board.clone());
         let resume = move |tx: &WriteTx| {
-            let mut resumed = Resumed { was_paused: tx.set_paused(&board, false)?, released: Vec::new() };
+            let mut resumed = Resumed {
+                was_paused: tx.set_paused(&board, false)?,
+                released: Vec::new(),
+            };
             for agent in core.roster.serving(Some(&board)) {
-                resumed.released.extend(tx.release_agent(&agent.name)?.then(|| agent.name.clone()));
+                resumed
+                    .released
+                    .extend(tx.release_agent(&agent.name)?.then(|| agent.name.clone()));
             }
             Ok(resumed)
         };
@@ -203,5 +242,9 @@ fn write_start(core: &Core, tx: &WriteTx, id: &CardId, request: Request) -> Resu
 }
 
 fn moved_on(card: &Card) -> Error {
-    Error::refused(format!("{} has moved on since then. It is now in {}.", card.id.short(), card.status))
+    Error::refused(format!(
+        "{} has moved on since then. It is now in {}.",
+        card.id.short(),
+        card.status
+    ))
 }

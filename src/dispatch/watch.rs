@@ -64,7 +64,12 @@ impl Watch<'_> {
     async fn write(&self, what: &str, change: impl FnOnce(&WriteTx, &OpenRun) -> Result<()> + Send + 'static) {
         let run = self.worker.run.clone();
         // The attempt's last write is retried until it lands, and repeats whatever here matters.
-        if let Err(error) = self.core.store.write(&self.core.system, move |tx| change(tx, &run)).await {
+        if let Err(error) = self
+            .core
+            .store
+            .write(&self.core.system, move |tx| change(tx, &run))
+            .await
+        {
             tracing::warn!("could not record {what}: {error}");
         }
     }
@@ -92,7 +97,13 @@ impl Watch<'_> {
         let halt = Halt::failed(format!("The run timed out: it reached its time limit of {limit:#}."));
         self.worker.halt(halt.clone());
         let block = move |tx: &WriteTx, run: &OpenRun| {
-            attempt::edit(tx, run, |draft| if attempt::holds(&draft.card, run) { halt.apply(draft) } else { Ok(()) })
+            attempt::edit(tx, run, |draft| {
+                if attempt::holds(&draft.card, run) {
+                    halt.apply(draft)
+                } else {
+                    Ok(())
+                }
+            })
         };
         self.write("the time-out", block).await;
     }
@@ -117,7 +128,8 @@ impl Watch<'_> {
         self.worker.reporter.did(&line);
         if log {
             let add = move |draft: &mut Draft| draft.log(level, &line);
-            self.write("a request's answer", move |tx, run| attempt::edit(tx, run, add)).await;
+            self.write("a request's answer", move |tx, run| attempt::edit(tx, run, add))
+                .await;
         }
         waited
     }
@@ -131,7 +143,10 @@ impl Watch<'_> {
         if action.chars().count() > LONGEST_ACTION {
             return Err("it is too long to show whole");
         }
-        if !matches!(core.store.read(&core.system, |tx| self.standing(tx)), Ok(Standing::Current)) {
+        if !matches!(
+            core.store.read(&core.system, |tx| self.standing(tx)),
+            Ok(Standing::Current)
+        ) {
             return Err("the attempt is over");
         }
         let (decide, decided) = oneshot::channel();
@@ -151,7 +166,11 @@ impl Watch<'_> {
             state.request = Some((request, decide));
         }
         core.live.tick();
-        tokio::time::timeout(patience, decided).await.ok().and_then(Result::ok).ok_or("nobody answered in time")
+        tokio::time::timeout(patience, decided)
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .ok_or("nobody answered in time")
     }
 
     /// Ends the worker once its card is no longer its own, whichever process changed that.
@@ -176,19 +195,27 @@ impl Watch<'_> {
 
     fn standing(&self, tx: &Tx) -> Result<Standing> {
         let run = &self.worker.run;
-        let Some(card) = tx.find_card(&run.card)? else { return Ok(Standing::Lost("The card was deleted.")) };
+        let Some(card) = tx.find_card(&run.card)? else {
+            return Ok(Standing::Lost("The card was deleted."));
+        };
         if !attempt::holds(&card, run) {
             let events = tx.events(&card, 0, EVENTS_OF_A_REPORT)?;
             let released = events.iter().rev().find(|event| event.kind == EventKind::Released);
             let by = released.and_then(|event| event.actor.as_ref()?.id.strip_prefix("agent:"));
             let taken = Standing::Lost("The card was taken from its worker.");
-            return Ok(if by == Some(&run.agent) { Standing::Reported } else { taken });
+            return Ok(if by == Some(&run.agent) {
+                Standing::Reported
+            } else {
+                taken
+            });
         }
         if card.is_archived() {
             return Ok(Standing::Lost("The card was archived while it ran."));
         }
         if card.board != run.board && !self.agent.settings.boards.contains(&card.board) {
-            return Ok(Standing::Lost("The card was moved to a board that its agent does not work on."));
+            return Ok(Standing::Lost(
+                "The card was moved to a board that its agent does not work on.",
+            ));
         }
         let mut state = self.worker.state.lock();
         (state.board, state.title) = (card.board, card.title);
@@ -198,8 +225,9 @@ impl Watch<'_> {
     async fn keep_claim(&self) {
         let (core, run) = (self.core, &self.worker.run);
         loop {
-            let is_due =
-                core.store.read(&core.system, |tx| Ok(attempt::needs_renewal(&tx.card(&run.card)?, run, tx.now())));
+            let is_due = core.store.read(&core.system, |tx| {
+                Ok(attempt::needs_renewal(&tx.card(&run.card)?, run, tx.now()))
+            });
             if is_due.unwrap_or(false) {
                 self.write("a heartbeat", attempt::renew_claim).await;
             }
@@ -217,7 +245,8 @@ impl Watch<'_> {
             }
         };
         self.agent.proven.store(true, Ordering::Relaxed);
-        self.write("the launch", move |tx, run| attempt::accept(tx, run, &accepted)).await;
+        self.write("the launch", move |tx, run| attempt::accept(tx, run, &accepted))
+            .await;
         worker.state.lock().phase = Phase::Working;
         live.tick();
 
@@ -245,7 +274,8 @@ impl Watch<'_> {
         };
         let save = move |tx: &WriteTx, run: &OpenRun| {
             cost.map_or(Ok(()), |cost| tx.book_cost(&run.card, &day::of(tx.now()), cost))?;
-            tx.find_card(&run.card)?.map_or(Ok(()), |card| tx.save_run_output(&card, &run.run_id, &transcript, None))
+            tx.find_card(&run.card)?
+                .map_or(Ok(()), |card| tx.save_run_output(&card, &run.run_id, &transcript, None))
         };
         self.write("progress", save).await;
     }

@@ -40,7 +40,10 @@ pub(super) enum Refusal {
 impl Guards {
     pub fn new(settings: &Settings) -> Self {
         let failures = RateLimiter::keyed(Quota::per_minute(limits::FAILURES_PER_MINUTE));
-        Self { hosts: settings.hosts.clone(), failures }
+        Self {
+            hosts: settings.hosts.clone(),
+            failures,
+        }
     }
 
     /// Counts a wrong secret against the address that it came from.
@@ -53,7 +56,9 @@ impl Guards {
                 tracing::warn!(peer = %peer.address, "refused a wrong token");
                 Refusal::WrongToken
             }
-            Err(wait) => Refusal::TooManyAttempts { retry_after: wait.wait_time_from(self.failures.clock().now()) },
+            Err(wait) => Refusal::TooManyAttempts {
+                retry_after: wait.wait_time_from(self.failures.clock().now()),
+            },
         }
     }
 
@@ -71,7 +76,10 @@ impl Guards {
 
     /// Another port on this machine is another site. A listed name needs no match, since a proxy may rewrite `Host`.
     fn is_our_origin(&self, origin: &Uri, host: &Authority) -> bool {
-        let Some(site) = origin.authority().filter(|_| matches!(origin.scheme_str(), Some("http" | "https"))) else {
+        let Some(site) = origin
+            .authority()
+            .filter(|_| matches!(origin.scheme_str(), Some("http" | "https")))
+        else {
             return false;
         };
         site == host || (site.port().is_none() && self.is_listed(site))
@@ -90,11 +98,16 @@ pub(super) async fn refuse_other_sites(
     next: Next,
 ) -> Response {
     let (guards, headers) = (&shared.guards, request.headers());
-    let host = headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    let host = headers
+        .get(HOST)
+        .and_then(|host| Authority::try_from(host.as_bytes()).ok());
     let Some(host) = host.filter(|host| guards.is_our_host(host, &peer)) else {
         return forbidden("This server does not go by that Host. Its operator can add the name to gateway.hosts.");
     };
-    let mut origins = headers.get_all(ORIGIN).iter().map(|origin| Uri::try_from(origin.as_bytes()));
+    let mut origins = headers
+        .get_all(ORIGIN)
+        .iter()
+        .map(|origin| Uri::try_from(origin.as_bytes()));
     if !origins.all(|origin| origin.is_ok_and(|origin| guards.is_our_origin(&origin, &host))) {
         return forbidden("Requests from that Origin are not accepted.");
     }
@@ -119,7 +132,10 @@ impl IntoResponse for Refusal {
                 (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], body).into_response()
             }
             Self::TooManyAttempts { retry_after } => {
-                let headers = [(RETRY_AFTER, (retry_after.as_secs() + 1).to_string()), (CONNECTION, "close".into())];
+                let headers = [
+                    (RETRY_AFTER, (retry_after.as_secs() + 1).to_string()),
+                    (CONNECTION, "close".into()),
+                ];
                 (StatusCode::TOO_MANY_REQUESTS, headers, format!("{self}\n")).into_response()
             }
         }

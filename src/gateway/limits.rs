@@ -44,7 +44,10 @@ mod tests {
     fn values_are_counted_to_the_limit_and_text_is_not() {
         let is_taken = |list: &[&str]| has_few_values(&serde_json::to_vec(list).unwrap());
         for text in ["", "{[,", "\\", "\",\\\","] {
-            assert!(is_taken(&vec![text; VALUES - 1]) && !is_taken(&vec![text; VALUES]), "{text}");
+            assert!(
+                is_taken(&vec![text; VALUES - 1]) && !is_taken(&vec![text; VALUES]),
+                "{text}"
+            );
         }
     }
 }

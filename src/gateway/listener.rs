@@ -27,13 +27,20 @@ const FULL: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nr
 /// Runs until it is dropped.
 pub(super) async fn accept(listener: TcpListener, seats: Arc<Seats>, router: Router, shared: &Shared) {
     loop {
-        let Ok((stream, _)) = listener.accept().await.inspect_err(|cause| tracing::warn!("cannot accept: {cause}"))
+        let Ok((stream, _)) = listener
+            .accept()
+            .await
+            .inspect_err(|cause| tracing::warn!("cannot accept: {cause}"))
         else {
             tokio::time::sleep(PAUSE_AFTER_FAILURE).await;
             continue;
         };
         match seat(stream, &seats) {
-            Ok((stream, peer)) => drop(shared.tasks.spawn(serve(stream, peer, router.clone(), shared.stop.clone()))),
+            Ok((stream, peer)) => drop(
+                shared
+                    .tasks
+                    .spawn(serve(stream, peer, router.clone(), shared.stop.clone())),
+            ),
             Err(cause) => tracing::debug!("a connection was turned away: {cause}"),
         }
     }
@@ -58,7 +65,9 @@ async fn serve(stream: TcpStream, peer: Peer, router: Router, stop: Cancellation
         router.call(request)
     });
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(limits::IDLE).max_buf_size(limits::CONNECT_BYTES);
+    http.timer(TokioTimer::new())
+        .header_read_timeout(limits::IDLE)
+        .max_buf_size(limits::CONNECT_BYTES);
     let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
     let ended = tokio::select! {
         ended = &mut connection => ended,

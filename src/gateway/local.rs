@@ -46,11 +46,18 @@ impl LocalServer {
     pub async fn say(&self, message: &str, access: Access) -> Result<String, ClientError> {
         let connect = Connect::operator(Some(&self.token), &[access.as_str()]);
         let (client, _, mut events) = Opening::open(&self.url()).await?.connect(&connect).await?;
-        let message = if addressed(message) { message.to_owned() } else { format!("/{COMMAND} {message}") };
+        let message = if addressed(message) {
+            message.to_owned()
+        } else {
+            format!("/{COMMAND} {message}")
+        };
         client.call(chat::METHOD, &json!({ "message": message })).await?;
         while let Some(event) = events.recv().await {
             if event.event == chat::EVENT {
-                return Ok(event.payload["message"]["content"][0]["text"].as_str().unwrap_or_default().to_owned());
+                return Ok(event.payload["message"]["content"][0]["text"]
+                    .as_str()
+                    .unwrap_or_default()
+                    .to_owned());
             }
         }
         Err(ClientError::Lost("it closed before the answer".into()))
@@ -66,15 +73,24 @@ pub(super) struct Announcement {
 impl Announcement {
     pub fn publish(services: &Services, address: SocketAddr) -> io::Result<Self> {
         let token = new_secret::<32>().map_err(io::Error::other)?;
-        let owner = Client { name: "local".into(), scopes: vec![Scope::Admin] };
-        services.gate.add_token(owner, &token.as_str().into()).map_err(io::Error::other)?;
+        let owner = Client {
+            name: "local".into(),
+            scopes: vec![Scope::Admin],
+        };
+        services
+            .gate
+            .add_token(owner, &token.as_str().into())
+            .map_err(io::Error::other)?;
 
         let path = services.store.beside(SUFFIX);
         // A temporary file is its owner's alone from the start, and is whole and locked before it takes the name.
         let mut file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
         file.write_all(&serde_json::to_vec(&LocalServer { address, token })?)?;
         file.as_file().lock()?;
-        Ok(Self { _locked: file.persist(&path)?, path })
+        Ok(Self {
+            _locked: file.persist(&path)?,
+            path,
+        })
     }
 }
 

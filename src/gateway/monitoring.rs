@@ -55,11 +55,21 @@ impl Gauges {
     fn read(services: &Services, sender: &Sender) -> Result<Self> {
         let grant = services.gate.admit(sender, Access::Read)?;
         let boards = services.store.read(&grant, |tx| {
-            let count =
-                |board: BoardId| Ok((board.clone(), tx.counts(&Filter { board: Some(board), ..Filter::default() })?));
+            let count = |board: BoardId| {
+                Ok((
+                    board.clone(),
+                    tx.counts(&Filter {
+                        board: Some(board),
+                        ..Filter::default()
+                    })?,
+                ))
+            };
             tx.board_ids(None)?.into_iter().map(count).collect()
         })?;
-        Ok(Self { boards, workers: services.dispatcher.running(&grant).len() })
+        Ok(Self {
+            boards,
+            workers: services.dispatcher.running(&grant).len(),
+        })
     }
 }
 
@@ -69,10 +79,19 @@ impl fmt::Display for Gauges {
         for (board, counts) in &self.boards {
             for &status in Status::ALL {
                 // A board's name holds nothing that a label would have to escape.
-                writeln!(f, r#"workboard_cards{{board="{board}",status="{status}"}} {}"#, counts.of(status))?;
+                writeln!(
+                    f,
+                    r#"workboard_cards{{board="{board}",status="{status}"}} {}"#,
+                    counts.of(status)
+                )?;
             }
         }
-        describe(f, "workboard_workers_running", "gauge", "Workers that this process is supervising.")?;
+        describe(
+            f,
+            "workboard_workers_running",
+            "gauge",
+            "Workers that this process is supervising.",
+        )?;
         writeln!(f, "workboard_workers_running {}", self.workers)
     }
 }

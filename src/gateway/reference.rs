@@ -16,20 +16,35 @@ pub fn methods() -> String {
 pub fn tools() -> String {
     let entries = TOOLS.iter().map(|tool| {
         let schema = Value::Object((*tool.describe(Key::Optional).input_schema).clone());
-        section(tool.name, &tool.operation, if tool.for_workers { ", or a worker's claim key" } else { "" }, &schema)
+        section(
+            tool.name,
+            &tool.operation,
+            if tool.for_workers {
+                ", or a worker's claim key"
+            } else {
+                ""
+            },
+            &schema,
+        )
     });
     entries.collect()
 }
 
 fn section(name: &str, operation: &Operation, or_else: &str, schema: &Value) -> String {
-    let Operation { about, access, returns, .. } = operation;
+    let Operation {
+        about, access, returns, ..
+    } = operation;
     let mut section = format!("\n### `{name}`\n\n{about} Needs `{access}`{or_else}. Returns `{{{returns}}}`.\n");
     if fields(schema).next().is_some() {
         section += "\n| Parameter | Takes | Notes |\n|---|---|---|\n";
     }
     for (name, field, required) in fields(schema) {
         let notes = field["description"].as_str().unwrap_or_default().replace('\n', " ");
-        section += &format!("| `{name}`{} | {} | {notes} |\n", if required { " (required)" } else { "" }, takes(field));
+        section += &format!(
+            "| `{name}`{} | {} | {notes} |\n",
+            if required { " (required)" } else { "" },
+            takes(field)
+        );
     }
     section
 }
@@ -37,15 +52,32 @@ fn section(name: &str, operation: &Operation, or_else: &str, schema: &Value) -> 
 fn takes(field: &Value) -> String {
     let limit = |keyword: &str, words: &str| field.get(keyword).map(|number| format!(" {words} {number}"));
     if let Some(words) = field["enum"].as_array() {
-        return words.iter().filter_map(Value::as_str).map(|word| format!("`{word}`")).collect::<Vec<_>>().join(", ");
+        return words
+            .iter()
+            .filter_map(Value::as_str)
+            .map(|word| format!("`{word}`"))
+            .collect::<Vec<_>>()
+            .join(", ");
     }
     match field["type"].as_str().unwrap_or("any") {
         "array" => {
-            format!("list{}, each {}", limit("maxItems", "of up to").unwrap_or_default(), takes(&field["items"]))
+            format!(
+                "list{}, each {}",
+                limit("maxItems", "of up to").unwrap_or_default(),
+                takes(&field["items"])
+            )
         }
         "object" if fields(field).next().is_some() => {
-            format!("`{{{}}}`", fields(field).map(|(name, ..)| name).collect::<Vec<_>>().join(", "))
+            format!(
+                "`{{{}}}`",
+                fields(field).map(|(name, ..)| name).collect::<Vec<_>>().join(", ")
+            )
         }
-        kind => kind.to_owned() + &limit("maxLength", "up to").or(limit("minimum", "from")).unwrap_or_default(),
+        kind => {
+            kind.to_owned()
+                + &limit("maxLength", "up to")
+                    .or(limit("minimum", "from"))
+                    .unwrap_or_default()
+        }
     }
 }

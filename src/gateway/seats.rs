@@ -37,7 +37,10 @@ struct Seat {
 
 impl Seats {
     pub fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, taken: Mutex::default() })
+        Arc::new(Self {
+            limit,
+            taken: Mutex::default(),
+        })
     }
 
     /// `None` if every seat is held by someone with a token.
@@ -47,9 +50,17 @@ impl Seats {
             taken.strangers.pop_first()?.1.cancel();
         }
         taken.last_number += 1;
-        let seat = Seat { seats: Arc::clone(self), number: taken.last_number, evicted: CancellationToken::new() };
+        let seat = Seat {
+            seats: Arc::clone(self),
+            number: taken.last_number,
+            evicted: CancellationToken::new(),
+        };
         taken.strangers.insert(seat.number, seat.evicted.clone());
-        Some(Peer { address: address.to_canonical(), reached: reached.to_canonical(), seat: Arc::new(seat) })
+        Some(Peer {
+            address: address.to_canonical(),
+            reached: reached.to_canonical(),
+            seat: Arc::new(seat),
+        })
     }
 }
 

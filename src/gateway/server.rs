@@ -51,16 +51,33 @@ impl Server {
 
     /// The tools alone, on any free loopback port, for the workers of a process that serves nobody else.
     pub async fn for_workers(services: Services) -> Result<Self, StartError> {
-        Self::bind_tools(&Settings { listen: (Ipv4Addr::LOCALHOST, 0).into(), ..Settings::default() }, services).await
+        Self::bind_tools(
+            &Settings {
+                listen: (Ipv4Addr::LOCALHOST, 0).into(),
+                ..Settings::default()
+            },
+            services,
+        )
+        .await
     }
 
     async fn bind_tools(settings: &Settings, services: Services) -> Result<Self, StartError> {
-        let failed = |cause| StartError::Listen { address: settings.listen, cause };
+        let failed = |cause| StartError::Listen {
+            address: settings.listen,
+            cause,
+        };
         let listener = TcpListener::bind(settings.listen).await.map_err(failed)?;
         let address = reachable(listener.local_addr().map_err(failed)?);
         let shared = Arc::new(Shared::new(settings, services));
         let seats = Seats::new(settings.max_connections.get());
-        Ok(Self { listener, address, seats, routes: mcp::router(&shared.services), shared, announcement: None })
+        Ok(Self {
+            listener,
+            address,
+            seats,
+            routes: mcp::router(&shared.services),
+            shared,
+            announcement: None,
+        })
     }
 
     /// Where a process on this host reaches the server.
@@ -74,10 +91,19 @@ impl Server {
 
     /// Serves until `cancel`, then gives the requests under way a moment to finish.
     pub async fn run(self, cancel: CancellationToken) {
-        let Self { listener, seats, routes, shared, announcement, .. } = self;
+        let Self {
+            listener,
+            seats,
+            routes,
+            shared,
+            announcement,
+            ..
+        } = self;
         let guard = middleware::from_fn_with_state(Arc::clone(&shared), guards::refuse_other_sites);
         let router = routes.layer(guard).with_state(Arc::clone(&shared));
-        cancel.run_until_cancelled(listener::accept(listener, seats, router, &shared)).await;
+        cancel
+            .run_until_cancelled(listener::accept(listener, seats, router, &shared))
+            .await;
         drop(announcement);
         shared.stop.cancel();
         shared.tasks.close();

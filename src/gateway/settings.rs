@@ -30,12 +30,18 @@ impl Default for Settings {
 }
 
 fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SocketAddr, D::Error> {
-    let address = String::deserialize(deserializer)?.trim().replace("localhost:", "127.0.0.1:").parse();
+    let address = String::deserialize(deserializer)?
+        .trim()
+        .replace("localhost:", "127.0.0.1:")
+        .parse();
     address.map_err(|_| D::Error::custom("takes an IP address and a port, as in \"127.0.0.1:18790\""))
 }
 
 fn hosts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Host>, D::Error> {
     let names = Vec::<String>::deserialize(deserializer)?;
-    let hosts = names.iter().map(|name| Host::parse(name.trim())).collect::<Result<_, _>>();
+    let hosts = names
+        .iter()
+        .map(|name| Host::parse(name.trim()))
+        .collect::<Result<_, _>>();
     hosts.map_err(|_| D::Error::custom("takes names with no scheme or port, as in \"board.example.com\""))
 }

@@ -53,7 +53,11 @@ impl Shared {
 
     /// The token is checked before the limit on failures, so that nobody can lock its holder out.
     pub fn authenticate(&self, peer: &Peer, secret: &str) -> Result<Client, Refusal> {
-        let client = self.services.gate.authenticate(secret).ok_or_else(|| self.guards.refuse(peer))?;
+        let client = self
+            .services
+            .gate
+            .authenticate(secret)
+            .ok_or_else(|| self.guards.refuse(peer))?;
         peer.trust();
         Ok(client)
     }

@@ -87,11 +87,15 @@ impl Card {
     }
 
     pub fn session(&self) -> Option<&str> {
-        self.session_key.as_deref().or_else(|| self.execution.as_ref()?.session_key.as_deref())
+        self.session_key
+            .as_deref()
+            .or_else(|| self.execution.as_ref()?.session_key.as_deref())
     }
 
     pub fn run(&self) -> Option<&str> {
-        self.run_id.as_deref().or_else(|| self.execution.as_ref()?.run_id.as_deref())
+        self.run_id
+            .as_deref()
+            .or_else(|| self.execution.as_ref()?.run_id.as_deref())
     }
 
     pub fn live_claim(&self, now: Millis) -> Option<&Claim> {
@@ -99,7 +103,9 @@ impl Card {
     }
 
     pub fn running_execution(&self) -> Option<&Execution> {
-        self.execution.as_ref().filter(|execution| execution.status == ExecutionStatus::Running)
+        self.execution
+            .as_ref()
+            .filter(|execution| execution.status == ExecutionStatus::Running)
     }
 }
 

@@ -46,7 +46,9 @@ impl Claim {
     /// Extends the claim by the lifetime it was made with.
     pub fn renew(&mut self, now: Millis) {
         let beat = now.max(self.last_heartbeat_at + 1);
-        self.expires_at = self.expires_at.map(|expiry| beat.saturating_add(expiry - self.last_heartbeat_at));
+        self.expires_at = self
+            .expires_at
+            .map(|expiry| beat.saturating_add(expiry - self.last_heartbeat_at));
         self.last_heartbeat_at = beat;
     }
 }
@@ -81,7 +83,8 @@ impl ClaimKey {
 
     /// Whether `text` has the shape of a key that we generate.
     pub fn resembles(text: &str) -> bool {
-        text.strip_prefix(KEY_PREFIX).is_some_and(|rest| rest.len() == 2 * KEY_BYTES && hex_run(rest) == rest.len())
+        text.strip_prefix(KEY_PREFIX)
+            .is_some_and(|rest| rest.len() == 2 * KEY_BYTES && hex_run(rest) == rest.len())
     }
 
     pub fn expose(&self) -> &str {
@@ -101,7 +104,9 @@ impl FromStr for ClaimKey {
         let text = text.trim();
         // OpenClaw masks whatever it takes for a token in a transcript, and its model may then send the mask.
         if text == REDACTED || text == "***" || text.contains('…') {
-            return Err(Error::invalid("this is a masked copy of the claim key: pass the whole key, as first given"));
+            return Err(Error::invalid(
+                "this is a masked copy of the claim key: pass the whole key, as first given",
+            ));
         }
         if text.is_empty() || text.chars().count() > 160 {
             return Err(Error::invalid("a claim key has 1 to 160 characters"));
@@ -153,7 +158,10 @@ mod tests {
         let key = ClaimKey::generate().unwrap();
         assert!(ClaimKey::resembles(key.expose()));
         let text = format!("my key is {0}, again {0}; wbk_cafe is a word", key.expose());
-        assert_eq!(redact_keys(&text), "my key is [redacted], again [redacted]; wbk_cafe is a word");
+        assert_eq!(
+            redact_keys(&text),
+            "my key is [redacted], again [redacted]; wbk_cafe is a word"
+        );
         assert_eq!(format!("{key:?}"), REDACTED);
     }
 }

@@ -95,9 +95,12 @@ impl DiagnosticKind {
                 "Nobody has touched it since it was blocked.",
                 &[("unblock", "Unblock it")],
             ),
-            Self::RepeatedFailures => {
-                (Severity::Error, "Keeps failing", "Two or more attempts in a row have failed.", &[REASSIGN])
-            }
+            Self::RepeatedFailures => (
+                Severity::Error,
+                "Keeps failing",
+                "Two or more attempts in a row have failed.",
+                &[REASSIGN],
+            ),
             Self::MissingProof => (
                 Severity::Warning,
                 "Done without proof",
@@ -110,11 +113,17 @@ impl DiagnosticKind {
                 "It is running and names a session, but no run is recorded.",
                 &[OPEN_SESSION],
             ),
-            Self::ArchivedButActive => {
-                (Severity::Warning, "Archived unfinished", "It was archived before it was done.", &[])
-            }
+            Self::ArchivedButActive => (
+                Severity::Warning,
+                "Archived unfinished",
+                "It was archived before it was done.",
+                &[],
+            ),
         };
-        let action = |&(kind, label): &(&str, &str)| DiagnosticAction { kind: kind.into(), label: label.into() };
+        let action = |&(kind, label): &(&str, &str)| DiagnosticAction {
+            kind: kind.into(),
+            label: label.into(),
+        };
         Diagnostic {
             kind: self,
             severity,
@@ -131,7 +140,9 @@ impl DiagnosticKind {
 impl Card {
     /// What is wrong with the card now.
     pub fn findings(&self, now: Millis) -> Vec<Diagnostic> {
-        let present = DiagnosticKind::ALL.iter().filter(|kind| kind.onset(self).is_some_and(|onset| onset <= now));
+        let present = DiagnosticKind::ALL
+            .iter()
+            .filter(|kind| kind.onset(self).is_some_and(|onset| onset <= now));
         present.map(|kind| kind.describe(now)).collect()
     }
 

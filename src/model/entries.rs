@@ -147,7 +147,13 @@ pub struct Comment {
 
 impl From<Note> for Comment {
     fn from(body: Note) -> Self {
-        Self { id: String::new(), body, created_at: 0, updated_at: None, author: None }
+        Self {
+            id: String::new(),
+            body,
+            created_at: 0,
+            updated_at: None,
+            author: None,
+        }
     }
 }
 

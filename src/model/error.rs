@@ -47,7 +47,10 @@ impl Error {
     }
 
     pub fn denied(needs: Access, message: impl Into<String>) -> Self {
-        Self::Denied { needs, message: message.into() }
+        Self::Denied {
+            needs,
+            message: message.into(),
+        }
     }
 
     /// `what` starts the sentence, as in "Card not found: 7f4a".
@@ -64,7 +67,11 @@ impl Error {
     }
 
     pub(crate) fn unknown_word(what: &str, word: &str, known: &[&str]) -> Self {
-        Self::Invalid(format!("unknown {what} \"{}\": use one of {}", shorten(word, 40), known.join(", ")))
+        Self::Invalid(format!(
+            "unknown {what} \"{}\": use one of {}",
+            shorten(word, 40),
+            known.join(", ")
+        ))
     }
 
     /// Names the field that an input error is about.

@@ -15,13 +15,18 @@ use super::{Error, Result, Text, shorten};
 
 /// A random UUID, for any record.
 pub fn new_id() -> String {
-    Uuid::new_v4().hyphenated().encode_lower(&mut Uuid::encode_buffer()).to_owned()
+    Uuid::new_v4()
+        .hyphenated()
+        .encode_lower(&mut Uuid::encode_buffer())
+        .to_owned()
 }
 
 /// `BYTES` unguessable bytes from the system, in hex, for a key or a token.
 pub fn new_secret<const BYTES: usize>() -> Result<String> {
     let mut bytes = [0; BYTES];
-    SystemRandom::new().fill(&mut bytes).map_err(|_| Error::internal("the system gave no random bytes"))?;
+    SystemRandom::new()
+        .fill(&mut bytes)
+        .map_err(|_| Error::internal("the system gave no random bytes"))?;
     Ok(hex::encode(bytes))
 }
 
@@ -58,7 +63,10 @@ impl CardId {
 
     /// The id of the card that captures a session. It is the one OpenClaw derives, so that imports meet.
     pub fn of_session(session_key: &str) -> Self {
-        let hash = digest(&SHA256, format!("openclaw.workboard.session-capture.v1\0{session_key}").as_bytes());
+        let hash = digest(
+            &SHA256,
+            format!("openclaw.workboard.session-capture.v1\0{session_key}").as_bytes(),
+        );
         let bytes = std::array::from_fn(|index| hash.as_ref()[index]);
         Self(uuid::Builder::from_custom_bytes(bytes).into_uuid().to_string())
     }
@@ -111,7 +119,9 @@ impl FromStr for BoardId {
         let id = text.trim().to_ascii_lowercase();
         let valid = id.len() <= 80
             && id.starts_with(|first: char| first.is_ascii_alphanumeric())
-            && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
+            && id
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
         if !valid {
             return Err(Error::invalid(format!(
                 "\"{}\" is not a board name: use up to 80 of a-z, 0-9, dot, dash and underscore, \
@@ -166,7 +176,9 @@ impl FromStr for ChatId {
         }
         .ok_or_else(|| {
             let text = shorten(text, 40);
-            Error::invalid(format!("\"{text}\" is not an id: write \"discord:NUMBER\" or \"discord:role:NUMBER\""))
+            Error::invalid(format!(
+                "\"{text}\" is not an id: write \"discord:NUMBER\" or \"discord:role:NUMBER\""
+            ))
         })
     }
 }
@@ -187,7 +199,10 @@ mod tests {
 
     #[test]
     fn a_captured_session_gets_the_id_that_openclaw_gives_it() {
-        assert_eq!(CardId::of_session("agent:main:main").as_str(), "7d9cf88a-e251-8de6-92ba-9c7f87d9dddd");
+        assert_eq!(
+            CardId::of_session("agent:main:main").as_str(),
+            "7d9cf88a-e251-8de6-92ba-9c7f87d9dddd"
+        );
     }
 
     #[test]

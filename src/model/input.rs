@@ -204,7 +204,9 @@ impl<const MIN: i64> From<Whole<MIN>> for i64 {
 
 impl<'de, const MIN: i64> Deserialize<'de> for Whole<MIN> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let number = Value::deserialize(deserializer)?.as_f64().ok_or_else(|| D::Error::custom("takes a number"))?;
+        let number = Value::deserialize(deserializer)?
+            .as_f64()
+            .ok_or_else(|| D::Error::custom("takes a number"))?;
         Ok(Self::new(number.floor() as i64))
     }
 }

@@ -31,7 +31,9 @@ impl Card {
             )));
         }
         if begins && self.status == Status::Scheduled && self.metadata.automation.scheduled_at.is_none() {
-            return Err(Error::refused(format!("{id} is scheduled with no time. Move it to todo first.")));
+            return Err(Error::refused(format!(
+                "{id} is scheduled with no time. Move it to todo first."
+            )));
         }
         Ok(())
     }
@@ -55,13 +57,22 @@ impl Card {
     }
 
     pub fn retries_are_spent(&self) -> bool {
-        self.metadata.automation.max_retries.is_some_and(|most| i64::from(self.metadata.failure_count) > most)
+        self.metadata
+            .automation
+            .max_retries
+            .is_some_and(|most| i64::from(self.metadata.failure_count) > most)
     }
 
     /// When a claimed run outlasts `maxRuntimeSeconds`, unless a supervisor is timing it.
     pub fn run_deadline(&self) -> Option<Millis> {
-        let claim = self.metadata.claim.as_ref().filter(|claim| !claim.supervised && self.status == Status::Running)?;
-        let start = self.running_execution().map_or(claim.claimed_at, |run| run.started_at.max(claim.claimed_at));
+        let claim = self
+            .metadata
+            .claim
+            .as_ref()
+            .filter(|claim| !claim.supervised && self.status == Status::Running)?;
+        let start = self
+            .running_execution()
+            .map_or(claim.claimed_at, |run| run.started_at.max(claim.claimed_at));
         Some(start.saturating_add(self.metadata.automation.max_runtime_seconds?.saturating_mul(SECOND)))
     }
 
@@ -77,8 +88,15 @@ impl Card {
         if exhausted || self.settled_status(now) != self.status {
             return Some(0);
         }
-        let schedule = self.metadata.automation.scheduled_at.filter(|&time| self.settled_status(time) != self.status);
-        [schedule, claim.and_then(Claim::expiry), self.run_deadline()].into_iter().flatten().min()
+        let schedule = self
+            .metadata
+            .automation
+            .scheduled_at
+            .filter(|&time| self.settled_status(time) != self.status);
+        [schedule, claim.and_then(Claim::expiry), self.run_deadline()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// Whose slot this card fills, and until when.

@@ -34,7 +34,10 @@ pub struct SessionKey<'a> {
 impl<'a> SessionKey<'a> {
     pub fn parse(key: &'a str) -> Self {
         match key.strip_prefix("agent:").and_then(|named| named.split_once(':')) {
-            Some((agent, rest)) => Self { agent: Some(agent), rest },
+            Some((agent, rest)) => Self {
+                agent: Some(agent),
+                rest,
+            },
             None => Self { agent: None, rest: key },
         }
     }
@@ -42,6 +45,9 @@ impl<'a> SessionKey<'a> {
     /// The card that a dispatch started this session for.
     pub fn dispatched_card(&self) -> Option<CardId> {
         let board_and_card = self.rest.strip_prefix(DISPATCHED)?;
-        board_and_card.get(board_and_card.len().checked_sub(UUID_LENGTH)?..)?.parse().ok()
+        board_and_card
+            .get(board_and_card.len().checked_sub(UUID_LENGTH)?..)?
+            .parse()
+            .ok()
     }
 }

@@ -47,7 +47,10 @@ impl<const MAX: usize> FromStr for Text<MAX> {
             return Err(Error::invalid("must not be blank"));
         }
         if text.len() > MAX && text.chars().count() > MAX {
-            return Err(Error::invalid(format!("takes at most {MAX} characters, not {}", text.chars().count())));
+            return Err(Error::invalid(format!(
+                "takes at most {MAX} characters, not {}",
+                text.chars().count()
+            )));
         }
         Ok(Self(redact_keys(text).into_owned()))
     }
@@ -101,7 +104,10 @@ impl<const LENGTH: usize, const COUNT: usize> Words<LENGTH, COUNT> {
     pub fn new<'a>(given: impl IntoIterator<Item = &'a str>) -> Result<Self> {
         let mut words = Vec::new();
         for word in given.into_iter().filter(|word| !word.trim().is_empty()) {
-            let word = String::from(word.parse::<Text<LENGTH>>().map_err(|error| error.in_field("each entry"))?);
+            let word = String::from(
+                word.parse::<Text<LENGTH>>()
+                    .map_err(|error| error.in_field("each entry"))?,
+            );
             if words.contains(&word) {
                 continue;
             }
@@ -158,7 +164,10 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit || text.chars().nth(limit).is_none() {
         return text.into();
     }
-    let room = text.char_indices().nth(limit.saturating_sub(1)).map_or(0, |(offset, _)| offset);
+    let room = text
+        .char_indices()
+        .nth(limit.saturating_sub(1))
+        .map_or(0, |(offset, _)| offset);
     let boundaries = text.grapheme_indices(true).map(|(offset, _)| offset);
     let end = boundaries.take_while(|&offset| offset <= room).last().unwrap_or(0);
     format!("{}…", text[..end].trim_end()).into()
@@ -171,7 +180,10 @@ mod tests {
     #[test]
     fn limits_count_characters_after_trimming() {
         assert_eq!(" 🚀🚀🚀 ".parse::<Text<3>>().unwrap().as_str(), "🚀🚀🚀");
-        assert_eq!("🚀🚀🚀🚀".parse::<Text<3>>().unwrap_err().to_string(), "takes at most 3 characters, not 4");
+        assert_eq!(
+            "🚀🚀🚀🚀".parse::<Text<3>>().unwrap_err().to_string(),
+            "takes at most 3 characters, not 4"
+        );
         assert!("\u{a0}\n".parse::<Text<3>>().is_err());
     }
 

@@ -64,7 +64,13 @@ impl Serialize for CardView {
 
         let (state, history) = (&self.card.metadata, &self.history);
         let metadata = (!is_default(state) || !is_default(history)).then_some(WireMetadata { state, history });
-        Wire { card: &self.card, events: &self.events, metadata, omitted: &self.omitted }.serialize(serializer)
+        Wire {
+            card: &self.card,
+            events: &self.events,
+            metadata,
+            omitted: &self.omitted,
+        }
+        .serialize(serializer)
     }
 }
 
@@ -80,9 +86,18 @@ impl<'de> Deserialize<'de> for CardView {
             metadata: WireMetadata<Metadata, History>,
         }
 
-        let Wire { mut card, events, metadata } = Wire::deserialize(deserializer)?;
+        let Wire {
+            mut card,
+            events,
+            metadata,
+        } = Wire::deserialize(deserializer)?;
         card.board = metadata.state.automation.board_id.clone().unwrap_or_default();
         card.metadata = metadata.state;
-        Ok(Self { card, events, history: metadata.history, omitted: Omitted::new() })
+        Ok(Self {
+            card,
+            events,
+            history: metadata.history,
+            omitted: Omitted::new(),
+        })
     }
 }

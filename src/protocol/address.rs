@@ -34,13 +34,28 @@ mod tests {
     #[test]
     fn the_token_goes_in_the_clear_only_inside_a_private_network() {
         let check = |url: &str| check_url(&url.parse().unwrap());
-        for fine in ["ws://127.0.0.1:1", "ws://[::1]", "ws://studio", "ws://100.127.0.1", "wss://claw.example.com/a"] {
+        for fine in [
+            "ws://127.0.0.1:1",
+            "ws://[::1]",
+            "ws://studio",
+            "ws://100.127.0.1",
+            "wss://claw.example.com/a",
+        ] {
             assert_eq!(check(fine), Ok(()), "{fine}");
         }
-        for exposed in ["ws://claw.example.com", "ws://203.0.113.7", "ws://100.128.0.1", "ws://a.local.example.com"] {
+        for exposed in [
+            "ws://claw.example.com",
+            "ws://203.0.113.7",
+            "ws://100.128.0.1",
+            "ws://a.local.example.com",
+        ] {
             assert!(check(exposed).unwrap_err().contains("unencrypted"), "{exposed}");
         }
         assert!(check("http://127.0.0.1:1").unwrap_err().contains("ws://"));
-        assert!(check("ws://127.0.0.1:1/#token=secret").unwrap_err().contains("address alone"));
+        assert!(
+            check("ws://127.0.0.1:1/#token=secret")
+                .unwrap_err()
+                .contains("address alone")
+        );
     }
 }

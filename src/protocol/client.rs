@@ -87,9 +87,10 @@ impl Opening {
             Err(cause) => return Err(garbled(cause)),
         };
         match next_frame(&mut socket, Instant::now() + HANDSHAKE_TIMEOUT).await? {
-            Frame::Event(Event { event, payload, .. }) if event == CHALLENGE => {
-                Ok(Self { socket, challenge: Challenge::deserialize(payload).map_err(garbled)? })
-            }
+            Frame::Event(Event { event, payload, .. }) if event == CHALLENGE => Ok(Self {
+                socket,
+                challenge: Challenge::deserialize(payload).map_err(garbled)?,
+            }),
             _ => Err(garbled("the server did not start with a challenge")),
         }
     }
@@ -100,7 +101,10 @@ impl Opening {
     }
 
     pub async fn connect(mut self, connect: &Connect) -> Result<(Client, Hello, Events), ClientError> {
-        self.socket.send(request(CONNECT.into(), CONNECT, connect)?).await.map_err(lost)?;
+        self.socket
+            .send(request(CONNECT.into(), CONNECT, connect)?)
+            .await
+            .map_err(lost)?;
         let deadline = Instant::now() + HANDSHAKE_TIMEOUT;
         let hello = loop {
             if let Frame::Response(response) = next_frame(&mut self.socket, deadline).await? {
@@ -128,9 +132,19 @@ impl Client {
     pub async fn request(&self, method: &str, params: &(impl Serialize + Sync)) -> Result<Responses, ClientError> {
         let id = new_id();
         let (answers, received) = mpsc::channel(RESPONSES_PER_REQUEST);
-        let outgoing = Outgoing { frame: request(id.clone(), method, params)?, id, answers };
-        self.requests.send(outgoing).await.map_err(|_| lost("it had already closed"))?;
-        Ok(Responses { answers: received, _connection: self.clone() })
+        let outgoing = Outgoing {
+            frame: request(id.clone(), method, params)?,
+            id,
+            answers,
+        };
+        self.requests
+            .send(outgoing)
+            .await
+            .map_err(|_| lost("it had already closed"))?;
+        Ok(Responses {
+            answers: received,
+            _connection: self.clone(),
+        })
     }
 
     pub fn is_closed(&self) -> bool {
@@ -196,7 +210,9 @@ fn deliver(waiting: &HashMap<String, Answers>, response: Response) {
 
 async fn next_frame(socket: &mut Socket, deadline: Instant) -> Result<Frame, ClientError> {
     loop {
-        let message = timeout_at(deadline, socket.next()).await.map_err(|_| lost("the server went silent"))?;
+        let message = timeout_at(deadline, socket.next())
+            .await
+            .map_err(|_| lost("the server went silent"))?;
         match message.transpose().map_err(lost)? {
             Some(Message::Text(text)) => return serde_json::from_str(&text).map_err(garbled),
             Some(Message::Close(Some(close))) => return Err(lost(format!("closed with {close}"))),
@@ -207,7 +223,11 @@ async fn next_frame(socket: &mut Socket, deadline: Instant) -> Result<Frame, Cli
 }
 
 fn request(id: String, method: &str, params: &impl Serialize) -> Result<Message, ClientError> {
-    let frame = Frame::Request(Request { id, method: method.to_owned(), params });
+    let frame = Frame::Request(Request {
+        id,
+        method: method.to_owned(),
+        params,
+    });
     serde_json::to_string(&frame).map(Message::text).map_err(garbled)
 }
 

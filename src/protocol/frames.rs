@@ -58,17 +58,31 @@ pub struct Failure {
 
 impl<Payload> Response<Payload> {
     pub fn success(id: String, payload: Payload) -> Self {
-        Self { id, ok: true, payload: Some(payload), error: None }
+        Self {
+            id,
+            ok: true,
+            payload: Some(payload),
+            error: None,
+        }
     }
 
     pub fn failure(id: String, failure: Failure) -> Self {
-        Self { id, ok: false, payload: None, error: Some(failure) }
+        Self {
+            id,
+            ok: false,
+            payload: None,
+            error: Some(failure),
+        }
     }
 }
 
 impl Response {
     pub fn into_result(self) -> Result<Value, Failure> {
-        if self.ok { Ok(self.payload.unwrap_or_default()) } else { Err(self.error.unwrap_or_default()) }
+        if self.ok {
+            Ok(self.payload.unwrap_or_default())
+        } else {
+            Err(self.error.unwrap_or_default())
+        }
     }
 }
 
@@ -78,12 +92,19 @@ impl Failure {
     pub const UNAVAILABLE: &str = "UNAVAILABLE";
 
     pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.to_owned(), message: message.into(), ..Self::default() }
+        Self {
+            code: code.to_owned(),
+            message: message.into(),
+            ..Self::default()
+        }
     }
 
     #[must_use]
     pub fn with_details(self, details: Value) -> Self {
-        Self { details: Some(Box::new(details)), ..self }
+        Self {
+            details: Some(Box::new(details)),
+            ..self
+        }
     }
 
     /// A text field of `details`, such as `code` or `requestId`.

@@ -78,7 +78,9 @@ impl Connect {
                 version: env!("CARGO_PKG_VERSION").into(),
                 platform: std::env::consts::OS.into(),
             },
-            auth: Credentials { token: token.map(Into::into) },
+            auth: Credentials {
+                token: token.map(Into::into),
+            },
             device: None,
         }
     }

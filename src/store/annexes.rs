@@ -53,7 +53,17 @@ impl Tx<'_> {
     pub fn each_follower<E: From<Error>>(&self, visit: impl FnMut(Follower) -> Result<(), E>) -> Result<(), E> {
         self.require_everything()?;
         let sql = "SELECT id, person FROM followers CROSS JOIN cards ON row = card ORDER BY card, person";
-        self.each(sql, [], |columns| Ok(Follower { card_id: columns.next()?, person: columns.next()? }), visit)
+        self.each(
+            sql,
+            [],
+            |columns| {
+                Ok(Follower {
+                    card_id: columns.next()?,
+                    person: columns.next()?,
+                })
+            },
+            visit,
+        )
     }
 
     pub fn each_run_output<E: From<Error>>(&self, visit: impl FnMut(RunOutput) -> Result<(), E>) -> Result<(), E> {
@@ -90,7 +100,11 @@ impl Tx<'_> {
     pub fn bound_channels(&self) -> Result<Vec<BoundChannel>> {
         let bindings = self.bindings()?.into_iter();
         Ok(bindings
-            .map(|own| BoundChannel { channel: own.channel, board_id: own.board, bound_at: own.bound_at })
+            .map(|own| BoundChannel {
+                channel: own.channel,
+                board_id: own.board,
+                bound_at: own.bound_at,
+            })
             .collect())
     }
 }
@@ -108,10 +122,20 @@ impl WriteTx<'_> {
 
     pub fn restore_usage(&self, usage: &Usage) -> Result<bool> {
         self.require_everything()?;
-        let Usage { day, board_id, agent_id, starts, spent_micro_usd, unpriced_runs } = usage;
+        let Usage {
+            day,
+            board_id,
+            agent_id,
+            starts,
+            spent_micro_usd,
+            unpriced_runs,
+        } = usage;
         let sql = "INSERT INTO daily_use (day, board, agent, starts, spent, unpriced) VALUES (?, ?, ?, ?, ?, ?)
                    ON CONFLICT DO NOTHING";
-        Ok(self.run(sql, params![day, board_id, agent_id, starts, spent_micro_usd, unpriced_runs])? > 0)
+        Ok(self.run(
+            sql,
+            params![day, board_id, agent_id, starts, spent_micro_usd, unpriced_runs],
+        )? > 0)
     }
 
     /// Nothing that is in the log by now is news to the channel.
@@ -119,6 +143,9 @@ impl WriteTx<'_> {
         self.grant().require(Access::Owner)?;
         let sql =
             "INSERT INTO bindings (channel, board, bound_at, after_event) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
-        Ok(self.run(sql, params![binding.channel, binding.board_id, binding.bound_at, self.last_event()?])? > 0)
+        Ok(self.run(
+            sql,
+            params![binding.channel, binding.board_id, binding.bound_at, self.last_event()?],
+        )? > 0)
     }
 }

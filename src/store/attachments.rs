@@ -9,8 +9,9 @@ impl Tx<'_> {
     pub fn attachment(&self, id: &str) -> Result<(Attachment, Vec<u8>)> {
         let missing = || Error::not_found("Attachment", id);
         let sql = "SELECT card, content FROM attachment_contents WHERE id = ?";
-        let (row, content) =
-            self.one(sql, [id], |columns| Ok((columns.next()?, columns.next()?)))?.ok_or_else(missing)?;
+        let (row, content) = self
+            .one(sql, [id], |columns| Ok((columns.next()?, columns.next()?)))?
+            .ok_or_else(missing)?;
         let card = self.if_reached(Some(self.card_at(row)?))?.ok_or_else(missing)?;
         Ok((self.entry(&card, id)?.ok_or_else(missing)?, content))
     }
@@ -23,6 +24,10 @@ impl WriteTx<'_> {
     }
 
     pub fn delete_attachment_content(&self, card: &Card, id: &str) -> Result<()> {
-        self.run("DELETE FROM attachment_contents WHERE id = ? AND card = ?", params![id, card.row]).map(drop)
+        self.run(
+            "DELETE FROM attachment_contents WHERE id = ? AND card = ?",
+            params![id, card.row],
+        )
+        .map(drop)
     }
 }

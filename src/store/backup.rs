@@ -19,13 +19,18 @@ pub(super) fn copy(source: &Connection, target: &Path) -> Result<(), Problem> {
         }
     }
     let folder = target.parent().unwrap_or(&target);
-    let draft = tempfile::Builder::new().prefix(".workboard-backup").tempfile_in(folder)?;
+    let draft = tempfile::Builder::new()
+        .prefix(".workboard-backup")
+        .tempfile_in(folder)?;
     let mut copy = connect(draft.path())?;
     // One step copies one snapshot. Smaller steps would start over after every write.
     if Backup::new(source, &mut copy)?.step(-1)? != StepResult::Done {
         return Err(io::Error::other("the board stayed locked").into());
     }
     copy.close().map_err(|(_, error)| error)?;
-    draft.persist_noclobber(&target).map_err(|failure| failure.error)?.sync_all()?;
+    draft
+        .persist_noclobber(&target)
+        .map_err(|failure| failure.error)?
+        .sync_all()?;
     Ok(File::open(folder)?.sync_all()?)
 }

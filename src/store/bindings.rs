@@ -49,6 +49,10 @@ impl WriteTx<'_> {
     /// Returns the board that the channel had.
     pub fn unbind(&self, channel: &ChatId) -> Result<Option<BoardId>> {
         self.grant().require(Access::Owner)?;
-        self.one("DELETE FROM bindings WHERE channel = ? RETURNING board", [channel], |columns| columns.next())
+        self.one(
+            "DELETE FROM bindings WHERE channel = ? RETURNING board",
+            [channel],
+            |columns| columns.next(),
+        )
     }
 }

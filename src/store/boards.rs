@@ -54,7 +54,9 @@ impl Tx<'_> {
         }
         let sql = "SELECT id FROM boards UNION SELECT board FROM shelf_counts WHERE facet = ? ORDER BY 1";
         let others = self.all(sql, [EVERY_CARD], |columns| columns.next::<BoardId>())?;
-        Ok(std::iter::once(BoardId::default()).chain(others.into_iter().filter(|id| !id.is_default())).collect())
+        Ok(std::iter::once(BoardId::default())
+            .chain(others.into_iter().filter(|id| !id.is_default()))
+            .collect())
     }
 
     pub fn last_card_change(&self, board: &BoardId) -> Result<Option<Millis>> {
@@ -72,7 +74,9 @@ impl Tx<'_> {
 
     pub fn is_paused(&self, board: &BoardId) -> Result<bool> {
         self.grant().scope(Some(board))?;
-        Ok(self.number("SELECT 1 FROM paused_boards WHERE board = ?", [board])?.is_some())
+        Ok(self
+            .number("SELECT 1 FROM paused_boards WHERE board = ?", [board])?
+            .is_some())
     }
 }
 

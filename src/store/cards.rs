@@ -112,7 +112,8 @@ impl Tx<'_> {
     }
 
     pub(super) fn card_at(&self, row: i64) -> Result<Card> {
-        self.one(select_card!("WHERE row = ?"), [row], read_card)?.ok_or_else(|| dangling(row))
+        self.one(select_card!("WHERE row = ?"), [row], read_card)?
+            .ok_or_else(|| dangling(row))
     }
 
     pub(super) fn summary_at(&self, row: i64) -> Result<Summary> {
@@ -138,7 +139,13 @@ impl WriteTx<'_> {
         if !self.is_worker() {
             self.grant().scope(Some(&card.board))?;
         }
-        let sql = concat!("INSERT INTO cards ", saved_columns!(), ", id, board) VALUES ", saved_values!(), ", ?, ?)");
+        let sql = concat!(
+            "INSERT INTO cards ",
+            saved_columns!(),
+            ", id, board) VALUES ",
+            saved_values!(),
+            ", ?, ?)"
+        );
         self.write_row(sql, card, params![card.id, card.board])?;
         card.row = self.connection.last_insert_rowid();
         self.reshelve(None, Some(card))
@@ -147,11 +154,20 @@ impl WriteTx<'_> {
     /// Stores `card` in place of `before`, as read in this transaction. It logs no event and sets no time.
     pub fn update_card(&self, before: &Card, card: &Card) -> Result<()> {
         // The id and the board are set apart, because naming a column rewrites its indexes even if it is unchanged.
-        let sql = concat!("UPDATE cards SET ", saved_columns!(), ") = ", saved_values!(), ") WHERE row = ?");
+        let sql = concat!(
+            "UPDATE cards SET ",
+            saved_columns!(),
+            ") = ",
+            saved_values!(),
+            ") WHERE row = ?"
+        );
         self.write_row(sql, card, params![card.row])?;
         if card.board != before.board {
             self.grant().scope(Some(&card.board))?;
-            self.run("UPDATE cards SET board = ? WHERE row = ?", params![card.board, card.row])?;
+            self.run(
+                "UPDATE cards SET board = ? WHERE row = ?",
+                params![card.board, card.row],
+            )?;
         }
         if before.metadata.claim.is_some() && card.metadata.claim.is_none() {
             self.run("DELETE FROM claim_keys WHERE card = ?", [card.row])?;
@@ -214,6 +230,7 @@ impl WriteTx<'_> {
             card.source_url,
             card.notes,
         ];
-        self.run(sql, rusqlite::params_from_iter(values.iter().chain(rest))).map(drop)
+        self.run(sql, rusqlite::params_from_iter(values.iter().chain(rest)))
+            .map(drop)
     }
 }

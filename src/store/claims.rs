@@ -9,9 +9,14 @@ use crate::model::{Access, Card, Claim, Error, KeyHash, Result};
 pub(super) fn live_claim_of(tx: &Tx, key: &KeyHash) -> Result<(i64, String)> {
     let sql = "SELECT row, claim FROM claim_keys JOIN cards ON row = card
                WHERE hash = ? AND generated AND claim IS NOT NULL AND archived_at IS NULL";
-    match tx.one(sql, [&key.0[..]], |columns| Ok((columns.next()?, columns.json::<Claim>()?)))? {
+    match tx.one(sql, [&key.0[..]], |columns| {
+        Ok((columns.next()?, columns.json::<Claim>()?))
+    })? {
         Some((row, claim)) if claim.is_live(tx.now()) => Ok((row, claim.owner_id)),
-        _ => Err(Error::denied(Access::Write, "This claim key is not valid: its claim has ended, or never was.")),
+        _ => Err(Error::denied(
+            Access::Write,
+            "This claim key is not valid: its claim has ended, or never was.",
+        )),
     }
 }
 
@@ -24,7 +29,9 @@ impl Tx<'_> {
     /// How many of `owner`'s slots are filled, over all boards, counting no further than `limit`.
     pub fn filled_slots(&self, owner: &str, limit: u32) -> Result<u32> {
         let sql = "SELECT count(*) FROM (SELECT 1 FROM cards WHERE slot_owner = ? AND slot_until > ? LIMIT ?)";
-        Ok(self.one(sql, params![owner, self.now(), limit], |columns| columns.next())?.unwrap_or(0))
+        Ok(self
+            .one(sql, params![owner, self.now(), limit], |columns| columns.next())?
+            .unwrap_or(0))
     }
 }
 

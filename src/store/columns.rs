@@ -38,7 +38,9 @@ impl<'a> Columns<'a> {
 
     /// A JSON column written with [`sparse`].
     pub(super) fn sparse<T: DeserializeOwned + Default>(&mut self) -> rusqlite::Result<T> {
-        Ok(self.next::<Option<Json<T>>>()?.map_or_else(T::default, |Json(value)| value))
+        Ok(self
+            .next::<Option<Json<T>>>()?
+            .map_or_else(T::default, |Json(value)| value))
     }
 
     /// An id column and a name column.
@@ -58,13 +60,16 @@ pub(super) fn sparse<T: Serialize + Default + PartialEq>(value: &T) -> Option<Js
 impl<T: Serialize> ToSql for Json<T> {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
         let json = serde_json::to_string(&self.0);
-        json.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?.into_sql(column)
+        json.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
+            .into_sql(column)
     }
 }
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
+        serde_json::from_str(value.as_str()?)
+            .map(Self)
+            .map_err(FromSqlError::other)
     }
 }
 
@@ -85,4 +90,15 @@ macro_rules! stored_as_text {
     )+};
 }
 
-stored_as_text!(BoardId, CardId, ChatId, EventKind, List, NotificationKind, Placement, Priority, Status, TemplateId);
+stored_as_text!(
+    BoardId,
+    CardId,
+    ChatId,
+    EventKind,
+    List,
+    NotificationKind,
+    Placement,
+    Priority,
+    Status,
+    TemplateId
+);

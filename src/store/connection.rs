@@ -61,16 +61,24 @@ pub(super) fn open(path: &Path) -> Result<Connection, OpenError> {
         migrations::migrate(&mut connection, path)?;
         Ok(connection)
     };
-    opened().map_err(|problem| OpenError { path: path.to_owned(), problem })
+    opened().map_err(|problem| OpenError {
+        path: path.to_owned(),
+        problem,
+    })
 }
 
 pub(super) fn connect(path: &Path) -> rusqlite::Result<Connection> {
-    let connection =
-        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    let connection = Connection::open_with_flags(
+        path,
+        OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+    )?;
     // SQLite would go on, and leave a read-only `-shm` file that refuses writes even once this one is writable again.
     if connection.is_readonly(MAIN_DB)? {
         let cause = Some("it is read-only".into());
-        return Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_READONLY), cause));
+        return Err(rusqlite::Error::SqliteFailure(
+            ffi::Error::new(ffi::SQLITE_READONLY),
+            cause,
+        ));
     }
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_prepared_statement_cache_capacity(128);
@@ -91,13 +99,20 @@ fn create_if_missing(path: &Path) -> Result<(), Problem> {
     let log_size = size(&beside(path, "-wal")).unwrap_or(0);
     match size(path) {
         Ok(1..) => Ok(()),
-        _ if log_size > 0 => Err(Problem::Damaged("it is missing or empty, yet its -wal file holds data".into())),
+        _ if log_size > 0 => Err(Problem::Damaged(
+            "it is missing or empty, yet its -wal file holds data".into(),
+        )),
         Ok(0) => Ok(fs::set_permissions(path, Permissions::from_mode(OWNER_ONLY))?),
         Err(_) => {
             if let Some(folder) = path.parent() {
                 DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
             }
-            match OpenOptions::new().write(true).create_new(true).mode(OWNER_ONLY).open(path) {
+            match OpenOptions::new()
+                .write(true)
+                .create_new(true)
+                .mode(OWNER_ONLY)
+                .open(path)
+            {
                 Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error.into()),
                 _ => Ok(()),
             }

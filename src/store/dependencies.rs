@@ -15,12 +15,20 @@ pub struct Relative {
 impl Tx<'_> {
     /// The parents that are within reach, oldest first.
     pub fn parents(&self, card: &Card) -> Result<Vec<Summary>> {
-        self.summaries_within_reach(card, card.tally.parents, "SELECT parent FROM dependencies WHERE child = ?")
+        self.summaries_within_reach(
+            card,
+            card.tally.parents,
+            "SELECT parent FROM dependencies WHERE child = ?",
+        )
     }
 
     /// The children that are within reach, oldest first.
     pub fn children(&self, card: &Card) -> Result<Vec<Summary>> {
-        self.summaries_within_reach(card, card.tally.children, "SELECT child FROM dependencies WHERE parent = ?")
+        self.summaries_within_reach(
+            card,
+            card.tally.children,
+            "SELECT child FROM dependencies WHERE parent = ?",
+        )
     }
 
     fn summaries_within_reach(&self, card: &Card, count: u32, sql: &str) -> Result<Vec<Summary>> {
@@ -41,7 +49,12 @@ impl Tx<'_> {
     }
 
     pub(super) fn depends(&self, child: i64, parent: i64) -> Result<bool> {
-        Ok(self.number("SELECT 1 FROM dependencies WHERE child = ? AND parent = ?", [child, parent])?.is_some())
+        Ok(self
+            .number(
+                "SELECT 1 FROM dependencies WHERE child = ? AND parent = ?",
+                [child, parent],
+            )?
+            .is_some())
     }
 
     /// Whether `card` waits for `ancestor`, through any number of cards between.
@@ -60,7 +73,12 @@ impl Tx<'_> {
     /// Every card with a link of any type to `id`.
     pub fn cards_linking_to(&self, id: &CardId) -> Result<Vec<Relative>> {
         let sql = select_card!("WHERE row IN (SELECT card FROM entries WHERE target = ?1) AND id <> ?1");
-        let relative = |card: Card| Ok(Relative { within_reach: self.reaches(card.row, &card.board)?, card });
+        let relative = |card: Card| {
+            Ok(Relative {
+                within_reach: self.reaches(card.row, &card.board)?,
+                card,
+            })
+        };
         self.all(sql, [id], read_card)?.into_iter().map(relative).collect()
     }
 }
@@ -68,7 +86,10 @@ impl Tx<'_> {
 impl WriteTx<'_> {
     /// Adds the edge and counts it in both cards' tallies, which the caller then saves.
     pub fn add_dependency(&self, parent: &mut Card, child: &mut Card) -> Result<()> {
-        self.run("INSERT INTO dependencies (child, parent) VALUES (?, ?)", [child.row, parent.row])?;
+        self.run(
+            "INSERT INTO dependencies (child, parent) VALUES (?, ?)",
+            [child.row, parent.row],
+        )?;
         parent.tally.children += 1;
         child.tally.parents += 1;
         child.tally.open_parents += u32::from(parent.status != Status::Done);
@@ -77,7 +98,10 @@ impl WriteTx<'_> {
 
     /// Removes the edge, if there is one, and takes it out of both cards' tallies, which the caller then saves.
     pub fn remove_dependency(&self, parent: &mut Card, child: &mut Card) -> Result<bool> {
-        let removed = self.run("DELETE FROM dependencies WHERE child = ? AND parent = ?", [child.row, parent.row])? > 0;
+        let removed = self.run(
+            "DELETE FROM dependencies WHERE child = ? AND parent = ?",
+            [child.row, parent.row],
+        )? > 0;
         if removed {
             parent.tally.children -= 1;
             child.tally.parents -= 1;
@@ -93,8 +117,9 @@ impl WriteTx<'_> {
         let open = "SELECT count(*) FROM dependencies JOIN cards ON row = parent WHERE child = ? AND status <> ?";
         for before in self.all(children, [parent.row], read_card)? {
             let mut child = before.clone();
-            child.tally.open_parents =
-                self.one(open, params![child.row, Status::Done], |columns| columns.next())?.unwrap_or(0);
+            child.tally.open_parents = self
+                .one(open, params![child.row, Status::Done], |columns| columns.next())?
+                .unwrap_or(0);
             self.update_card(&before, &child)?;
         }
         Ok(())

@@ -105,7 +105,10 @@ impl WriteTx<'_> {
     }
 
     pub(super) fn log_deletion(&self, card: &Card) -> Result<()> {
-        let event = Event { detail: Some(card.id.to_string()), ..self.new_event(card, EventKind::Deleted) };
+        let event = Event {
+            detail: Some(card.id.to_string()),
+            ..self.new_event(card, EventKind::Deleted)
+        };
         self.insert_event(None, &card.board, &event, self.grant().origin(), false)
     }
 

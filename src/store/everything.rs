@@ -19,11 +19,19 @@ impl Tx<'_> {
         self.require_everything()?;
         let sql = "SELECT body, (SELECT content FROM attachment_contents AS c WHERE c.id = e.id AND c.card = e.card)
                    FROM entries AS e WHERE list = ? ORDER BY card, list, ordinal";
-        self.each(sql, [List::Attachments], |columns| Ok((columns.json()?, columns.next()?)), visit)
+        self.each(
+            sql,
+            [List::Attachments],
+            |columns| Ok((columns.json()?, columns.next()?)),
+            visit,
+        )
     }
 
     pub fn board_records(&self) -> Result<Vec<Board>> {
-        self.board_ids(None)?.iter().filter_map(|id| self.board(id).transpose()).collect()
+        self.board_ids(None)?
+            .iter()
+            .filter_map(|id| self.board(id).transpose())
+            .collect()
     }
 
     /// Those that a person paused. An import pauses afresh whatever it must.
@@ -38,9 +46,10 @@ impl Tx<'_> {
     pub(super) fn require_everything(&self) -> Result<()> {
         self.grant().require(Access::Owner)?;
         match self.grant().scope(None)? {
-            Some(_) => {
-                Err(Error::denied(Access::Owner, "That reads every board, so it cannot be done from a channel."))
-            }
+            Some(_) => Err(Error::denied(
+                Access::Owner,
+                "That reads every board, so it cannot be done from a channel.",
+            )),
             None => Ok(()),
         }
     }
@@ -63,11 +72,20 @@ mod tests {
         let connection = open(&folder.path().join("board.db")).unwrap();
         let sql = "SELECT name FROM pragma_table_list WHERE type IN ('table', 'virtual') AND name NOT LIKE 'sqlite%'";
         let mut statement = connection.prepare(sql).unwrap();
-        let mut tables: Vec<String> = statement.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect();
-        let mut decided: Vec<_> =
-            [EXPORTED, REBUILT_BY_IMPORT, LEFT_BEHIND].into_iter().flat_map(str::split_whitespace).collect();
+        let mut tables: Vec<String> = statement
+            .query_map([], |row| row.get(0))
+            .unwrap()
+            .map(Result::unwrap)
+            .collect();
+        let mut decided: Vec<_> = [EXPORTED, REBUILT_BY_IMPORT, LEFT_BEHIND]
+            .into_iter()
+            .flat_map(str::split_whitespace)
+            .collect();
         tables.sort_unstable();
         decided.sort_unstable();
-        assert_eq!(tables, decided, "if a new table holds users' data, export and import it; then list it here");
+        assert_eq!(
+            tables, decided,
+            "if a new table holds users' data, export and import it; then list it here"
+        );
     }
 }

@@ -11,7 +11,9 @@ pub const MOST_FOLLOWERS: usize = 50;
 
 impl Tx<'_> {
     pub fn followers(&self, card: &Card) -> Result<Vec<ChatId>> {
-        self.all("SELECT person FROM followers WHERE card = ?", [card.row], |columns| columns.next())
+        self.all("SELECT person FROM followers WHERE card = ?", [card.row], |columns| {
+            columns.next()
+        })
     }
 }
 
@@ -26,7 +28,9 @@ impl Store {
             };
             tx.run(sql, params![card.row, person])?;
             if following && tx.followers(&card)?.len() > MOST_FOLLOWERS {
-                return Err(Error::refused(format!("A card takes at most {MOST_FOLLOWERS} followers.")));
+                return Err(Error::refused(format!(
+                    "A card takes at most {MOST_FOLLOWERS} followers."
+                )));
             }
             Ok(card)
         })

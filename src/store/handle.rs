@@ -63,7 +63,9 @@ impl Store {
     /// The gate to this store, which knows the channels bound in it.
     pub fn gate(&self, policy: Policy) -> Gate {
         let store = self.clone();
-        Gate::new(policy, move |channel| store.with_connection(|connection| bindings::board_of(connection, channel)))
+        Gate::new(policy, move |channel| {
+            store.with_connection(|connection| bindings::board_of(connection, channel))
+        })
     }
 
     /// Runs `read` on one snapshot, on this thread. Readers never wait for a writer, and a bounded read takes less
@@ -86,7 +88,9 @@ impl Store {
         read: impl FnOnce(&Tx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (store, grant) = (self.clone(), grant.clone());
-        tokio::task::spawn_blocking(move || store.read(&grant, read)).await.map_err(Error::internal)?
+        tokio::task::spawn_blocking(move || store.read(&grant, read))
+            .await
+            .map_err(Error::internal)?
     }
 
     /// Runs `write` all or nothing, and returns once it is on the disk. Once queued, it runs even if the caller leaves.
@@ -140,7 +144,11 @@ impl Store {
         write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (grant, clock) = (grant.clone(), Arc::clone(&self.0.clock));
-        self.writer()?.submit(ending, move |connection| write(&WriteTx::new(connection, &grant, clock())?)).await
+        self.writer()?
+            .submit(ending, move |connection| {
+                write(&WriteTx::new(connection, &grant, clock())?)
+            })
+            .await
     }
 
     fn writer(&self) -> Result<&Writer> {

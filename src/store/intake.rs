@@ -27,7 +27,9 @@ impl Tx<'_> {
     /// Whether an import paused the board, and nobody has resumed it since.
     pub fn is_held_by_import(&self, board: &BoardId) -> Result<bool> {
         self.grant().scope(Some(board))?;
-        Ok(self.number("SELECT 1 FROM import_holds WHERE board = ?", [board])?.is_some())
+        Ok(self
+            .number("SELECT 1 FROM import_holds WHERE board = ?", [board])?
+            .is_some())
     }
 }
 
@@ -37,7 +39,12 @@ impl<'a> Intake<'a> {
         let last_row = tx.number("SELECT max(row) FROM cards", [])?.unwrap_or(0);
         let usual_cache = tx.connection.pragma_query_value(None, "cache_size", |row| row.get(0))?;
         tx.connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
-        Ok(Self { tx, last_row, met: vec![false; last_row as usize + 1], usual_cache })
+        Ok(Self {
+            tx,
+            last_row,
+            met: vec![false; last_row as usize + 1],
+            usual_cache,
+        })
     }
 
     pub fn brought(&self, card: &Card) -> bool {
@@ -46,7 +53,9 @@ impl<'a> Intake<'a> {
 
     /// Notes that the source names this stored card, and says whether it has before.
     pub fn meets_again(&mut self, card: &Card) -> bool {
-        self.met.get_mut(card.row as usize).is_none_or(|met| std::mem::replace(met, true))
+        self.met
+            .get_mut(card.row as usize)
+            .is_none_or(|met| std::mem::replace(met, true))
     }
 
     pub fn was_deleted(&self, id: &CardId) -> Result<bool> {
@@ -63,9 +72,13 @@ impl<'a> Intake<'a> {
     /// Stores a card that is not here yet. Its notifications must have distinct ids.
     pub fn add(&self, view: &mut CardView) -> Result<()> {
         view.card.tally = self.expected_tally(view)?;
-        let CardView { card, events, history, .. } = view;
+        let CardView {
+            card, events, history, ..
+        } = view;
         self.tx.insert_unsearchable_card(card)?;
-        events.iter().try_for_each(|event| self.tx.log_imported_event(card, event))?;
+        events
+            .iter()
+            .try_for_each(|event| self.tx.log_imported_event(card, event))?;
         self.add_entries(card, &history.attempts)?;
         self.add_entries(card, &history.comments)?;
         self.add_entries(card, &history.links)?;
@@ -74,7 +87,10 @@ impl<'a> Intake<'a> {
         self.add_entries(card, &history.attachments)?;
         self.add_entries(card, &history.worker_logs)?;
         card.tally.notifications = 0;
-        history.notifications.iter().try_for_each(|notification| self.tx.insert_notification(card, notification))
+        history
+            .notifications
+            .iter()
+            .try_for_each(|notification| self.tx.insert_notification(card, notification))
     }
 
     /// Dependencies are counted as the links promise them. Where that proves wrong, relinking saves the card again.
@@ -84,7 +100,11 @@ impl<'a> Intake<'a> {
             events: events.len() as u32,
             notifications: history.notifications.len() as u32,
             children: links(LinkType::Child).count() as u32,
-            failed_proof: history.proof.iter().filter(|proof| proof.status == ProofStatus::Failed).count() as u32,
+            failed_proof: history
+                .proof
+                .iter()
+                .filter(|proof| proof.status == ProofStatus::Failed)
+                .count() as u32,
             ..Tally::default()
         };
         for &list in List::ALL {
@@ -109,18 +129,28 @@ impl<'a> Intake<'a> {
     fn add_entries<E: Entry>(&self, card: &Card, entries: &[E]) -> Result<()> {
         let sql = "INSERT INTO entries (card, list, ordinal, id, target, body) VALUES (?, ?, ?, ?, ?, ?)";
         (0_i64..).zip(entries).try_for_each(|(ordinal, entry)| {
-            self.tx.run(sql, params![card.row, E::LIST, ordinal, entry.id(), entry.target(), Json(entry)]).map(drop)
+            self.tx
+                .run(
+                    sql,
+                    params![card.row, E::LIST, ordinal, entry.id(), entry.target(), Json(entry)],
+                )
+                .map(drop)
         })
     }
 
     /// Forgets whom the card waits for, and any key to its claim. Relinking finds its parents again from its links.
     pub fn detach(&self, card: &Card) -> Result<()> {
         self.tx.run("DELETE FROM claim_keys WHERE card = ?", [card.row])?;
-        self.tx.run("DELETE FROM dependencies WHERE child = ?", [card.row]).map(drop)
+        self.tx
+            .run("DELETE FROM dependencies WHERE child = ?", [card.row])
+            .map(drop)
     }
 
     pub fn has_attachment_content(&self, id: &str) -> Result<bool> {
-        Ok(self.tx.number("SELECT 1 FROM attachment_contents WHERE id = ?", [id])?.is_some())
+        Ok(self
+            .tx
+            .number("SELECT 1 FROM attachment_contents WHERE id = ?", [id])?
+            .is_some())
     }
 
     /// The attachments of new cards whose bytes never came.
@@ -131,7 +161,12 @@ impl<'a> Intake<'a> {
             visit(attachment);
             Ok(())
         };
-        self.tx.each(sql, params![self.last_row, List::Attachments], |columns| columns.json(), visit)
+        self.tx.each(
+            sql,
+            params![self.last_row, List::Attachments],
+            |columns| columns.json(),
+            visit,
+        )
     }
 
     /// Pauses the board, and keeps automatic passes off it until it is resumed.

@@ -25,7 +25,15 @@ pub struct LiveBoard {
 impl LiveBoard {
     pub fn new(board: BoardId, now: Millis) -> Self {
         let edition = new_id();
-        Self { board, edition, asked_at: now, posted: None, replaces: None, is_pinned: false, is_restored: false }
+        Self {
+            board,
+            edition,
+            asked_at: now,
+            posted: None,
+            replaces: None,
+            is_pinned: false,
+            is_restored: false,
+        }
     }
 }
 
@@ -44,8 +52,15 @@ impl WriteTx<'_> {
         let sql = "SELECT state FROM live_boards WHERE channel = ?";
         let before: Option<LiveBoard> = self.one(sql, [channel], |columns| columns.json())?;
         let replaces = before.and_then(|before| before.posted.or(before.replaces));
-        let live = LiveBoard { replaces, ..LiveBoard::new(board, self.now()) };
-        self.run("INSERT OR REPLACE INTO live_boards VALUES (?, ?)", params![channel, Json(live)]).map(drop)
+        let live = LiveBoard {
+            replaces,
+            ..LiveBoard::new(board, self.now())
+        };
+        self.run(
+            "INSERT OR REPLACE INTO live_boards VALUES (?, ?)",
+            params![channel, Json(live)],
+        )
+        .map(drop)
     }
 
     /// Replaces or, with `None`, removes the record of `edition`. Does nothing once another is wanted.

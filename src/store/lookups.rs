@@ -15,18 +15,27 @@ impl Tx<'_> {
     /// The one card whose id is, or starts with, `prefix`. Letter case counts.
     pub fn card_by_prefix(&self, prefix: &str) -> Result<Card> {
         let rows = self.rows_by_prefix(prefix, MATCHES_COUNTED + 1)?;
-        let first = rows.first().filter(|_| !prefix.is_empty()).ok_or_else(|| Error::not_found("Card", prefix))?;
+        let first = rows
+            .first()
+            .filter(|_| !prefix.is_empty())
+            .ok_or_else(|| Error::not_found("Card", prefix))?;
         let first = self.card_at(*first)?;
         let matches = match rows.len() {
             count if count == 1 || first.id.as_str() == prefix => return Ok(first),
             count if count > MATCHES_COUNTED => format!("over {MATCHES_COUNTED}"),
             count => count.to_string(),
         };
-        Err(Error::invalid(format!("Ambiguous card id prefix: {} ({matches} matches)", shorten(prefix, 40))))
+        Err(Error::invalid(format!(
+            "Ambiguous card id prefix: {} ({matches} matches)",
+            shorten(prefix, 40)
+        )))
     }
 
     pub fn summaries_by_prefix(&self, prefix: &str, limit: usize) -> Result<Vec<Summary>> {
-        self.rows_by_prefix(prefix, limit)?.into_iter().map(|row| self.summary_at(row)).collect()
+        self.rows_by_prefix(prefix, limit)?
+            .into_iter()
+            .map(|row| self.summary_at(row))
+            .collect()
     }
 
     fn rows_by_prefix(&self, prefix: &str, limit: usize) -> Result<Vec<i64>> {
@@ -75,7 +84,10 @@ impl Tx<'_> {
     }
 
     pub fn cards_of_session(&self, key: &str) -> Result<Vec<Card>> {
-        self.linked(select_card!("INDEXED BY cards_by_session WHERE session = ? ORDER BY updated_at DESC LIMIT ?"), key)
+        self.linked(
+            select_card!("INDEXED BY cards_by_session WHERE session = ? ORDER BY updated_at DESC LIMIT ?"),
+            key,
+        )
     }
 
     fn linked(&self, sql: &str, name: &str) -> Result<Vec<Card>> {
@@ -94,22 +106,35 @@ impl Tx<'_> {
     /// When a pass next has something to do on `board`. It may be in the past.
     pub fn next_due_at(&self, board: &BoardId) -> Result<Option<Millis>> {
         self.grant().scope(Some(board))?;
-        self.number("SELECT due_at FROM cards WHERE board = ? AND due_at IS NOT NULL ORDER BY due_at LIMIT 1", [board])
+        self.number(
+            "SELECT due_at FROM cards WHERE board = ? AND due_at IS NOT NULL ORDER BY due_at LIMIT 1",
+            [board],
+        )
     }
 
     /// Up to `limit` cards of `board` that have findings now, those that arose with the passing of time first.
     pub fn cards_with_findings(&self, board: &BoardId, limit: usize) -> Result<Vec<Card>> {
         self.grant().scope(Some(board))?;
         let sql = select_card!("WHERE board = ? AND finding_at <= ? ORDER BY finding_at DESC, row DESC LIMIT ?");
-        self.all(sql, params![board, self.now(), i64::try_from(limit).unwrap_or(i64::MAX)], read_card)
+        self.all(
+            sql,
+            params![board, self.now(), i64::try_from(limit).unwrap_or(i64::MAX)],
+            read_card,
+        )
     }
 
     /// How many cards of `board` have findings now, counting no further than `limit`.
     pub fn count_with_findings(&self, board: &BoardId, limit: u32) -> Result<Total> {
         self.grant().scope(Some(board))?;
         let sql = "SELECT count(*) FROM (SELECT 1 FROM cards WHERE board = ? AND finding_at <= ? LIMIT ? + 1)";
-        let count = self.number(sql, params![board, self.now(), limit])?.unwrap_or(0).unsigned_abs();
-        Ok(Total { count: count.min(limit.into()), exact: count <= limit.into() })
+        let count = self
+            .number(sql, params![board, self.now(), limit])?
+            .unwrap_or(0)
+            .unsigned_abs();
+        Ok(Total {
+            count: count.min(limit.into()),
+            exact: count <= limit.into(),
+        })
     }
 
     /// The cards of `board` that hold findings from an earlier refresh. This reads the whole board.

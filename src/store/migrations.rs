@@ -39,12 +39,17 @@ fn apply(connection: &mut Connection, path: &Path, migrations: &[&[&str]]) -> Re
     let found = version(&transaction, latest)?;
     if (1..latest).contains(&found) {
         // SQLite will not copy from a connection that is writing.
-        backup::copy(&super::connection::connect(path)?, &beside(path, &format!(".format-{found}.{}.bak", now())))?;
+        backup::copy(
+            &super::connection::connect(path)?,
+            &beside(path, &format!(".format-{found}.{}.bak", now())),
+        )?;
     }
     for script in migrations[found..].iter().copied().flatten() {
         transaction.execute_batch(script)?;
     }
-    transaction.execute_batch(&format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {latest}"))?;
+    transaction.execute_batch(&format!(
+        "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {latest}"
+    ))?;
     Ok(transaction.commit()?)
 }
 
@@ -81,7 +86,9 @@ mod tests {
 
     fn backups(folder: &Path) -> Vec<std::path::PathBuf> {
         let files = folder.read_dir().unwrap().map(|file| file.unwrap().path());
-        files.filter(|file| file.extension().is_some_and(|extension| extension == "bak")).collect()
+        files
+            .filter(|file| file.extension().is_some_and(|extension| extension == "bak"))
+            .collect()
     }
 
     #[test]
@@ -89,19 +96,34 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("board.db");
         let mut connection = open(&path).unwrap();
-        connection.execute("INSERT INTO paused_boards VALUES ('shop')", []).unwrap();
+        connection
+            .execute("INSERT INTO paused_boards VALUES ('shop')", [])
+            .unwrap();
         assert!(backups(folder.path()).is_empty());
 
         let next = [MIGRATIONS, &[&["ALTER TABLE paused_boards ADD COLUMN reason TEXT"]]].concat();
         apply(&mut connection, &path, &next).unwrap();
 
         let paused = |connection: &Connection| -> String {
-            connection.query_row("SELECT board FROM paused_boards", [], |row| row.get(0)).unwrap()
+            connection
+                .query_row("SELECT board FROM paused_boards", [], |row| row.get(0))
+                .unwrap()
         };
         let copy = connect(&backups(folder.path())[0]).unwrap();
-        assert_eq!((paused(&connection), version(&connection, 99).unwrap()), ("shop".into(), next.len()));
-        assert_eq!((paused(&copy), version(&copy, 99).unwrap()), ("shop".into(), MIGRATIONS.len()));
-        assert!(open(&path).unwrap_err().to_string().contains("a newer workboard wrote it"));
+        assert_eq!(
+            (paused(&connection), version(&connection, 99).unwrap()),
+            ("shop".into(), next.len())
+        );
+        assert_eq!(
+            (paused(&copy), version(&copy, 99).unwrap()),
+            ("shop".into(), MIGRATIONS.len())
+        );
+        assert!(
+            open(&path)
+                .unwrap_err()
+                .to_string()
+                .contains("a newer workboard wrote it")
+        );
     }
 
     #[test]
@@ -111,6 +133,9 @@ mod tests {
         let mut connection = open(&path).unwrap();
         let next = [MIGRATIONS, &[&["DROP TABLE paused_boards", "NONSENSE"]]].concat();
         assert!(apply(&mut connection, &path, &next).is_err());
-        open(&path).unwrap().execute("INSERT INTO paused_boards VALUES ('shop')", []).unwrap();
+        open(&path)
+            .unwrap()
+            .execute("INSERT INTO paused_boards VALUES ('shop')", [])
+            .unwrap();
     }
 }

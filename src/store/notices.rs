@@ -62,7 +62,9 @@ impl Tx<'_> {
 
     /// Whether a message about `card` is waiting to be sent or could still be added to.
     pub fn has_notices(&self, card: &Card) -> Result<bool> {
-        Ok(self.number("SELECT 1 FROM notices WHERE card = ?", [card.row])?.is_some())
+        Ok(self
+            .number("SELECT 1 FROM notices WHERE card = ?", [card.row])?
+            .is_some())
     }
 
     /// For `doctor`.
@@ -83,7 +85,8 @@ impl Tx<'_> {
 
 impl WriteTx<'_> {
     pub fn set_notice_cursor(&self, after_event: i64) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO notice_cursor VALUES (0, ?)", [after_event]).map(drop)
+        self.run("INSERT OR REPLACE INTO notice_cursor VALUES (0, ?)", [after_event])
+            .map(drop)
     }
 
     /// Does nothing if the event's card has been deleted since it was read.
@@ -109,7 +112,8 @@ impl WriteTx<'_> {
     /// Records that `posted` shows the log up to `shown`, and keeps it for later facts.
     pub fn notice_shown(&self, destination: &Destination, event: i64, posted: &Posted, shown: i64) -> Result<()> {
         let sql = "UPDATE notices SET posted = ?, shown = ?, problem = NULL WHERE destination = ? AND event = ?";
-        self.run(sql, params![Json(posted), shown, Json(destination), event]).map(drop)
+        self.run(sql, params![Json(posted), shown, Json(destination), event])
+            .map(drop)
     }
 
     pub fn close_notice(&self, destination: &Destination, event: i64) -> Result<()> {
@@ -124,6 +128,10 @@ impl WriteTx<'_> {
 
     /// Stops keeping the messages posted for notices from before `instant`.
     pub fn forget_posted_notices(&self, instant: Millis) -> Result<()> {
-        self.run("DELETE FROM notices WHERE posted IS NOT NULL AND queued_at < ?", [instant]).map(drop)
+        self.run(
+            "DELETE FROM notices WHERE posted IS NOT NULL AND queued_at < ?",
+            [instant],
+        )
+        .map(drop)
     }
 }

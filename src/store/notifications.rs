@@ -86,7 +86,10 @@ fn rank(sequence: Option<i64>, at: Millis) -> i64 {
 }
 
 fn cursor_rank(subscription: &Subscription) -> i64 {
-    rank(subscription.last_event_sequence, subscription.last_event_at.unwrap_or(-1))
+    rank(
+        subscription.last_event_sequence,
+        subscription.last_event_at.unwrap_or(-1),
+    )
 }
 
 impl Tx<'_> {
@@ -117,7 +120,9 @@ impl Tx<'_> {
         let values = params![
             place,
             subscription.map_or(i64::MIN, cursor_rank),
-            subscription.and_then(|subscription| subscription.last_event_id.as_deref()).unwrap_or(""),
+            subscription
+                .and_then(|subscription| subscription.last_event_id.as_deref())
+                .unwrap_or(""),
             subscription.and_then(|subscription| subscription.session_key.as_deref()),
             subscription.and_then(|subscription| subscription.run_id.as_deref()),
             subscription.and_then(|subscription| sparse(&subscription.event_kinds)),
@@ -147,17 +152,39 @@ impl Tx<'_> {
 impl WriteTx<'_> {
     /// A sequence after every one so far, whatever the clock has done.
     pub fn next_notification_sequence(&self) -> Result<i64> {
-        let last = self.number("SELECT value FROM counters WHERE name = 'notification'", [])?.unwrap_or(0);
+        let last = self
+            .number("SELECT value FROM counters WHERE name = 'notification'", [])?
+            .unwrap_or(0);
         Ok(last.saturating_add(1).max(rank(None, self.now())))
     }
 
     /// Stores it and counts it in the card's tally, which the caller then saves.
     pub fn insert_notification(&self, card: &mut Card, notification: &Notification) -> Result<()> {
-        let Notification { id, kind, created_at, sequence, message, session_key, run_id, card_id: _ } = notification;
+        let Notification {
+            id,
+            kind,
+            created_at,
+            sequence,
+            message,
+            session_key,
+            run_id,
+            card_id: _,
+        } = notification;
         let rank = rank(*sequence, *created_at);
         let sql = "INSERT INTO notifications (rank, id, card, board, kind, created_at, sequence, message, session_key, run_id)
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING";
-        let values = params![rank, id, card.row, card.board, kind, created_at, sequence, message, session_key, run_id];
+        let values = params![
+            rank,
+            id,
+            card.row,
+            card.board,
+            kind,
+            created_at,
+            sequence,
+            message,
+            session_key,
+            run_id
+        ];
         card.tally.notifications += self.run(sql, values)? as u32;
         self.keep_sequences_above(rank)
     }
@@ -190,10 +217,15 @@ impl WriteTx<'_> {
     }
 
     pub fn delete_subscription(&self, subscription: &Subscription) -> Result<()> {
-        self.run("DELETE FROM subscriptions WHERE id = ?", [&subscription.id]).map(drop)
+        self.run("DELETE FROM subscriptions WHERE id = ?", [&subscription.id])
+            .map(drop)
     }
 
     fn keep_sequences_above(&self, rank: i64) -> Result<()> {
-        self.run("UPDATE counters SET value = ?1 WHERE name = 'notification' AND value < ?1", [rank]).map(drop)
+        self.run(
+            "UPDATE counters SET value = ?1 WHERE name = 'notification' AND value < ?1",
+            [rank],
+        )
+        .map(drop)
     }
 }

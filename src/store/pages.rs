@@ -26,7 +26,11 @@ pub struct Filter {
 impl Filter {
     /// Every card of `board`, or of all boards, archived or not.
     pub fn everything(board: Option<BoardId>) -> Self {
-        Self { board, include_archived: true, ..Self::default() }
+        Self {
+            board,
+            include_archived: true,
+            ..Self::default()
+        }
     }
 }
 
@@ -44,7 +48,10 @@ impl Order {
         match self {
             Self::Columns => lane.status as u8,
             Self::Attention => {
-                let attention = Status::BY_ATTENTION.iter().take_while(|&&status| status != lane.status).count() as u8;
+                let attention = Status::BY_ATTENTION
+                    .iter()
+                    .take_while(|&&status| status != lane.status)
+                    .count() as u8;
                 u8::from(lane.archived) << 6 | attention << 2 | (Priority::Urgent as u8 - lane.priority as u8)
             }
         }
@@ -72,14 +79,31 @@ impl Cursor {
     /// Where the cards that follow `card` start, in [`Order::Columns`].
     pub fn below(card: &Card) -> Self {
         let rank = Order::Columns.rank(Lane::of(card));
-        Self { backward: false, key: Key { rank, position: card.position, created_at: card.created_at, row: card.row } }
+        Self {
+            backward: false,
+            key: Key {
+                rank,
+                position: card.position,
+                created_at: card.created_at,
+                row: card.row,
+            },
+        }
     }
 }
 
 impl fmt::Display for Cursor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Key { rank, position, created_at, row } = self.key;
-        write!(f, "{}{rank:x}.{position:x}.{created_at:x}.{row:x}", if self.backward { 'p' } else { 'n' })
+        let Key {
+            rank,
+            position,
+            created_at,
+            row,
+        } = self.key;
+        write!(
+            f,
+            "{}{rank:x}.{position:x}.{created_at:x}.{row:x}",
+            if self.backward { 'p' } else { 'n' }
+        )
     }
 }
 
@@ -90,8 +114,16 @@ impl FromStr for Cursor {
         let parse = || {
             let mut numbers = text.strip_prefix(['n', 'p'])?.split('.');
             let mut next = || u64::from_str_radix(numbers.next()?, 16).ok().map(u64::cast_signed);
-            let key = Key { rank: next()?.try_into().ok()?, position: next()?, created_at: next()?, row: next()? };
-            numbers.next().is_none().then_some(Self { backward: text.starts_with('p'), key })
+            let key = Key {
+                rank: next()?.try_into().ok()?,
+                position: next()?,
+                created_at: next()?,
+                row: next()?,
+            };
+            numbers.next().is_none().then_some(Self {
+                backward: text.starts_with('p'),
+                key,
+            })
         };
         parse().ok_or_else(|| Error::invalid("that is not a cursor from an earlier page"))
     }
@@ -121,9 +153,17 @@ impl Page<Key> {
         if backward {
             keys.reverse();
         }
-        let (before, after) = if backward { (more, true) } else { (cursor.is_some(), more) };
-        let edge =
-            |key: Option<&Key>, backward| Some(Cursor { backward, key: key.copied().or(cursor.map(|at| at.key))? });
+        let (before, after) = if backward {
+            (more, true)
+        } else {
+            (cursor.is_some(), more)
+        };
+        let edge = |key: Option<&Key>, backward| {
+            Some(Cursor {
+                backward,
+                key: key.copied().or(cursor.map(|at| at.key))?,
+            })
+        };
         Self {
             previous: edge(keys.first(), true).filter(|_| before),
             next: edge(keys.last(), false).filter(|_| after),
@@ -134,7 +174,12 @@ impl Page<Key> {
 
     fn load<T>(self, load: impl Fn(i64) -> Result<T>) -> Result<Page<T>> {
         let items = self.items.iter().map(|key| load(key.row)).collect::<Result<_>>()?;
-        Ok(Page { items, total: self.total, previous: self.previous, next: self.next })
+        Ok(Page {
+            items,
+            total: self.total,
+            previous: self.previous,
+            next: self.next,
+        })
     }
 }
 
@@ -146,7 +191,8 @@ impl Tx<'_> {
         cursor: Option<Cursor>,
         limit: usize,
     ) -> Result<Page<Summary>> {
-        self.page(filter, order, cursor, limit)?.load(|row| self.summary_at(row))
+        self.page(filter, order, cursor, limit)?
+            .load(|row| self.summary_at(row))
     }
 
     pub fn cards(&self, filter: &Filter, order: Order, cursor: Option<Cursor>, limit: usize) -> Result<Page<Card>> {
@@ -181,7 +227,10 @@ impl Tx<'_> {
             return self.search(words, filter, order, cursor, limit);
         }
         let shelves = self.shelves(filter)?;
-        let total = Total { count: shelves.iter().map(|shelf| shelf.cards).sum(), exact: true };
+        let total = Total {
+            count: shelves.iter().map(|shelf| shelf.cards).sum(),
+            exact: true,
+        };
         let keys = self.keys(&filter.facet(), &shelves, order, cursor, limit + 1)?;
         Ok(Page::of(keys, cursor, limit, total))
     }
@@ -216,12 +265,30 @@ impl Tx<'_> {
         for group in ranked.chunk_by(|(one, _), (other, _)| one == other) {
             let (settled, rank) = (keys.len(), group[0].0);
             let start = cursor.map(|cursor| cursor.key).filter(|key| key.rank == rank);
-            let start = start.unwrap_or(Key { rank, position: edge, created_at: edge, row: edge });
+            let start = start.unwrap_or(Key {
+                rank,
+                position: edge,
+                created_at: edge,
+                row: edge,
+            });
             for (_, Shelf { board, lane, .. }) in group {
                 let room = (wanted - settled) as i64;
-                let values = params![facet, board, lane.number(), start.position, start.created_at, start.row, room];
+                let values = params![
+                    facet,
+                    board,
+                    lane.number(),
+                    start.position,
+                    start.created_at,
+                    start.row,
+                    room
+                ];
                 keys.extend(self.all(sql, values, |columns| {
-                    Ok(Key { rank, position: columns.next()?, created_at: columns.next()?, row: columns.next()? })
+                    Ok(Key {
+                        rank,
+                        position: columns.next()?,
+                        created_at: columns.next()?,
+                        row: columns.next()?,
+                    })
                 })?);
             }
             keys[settled..].sort_by(|one, other| toward(one.cmp(other)));

@@ -42,7 +42,10 @@ impl WriteTx<'_> {
         )?;
 
         // A cycle needs some card to wait for one that was stored after it.
-        if self.number("SELECT 1 FROM dependencies WHERE child < parent LIMIT 1", [])?.is_some() {
+        if self
+            .number("SELECT 1 FROM dependencies WHERE child < parent LIMIT 1", [])?
+            .is_some()
+        {
             self.break_cycles(&mut report)?;
         }
         self.recount_dependencies(&mut report)
@@ -71,15 +74,31 @@ impl WriteTx<'_> {
         )?;
         let restore = |(child, parent): (i64, i64)| {
             let (waiting, awaited) = (self.card_at(child)?, self.card_at(parent)?);
-            let has_children = self.number("SELECT 1 FROM dependencies WHERE parent = ?", [child])?.is_some();
+            let has_children = self
+                .number("SELECT 1 FROM dependencies WHERE parent = ?", [child])?
+                .is_some();
             if has_children && self.is_above(child, parent)? {
-                report(Relinked::Cycle { child: waiting.id, parent: awaited.id });
+                report(Relinked::Cycle {
+                    child: waiting.id,
+                    parent: awaited.id,
+                });
                 return Ok(());
             }
-            self.run("INSERT INTO dependencies (child, parent) VALUES (?, ?)", [child, parent]).map(drop)
+            self.run(
+                "INSERT INTO dependencies (child, parent) VALUES (?, ?)",
+                [child, parent],
+            )
+            .map(drop)
         };
-        self.each("SELECT child, parent FROM suspects", [], |columns| Ok((columns.next()?, columns.next()?)), restore)?;
-        Ok(self.connection.execute_batch("DROP TABLE unpeeled; DROP TABLE suspects")?)
+        self.each(
+            "SELECT child, parent FROM suspects",
+            [],
+            |columns| Ok((columns.next()?, columns.next()?)),
+            restore,
+        )?;
+        Ok(self
+            .connection
+            .execute_batch("DROP TABLE unpeeled; DROP TABLE suspects")?)
     }
 
     /// Saves again each card whose tally does not match its dependencies. Its revision stays.
@@ -97,9 +116,14 @@ impl WriteTx<'_> {
         let mut after = 0;
         loop {
             let miscounted = self.all(sql, params![Status::Done, after, CARDS_AT_A_TIME], |columns| {
-                Ok((columns.next::<i64>()?, [columns.next()?, columns.next()?, columns.next()?]))
+                Ok((
+                    columns.next::<i64>()?,
+                    [columns.next()?, columns.next()?, columns.next()?],
+                ))
             })?;
-            let Some(&(last, _)) = miscounted.last() else { return Ok(()) };
+            let Some(&(last, _)) = miscounted.last() else {
+                return Ok(());
+            };
             after = last;
             for (row, counts) in miscounted {
                 let before = self.card_at(row)?;

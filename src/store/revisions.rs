@@ -21,7 +21,10 @@ impl Tx<'_> {
     ) -> Result<()> {
         let sql = "SELECT concat_ws(' ', id, updated_at, position, tally, diagnostics) FROM cards WHERE row = ?";
         self.each_row(filter, order, |row| {
-            visit(Revision { row, mark: self.one(sql, [row], |columns| columns.next())? })
+            visit(Revision {
+                row,
+                mark: self.one(sql, [row], |columns| columns.next())?,
+            })
         })
     }
 

@@ -76,7 +76,9 @@ impl Tx<'_> {
 
     /// Why the agent is held, if it is.
     pub fn agent_hold(&self, agent: &str) -> Result<Option<String>> {
-        self.one("SELECT cause FROM agent_holds WHERE agent = ?", [agent], |columns| columns.next())
+        self.one("SELECT cause FROM agent_holds WHERE agent = ?", [agent], |columns| {
+            columns.next()
+        })
     }
 
     pub fn transcript(&self, card: &Card, run_id: &str) -> Result<Option<String>> {
@@ -96,7 +98,17 @@ impl WriteTx<'_> {
     pub fn open_run(&self, run: &OpenRun, day: &str) -> Result<()> {
         let sql =
             "INSERT INTO open_runs (card_id, run_id, session_key, board, agent, started_at) VALUES (?, ?, ?, ?, ?, ?)";
-        self.run(sql, params![run.card, run.run_id, run.session_key, run.board, run.agent, run.started_at])?;
+        self.run(
+            sql,
+            params![
+                run.card,
+                run.run_id,
+                run.session_key,
+                run.board,
+                run.agent,
+                run.started_at
+            ],
+        )?;
         self.add_use(&run.card, day, 1, None, 0)
     }
 
@@ -129,7 +141,10 @@ impl WriteTx<'_> {
 
     /// Whether the agent was free until now. The first cause stands.
     pub fn hold_agent(&self, agent: &str, cause: &str) -> Result<bool> {
-        Ok(self.run("INSERT INTO agent_holds (agent, cause) VALUES (?, ?) ON CONFLICT DO NOTHING", [agent, cause])? > 0)
+        Ok(self.run(
+            "INSERT INTO agent_holds (agent, cause) VALUES (?, ?) ON CONFLICT DO NOTHING",
+            [agent, cause],
+        )? > 0)
     }
 
     /// Whether the agent was held.

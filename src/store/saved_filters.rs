@@ -14,7 +14,9 @@ const KEY_BYTES: usize = 12;
 
 impl Tx<'_> {
     pub fn saved_filters<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        self.one("SELECT filters FROM saved_filters WHERE key = ?", [key], |columns| columns.json())
+        self.one("SELECT filters FROM saved_filters WHERE key = ?", [key], |columns| {
+            columns.json()
+        })
     }
 }
 
@@ -23,12 +25,23 @@ impl Store {
     pub async fn save_filters(&self, grant: &Grant, filters: &impl Serialize) -> Result<String> {
         let filters = serde_json::to_string(filters).map_err(Error::internal)?;
         let key = hex::encode(&digest(&SHA256, filters.as_bytes()).as_ref()[..KEY_BYTES]);
-        if self.read(grant, |tx| tx.number("SELECT row FROM saved_filters WHERE key = ?", [&key]))?.is_some() {
+        if self
+            .read(grant, |tx| {
+                tx.number("SELECT row FROM saved_filters WHERE key = ?", [&key])
+            })?
+            .is_some()
+        {
             return Ok(key);
         }
         self.write_for_reader(grant, move |tx| {
-            tx.run("INSERT OR IGNORE INTO saved_filters (key, filters) VALUES (?, ?)", params![key, filters])?;
-            tx.run("DELETE FROM saved_filters WHERE row <= (SELECT max(row) FROM saved_filters) - ?", [KEPT])?;
+            tx.run(
+                "INSERT OR IGNORE INTO saved_filters (key, filters) VALUES (?, ?)",
+                params![key, filters],
+            )?;
+            tx.run(
+                "DELETE FROM saved_filters WHERE row <= (SELECT max(row) FROM saved_filters) - ?",
+                [KEPT],
+            )?;
             Ok(key)
         })
         .await

@@ -70,13 +70,25 @@ impl Query<'_> {
         for word in &self.words {
             let letters: Vec<char> = word.chars().collect();
             // End to end, and then the last three: overlapping trigrams would rule out little more.
-            let leftover = letters.rchunks_exact(3).next().filter(|_| !letters.len().is_multiple_of(3));
-            let usable = letters.chunks_exact(3).chain(leftover).filter(|trigram| !trigram.contains(&'\0'));
+            let leftover = letters
+                .rchunks_exact(3)
+                .next()
+                .filter(|_| !letters.len().is_multiple_of(3));
+            let usable = letters
+                .chunks_exact(3)
+                .chain(leftover)
+                .filter(|trigram| !trigram.contains(&'\0'));
             trigrams.extend(usable.map(String::from_iter));
         }
         let stride = trigrams.len().div_ceil(TRIGRAMS_ASKED).max(1);
-        let asked = trigrams.into_iter().step_by(stride).chain(self.board.as_ref().map(board_trigram));
-        asked.map(|trigram| format!("\"{}\"", trigram.replace('"', "\"\""))).collect::<Vec<_>>().join(" ")
+        let asked = trigrams
+            .into_iter()
+            .step_by(stride)
+            .chain(self.board.as_ref().map(board_trigram));
+        asked
+            .map(|trigram| format!("\"{}\"", trigram.replace('"', "\"\"")))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 
@@ -88,7 +100,12 @@ struct Scan {
 }
 
 fn by_age(row: i64) -> Key {
-    Key { rank: NEWEST_FIRST, position: 0, created_at: 0, row }
+    Key {
+        rank: NEWEST_FIRST,
+        position: 0,
+        created_at: 0,
+        row,
+    }
 }
 
 impl Tx<'_> {
@@ -101,7 +118,9 @@ impl Tx<'_> {
         limit: usize,
     ) -> Result<Page<Key>> {
         if words.chars().count() > LONGEST_QUERY {
-            return Err(Error::invalid(format!("search: takes at most {LONGEST_QUERY} characters")));
+            return Err(Error::invalid(format!(
+                "search: takes at most {LONGEST_QUERY} characters"
+            )));
         }
         let query = Query {
             words: fold(words).split_whitespace().map(str::to_owned).collect(),
@@ -114,13 +133,19 @@ impl Tx<'_> {
         if newest.stopped_at.is_some() && newest.matches.len() <= RANKED {
             newest = self.scan_shelves(&query)?.unwrap_or(newest);
         }
-        let total = Total { count: newest.matches.len().min(RANKED) as u64, exact: newest.stopped_at.is_none() };
+        let total = Total {
+            count: newest.matches.len().min(RANKED) as u64,
+            exact: newest.stopped_at.is_none(),
+        };
 
         // A cursor from when the matches were in the other order starts the list again.
         let cursor = cursor.filter(|cursor| total.exact == (cursor.key.rank != NEWEST_FIRST));
         if total.exact {
             let mut keys = newest.matches;
-            let total = Total { count: keys.len() as u64, ..total };
+            let total = Total {
+                count: keys.len() as u64,
+                ..total
+            };
             keys.sort_unstable();
             if let Some(Cursor { backward, key: from }) = cursor {
                 keys.retain(|key| if backward { *key < from } else { *key > from });
@@ -131,12 +156,24 @@ impl Tx<'_> {
             return Ok(Page::of(keys, cursor, limit, total));
         }
 
-        let scan = if cursor.is_some() { self.scan(&query, cursor, limit + 1)? } else { newest };
+        let scan = if cursor.is_some() {
+            self.scan(&query, cursor, limit + 1)?
+        } else {
+            newest
+        };
         let out_of_candidates = scan.stopped_at.filter(|_| scan.matches.len() <= limit);
-        let mut page = Page::of(scan.matches.iter().map(|key| by_age(key.row)).collect(), cursor, limit, total);
+        let mut page = Page::of(
+            scan.matches.iter().map(|key| by_age(key.row)).collect(),
+            cursor,
+            limit,
+            total,
+        );
         if let Some(row) = out_of_candidates {
             let backward = cursor.is_some_and(|cursor| cursor.backward);
-            *(if backward { &mut page.previous } else { &mut page.next }) = Some(Cursor { backward, key: by_age(row) });
+            *(if backward { &mut page.previous } else { &mut page.next }) = Some(Cursor {
+                backward,
+                key: by_age(row),
+            });
         }
         Ok(page)
     }
@@ -147,7 +184,11 @@ impl Tx<'_> {
         let from = cursor.map_or(i64::MAX, |cursor| cursor.key.row);
         let (low, high) = if backward { (from, i64::MAX) } else { (0, from) };
         let expression = query.expression();
-        let indexed = if expression.is_empty() { 0 } else { self.last_indexed_row()? };
+        let indexed = if expression.is_empty() {
+            0
+        } else {
+            self.last_indexed_row()?
+        };
 
         let (unindexed_sql, indexed_sql) = if backward {
             (
@@ -162,13 +203,19 @@ impl Tx<'_> {
                  ORDER BY rowid",
             )
         };
-        let mut sources = [(unindexed_sql, low.max(indexed), high), (indexed_sql, low, high.min(indexed + 1))];
+        let mut sources = [
+            (unindexed_sql, low.max(indexed), high),
+            (indexed_sql, low, high.min(indexed + 1)),
+        ];
         if backward {
             sources.reverse();
         }
 
         let (mut matches, mut looked_at) = (Vec::new(), 0);
-        for (sql, low, high) in sources.into_iter().filter(|&(_, low, high)| low.saturating_add(1) < high) {
+        for (sql, low, high) in sources
+            .into_iter()
+            .filter(|&(_, low, high)| low.saturating_add(1) < high)
+        {
             let mut statement = self.connection.prepare_cached(sql)?;
             let values = params![low, high, expression, MIRROR];
             let values = &values[..statement.parameter_count()];
@@ -177,11 +224,17 @@ impl Tx<'_> {
                 matches.extend(self.key_if_matching(query, row)?);
                 looked_at += 1;
                 if matches.len() == wanted || looked_at > CANDIDATES {
-                    return Ok(Scan { matches, stopped_at: Some(row) });
+                    return Ok(Scan {
+                        matches,
+                        stopped_at: Some(row),
+                    });
                 }
             }
         }
-        Ok(Scan { matches, stopped_at: None })
+        Ok(Scan {
+            matches,
+            stopped_at: None,
+        })
     }
 
     /// Where the other filters leave few cards, looks at all of those: a common word then hides none of them.
@@ -194,21 +247,37 @@ impl Tx<'_> {
         for key in self.keys(&query.facet, &shelves, query.order, None, CANDIDATES)? {
             matches.extend(self.key_if_matching(query, key.row)?);
         }
-        Ok(Some(Scan { matches, stopped_at: None }))
+        Ok(Some(Scan {
+            matches,
+            stopped_at: None,
+        }))
     }
 
     fn key_if_matching(&self, query: &Query, row: i64) -> Result<Option<Key>> {
         let sql = "SELECT archived_at IS NOT NULL, status, priority, position, created_at, title, notes
                    FROM cards WHERE row = ?1 AND (?2 IS NULL OR board = ?2)";
         let key = self.one(sql, params![row, query.board], |columns| {
-            let lane = Lane { archived: columns.next()?, status: columns.next()?, priority: columns.next()? };
+            let lane = Lane {
+                archived: columns.next()?,
+                status: columns.next()?,
+                priority: columns.next()?,
+            };
             if !query.filter.takes(lane) {
                 return Ok(None);
             }
-            let key = Key { rank: query.order.rank(lane), position: columns.next()?, created_at: columns.next()?, row };
+            let key = Key {
+                rank: query.order.rank(lane),
+                position: columns.next()?,
+                created_at: columns.next()?,
+                row,
+            };
             let (title, notes) = (fold(columns.text()?), columns.text()?);
             let notes = LazyCell::new(|| fold(notes));
-            Ok(query.words.iter().all(|word| title.contains(word) || notes.contains(word)).then_some(key))
+            Ok(query
+                .words
+                .iter()
+                .all(|word| title.contains(word) || notes.contains(word))
+                .then_some(key))
         })?;
         match key.flatten() {
             Some(_) if query.facet != EVERY_CARD && !facets_of(&self.card_at(row)?).contains(&query.facet) => Ok(None),
@@ -217,7 +286,9 @@ impl Tx<'_> {
     }
 
     fn last_indexed_row(&self) -> Result<i64> {
-        Ok(self.number("SELECT value FROM counters WHERE name = 'searchable'", [])?.unwrap_or(0))
+        Ok(self
+            .number("SELECT value FROM counters WHERE name = 'searchable'", [])?
+            .unwrap_or(0))
     }
 }
 
@@ -239,21 +310,35 @@ impl WriteTx<'_> {
     pub(super) fn index_cards_after(&self, row: i64) -> Result<()> {
         let last = self.number("SELECT max(row) FROM cards", [])?.unwrap_or(0);
         self.index_rows(self.last_indexed_row()?.min(row), last)?;
-        self.run("UPDATE counters SET value = max(value, ?) WHERE name = 'searchable'", [last]).map(drop)
+        self.run(
+            "UPDATE counters SET value = max(value, ?) WHERE name = 'searchable'",
+            [last],
+        )
+        .map(drop)
     }
 
     pub(super) fn unindex_text(&self, card: &Card) -> Result<()> {
-        self.run("DELETE FROM search WHERE rowid = ?", [MIRROR - card.row]).map(drop)
+        self.run("DELETE FROM search WHERE rowid = ?", [MIRROR - card.row])
+            .map(drop)
     }
 
     fn index_rows(&self, after: i64, last: i64) -> Result<()> {
         let sql = "SELECT row, board, title || char(10) || coalesce(notes, '') FROM cards
                    WHERE row > ? AND row <= ? ORDER BY row DESC";
         let read = |columns: &mut Columns| Ok((columns.next()?, columns.next()?, columns.next()?));
-        self.each(sql, [after, last], read, |(row, board, text): (i64, BoardId, String)| {
-            // The tokenizer would stop at a NUL.
-            let text = format!("{}\n{}", board_trigram(&board), fold(&text).replace('\0', " "));
-            self.run("INSERT INTO search (rowid, text) VALUES (?, ?)", params![MIRROR - row, text]).map(drop)
-        })
+        self.each(
+            sql,
+            [after, last],
+            read,
+            |(row, board, text): (i64, BoardId, String)| {
+                // The tokenizer would stop at a NUL.
+                let text = format!("{}\n{}", board_trigram(&board), fold(&text).replace('\0', " "));
+                self.run(
+                    "INSERT INTO search (rowid, text) VALUES (?, ?)",
+                    params![MIRROR - row, text],
+                )
+                .map(drop)
+            },
+        )
     }
 }

@@ -50,16 +50,22 @@ fn facet(assignee: Option<&Assignee>, tag: Option<&Tag>) -> String {
 /// Every facet that `card` is filed under, sorted.
 pub(super) fn facets_of(card: &Card) -> Vec<String> {
     let assignee = card.agent_id.clone().map_or(Assignee::Nobody, Assignee::Agent);
-    let marked = card.metadata.worker_protocol.as_ref().is_some_and(|protocol| protocol.state == ProtocolState::Idle);
+    let marked = card
+        .metadata
+        .worker_protocol
+        .as_ref()
+        .is_some_and(|protocol| protocol.state == ProtocolState::Idle);
     let labels = card.labels.iter().cloned().map(Tag::Label);
-    let tags = labels.chain(card.metadata.automation.tenant.clone().map(Tag::Tenant)).chain(
-        [
-            (card.tally.open_parents > 0).then_some(Tag::WaitingOnParent),
-            (card.status == Status::Triage && !marked).then_some(Tag::Untriaged),
-        ]
-        .into_iter()
-        .flatten(),
-    );
+    let tags = labels
+        .chain(card.metadata.automation.tenant.clone().map(Tag::Tenant))
+        .chain(
+            [
+                (card.tally.open_parents > 0).then_some(Tag::WaitingOnParent),
+                (card.status == Status::Triage && !marked).then_some(Tag::Untriaged),
+            ]
+            .into_iter()
+            .flatten(),
+        );
     let mut facets = vec![EVERY_CARD.to_owned(), facet(Some(&assignee), None)];
     for tag in tags {
         facets.push(facet(None, Some(&tag)));
@@ -80,7 +86,11 @@ pub(super) struct Lane {
 
 impl Lane {
     pub(super) fn of(card: &Card) -> Self {
-        Self { archived: card.is_archived(), status: card.status, priority: card.priority }
+        Self {
+            archived: card.is_archived(),
+            status: card.status,
+            priority: card.priority,
+        }
     }
 
     /// As stored, so the order of the two enums is part of the file's format.
@@ -132,7 +142,11 @@ impl Tx<'_> {
                 params![filter.facet(), board],
                 read,
             ),
-            None => self.all("SELECT board, lane, cards FROM shelf_counts WHERE facet = ?", [filter.facet()], read),
+            None => self.all(
+                "SELECT board, lane, cards FROM shelf_counts WHERE facet = ?",
+                [filter.facet()],
+                read,
+            ),
         }?;
         shelves.retain(|shelf| filter.takes(shelf.lane));
         Ok(shelves)
@@ -143,7 +157,11 @@ impl Tx<'_> {
         let mut counts = Counts::default();
         for Shelf { lane, cards, .. } in self.shelves(filter)? {
             counts.total += cards;
-            *(if lane.archived { &mut counts.archived } else { &mut counts.active }) += cards;
+            *(if lane.archived {
+                &mut counts.archived
+            } else {
+                &mut counts.active
+            }) += cards;
             *counts.by_status.entry(lane.status).or_default() += cards;
         }
         Ok(counts)
@@ -153,14 +171,24 @@ impl Tx<'_> {
     pub fn counts_by_assignee(&self, filter: &Filter) -> Result<BTreeMap<Assignee, u64>> {
         let sql = "SELECT substr(facet, 2), lane, cards FROM shelf_counts
                    WHERE facet >= '@' AND facet < 'A' AND (?1 IS NULL OR board = ?1) AND lane >> 2 & 15 BETWEEN ?2 AND ?3";
-        let (first, last) = filter.status.map_or((Status::Triage, Status::Done), |status| (status, status));
+        let (first, last) = filter
+            .status
+            .map_or((Status::Triage, Status::Done), |status| (status, status));
         let values = params![self.grant().scope(filter.board.as_ref())?, first as u8, last as u8];
         let shelves = self.all(sql, values, |columns| {
-            Ok((columns.next::<String>()?, Lane::from_number(columns.next()?)?, columns.next::<i64>()?))
+            Ok((
+                columns.next::<String>()?,
+                Lane::from_number(columns.next()?)?,
+                columns.next::<i64>()?,
+            ))
         })?;
         let mut counts = BTreeMap::new();
         for (agent, _, cards) in shelves.into_iter().filter(|&(_, lane, _)| filter.takes(lane)) {
-            let assignee = if agent.is_empty() { Assignee::Nobody } else { Assignee::Agent(agent) };
+            let assignee = if agent.is_empty() {
+                Assignee::Nobody
+            } else {
+                Assignee::Agent(agent)
+            };
             *counts.entry(assignee).or_default() += cards.unsigned_abs();
         }
         Ok(counts)
@@ -181,7 +209,10 @@ impl WriteTx<'_> {
         let shelf = |card: &Card| (card.board.clone(), Lane::of(card));
         let same_lane = before.map(shelf) == after.map(shelf);
         let same_place = same_lane && before.map(place) == after.map(place);
-        let (old, new) = (before.map(facets_of).unwrap_or_default(), after.map(facets_of).unwrap_or_default());
+        let (old, new) = (
+            before.map(facets_of).unwrap_or_default(),
+            after.map(facets_of).unwrap_or_default(),
+        );
         if let Some(card) = before {
             for facet in old.iter().filter(|facet| !(same_place && new.contains(facet))) {
                 self.unshelve(card, facet, !(same_lane && new.contains(facet)))?;
@@ -196,7 +227,14 @@ impl WriteTx<'_> {
     }
 
     fn shelve(&self, card: &Card, facet: &str, count: bool) -> Result<()> {
-        let key = params![facet, card.board, Lane::of(card).number(), card.position, card.created_at, card.row];
+        let key = params![
+            facet,
+            card.board,
+            Lane::of(card).number(),
+            card.position,
+            card.created_at,
+            card.row
+        ];
         self.run(
             "INSERT INTO shelves (facet, board, lane, position, created_at, card) VALUES (?, ?, ?, ?, ?, ?)",
             key,
@@ -210,7 +248,14 @@ impl WriteTx<'_> {
     }
 
     fn unshelve(&self, card: &Card, facet: &str, count: bool) -> Result<()> {
-        let key = params![facet, card.board, Lane::of(card).number(), card.position, card.created_at, card.row];
+        let key = params![
+            facet,
+            card.board,
+            Lane::of(card).number(),
+            card.position,
+            card.created_at,
+            card.row
+        ];
         self.run(
             "DELETE FROM shelves WHERE (facet, board, lane, position, created_at, card) = (?, ?, ?, ?, ?, ?)",
             key,
@@ -218,7 +263,10 @@ impl WriteTx<'_> {
         let one_fewer =
             "UPDATE shelf_counts SET cards = cards - 1 WHERE (facet, board, lane) = (?, ?, ?) AND cards > 1";
         if count && self.run(one_fewer, &key[..3])? == 0 {
-            self.run("DELETE FROM shelf_counts WHERE (facet, board, lane) = (?, ?, ?)", &key[..3])?;
+            self.run(
+                "DELETE FROM shelf_counts WHERE (facet, board, lane) = (?, ?, ?)",
+                &key[..3],
+            )?;
         }
         Ok(())
     }

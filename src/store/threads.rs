@@ -23,11 +23,16 @@ impl Tx<'_> {
 impl WriteTx<'_> {
     pub fn open_progress_in(&self, card: &Card, channel: &ChatId, progress: &Posted) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO card_threads VALUES (?, ?, ?, ?)";
-        self.run(sql, params![card.row, channel, progress.channel, Json(progress)]).map(drop)
+        self.run(sql, params![card.row, channel, progress.channel, Json(progress)])
+            .map(drop)
     }
 
     pub fn close_progress(&self, progress: &Posted) -> Result<()> {
-        self.run("UPDATE card_threads SET progress = NULL WHERE progress = ?", [Json(progress)]).map(drop)
+        self.run(
+            "UPDATE card_threads SET progress = NULL WHERE progress = ?",
+            [Json(progress)],
+        )
+        .map(drop)
     }
 
     /// Returns whether this is the first time.

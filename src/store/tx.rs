@@ -23,7 +23,12 @@ pub struct WriteTx<'a>(Tx<'a>);
 
 impl<'a> Tx<'a> {
     pub(super) fn new(connection: &'a Connection, grant: &'a Grant, now: Millis) -> Result<Self> {
-        let mut tx = Self { connection, grant: Cow::Borrowed(grant), now, claimed: None };
+        let mut tx = Self {
+            connection,
+            grant: Cow::Borrowed(grant),
+            now,
+            claimed: None,
+        };
         if let Reach::Claim(key) = grant.reach() {
             let (row, owner) = claims::live_claim_of(&tx, key)?;
             tx.claimed = Some(row);
@@ -67,7 +72,11 @@ impl<'a> Tx<'a> {
         params: impl Params,
         read: impl FnOnce(&mut Columns) -> rusqlite::Result<T>,
     ) -> Result<Option<T>> {
-        Ok(self.connection.prepare_cached(sql)?.query_row(params, |row| read(&mut Columns::new(row))).optional()?)
+        Ok(self
+            .connection
+            .prepare_cached(sql)?
+            .query_row(params, |row| read(&mut Columns::new(row)))
+            .optional()?)
     }
 
     pub(super) fn all<T>(
@@ -90,7 +99,9 @@ impl<'a> Tx<'a> {
         mut visit: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut statement = self.connection.prepare_cached(sql).map_err(Error::from)?;
-        let mut rows = statement.query_map(params, |row| read(&mut Columns::new(row))).map_err(Error::from)?;
+        let mut rows = statement
+            .query_map(params, |row| read(&mut Columns::new(row)))
+            .map_err(Error::from)?;
         rows.try_for_each(|row| visit(row.map_err(Error::from)?))
     }
 

@@ -36,7 +36,9 @@ impl Tx<'_> {
             worker_logs: list(self, &card, shown)?,
             notifications: self.notifications_of(&card, shown(NOTIFICATIONS_SHOWN))?,
         };
-        let lists = List::ALL.iter().map(|&list| (list.as_str(), card.tally.of(list), list.window()));
+        let lists = List::ALL
+            .iter()
+            .map(|&list| (list.as_str(), card.tally.of(list), list.window()));
         let logs = [
             ("events", card.tally.events, EVENTS_SHOWN),
             ("notifications", card.tally.notifications, NOTIFICATIONS_SHOWN),
@@ -46,6 +48,11 @@ impl Tx<'_> {
             .filter(|&(_, stored, window)| stored > shown(window))
             .map(|(name, stored, window)| (name, stored - window))
             .collect();
-        Ok(CardView { events: self.events(&card, 0, shown(EVENTS_SHOWN))?, card, history, omitted })
+        Ok(CardView {
+            events: self.events(&card, 0, shown(EVENTS_SHOWN))?,
+            card,
+            history,
+            omitted,
+        })
     }
 }

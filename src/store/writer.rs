@@ -32,8 +32,14 @@ impl Writer {
         let (queue, jobs) = sync_channel(QUEUE);
         let seen = data_version(&connection)?;
         let serve = move || serve(&connection, &jobs, &changes, seen);
-        let thread = thread::Builder::new().name("writer".into()).spawn(serve).map_err(Error::internal)?;
-        Ok(Self { queue: Some(queue), thread: Some(thread) })
+        let thread = thread::Builder::new()
+            .name("writer".into())
+            .spawn(serve)
+            .map_err(Error::internal)?;
+        Ok(Self {
+            queue: Some(queue),
+            thread: Some(thread),
+        })
     }
 
     pub(super) async fn submit<T: Send + 'static>(
@@ -43,11 +49,20 @@ impl Writer {
     ) -> Result<T> {
         let stopped = || Error::internal("the writer has stopped");
         let (reply, answer) = oneshot::channel();
-        let job = Box::new(Request { work: Some(work), ending, outcome: None, reply });
-        self.queue.as_ref().ok_or_else(stopped)?.try_send(job).map_err(|refusal| match refusal {
-            TrySendError::Full(_) => Error::Busy,
-            TrySendError::Disconnected(_) => stopped(),
-        })?;
+        let job = Box::new(Request {
+            work: Some(work),
+            ending,
+            outcome: None,
+            reply,
+        });
+        self.queue
+            .as_ref()
+            .ok_or_else(stopped)?
+            .try_send(job)
+            .map_err(|refusal| match refusal {
+                TrySendError::Full(_) => Error::Busy,
+                TrySendError::Disconnected(_) => stopped(),
+            })?;
         answer.await.map_err(|_| stopped())?
     }
 }
@@ -56,7 +71,11 @@ impl Drop for Writer {
     fn drop(&mut self) {
         self.queue = None;
         // A job may hold the last handle to the store, and a thread cannot wait for itself.
-        if let Some(writer) = self.thread.take().filter(|writer| writer.thread().id() != thread::current().id()) {
+        if let Some(writer) = self
+            .thread
+            .take()
+            .filter(|writer| writer.thread().id() != thread::current().id())
+        {
             // A panic in it has already been reported.
             let _ = writer.join();
         }
@@ -153,5 +172,7 @@ fn execute(connection: &Connection, sql: &str) -> Result<()> {
 }
 
 fn data_version(connection: &Connection) -> rusqlite::Result<i64> {
-    connection.prepare_cached("PRAGMA data_version")?.query_row([], |row| row.get(0))
+    connection
+        .prepare_cached("PRAGMA data_version")?
+        .query_row([], |row| row.get(0))
 }

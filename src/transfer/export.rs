@@ -33,15 +33,31 @@ struct WholeAttachment {
 
 /// Writes one snapshot of every board, while others go on writing. `progress` counts cards.
 pub fn export(store: &Store, grant: &Grant, out: impl Write, progress: &ProgressBar) -> Written {
-    store.read(grant, |tx| Ok(write_document(tx, BufWriter::with_capacity(64 * 1024, out), progress)))?
+    store.read(grant, |tx| {
+        Ok(write_document(tx, BufWriter::with_capacity(64 * 1024, out), progress))
+    })?
 }
 
 fn write_document(tx: &Tx, mut out: impl Write, progress: &ProgressBar) -> Written {
-    progress.set_length(tx.counts(&Filter { include_archived: true, ..Filter::default() })?.total);
+    progress.set_length(
+        tx.counts(&Filter {
+            include_archived: true,
+            ..Filter::default()
+        })?
+        .total,
+    );
     write!(out, "{{\"{FORMAT_KEY}\":{FORMAT},\"exportedAt\":{}", tx.now())?;
     for &section in Section::ALL {
         write!(out, ",\n\"{section}\":[")?;
-        write_section(tx, section, &mut List { out: &mut out, separator: b"\n" }, progress)?;
+        write_section(
+            tx,
+            section,
+            &mut List {
+                out: &mut out,
+                separator: b"\n",
+            },
+            progress,
+        )?;
         out.write_all(b"]")?;
     }
     out.write_all(b"}\n")?;
@@ -50,16 +66,20 @@ fn write_document(tx: &Tx, mut out: impl Write, progress: &ProgressBar) -> Writt
 
 fn write_section(tx: &Tx, section: Section, list: &mut List<impl Write>, progress: &ProgressBar) -> Written {
     match section {
-        Section::Boards => {
-            list.extend(tx.board_records()?.into_iter().map(|board| Board { default_workspace_access: None, ..board }))
-        }
+        Section::Boards => list.extend(tx.board_records()?.into_iter().map(|board| Board {
+            default_workspace_access: None,
+            ..board
+        })),
         Section::Cards => tx.each_stored_card(|mut card| {
             progress.inc(1);
             strip_authority(&mut card);
             list.push(tx.whole_view(card)?)
         }),
         Section::Attachments => tx.each_attachment(|(record, bytes)| {
-            list.push(WholeAttachment { record, content_base64: bytes.map(|bytes| STANDARD.encode(bytes)) })
+            list.push(WholeAttachment {
+                record,
+                content_base64: bytes.map(|bytes| STANDARD.encode(bytes)),
+            })
         }),
         Section::Transcripts => tx.each_run_output(|output| list.push(output)),
         Section::Followers => tx.each_follower(|follower| list.push(follower)),

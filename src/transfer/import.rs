@@ -45,7 +45,11 @@ pub async fn import(
     let (sender, receiver) = sync_channel(BATCHES_WAITING);
     let to_read = files.clone();
     let read = move || {
-        let mut outbox = Outbox { sender, batch: Vec::new(), bytes: 0 };
+        let mut outbox = Outbox {
+            sender,
+            batch: Vec::new(),
+            bytes: 0,
+        };
         let mut emit = |record| outbox.push(record);
         let mut decoder = Decoder::new(options.skip_invalid, &mut emit);
         let outcome = to_read.iter().try_for_each(|file| {
@@ -55,17 +59,31 @@ pub async fn import(
         // If the writer has gone, it has an error of its own to report.
         let _ = outbox.end(outcome);
     };
-    std::thread::Builder::new().name("import".into()).spawn(read).map_err(Error::internal)?;
+    std::thread::Builder::new()
+        .name("import".into())
+        .spawn(read)
+        .map_err(Error::internal)?;
 
     let write = move |tx: &WriteTx| land(tx, &receiver, options);
-    let report = if options.dry_run { store.rehearse(grant, write).await? } else { store.write(grant, write).await? };
-    Ok(Report { dry_run: options.dry_run, files, ..report })
+    let report = if options.dry_run {
+        store.rehearse(grant, write).await?
+    } else {
+        store.write(grant, write).await?
+    };
+    Ok(Report {
+        dry_run: options.dry_run,
+        files,
+        ..report
+    })
 }
 
 fn land(tx: &WriteTx, receiver: &Receiver<Message>, options: ImportOptions) -> Result<Report> {
     let mut landing = Landing::begin(tx, options)?;
     loop {
-        match receiver.recv().map_err(|_| Error::internal("the import's reader stopped"))? {
+        match receiver
+            .recv()
+            .map_err(|_| Error::internal("the import's reader stopped"))?
+        {
             Message::Records(records) => records.into_iter().try_for_each(|record| landing.store(record))?,
             Message::End(reading) => return landing.finish(reading?),
         }
@@ -97,6 +115,8 @@ impl Outbox {
     }
 
     fn send(&self, message: Message) -> Result<()> {
-        self.sender.send(message).map_err(|_| Error::refused("the import has ended"))
+        self.sender
+            .send(message)
+            .map_err(|_| Error::refused("the import has ended"))
     }
 }

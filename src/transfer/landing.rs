@@ -50,7 +50,15 @@ impl<'a> Landing<'a> {
 
     /// `reading` holds what was skipped before it got here.
     pub(super) fn finish(self, reading: Report) -> Result<Report> {
-        let Self { tx, intake, mut report, changed, mut stirring, paused_in_source, .. } = self;
+        let Self {
+            tx,
+            intake,
+            mut report,
+            changed,
+            mut stirring,
+            paused_in_source,
+            ..
+        } = self;
         report.absorb(reading);
         if !changed.is_empty() {
             intake.finish(|found| match found {
@@ -59,7 +67,10 @@ impl<'a> Landing<'a> {
                 Relinked::Freed(card) => stirring.extend(may_stir(card).then(|| card.board.clone())),
             })?;
             intake.each_empty_attachment(|empty| {
-                report.skip(Skip::NoBytes, format_args!("card {}: {}", empty.card_id, empty.file_name));
+                report.skip(
+                    Skip::NoBytes,
+                    format_args!("card {}: {}", empty.card_id, empty.file_name),
+                );
             })?;
         }
 
@@ -98,13 +109,17 @@ impl<'a> Landing<'a> {
             }
             Some(_) => Skip::ChangedHere,
         };
-        self.report.skip(why_not, format_args!("card {}: {}", view.card.id, view.card.title));
+        self.report
+            .skip(why_not, format_args!("card {}: {}", view.card.id, view.card.title));
         Ok(())
     }
 
     /// Clocks cannot say whether one version grew out of another, but history can.
     fn knows_our_work(&self, theirs: &CardView, ours: &Card) -> Result<bool> {
-        Ok(self.intake.last_local_event(ours)?.is_none_or(|last| theirs.events.iter().any(|event| event.id == last)))
+        Ok(self
+            .intake
+            .last_local_event(ours)?
+            .is_none_or(|last| theirs.events.iter().any(|event| event.id == last)))
     }
 
     fn arrived(&mut self, card: &Card, outcome: Outcome) {
@@ -112,10 +127,14 @@ impl<'a> Landing<'a> {
         self.changed.insert(card.board.clone());
         self.stirring.extend(may_stir(card).then(|| card.board.clone()));
         if let Some(claim) = &card.metadata.claim {
-            self.report.skip(Skip::Claim, format_args!("card {}: claimed by {}", card.id, claim.owner_id));
+            self.report.skip(
+                Skip::Claim,
+                format_args!("card {}: claimed by {}", card.id, claim.owner_id),
+            );
         }
         if let Some(path) = named_path(card.metadata.automation.workspace.as_ref()) {
-            self.report.skip(Skip::Workspace, format_args!("card {}: {path}", card.id));
+            self.report
+                .skip(Skip::Workspace, format_args!("card {}: {path}", card.id));
         }
     }
 
@@ -124,7 +143,8 @@ impl<'a> Landing<'a> {
         if self.is_newer(Kind::Boards, board.updated_at, ours, &format!("board {}", board.id)) {
             self.tx.save_board(board)?;
             if let Some(path) = named_path(board.default_workspace.as_ref()) {
-                self.report.skip(Skip::Workspace, format_args!("board {}: {path}", board.id));
+                self.report
+                    .skip(Skip::Workspace, format_args!("board {}: {path}", board.id));
             }
         }
         Ok(())
@@ -142,7 +162,12 @@ impl<'a> Landing<'a> {
         // Only its cursor ever changes, and that must not go back.
         let cursor = |subscription: &Subscription| (subscription.last_event_at, subscription.last_event_sequence);
         let ours = self.tx.subscription(&subscription.id)?;
-        if self.is_newer(Kind::Subscriptions, cursor(subscription), ours.as_ref().map(cursor), &what) {
+        if self.is_newer(
+            Kind::Subscriptions,
+            cursor(subscription),
+            ours.as_ref().map(cursor),
+            &what,
+        ) {
             self.tx.save_subscription(subscription)?;
         }
         Ok(())
@@ -163,9 +188,18 @@ impl<'a> Landing<'a> {
         outcome != Outcome::AlreadyHere
     }
 
-    fn content(&mut self, Content { attachment: id, card, bytes }: &Content) -> Result<()> {
+    fn content(
+        &mut self,
+        Content {
+            attachment: id,
+            card,
+            bytes,
+        }: &Content,
+    ) -> Result<()> {
         let what = format!("attachment {id}");
-        let Some(card) = self.owner(card, &what)? else { return Ok(()) };
+        let Some(card) = self.owner(card, &what)? else {
+            return Ok(());
+        };
         match self.tx.entry::<Attachment>(&card, id)? {
             None if self.intake.brought(&card) => self.report.skip(Skip::Unattached, what),
             None => self.report.skip(Skip::ChangedHere, what),
@@ -175,8 +209,10 @@ impl<'a> Landing<'a> {
                 self.count_restored(Kind::Attachments, true);
                 if record.byte_size != bytes.len() {
                     let (listed, found) = (record.byte_size, bytes.len());
-                    self.report
-                        .skip(Skip::Doubtful, format_args!("{what}: listed with {listed} bytes, but has {found}"));
+                    self.report.skip(
+                        Skip::Doubtful,
+                        format_args!("{what}: listed with {listed} bytes, but has {found}"),
+                    );
                 }
             }
         }
@@ -196,7 +232,10 @@ impl<'a> Landing<'a> {
         match self.owner(card_id, &what)? {
             Some(card) if self.tx.followers(&card)?.contains(person) => self.count_restored(Kind::Followers, false),
             Some(card) if self.tx.followers(&card)?.len() >= MOST_FOLLOWERS => {
-                self.report.skip(Skip::BadValue, format_args!("{what}: a card takes at most {MOST_FOLLOWERS}"));
+                self.report.skip(
+                    Skip::BadValue,
+                    format_args!("{what}: a card takes at most {MOST_FOLLOWERS}"),
+                );
             }
             Some(card) if self.intake.brought(&card) => {
                 self.count_restored(Kind::Followers, self.tx.restore_follower(&card, person)?);
@@ -212,7 +251,8 @@ impl<'a> Landing<'a> {
         if self.tx.restore_binding(&binding)? {
             self.report.bindings.push(binding);
         } else if self.tx.bound_channels()?.iter().any(elsewhere) {
-            self.report.skip(Skip::ChangedHere, format_args!("binding of {}", binding.channel));
+            self.report
+                .skip(Skip::ChangedHere, format_args!("binding of {}", binding.channel));
         }
         Ok(())
     }
@@ -221,13 +261,21 @@ impl<'a> Landing<'a> {
     fn owner(&mut self, id: &CardId, what: &str) -> Result<Option<Card>> {
         let card = self.tx.find_card(id)?;
         if card.is_none() {
-            self.report.skip(if self.intake.was_deleted(id)? { Skip::DeletedHere } else { Skip::Unattached }, what);
+            self.report.skip(
+                if self.intake.was_deleted(id)? {
+                    Skip::DeletedHere
+                } else {
+                    Skip::Unattached
+                },
+                what,
+            );
         }
         Ok(card)
     }
 
     fn count_restored(&mut self, kind: Kind, added: bool) {
-        self.report.count(kind, if added { Outcome::Added } else { Outcome::AlreadyHere });
+        self.report
+            .count(kind, if added { Outcome::Added } else { Outcome::AlreadyHere });
     }
 }
 

@@ -9,7 +9,9 @@ use crate::store::WriteTx;
 
 pub(super) fn update(tx: &WriteTx, ours: &Card, theirs: &mut CardView) -> Result<()> {
     let stored = tx.whole_view(ours.clone())?;
-    let CardView { card, events, history, .. } = theirs;
+    let CardView {
+        card, events, history, ..
+    } = theirs;
     (card.row, card.tally) = (ours.row, ours.tally);
 
     let logged: HashSet<_> = stored.events.iter().map(|event| &event.id).collect();
@@ -19,7 +21,12 @@ pub(super) fn update(tx: &WriteTx, ours: &Card, theirs: &mut CardView) -> Result
     }
     // A dependency is never dropped for room, so one that is gone was removed.
     let kept: HashSet<_> = history.links.iter().map(|link| &link.id).collect();
-    for link in stored.history.links.iter().filter(|link| link.kind.is_dependency() && !kept.contains(&link.id)) {
+    for link in stored
+        .history
+        .links
+        .iter()
+        .filter(|link| link.kind.is_dependency() && !kept.contains(&link.id))
+    {
         tx.remove_entry::<Link>(card, &link.id)?;
     }
     merge(tx, card, &stored.history.attempts, &history.attempts)?;
@@ -29,7 +36,10 @@ pub(super) fn update(tx: &WriteTx, ours: &Card, theirs: &mut CardView) -> Result
     merge(tx, card, &stored.history.artifacts, &history.artifacts)?;
     merge(tx, card, &stored.history.attachments, &history.attachments)?;
     merge(tx, card, &stored.history.worker_logs, &history.worker_logs)?;
-    history.notifications.iter().try_for_each(|notification| tx.insert_notification(card, notification))?;
+    history
+        .notifications
+        .iter()
+        .try_for_each(|notification| tx.insert_notification(card, notification))?;
     tx.update_card(ours, card)
 }
 

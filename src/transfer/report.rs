@@ -117,7 +117,9 @@ impl Report {
         let skipped = self.skipped.entry(why).or_default();
         skipped.count += 1;
         if skipped.items.len() < MOST_NAMED {
-            skipped.items.push(shorten(&what.to_string(), LONGEST_ITEM).into_owned());
+            skipped
+                .items
+                .push(shorten(&what.to_string(), LONGEST_ITEM).into_owned());
         }
     }
 

@@ -9,7 +9,10 @@ fn piped_chat_prints_a_workers_result_with_its_last_facts_before_it_exits() {
     let card = install.scripted(&["complete All finished", "cost 0.4"], &[]);
 
     let printed = install.chat(&[&format!("start {card}")]);
-    assert!(printed.contains("Done: Scripted") && printed.contains("> All finished"), "{printed}");
+    assert!(
+        printed.contains("Done: Scripted") && printed.contains("> All finished"),
+        "{printed}"
+    );
     assert!(printed.contains("$0.40"), "{printed}");
 }
 
@@ -17,7 +20,11 @@ fn piped_chat_prints_a_workers_result_with_its_last_facts_before_it_exits() {
 fn a_change_made_in_the_terminal_is_not_announced_to_it() {
     let install = Install::new();
     let card = install.create("Mine", &[]);
-    assert!(!install.chat(&[&format!("move {card} --status done"), "list"]).contains("Done: Mine"));
+    assert!(
+        !install
+            .chat(&[&format!("move {card} --status done"), "list"])
+            .contains("Done: Mine")
+    );
 }
 
 #[tokio::test]
@@ -32,6 +39,12 @@ async fn a_request_is_allowed_by_typing_and_denied_when_nobody_is_left_to_ask() 
     chat.type_line("allow").await;
     chat.printed("make clean").await;
     assert_eq!(chat.exit().await, Some(0));
-    assert!(install.recorded("first", &card).await.to_string().contains("allow_once"));
+    assert!(
+        install
+            .recorded("first", &card)
+            .await
+            .to_string()
+            .contains("allow_once")
+    );
     assert!(install.recorded("second", &card).await.to_string().contains("reject"));
 }

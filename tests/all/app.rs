@@ -23,9 +23,16 @@ fn the_example_shows_the_defaults() {
 
 #[test]
 fn the_example_loads_with_every_setting_switched_on() {
-    let switched_on = |line: &'static str| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line);
+    let switched_on = |line: &'static str| {
+        line.strip_prefix('#')
+            .filter(|rest| !rest.starts_with(' '))
+            .unwrap_or(line)
+    };
     let config = load(&EXAMPLE.lines().map(switched_on).collect::<Vec<_>>().join("\n"));
-    assert_eq!((config.agents.len(), config.channels.len(), config.auth.tokens.len()), (3, 1, 1));
+    assert_eq!(
+        (config.agents.len(), config.channels.len(), config.auth.tokens.len()),
+        (3, 1, 1)
+    );
 }
 
 #[test]
@@ -40,18 +47,36 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
 #[test]
 fn an_error_names_the_file_the_line_and_the_key() {
     let mistakes = [
-        ("[limits]\ncommands_per_minit = 5", "line 4, key limits.commands_per_minit: unknown field"),
-        ("[Limits]", "line 3, key Limits: unknown field `Limits`, expected one of"),
-        ("[limits]\n\ncommands_per_minute = 0", "line 5, key limits.commands_per_minute: "),
+        (
+            "[limits]\ncommands_per_minit = 5",
+            "line 4, key limits.commands_per_minit: unknown field",
+        ),
+        (
+            "[Limits]",
+            "line 3, key Limits: unknown field `Limits`, expected one of",
+        ),
+        (
+            "[limits]\n\ncommands_per_minute = 0",
+            "line 5, key limits.commands_per_minute: ",
+        ),
         (
             "[[auth.grants]]\nto = 1\nscopes = [\"write\"]",
             "line 5, key auth.grants[0].scopes[0]: unknown scope \"write\"",
         ),
-        ("[auth]\nowners = [\"ada\"]", "line 4, key auth.owners[0]: \"ada\" is not an id"),
+        (
+            "[auth]\nowners = [\"ada\"]",
+            "line 4, key auth.owners[0]: \"ada\" is not an id",
+        ),
         ("[auth]\nowners = [“discord:1”]", "line 4: "),
-        ("[dispatch]\ndefault_agent = \"nobody\"", "line 4: dispatch.default_agent"),
+        (
+            "[dispatch]\ndefault_agent = \"nobody\"",
+            "line 4: dispatch.default_agent",
+        ),
         ("[agents.builder]\nslots = 2", "line 3: agents.builder.command"),
-        ("[[channels]]\nid = 1\n[[channels]]\nid = 1", "line 6: channels[1].id: discord:1 is listed twice"),
+        (
+            "[[channels]]\nid = 1\n[[channels]]\nid = 1",
+            "line 6: channels[1].id: discord:1 is listed twice",
+        ),
     ];
     for (toml, expected) in mistakes {
         let install = Install::new();
@@ -80,22 +105,40 @@ fn the_flag_beats_the_variable_which_beats_the_file() {
     install.set_env("WORKBOARD_DB", "variable.db");
     install.ok(&["create", "By variable"]);
     install.ok(&["--db", "flag.db", "create", "By flag"]);
-    for (file, title) in [("other/file.db", "By file"), ("variable.db", "By variable"), ("flag.db", "By flag")] {
+    for (file, title) in [
+        ("other/file.db", "By file"),
+        ("variable.db", "By variable"),
+        ("flag.db", "By flag"),
+    ] {
         assert!(install.ok(&["list", "--db", file]).trim_end().ends_with(title));
     }
-    assert!(install.run(&["list", "--config", "missing.toml"]).failure().contains("missing.toml"));
+    assert!(
+        install
+            .run(&["list", "--config", "missing.toml"])
+            .failure()
+            .contains("missing.toml")
+    );
 }
 
 #[test]
 fn each_command_is_logged_once_without_what_was_typed() {
     let mut install = Install::new();
     install.set_env("RUST_LOG", "trace");
-    let log = install.run_with_input(&["chat"], "create hunter2\nshow hunter2\nhunter2\n").stderr;
+    let log = install
+        .run_with_input(&["chat"], "create hunter2\nshow hunter2\nhunter2\n")
+        .stderr;
     let commands: Vec<_> = log.lines().filter(|line| line.contains("outcome=")).collect();
-    let expected = ["verb=create}: outcome=done", "verb=show}: outcome=not_found", "verb=unknown}: outcome=invalid"];
+    let expected = [
+        "verb=create}: outcome=done",
+        "verb=show}: outcome=not_found",
+        "verb=unknown}: outcome=invalid",
+    ];
     assert_eq!(commands.len(), expected.len(), "{log}");
     for (line, expected) in commands.iter().zip(expected) {
-        assert!(line.contains(&format!("command{{sender=local {expected} elapsed=")), "{line}");
+        assert!(
+            line.contains(&format!("command{{sender=local {expected} elapsed=")),
+            "{line}"
+        );
     }
     assert!(!log.contains("hunter2"));
 }
@@ -104,7 +147,12 @@ fn each_command_is_logged_once_without_what_was_typed() {
 async fn serve_stops_cleanly_on_sigterm_and_only_one_runs_at_a_time() {
     let install = Install::new();
     let mut first = install.serve().await;
-    assert!(install.run(&["serve"]).failure().contains(&format!("pid {}", first.pid())));
+    assert!(
+        install
+            .run(&["serve"])
+            .failure()
+            .contains(&format!("pid {}", first.pid()))
+    );
     assert_eq!(first.terminate().await, Some(0));
     assert_eq!(install.serve().await.terminate().await, Some(0));
 }

@@ -25,5 +25,10 @@ pub fn seeds(usual: u64) -> impl Iterator<Item = u64> {
 
 pub fn cases(usual: u64) -> Config {
     let cases = rounds(usual).try_into().expect("FUZZ_SCALE is too large");
-    Config { cases, rng_seed: RngSeed::Fixed(seed()), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(seed()),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }

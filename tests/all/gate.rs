@@ -33,9 +33,15 @@ fn member(user: u64, roles: &[u64], channel: Option<u64>) -> Sender {
 }
 
 fn standing(gate: &Gate, sender: &Sender) -> String {
-    let Ok(grant) = gate.admit(sender, Access::Read) else { return "refused".into() };
+    let Ok(grant) = gate.admit(sender, Access::Read) else {
+        return "refused".into();
+    };
     let board = grant.board().map_or("every board", |board| board.as_str());
-    format!("{} on {board}{}", grant.access(), if grant.is_private() { ", privately" } else { "" })
+    format!(
+        "{} on {board}{}",
+        grant.access(),
+        if grant.is_private() { ", privately" } else { "" }
+    )
 }
 
 #[test]
@@ -67,7 +73,11 @@ fn standing_depends_on_the_sender_and_the_place() {
 fn only_an_owner_gets_past_the_channels_board_and_only_in_private() {
     let gate = gate("owners = [1]\ngrants = [{ to = 2, scopes = ['operator.admin'] }]");
     let payroll = "payroll".parse().unwrap();
-    let reach = |user| gate.admit(&member(user, &[], Some(OPEN)), Access::Write).unwrap().for_board(Some(&payroll));
+    let reach = |user| {
+        gate.admit(&member(user, &[], Some(OPEN)), Access::Write)
+            .unwrap()
+            .for_board(Some(&payroll))
+    };
     assert!(reach(1).is_ok_and(|grant| grant.sees(&payroll) && grant.is_private()));
     assert!(reach(2).is_err());
 }
@@ -83,9 +93,20 @@ fn the_applications_owner_counts_only_while_no_owner_is_configured() {
 
 #[test]
 fn a_client_gets_the_scopes_it_asked_for_that_its_token_allows() {
-    let token = Client { name: "ci".into(), scopes: vec![Scope::Write] };
-    assert_eq!(token.narrowed([Scope::Admin, Scope::Read, Scope::Read, Scope::Worker]).scopes, [Scope::Read]);
-    assert_eq!(standing(&gate(""), &Sender::Client(token.narrowed([Scope::Admin]))), "refused");
+    let token = Client {
+        name: "ci".into(),
+        scopes: vec![Scope::Write],
+    };
+    assert_eq!(
+        token
+            .narrowed([Scope::Admin, Scope::Read, Scope::Read, Scope::Worker])
+            .scopes,
+        [Scope::Read]
+    );
+    assert_eq!(
+        standing(&gate(""), &Sender::Client(token.narrowed([Scope::Admin]))),
+        "refused"
+    );
 }
 
 #[test]
@@ -93,11 +114,24 @@ fn a_token_must_be_set_long_and_its_own() {
     let tokens = "tokens = [{ name = 'a', env = 'A', scopes = [] }, { name = 'b', env = 'B', scopes = ['worker'] }]";
     let load = |second: Option<&str>| {
         let gate = gate(tokens);
-        let secret = |name: &str| if name == "A" { Some("a".repeat(16)) } else { second.map(str::to_owned) };
-        gate.load_tokens(secret).map(|()| gate).map_err(|error| error.to_string())
+        let secret = |name: &str| {
+            if name == "A" {
+                Some("a".repeat(16))
+            } else {
+                second.map(str::to_owned)
+            }
+        };
+        gate.load_tokens(secret)
+            .map(|()| gate)
+            .map_err(|error| error.to_string())
     };
     for bad in [None, Some("b".repeat(15)), Some("a".repeat(16))] {
-        assert!(load(bad.as_deref()).err().unwrap().starts_with("token \"b\", from $B: "));
+        assert!(
+            load(bad.as_deref())
+                .err()
+                .unwrap()
+                .starts_with("token \"b\", from $B: ")
+        );
     }
     let gate = load(Some("bbbbbbbbbbbbbbbb\r\n")).unwrap();
     assert_eq!(gate.authenticate(&"b".repeat(16)).unwrap().name, "b");
@@ -111,7 +145,10 @@ fn each_sender_has_a_budget_and_another_for_autocomplete() {
     gate.spend(&one, Budget::Commands).unwrap();
     gate.spend(&one, Budget::Commands).unwrap();
     assert!(
-        gate.spend(&one, Budget::Commands).unwrap_err().to_string().starts_with("Too many commands. Try again in ")
+        gate.spend(&one, Budget::Commands)
+            .unwrap_err()
+            .to_string()
+            .starts_with("Too many commands. Try again in ")
     );
     gate.spend(&one, Budget::Autocomplete).unwrap();
     gate.spend(&other, Budget::Commands).unwrap();

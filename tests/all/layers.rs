@@ -22,14 +22,20 @@ const LAYERS: &[&[&str]] = &[
 fn sources(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {
         Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
-        Err(_) => {
-            path.extension().is_some_and(|extension| extension == "rs").then(|| path.to_owned()).into_iter().collect()
-        }
+        Err(_) => path
+            .extension()
+            .is_some_and(|extension| extension == "rs")
+            .then(|| path.to_owned())
+            .into_iter()
+            .collect(),
     }
 }
 
 fn depth(module: &str) -> usize {
-    LAYERS.iter().position(|layer| layer.contains(&module)).unwrap_or_else(|| panic!("`{module}` is in no layer"))
+    LAYERS
+        .iter()
+        .position(|layer| layer.contains(&module))
+        .unwrap_or_else(|| panic!("`{module}` is in no layer"))
 }
 
 #[test]
@@ -44,13 +50,25 @@ fn imports_point_down() {
             continue;
         }
         let text = fs::read_to_string(&file).unwrap();
-        let code = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n");
-        assert!(own == "store" || !code.contains("rusqlite"), "{} uses SQLite", file.display());
+        let code = text
+            .lines()
+            .filter(|line| !line.trim_start().starts_with("//"))
+            .collect::<Vec<_>>()
+            .join("\n");
+        assert!(
+            own == "store" || !code.contains("rusqlite"),
+            "{} uses SQLite",
+            file.display()
+        );
         for path in code.split("crate::").skip(1) {
             let grouped = path.strip_prefix('{').and_then(|group| group.split('}').next());
             for path in grouped.map_or(vec![path], |group| group.split(',').map(str::trim).collect()) {
                 let used = path.split(|letter: char| !letter.is_alphanumeric()).next().unwrap();
-                assert!(used == own || depth(used) > depth(own), "{} uses `{used}`", file.display());
+                assert!(
+                    used == own || depth(used) > depth(own),
+                    "{} uses `{used}`",
+                    file.display()
+                );
             }
         }
     }

@@ -27,10 +27,22 @@ fn it_takes_what_people_type() {
     let long = "請求書の合計が合わない".repeat(10);
     let cases = [
         ("create “Renew the TLS cert”", "Renew the TLS cert", "normal"),
-        ("create Don't cache the user’s avatar", "Don't cache the user’s avatar", "normal"),
-        ("create Support 27\" screens --priority=low", "Support 27\" screens", "low"),
+        (
+            "create Don't cache the user’s avatar",
+            "Don't cache the user’s avatar",
+            "normal",
+        ),
+        (
+            "create Support 27\" screens --priority=low",
+            "Support 27\" screens",
+            "low",
+        ),
         ("create Clean C:\\temp", "Clean C:\\temp", "normal"),
-        ("create Checkout — retry 2–3 times —priority high", "Checkout — retry 2–3 times", "high"),
+        (
+            "create Checkout — retry 2–3 times —priority high",
+            "Checkout — retry 2–3 times",
+            "high",
+        ),
         ("Create\u{a0}إصلاح الدفع --Priority URGENT", "إصلاح الدفع", "urgent"),
         ("create 🚀👩‍💻", "🚀👩‍💻", "normal"),
         (&format!("create {long}"), &long, "normal"),
@@ -51,11 +63,20 @@ fn it_takes_what_people_type() {
 fn a_mistake_creates_nothing_and_the_conversation_goes_on() {
     let install = Install::new();
     let oversized = format!("create {}\n", "é".repeat(100_000));
-    let input =
-        [&b"\xef\xbb\xbflsit\r\ncreate X --priorty high\n\ncreate caf\xe9\n"[..], oversized.as_bytes(), b"list"]
-            .concat();
+    let input = [
+        &b"\xef\xbb\xbflsit\r\ncreate X --priorty high\n\ncreate caf\xe9\n"[..],
+        oversized.as_bytes(),
+        b"list",
+    ]
+    .concat();
     let said = install.run_with_input(&["chat"], input).success();
-    for answer in ["Did you mean list?", "Did you mean --priority?", "not UTF-8", "over 32 KiB", "No cards yet"] {
+    for answer in [
+        "Did you mean list?",
+        "Did you mean --priority?",
+        "not UTF-8",
+        "over 32 KiB",
+        "No cards yet",
+    ] {
         assert_eq!(said.matches(answer).count(), 1, "{answer} in {said}");
     }
 }
@@ -64,7 +85,9 @@ fn a_mistake_creates_nothing_and_the_conversation_goes_on() {
 fn a_reader_can_read_and_cannot_write() {
     let install = Install::new();
     install.create("Existing", &[]);
-    let said = install.run_with_input(&["chat", "--as", "reader"], "create Mine\nlist\n").success();
+    let said = install
+        .run_with_input(&["chat", "--as", "reader"], "create Mine\nlist\n")
+        .success();
     assert!(said.contains("operator.write") && said.contains("Existing"));
     assert_eq!(install.cards().len(), 1);
 }
@@ -75,7 +98,10 @@ fn typing_next_turns_the_page_and_piped_input_has_no_rate_limit() {
     let messages: Vec<_> = (0..35).map(|n| format!("create Item{n:02}")).collect();
     install.chat(&messages.iter().map(String::as_str).collect::<Vec<_>>());
     let said = install.chat(&["list", "next", "Next", "next", "quit", "list"]);
-    assert!((0..35).all(|n| said.matches(&format!("Item{n:02}")).count() == 1), "{said}");
+    assert!(
+        (0..35).all(|n| said.matches(&format!("Item{n:02}")).count() == 1),
+        "{said}"
+    );
 }
 
 #[test]
@@ -91,7 +117,10 @@ fn card_text_cannot_steer_the_terminal() {
         install.ok(&["show", &id, "--json"]).replace('\u{202e}', ""),
     ];
     for output in outputs {
-        assert!(!output.contains(['\x1b', '\x07', '\u{9b}', '\r', '\u{202e}']), "{output:?}");
+        assert!(
+            !output.contains(['\x1b', '\x07', '\u{9b}', '\r', '\u{202e}']),
+            "{output:?}"
+        );
     }
     assert_eq!(install.card(&id)["title"], hostile);
 }
@@ -121,16 +150,36 @@ impl Console {
         let name = ptsname(&keyboard, Vec::new()).unwrap();
         let line = File::from(open(name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty()).unwrap());
         let end = || line.try_clone().unwrap();
-        let chat = install.command(&["chat"]).env("TERM", "xterm").stdin(end()).stdout(end()).spawn().unwrap();
+        let chat = install
+            .command(&["chat"])
+            .env("TERM", "xterm")
+            .stdin(end())
+            .stdout(end())
+            .spawn()
+            .unwrap();
         let (screen, (printed, output)) = (BufReader::new(keyboard.try_clone().unwrap()), mpsc::channel());
-        std::thread::spawn(move || screen.bytes().map_while(Result::ok).try_for_each(|byte| printed.send(byte)));
-        Self { chat, keyboard, line, output }
+        std::thread::spawn(move || {
+            screen
+                .bytes()
+                .map_while(Result::ok)
+                .try_for_each(|byte| printed.send(byte))
+        });
+        Self {
+            chat,
+            keyboard,
+            line,
+            output,
+        }
     }
 
     fn sees(&self, text: &str) {
         let mut seen = Vec::new();
         while !seen.ends_with(text.as_bytes()) {
-            seen.push(self.output.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("never saw {text:?}")));
+            seen.push(
+                self.output
+                    .recv_timeout(PATIENCE)
+                    .unwrap_or_else(|_| panic!("never saw {text:?}")),
+            );
         }
     }
 
@@ -157,6 +206,11 @@ fn a_person_gets_history_and_their_terminal_back() {
     second.sees("workboard> ");
     kill_process(Pid::from_child(&second.chat), Signal::TERM).unwrap();
     assert!(second.chat.wait().unwrap().success());
-    assert!(tcgetattr(&second.line).unwrap().local_modes.contains(LocalModes::ECHO | LocalModes::ICANON));
+    assert!(
+        tcgetattr(&second.line)
+            .unwrap()
+            .local_modes
+            .contains(LocalModes::ECHO | LocalModes::ICANON)
+    );
     assert_eq!(install.cards().len(), 2);
 }

@@ -14,7 +14,10 @@ pub(in crate::app) async fn run(config: anyhow::Result<Config>) -> anyhow::Resul
     let mut findings = Findings::default();
     match config {
         Ok(config) => check_all(&config, &mut findings).await,
-        Err(error) => findings.broken("config", format_args!("{error:#}. Correct that, and the rest can be checked")),
+        Err(error) => findings.broken(
+            "config",
+            format_args!("{error:#}. Correct that, and the rest can be checked"),
+        ),
     }
     findings.verdict()
 }
@@ -55,8 +58,10 @@ async fn check_discord(config: &Config, channels: &[ChatId], findings: &mut Find
     let checkup = match discord::check(&config.discord.clone().unwrap_or_default(), &token, channels).await {
         Ok(checkup) => checkup,
         Err(error @ discord::Error::Request(_)) => {
-            return findings
-                .broken(SUBJECT, format_args!("{error}. Check the network, and discord.api_base if it is set"));
+            return findings.broken(
+                SUBJECT,
+                format_args!("{error}. Check the network, and discord.api_base if it is set"),
+            );
         }
         Err(error) => return findings.broken(SUBJECT, error),
     };
@@ -68,10 +73,22 @@ async fn check_discord(config: &Config, channels: &[ChatId], findings: &mut Find
             format_args!("no channel is bound. Type `/workboard bind` in one, after inviting the bot: {link}"),
         );
     } else if checkup.broken.is_empty() {
-        findings.fine(SUBJECT, format_args!("the bot can post in {}", counted(channels.len() as u64, "bound channel")));
+        findings.fine(
+            SUBJECT,
+            format_args!(
+                "the bot can post in {}",
+                counted(channels.len() as u64, "bound channel")
+            ),
+        );
     }
-    checkup.broken.iter().for_each(|finding| findings.broken(SUBJECT, finding));
-    checkup.limited.iter().for_each(|finding| findings.note(SUBJECT, finding));
+    checkup
+        .broken
+        .iter()
+        .for_each(|finding| findings.broken(SUBJECT, finding));
+    checkup
+        .limited
+        .iter()
+        .for_each(|finding| findings.note(SUBJECT, finding));
 }
 
 fn check_tokens(parts: &Parts, findings: &mut Findings) {
@@ -85,10 +102,16 @@ fn check_tokens(parts: &Parts, findings: &mut Findings) {
 
 async fn check_agents(parts: &Parts, findings: &mut Findings) {
     if parts.config.agents.is_empty() {
-        findings
-            .note("agents", "none is configured, so dispatch only updates the board. Add [agents.NAME] to the config");
+        findings.note(
+            "agents",
+            "none is configured, so dispatch only updates the board. Add [agents.NAME] to the config",
+        );
     }
-    let checks = parts.dispatcher.check_agents().await.map_err(|error| findings.broken("agents", error));
+    let checks = parts
+        .dispatcher
+        .check_agents()
+        .await
+        .map_err(|error| findings.broken("agents", error));
     for AgentCheck { name, outcome, hold } in checks.into_iter().flatten() {
         let subject = format!("agent {name}");
         match outcome {
@@ -96,7 +119,10 @@ async fn check_agents(parts: &Parts, findings: &mut Findings) {
             Err(cause_and_fix) => findings.broken(&subject, cause_and_fix),
         }
         if let Some(cause) = hold {
-            findings.broken(&subject, format_args!("held, and takes no card until someone types `resume`: {cause}"));
+            findings.broken(
+                &subject,
+                format_args!("held, and takes no card until someone types `resume`: {cause}"),
+            );
         }
     }
 }

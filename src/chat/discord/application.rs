@@ -44,7 +44,9 @@ impl Application {
 
     /// The owner or, for a team's application, the team's owner and its admins. A team's `owner` is a placeholder.
     pub fn owners(&self) -> Vec<UserId> {
-        let Some(team) = &self.team else { return self.owner.iter().map(|owner| owner.id).collect() };
+        let Some(team) = &self.team else {
+            return self.owner.iter().map(|owner| owner.id).collect();
+        };
         let admins = team.members.iter().filter(|member| {
             member.membership_state == MembershipState::Accepted && matches!(member.role, TeamMemberRole::Admin)
         });
@@ -54,14 +56,21 @@ impl Application {
     /// Asked before connecting, because Discord resets the token of a bot that logs in too often.
     pub fn check_intents(&self, settings: &Settings) -> Result<(), Error> {
         let content = ApplicationFlags::GATEWAY_MESSAGE_CONTENT | ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED;
-        if settings.message_content && !self.flags.intersects(content) { Err(Error::MissingIntent) } else { Ok(()) }
+        if settings.message_content && !self.flags.intersects(content) {
+            Err(Error::MissingIntent)
+        } else {
+            Ok(())
+        }
     }
 
     /// Advice, if slash commands and buttons are being sent somewhere else.
     pub fn diversion(&self) -> Option<&'static str> {
-        self.interactions_endpoint_url.as_ref().filter(|url| !url.is_empty()).map(|_| {
-            "The application has an Interactions Endpoint URL, so slash commands and buttons will not reach this \
+        self.interactions_endpoint_url
+            .as_ref()
+            .filter(|url| !url.is_empty())
+            .map(|_| {
+                "The application has an Interactions Endpoint URL, so slash commands and buttons will not reach this \
              bot. Clear it on the General Information page at https://discord.com/developers/applications"
-        })
+            })
     }
 }

@@ -29,7 +29,14 @@ pub struct Bot {
 impl Bot {
     pub fn new(id: UserId, channels: Channels, commands: Commands) -> Self {
         let deletions = broadcast::Sender::new(DELETIONS_BUFFERED);
-        Self { id, channels, commands, answering: TaskTracker::new(), deletions, handled: Recent::default() }
+        Self {
+            id,
+            channels,
+            commands,
+            answering: TaskTracker::new(),
+            deletions,
+            handled: Recent::default(),
+        }
     }
 
     pub fn is_first_delivery(&self, id: impl Into<u64>) -> bool {
@@ -45,7 +52,10 @@ impl Bot {
             Event::MessageDeleteBulk(event) => event.ids.into_iter().for_each(|id| _ = self.deletions.send(id)),
             Event::Ready(_) | Event::Resumed(_) => tracing::info!("connected to Discord"),
             Event::Unknown(event) if matches!(&*event.kind, "INTERACTION_CREATE" | "MESSAGE_CREATE") => {
-                tracing::warn!(kind = event.kind, "Discord sent an event in a form that this release cannot read");
+                tracing::warn!(
+                    kind = event.kind,
+                    "Discord sent an event in a form that this release cannot read"
+                );
             }
             _ => {}
         }

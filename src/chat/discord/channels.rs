@@ -23,7 +23,11 @@ pub struct Created<Id> {
 
 impl Channels {
     pub fn new(rest: Rest) -> Self {
-        Self { rest, homes: Recent::default(), dms: Recent::default() }
+        Self {
+            rest,
+            homes: Recent::default(),
+            dms: Recent::default(),
+        }
     }
 
     pub async fn post(&self, channel_id: ChannelId, payload: &Payload) -> Result<MessageId, Failure> {
@@ -60,7 +64,10 @@ impl Channels {
             self.rest.fetch::<PartialGuild>(Call::get(Route::Guild { guild_id })),
             self.rest.fetch(Call::get(Route::GuildMember { guild_id, user_id })),
         )?;
-        Ok(Standing { permissions: guild.user_permissions_in(&channel, &member), roles: member.roles })
+        Ok(Standing {
+            permissions: guild.user_permissions_in(&channel, &member),
+            roles: member.roles,
+        })
     }
 }
 
@@ -71,6 +78,9 @@ pub struct Standing {
 
 /// Only a thread's parent counts. Any other channel's parent is a category.
 pub fn home(id: ChannelId, kind: ChannelType, parent: Option<ChannelId>) -> ChannelId {
-    let is_thread = matches!(kind, ChannelType::PublicThread | ChannelType::PrivateThread | ChannelType::NewsThread);
+    let is_thread = matches!(
+        kind,
+        ChannelType::PublicThread | ChannelType::PrivateThread | ChannelType::NewsThread
+    );
     parent.filter(|_| is_thread).unwrap_or(id)
 }

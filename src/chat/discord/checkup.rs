@@ -24,8 +24,13 @@ pub async fn check(settings: &Settings, token: &Token, bound: &[ChatId]) -> Resu
     let channels = Channels::new(settings.rest(token)?);
     let application = Application::fetch(&channels.rest).await?;
     let bot: Person = channels.rest.fetch(Call::get(Route::UserMe)).await?;
-    let mut checkup = Checkup { invite_link: permissions::invite_link(application.id), ..Checkup::default() };
-    checkup.broken.extend(application.check_intents(settings).err().map(|error| error.to_string()));
+    let mut checkup = Checkup {
+        invite_link: permissions::invite_link(application.id),
+        ..Checkup::default()
+    };
+    checkup
+        .broken
+        .extend(application.check_intents(settings).err().map(|error| error.to_string()));
     checkup.broken.extend(application.diversion().map(str::to_owned));
     checkup.application = application.name;
     for channel in bound {
@@ -37,7 +42,9 @@ pub async fn check(settings: &Settings, token: &Token, bound: &[ChatId]) -> Resu
 impl Checkup {
     async fn check_channel(&mut self, channels: &Channels, channel: &ChatId, bot: UserId) -> Result<(), Failure> {
         let Some(id) = channel.discord_id() else {
-            self.broken.push(format!("{channel} is bound as a channel, but is a role. Use the channel's id"));
+            self.broken.push(format!(
+                "{channel} is bound as a channel, but is a role. Use the channel's id"
+            ));
             return Ok(());
         };
         let held = match channels.standing(id.into(), bot).await {
@@ -53,10 +60,14 @@ impl Checkup {
             Err(failure) => return Err(failure),
         };
         if let Some(missing) = permissions::missing_to_post(held) {
-            self.broken.push(format!("The bot cannot post in channel {channel}. Give it these there: {missing}"));
+            self.broken.push(format!(
+                "The bot cannot post in channel {channel}. Give it these there: {missing}"
+            ));
         }
         if let Some(missing) = permissions::missing_for_threads(held) {
-            self.limited.push(format!("Channel {channel} gets no progress threads. Give the bot these: {missing}"));
+            self.limited.push(format!(
+                "Channel {channel} gets no progress threads. Give the bot these: {missing}"
+            ));
         }
         Ok(())
     }

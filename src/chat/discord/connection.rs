@@ -42,11 +42,21 @@ pub async fn run(
     stop: CancellationToken,
 ) -> Result<(), Error> {
     let (rest, gate) = (settings.rest(&token)?, &*herald.gate);
-    let Some(introduction) = stop.run_until_cancelled(patiently(|| introduce(&rest))).await else { return Ok(()) };
-    let Introduction { application, bot, gateway_url } = introduction?;
+    let Some(introduction) = stop.run_until_cancelled(patiently(|| introduce(&rest))).await else {
+        return Ok(());
+    };
+    let Introduction {
+        application,
+        bot,
+        gateway_url,
+    } = introduction?;
     application.check_intents(&settings)?;
     set_owners(gate, &application);
-    tracing::info!("invite {} to a server: {}", application.name, permissions::invite_link(application.id));
+    tracing::info!(
+        "invite {} to a server: {}",
+        application.name,
+        permissions::invite_link(application.id)
+    );
     if let Some(advice) = application.diversion() {
         tracing::warn!("{advice}");
     }
@@ -79,7 +89,11 @@ async fn introduce(rest: &Rest) -> Result<Introduction, Failure> {
         rest.fetch::<Person>(Call::get(Route::UserMe)),
         rest.fetch::<Gateway>(Call::get(Route::Gateway))
     )?;
-    Ok(Introduction { application, bot: bot.id, gateway_url: gateway.url })
+    Ok(Introduction {
+        application,
+        bot: bot.id,
+        gateway_url: gateway.url,
+    })
 }
 
 /// serenity's `Client` is not used, because it connects to the real gateway whenever it cannot look one up.
@@ -87,8 +101,9 @@ fn shard_options(settings: &Settings, token: &Token, bot: &Arc<Bot>, gateway_url
     let mut intents = GatewayIntents::GUILD_MESSAGES | GatewayIntents::DIRECT_MESSAGES;
     intents.set(GatewayIntents::MESSAGE_CONTENT, settings.message_content);
     // The shard reads its token from this, and sends nothing through it.
-    let http =
-        HttpBuilder::new(token.authorization()).client(bot.channels.rest.http_client()).ratelimiter_disabled(true);
+    let http = HttpBuilder::new(token.authorization())
+        .client(bot.channels.rest.http_client())
+        .ratelimiter_disabled(true);
     ShardManagerOptions {
         data: Arc::default(),
         event_handlers: Vec::new(),
@@ -118,7 +133,13 @@ async fn keep_current(rest: &Rest, gate: &Gate, application: &Application) -> Er
 }
 
 fn set_owners(gate: &Gate, application: &Application) {
-    gate.set_application_owners(application.owners().into_iter().map(|owner| ChatId::discord(owner.get())).collect());
+    gate.set_application_owners(
+        application
+            .owners()
+            .into_iter()
+            .map(|owner| ChatId::discord(owner.get()))
+            .collect(),
+    );
 }
 
 async fn patiently<T, F: Future<Output = Result<T, Failure>>>(request: impl Fn() -> F) -> Result<T, Failure> {

@@ -26,7 +26,11 @@ pub enum Error {
 
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
-        if failure.has_status(StatusCode::UNAUTHORIZED) { Self::BadToken } else { Self::Request(failure) }
+        if failure.has_status(StatusCode::UNAUTHORIZED) {
+            Self::BadToken
+        } else {
+            Self::Request(failure)
+        }
     }
 }
 

@@ -40,16 +40,33 @@ pub struct Exchange<'a> {
 
 impl<'a> Exchange<'a> {
     pub fn new(bot: &'a Bot, origin: Origin<'a>, responder: Responder<'a>) -> Self {
-        Self { bot, origin, responder, defer_at: Instant::now() + DEFER_AFTER }
+        Self {
+            bot,
+            origin,
+            responder,
+            defer_at: Instant::now() + DEFER_AFTER,
+        }
     }
 
     /// `None` if there is no telling in time which channel this is.
     pub async fn sender(&self) -> Option<Sender> {
-        let Origin { user, member, guild, channel_id, channel, .. } = self.origin;
+        let Origin {
+            user,
+            member,
+            guild,
+            channel_id,
+            channel,
+            ..
+        } = self.origin;
         let home = match (guild, channel) {
             (None, _) => None,
             (Some(_), Some(channel)) => Some(home(channel_id, channel.kind, channel.parent_id)),
-            (Some(_), None) => Some(timeout_at(self.defer_at, self.bot.channels.home_of(channel_id)).await.ok()?.ok()?),
+            (Some(_), None) => Some(
+                timeout_at(self.defer_at, self.bot.channels.home_of(channel_id))
+                    .await
+                    .ok()?
+                    .ok()?,
+            ),
         };
         Some(bot::sender(user, member.map_or(&[], |member| &member.roles), home))
     }
@@ -62,7 +79,10 @@ impl<'a> Exchange<'a> {
         let admitted = match self.bot.commands.admit(&sender, input) {
             Admission::Refused(refusal) => return self.refuse(&refusal).await,
             Admission::Form(form) => {
-                return self.responder.at_once(&CreateInteractionResponse::Modal(render::modal(form))).await;
+                return self
+                    .responder
+                    .at_once(&CreateInteractionResponse::Modal(render::modal(form)))
+                    .await;
             }
             Admission::Admitted(admitted) => admitted,
         };
@@ -73,7 +93,12 @@ impl<'a> Exchange<'a> {
             (Delivery::Replace | Delivery::Settle, Some(_)) => Slot::Pressed,
         };
         let settled = pressed.filter(|_| delivery == Delivery::Settle).map(|message| {
-            (&message.content, render::shown_buttons(message).filter(|(id, _)| !admitted.uses_up(id)).collect())
+            (
+                &message.content,
+                render::shown_buttons(message)
+                    .filter(|(id, _)| !admitted.uses_up(id))
+                    .collect(),
+            )
         });
 
         let mut reply = self.in_time(slot, self.bot.commands.run(admitted)).await;
@@ -112,7 +137,9 @@ impl<'a> Exchange<'a> {
         let in_server = self.origin.bot_permissions.filter(|_| self.origin.guild.is_some());
         if let Some(missing) = in_server.and_then(permissions::missing_to_post) {
             reply.tone = Tone::Attention;
-            reply.line(format!("To post notices and the live board here, I also need: {missing}."));
+            reply.line(format!(
+                "To post notices and the live board here, I also need: {missing}."
+            ));
         }
     }
 }

@@ -26,7 +26,11 @@ macro_rules! exchange {
             channel: $it.channel.as_ref(),
             bot_permissions: $it.app_permissions,
         };
-        Exchange::new($bot, origin, Responder::new(&$bot.channels.rest, $it.application_id, $it.id, &$it.token))
+        Exchange::new(
+            $bot,
+            origin,
+            Responder::new(&$bot.channels.rest, $it.application_id, $it.id, &$it.token),
+        )
     }};
 }
 
@@ -41,7 +45,10 @@ impl Bot {
             Interaction::Command(it) if it.data.name == CAPTURE_COMMAND => capture(exchange!(self, it), it).await,
             Interaction::Autocomplete(it) if it.data.name == COMMAND => autocomplete(exchange!(self, it), it).await,
             Interaction::Component(it) => {
-                let input = Input::Press { id: &it.data.custom_id, on: whose(&it.message, it.user.id) };
+                let input = Input::Press {
+                    id: &it.data.custom_id,
+                    on: whose(&it.message, it.user.id),
+                };
                 exchange!(self, it).answer(input, Some(&it.message)).await
             }
             Interaction::Modal(it) => submit(exchange!(self, it), it).await,
@@ -53,44 +60,93 @@ impl Bot {
 async fn slash(exchange: Exchange<'_>, command: &CommandInteraction) -> Result<(), Failure> {
     let (verb, options) = subcommand(command);
     let values: Vec<_> = options.iter().map(|option| as_text(&option.value)).collect();
-    let options: Vec<_> = options.iter().zip(&values).map(|(option, value)| (&*option.name, &**value)).collect();
-    exchange.answer(Input::Options { verb, options: &options }, None).await
+    let options: Vec<_> = options
+        .iter()
+        .zip(&values)
+        .map(|(option, value)| (&*option.name, &**value))
+        .collect();
+    exchange
+        .answer(
+            Input::Options {
+                verb,
+                options: &options,
+            },
+            None,
+        )
+        .await
 }
 
 async fn capture(exchange: Exchange<'_>, command: &CommandInteraction) -> Result<(), Failure> {
-    let Some(ResolvedTarget::Message(message)) = command.data.target() else { return Ok(()) };
+    let Some(ResolvedTarget::Message(message)) = command.data.target() else {
+        return Ok(());
+    };
     // Alerts from other bots keep their text in embeds.
-    let embedded = message.embeds.iter().flat_map(|embed| [&embed.title, &embed.description]).flatten();
-    let text = [&message.content].into_iter().chain(embedded).map(String::as_str).collect::<Vec<_>>().join("\n");
+    let embedded = message
+        .embeds
+        .iter()
+        .flat_map(|embed| [&embed.title, &embed.description])
+        .flatten();
+    let text = [&message.content]
+        .into_iter()
+        .chain(embedded)
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .join("\n");
     let link = message.id.link(message.channel_id, command.guild_id);
-    exchange.answer(Input::Capture { text: text.trim(), link: &link }, None).await
+    exchange
+        .answer(
+            Input::Capture {
+                text: text.trim(),
+                link: &link,
+            },
+            None,
+        )
+        .await
 }
 
 async fn autocomplete(exchange: Exchange<'_>, command: &CommandInteraction) -> Result<(), Failure> {
     let suggestions = match (exchange.sender().await, command.data.autocomplete()) {
         (Some(sender), Some(typed)) => {
-            exchange.bot.commands.suggest(&sender, subcommand(command).0, typed.name, typed.value)
+            exchange
+                .bot
+                .commands
+                .suggest(&sender, subcommand(command).0, typed.name, typed.value)
         }
         _ => Vec::new(),
     };
     let choices = suggestions.into_iter().take(MAX_CHOICES);
     let choices = choices.map(|choice| AutocompleteChoice::new(clip(&choice.label, MAX_CHOICE), choice.value));
     let choices = CreateAutocompleteResponse::new().set_choices(choices.collect());
-    exchange.responder.at_once(&CreateInteractionResponse::Autocomplete(choices)).await
+    exchange
+        .responder
+        .at_once(&CreateInteractionResponse::Autocomplete(choices))
+        .await
 }
 
 async fn submit(exchange: Exchange<'_>, modal: &ModalInteraction) -> Result<(), Failure> {
-    let fields = modal.data.components.iter().flat_map(|row| &row.components).filter_map(|field| match field {
-        ActionRowComponent::InputText(input) => Some((&*input.custom_id, input.value.as_deref()?)),
-        _ => None,
-    });
-    let input = Input::Submit { id: &modal.data.custom_id, fields: &fields.collect::<Vec<_>>() };
+    let fields = modal
+        .data
+        .components
+        .iter()
+        .flat_map(|row| &row.components)
+        .filter_map(|field| match field {
+            ActionRowComponent::InputText(input) => Some((&*input.custom_id, input.value.as_deref()?)),
+            _ => None,
+        });
+    let input = Input::Submit {
+        id: &modal.data.custom_id,
+        fields: &fields.collect::<Vec<_>>(),
+    };
     exchange.answer(input, modal.message.as_deref()).await
 }
 
 fn subcommand(command: &CommandInteraction) -> (&str, &[CommandDataOption]) {
     match command.data.options.first() {
-        Some(CommandDataOption { name, value: CommandDataOptionValue::SubCommand(options), .. }) => (name, options),
+        Some(CommandDataOption {
+            name,
+            value: CommandDataOptionValue::SubCommand(options),
+            ..
+        }) => (name, options),
         _ => ("", &[]),
     }
 }
@@ -108,7 +164,10 @@ fn whose(message: &Message, presser: UserId) -> Pressed {
         Some(MessageInteractionMetadata::Command(command)) => Some(command.user.id),
         _ => message.referenced_message.as_ref().map(|typed| typed.author.id),
     };
-    if message.flags.is_some_and(|flags| flags.contains(MessageFlags::EPHEMERAL)) {
+    if message
+        .flags
+        .is_some_and(|flags| flags.contains(MessageFlags::EPHEMERAL))
+    {
         Pressed::Private
     } else if asker == Some(presser) {
         Pressed::Own

@@ -39,7 +39,10 @@ impl Platform for Bot {
         let channel = self.channel_of(to).await?;
         let pings: Vec<UserId> = pings.iter().filter_map(|person| snowflake(person).ok()).collect();
         let payload = Payload::announcing(reply, &pings);
-        Ok(posted(channel, self.channels.post(channel, &payload.once(key.to_string())).await?))
+        Ok(posted(
+            channel,
+            self.channels.post(channel, &payload.once(key.to_string())).await?,
+        ))
     }
 
     async fn find(&self, to: &Destination, key: &Key, since: Millis) -> Sent<Option<Posted>> {
@@ -69,8 +72,13 @@ impl Platform for Bot {
 
     async fn edit(&self, message: &Posted, reply: &Reply, buttons: Buttons) -> Sent<()> {
         let payload = Payload::below_headline(reply);
-        let payload = if buttons == Buttons::Keep { payload.keeping_buttons() } else { payload };
-        self.send(Call::patch(route_to(message)?, &payload)?.with_files(payload.files())).await
+        let payload = if buttons == Buttons::Keep {
+            payload.keeping_buttons()
+        } else {
+            payload
+        };
+        self.send(Call::patch(route_to(message)?, &payload)?.with_files(payload.files()))
+            .await
     }
 
     async fn delete(&self, message: &Posted) -> Sent<()> {
@@ -79,9 +87,12 @@ impl Platform for Bot {
 
     /// serenity knows only the deprecated route.
     async fn pin(&self, message: &Posted) -> Sent<()> {
-        let messages = Route::ChannelMessages { channel_id: snowflake(&message.channel)? };
+        let messages = Route::ChannelMessages {
+            channel_id: snowflake(&message.channel)?,
+        };
         let message_id: MessageId = snowflake(&message.id)?;
-        self.send(Call::new(LightMethod::Put, messages).with_suffix(format!("/pins/{message_id}"))).await
+        self.send(Call::new(LightMethod::Put, messages).with_suffix(format!("/pins/{message_id}")))
+            .await
     }
 
     fn deletion_of(&self, message: &Posted) -> impl Future<Output = ()> + Send {
@@ -110,7 +121,9 @@ impl Platform for Bot {
             .kind(ChannelType::PublicThread)
             .auto_archive_duration(AutoArchiveDuration::OneDay);
         let call = Call::post(Route::ChannelThreads { channel_id }, &thread)?;
-        Ok(ChatId::discord(self.channels.rest.fetch::<Created<ChannelId>>(call).await?.id.get()))
+        Ok(ChatId::discord(
+            self.channels.rest.fetch::<Created<ChannelId>>(call).await?.id.get(),
+        ))
     }
 
     async fn member(&self, channel: &ChatId, user: &ChatId) -> Sent<Option<ChatSender>> {
@@ -121,7 +134,11 @@ impl Platform for Bot {
         Ok(standing.permissions.view_channel().then(|| ChatSender {
             user: user.clone(),
             name: String::new(),
-            roles: standing.roles.iter().map(|role| ChatId::discord_role(role.get())).collect(),
+            roles: standing
+                .roles
+                .iter()
+                .map(|role| ChatId::discord_role(role.get()))
+                .collect(),
             channel: Some(channel.clone()),
         }))
     }
@@ -143,10 +160,14 @@ impl Bot {
 impl From<Failure> for Undelivered {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Rejected { code: code::UNKNOWN_MESSAGE, .. } => Self::Deleted,
-            Failure::Rejected { status: StatusCode::BAD_REQUEST | StatusCode::PAYLOAD_TOO_LARGE, .. } => {
-                Self::Unacceptable(failure.to_string())
-            }
+            Failure::Rejected {
+                code: code::UNKNOWN_MESSAGE,
+                ..
+            } => Self::Deleted,
+            Failure::Rejected {
+                status: StatusCode::BAD_REQUEST | StatusCode::PAYLOAD_TOO_LARGE,
+                ..
+            } => Self::Unacceptable(failure.to_string()),
             Failure::Rejected { .. } => Self::Forbidden(failure.to_string()),
             Failure::Unavailable(_) => Self::Unavailable(failure.to_string()),
         }
@@ -155,13 +176,21 @@ impl From<Failure> for Undelivered {
 
 pub fn snowflake<Id: From<NonZeroU64>>(id: &ChatId) -> Sent<Id> {
     let number = id.discord_id().and_then(NonZeroU64::new);
-    number.map(Id::from).ok_or_else(|| Undelivered::Forbidden(format!("{id} is not a Discord channel or person")))
+    number
+        .map(Id::from)
+        .ok_or_else(|| Undelivered::Forbidden(format!("{id} is not a Discord channel or person")))
 }
 
 fn posted(channel: ChannelId, message: MessageId) -> Posted {
-    Posted { channel: ChatId::discord(channel.get()), id: ChatId::discord(message.get()) }
+    Posted {
+        channel: ChatId::discord(channel.get()),
+        id: ChatId::discord(message.get()),
+    }
 }
 
 fn route_to(message: &Posted) -> Sent<Route<'static>> {
-    Ok(Route::ChannelMessage { channel_id: snowflake(&message.channel)?, message_id: snowflake(&message.id)? })
+    Ok(Route::ChannelMessage {
+        channel_id: snowflake(&message.channel)?,
+        message_id: snowflake(&message.id)?,
+    })
 }

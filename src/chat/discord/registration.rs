@@ -32,9 +32,14 @@ struct Shape {
 impl Shape {
     fn without_empty_lists(self) -> Self {
         let tidy = |list: Option<Vec<Self>>| {
-            list.filter(|list| !list.is_empty()).map(|list| list.into_iter().map(Self::without_empty_lists).collect())
+            list.filter(|list| !list.is_empty())
+                .map(|list| list.into_iter().map(Self::without_empty_lists).collect())
         };
-        Self { choices: tidy(self.choices), options: tidy(self.options), ..self }
+        Self {
+            choices: tidy(self.choices),
+            options: tidy(self.options),
+            ..self
+        }
     }
 }
 
@@ -45,7 +50,10 @@ pub async fn register(rest: &Rest, application_id: ApplicationId) -> Result<(), 
     let verbs = VERBS.iter().map(subcommand).collect();
     let commands = [
         CreateCommand::new(CAPTURE_COMMAND).kind(CommandType::Message),
-        CreateCommand::new(COMMAND).kind(CommandType::ChatInput).description(COMMAND_SUMMARY).set_options(verbs),
+        CreateCommand::new(COMMAND)
+            .kind(CommandType::ChatInput)
+            .description(COMMAND_SUMMARY)
+            .set_options(verbs),
     ];
     for command in commands {
         // A command installed to a user could be sent from a server that the bot is not in, whose roles mean nothing.
@@ -71,9 +79,9 @@ fn option(param: &Param) -> CreateCommandOption {
     match param.kind {
         Kind::Flag => of_type(CommandOptionType::Boolean),
         Kind::Count => of_type(CommandOptionType::Integer).min_int_value(1),
-        Kind::Choice(words) => {
-            words.iter().fold(of_type(CommandOptionType::String), |option, word| option.add_string_choice(*word, *word))
-        }
+        Kind::Choice(words) => words.iter().fold(of_type(CommandOptionType::String), |option, word| {
+            option.add_string_choice(*word, *word)
+        }),
         kind => of_type(CommandOptionType::String).set_autocomplete(kind.autocompletes()),
     }
 }

@@ -40,7 +40,13 @@ struct Callback<'a> {
 
 impl<'a> Responder<'a> {
     pub fn new(rest: &'a Rest, application_id: ApplicationId, interaction_id: InteractionId, token: &'a str) -> Self {
-        Self { rest, application_id, interaction_id, token, deferred: None }
+        Self {
+            rest,
+            application_id,
+            interaction_id,
+            token,
+            deferred: None,
+        }
     }
 
     /// For the answers that cannot be deferred: a modal, and autocomplete's choices.
@@ -62,12 +68,18 @@ impl<'a> Responder<'a> {
         let (application_id, token) = (self.application_id, self.token);
         let original = Route::WebhookOriginalInteractionResponse { application_id, token };
         if self.deferred == Some(slot) {
-            return self.rest.send(Call::patch(original, &payload)?.with_files(payload.files())).await.map(drop);
+            return self
+                .rest
+                .send(Call::patch(original, &payload)?.with_files(payload.files()))
+                .await
+                .map(drop);
         }
         let payload = payload.private(slot == Slot::Private);
         let Some(deferred) = self.deferred else {
             let r#type = if slot == Slot::Pressed { UPDATE } else { NEW_MESSAGE };
-            return self.acknowledge(&Callback { r#type, data: &payload }, payload.files()).await;
+            return self
+                .acknowledge(&Callback { r#type, data: &payload }, payload.files())
+                .await;
         };
         // A deferral fixes its message's privacy, and a follow-up would only fill that message. So it has to go first.
         if deferred != Slot::Pressed {
@@ -81,7 +93,10 @@ impl<'a> Responder<'a> {
     }
 
     async fn acknowledge(&self, callback: &impl Serialize, files: &[File]) -> Result<(), Failure> {
-        let route = Route::InteractionResponse { interaction_id: self.interaction_id, token: self.token };
+        let route = Route::InteractionResponse {
+            interaction_id: self.interaction_id,
+            token: self.token,
+        };
         match self.rest.send(Call::post(route, callback)?.with_files(files)).await {
             // An earlier try got through, and only its answer was lost.
             Err(failure) if failure.has_code(code::ALREADY_ACKNOWLEDGED) => Ok(()),

@@ -29,7 +29,9 @@ impl TryFrom<Url> for ApiBase {
 
     fn try_from(url: Url) -> Result<Self, Self::Error> {
         let is_base = matches!(url.scheme(), "http" | "https") && url.query().is_none() && url.fragment().is_none();
-        is_base.then_some(Self(url)).ok_or("api_base is an http or https address, such as http://127.0.0.1:9000")
+        is_base
+            .then_some(Self(url))
+            .ok_or("api_base is an http or https address, such as http://127.0.0.1:9000")
     }
 }
 
@@ -48,7 +50,11 @@ impl Token {
     pub fn from_environment() -> Option<Self> {
         let pasted = std::env::var_os(TOKEN_VARIABLE)?;
         let pasted = pasted.to_string_lossy();
-        let token = pasted.trim().trim_matches(['"', '\'']).trim_start_matches("Bot ").trim();
+        let token = pasted
+            .trim()
+            .trim_matches(['"', '\''])
+            .trim_start_matches("Bot ")
+            .trim();
         (!token.is_empty()).then(|| Self(format!("Bot {token}").into()))
     }
 

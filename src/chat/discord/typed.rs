@@ -15,7 +15,9 @@ const CANNOT_SHOW: &str = "I have an answer, but need Embed Links and Attach Fil
 
 impl Bot {
     pub async fn answer_message(&self, message: Message) -> Result<(), Failure> {
-        let Some(text) = command_text(&message, self.id) else { return Ok(()) };
+        let Some(text) = command_text(&message, self.id) else {
+            return Ok(());
+        };
         if !self.is_first_delivery(message.id) {
             return Ok(());
         }
@@ -23,7 +25,11 @@ impl Bot {
             Some(_) => Some(self.channels.home_of(message.channel_id).await?),
             None => None,
         };
-        let sender = bot::sender(&message.author, message.member.as_ref().map_or(&[], |member| &member.roles), home);
+        let sender = bot::sender(
+            &message.author,
+            message.member.as_ref().map_or(&[], |member| &member.roles),
+            home,
+        );
         let (reply, delivery) = self.commands.answer(&sender, Input::Text(text)).await;
         if delivery == Delivery::Public || home.is_none() {
             return self.reply_to(&message, &reply).await;
@@ -38,7 +44,10 @@ impl Bot {
 
     async fn send_dm(&self, asked: &Message, reply: &Reply) -> Result<(), Failure> {
         let dm = self.channels.dm_with(asked.author.id).await?;
-        self.channels.post(dm, &Payload::new(reply).once(format!("dm{}", asked.id))).await.map(drop)
+        self.channels
+            .post(dm, &Payload::new(reply).once(format!("dm{}", asked.id)))
+            .await
+            .map(drop)
     }
 
     async fn reply_to(&self, asked: &Message, reply: &Reply) -> Result<(), Failure> {

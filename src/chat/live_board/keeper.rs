@@ -27,7 +27,13 @@ impl Herald {
         loop {
             for (channel, live) in or_nothing(self.read(|tx| tx.live_boards())) {
                 let edition = live.edition.clone();
-                let keeper = Keeper { herald: self, platform, channel, live, may_be_posted: is_start_up };
+                let keeper = Keeper {
+                    herald: self,
+                    platform,
+                    channel,
+                    live,
+                    may_be_posted: is_start_up,
+                };
                 keepers.start(edition, keeper.run());
             }
             is_start_up = false;
@@ -65,7 +71,9 @@ impl<P: Platform> Keeper<'_, P> {
     /// Returns once this edition is no longer wanted.
     async fn keep(&mut self, backoff: &mut Backoff) -> Sent<()> {
         let mut changes = self.herald.changes();
-        let Some(first) = self.truth()? else { return self.retire().await };
+        let Some(first) = self.truth()? else {
+            return self.retire().await;
+        };
         let (posted, mut shown) = match self.live.posted.clone() {
             Some(posted) => (posted, None),
             None => self.post(first).await?,
@@ -76,7 +84,9 @@ impl<P: Platform> Keeper<'_, P> {
             self.install(&posted).await?;
         }
         loop {
-            let Some(truth) = self.truth()? else { return self.retire().await };
+            let Some(truth) = self.truth()? else {
+                return self.retire().await;
+            };
             if shown.as_ref() != Some(&truth) {
                 self.platform.edit(&posted, &truth, Buttons::Replace).await?;
                 shown = Some(truth);
@@ -94,11 +104,18 @@ impl<P: Platform> Keeper<'_, P> {
     async fn post(&mut self, truth: Reply) -> Sent<(Posted, Option<Reply>)> {
         let to = Destination::Channel(self.channel.clone());
         let key = Key::new(&to, &self.live.edition);
-        let found = if self.may_be_posted { self.platform.find(&to, &key, self.live.asked_at).await? } else { None };
+        let found = if self.may_be_posted {
+            self.platform.find(&to, &key, self.live.asked_at).await?
+        } else {
+            None
+        };
         self.may_be_posted = true;
         Ok(match found {
             Some(posted) => (posted, None),
-            None => (self.platform.post(&to, &key, &key.marking(truth.clone()), &[]).await?, Some(truth)),
+            None => (
+                self.platform.post(&to, &key, &key.marking(truth.clone()), &[]).await?,
+                Some(truth),
+            ),
         })
     }
 
@@ -111,7 +128,12 @@ impl<P: Platform> Keeper<'_, P> {
             Err(Undelivered::Forbidden(_) | Undelivered::Unacceptable(_)) => false,
             pinned => pinned.map(|()| true)?,
         };
-        let live = LiveBoard { posted: Some(posted.clone()), replaces: None, is_pinned, ..self.live.clone() };
+        let live = LiveBoard {
+            posted: Some(posted.clone()),
+            replaces: None,
+            is_pinned,
+            ..self.live.clone()
+        };
         self.record(Some(live.clone())).await?;
         self.live = live;
         Ok(())
@@ -119,7 +141,10 @@ impl<P: Platform> Keeper<'_, P> {
 
     /// A deleted board comes back once. Deleting that one too is how people get rid of it.
     async fn restore(&self) -> Sent<()> {
-        let next = LiveBoard { is_restored: true, ..LiveBoard::new(self.live.board.clone(), now()) };
+        let next = LiveBoard {
+            is_restored: true,
+            ..LiveBoard::new(self.live.board.clone(), now())
+        };
         self.record((!self.live.is_restored).then_some(next)).await
     }
 
@@ -142,17 +167,25 @@ impl<P: Platform> Keeper<'_, P> {
     /// Changes nothing if another edition has been asked for meanwhile.
     async fn record(&self, live: Option<LiveBoard>) -> Sent<()> {
         let (channel, edition) = (self.channel.clone(), self.live.edition.clone());
-        Ok(self.herald.write(move |tx| tx.update_live_board(&channel, &edition, live.as_ref())).await?)
+        Ok(self
+            .herald
+            .write(move |tx| tx.update_live_board(&channel, &edition, live.as_ref()))
+            .await?)
     }
 
     /// `None` if this edition should no longer be up.
     fn truth(&self) -> Result<Option<Reply>> {
         let (herald, board) = (self.herald, &self.live.board);
-        let is_wanted = herald.read(|tx| tx.live_boards())?.iter().any(|(_, live)| live.edition == self.live.edition);
+        let is_wanted = herald
+            .read(|tx| tx.live_boards())?
+            .iter()
+            .any(|(_, live)| live.edition == self.live.edition);
         if !is_wanted || !herald.audience(board)?.includes(&self.channel) {
             return Ok(None);
         }
         let spent = herald.dispatcher.status(&herald.gate.system_on(board.clone()))?;
-        herald.read_on(board, |tx| wording::live_board(tx, &self.live, &spent)).map(Some)
+        herald
+            .read_on(board, |tx| wording::live_board(tx, &self.live, &spent))
+            .map(Some)
     }
 }

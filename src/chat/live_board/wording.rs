@@ -9,17 +9,27 @@ use crate::store::{Filter, LiveBoard, Order, Tx};
 const ROWS: usize = 5;
 
 pub fn live_board(tx: &Tx, live: &LiveBoard, today: &Overview) -> Result<Reply> {
-    let on_board = Filter { board: Some(live.board.clone()), ..Filter::default() };
+    let on_board = Filter {
+        board: Some(live.board.clone()),
+        ..Filter::default()
+    };
     let counts = tx.counts(&on_board)?;
     let needs_you = counts.of(Status::Review) + counts.of(Status::Blocked);
-    let name = if live.board.is_default() { "Live board".to_owned() } else { format!("Live board: {}", live.board) };
+    let name = if live.board.is_default() {
+        "Live board".to_owned()
+    } else {
+        format!("Live board: {}", live.board)
+    };
     let mut reply = Reply::titled(if needs_you > 0 { Tone::Attention } else { Tone::Neutral }, name);
     if tx.is_paused(&live.board)? {
         reply.line("⏸️ Paused: no new cards will start.");
     }
 
     let add_column = |reply: &mut Reply, status: Status, mark: &'static str| -> Result<()> {
-        let filter = Filter { status: Some(status), ..on_board.clone() };
+        let filter = Filter {
+            status: Some(status),
+            ..on_board.clone()
+        };
         for card in tx.summaries(&filter, Order::Attention, None, ROWS)?.items {
             reply.line(Line::from(mark).then(card_row(&card, false)));
         }
@@ -48,15 +58,26 @@ pub fn live_board(tx: &Tx, live: &LiveBoard, today: &Overview) -> Result<Reply> 
 
 fn columns(counts: &Counts) -> String {
     // No-break spaces, so that a narrow screen does not part a number from its column.
-    let filled: Vec<_> =
-        counts.by_status.iter().map(|(status, count)| format!("{}\u{a0}{status}", grouped(*count))).collect();
-    if filled.is_empty() { "No cards yet.".to_owned() } else { filled.join(" · ") }
+    let filled: Vec<_> = counts
+        .by_status
+        .iter()
+        .map(|(status, count)| format!("{}\u{a0}{status}", grouped(*count)))
+        .collect();
+    if filled.is_empty() {
+        "No cards yet.".to_owned()
+    } else {
+        filled.join(" · ")
+    }
 }
 
 fn spend(today: &Overview) -> String {
     match today.starts_today {
         0 => "Today: no runs yet".to_owned(),
-        runs => format!("Today: {} · cost {}", counted(runs.into(), "run"), usd(today.spent_today_usd)),
+        runs => format!(
+            "Today: {} · cost {}",
+            counted(runs.into(), "run"),
+            usd(today.spent_today_usd)
+        ),
     }
 }
 

@@ -24,7 +24,12 @@ impl Herald {
         let mut is_start_up = true;
         loop {
             for to in or_nothing(self.read(|tx| tx.destinations_with_due_notices())) {
-                let courier = Courier { herald: self, platform, to: to.clone(), may_be_posted: is_start_up };
+                let courier = Courier {
+                    herald: self,
+                    platform,
+                    to: to.clone(),
+                    may_be_posted: is_start_up,
+                };
                 couriers.start(to, courier.run());
             }
             is_start_up = false;
@@ -84,7 +89,9 @@ impl<P: Platform> Courier<'_, P> {
             Err(failure) => {
                 self.may_be_posted |= matches!(failure, Undelivered::Unavailable(_));
                 let (to, event, problem) = (self.to.clone(), first.event, failure.to_string());
-                self.herald.write(move |tx| tx.note_notice_problem(&to, event, &problem)).await?;
+                self.herald
+                    .write(move |tx| tx.note_notice_problem(&to, event, &problem))
+                    .await?;
                 return Err(failure);
             }
         };
@@ -115,7 +122,9 @@ impl<P: Platform> Courier<'_, P> {
                 .await?;
         }
         let key = Key::new(&self.to, first.digest.as_ref().unwrap_or(&first.event_id));
-        let Some(letter) = self.write_letter(&key, notices).await? else { return Ok(None) };
+        let Some(letter) = self.write_letter(&key, notices).await? else {
+            return Ok(None);
+        };
         if let Some(posted) = &first.posted {
             self.platform.edit(posted, &letter.reply, Buttons::Keep).await?;
             return Ok(letter.open_after.map(|shown| (posted.clone(), shown)));
@@ -136,7 +145,10 @@ impl<P: Platform> Courier<'_, P> {
         if matches!(outcome, Err(Undelivered::Forbidden(_) | Undelivered::Unacceptable(_)))
             && !letter.reply.files.is_empty()
         {
-            outcome = self.platform.post(&self.to, key, &wording::without_files(&letter.reply), &letter.pings).await;
+            outcome = self
+                .platform
+                .post(&self.to, key, &wording::without_files(&letter.reply), &letter.pings)
+                .await;
         }
         if matches!(outcome, Err(Undelivered::Unacceptable(_))) {
             outcome = self.platform.post(&self.to, key, &letter.brief, &letter.pings).await;
@@ -151,7 +163,13 @@ impl<P: Platform> Courier<'_, P> {
                 Some(logged) if logged.sequence == notice.event => News::load(tx, logged),
                 _ => Ok(None),
             };
-            Ok((notices.iter().filter_map(|it| load(it).transpose()).collect::<Result<Vec<_>>>()?, tx.last_event()?))
+            Ok((
+                notices
+                    .iter()
+                    .filter_map(|it| load(it).transpose())
+                    .collect::<Result<Vec<_>>>()?,
+                tx.last_event()?,
+            ))
         })?;
         let (mut news, mut standing) = (Vec::new(), Standing::Anywhere);
         for item in loaded {
@@ -166,7 +184,12 @@ impl<P: Platform> Courier<'_, P> {
             several => (wording::digest(several), None),
         };
         let (reply, brief) = (key.marking(reply), key.marking(wording::brief(&news)));
-        Ok(Some(Letter { reply, brief, pings: self.pings(&news)?, open_after }))
+        Ok(Some(Letter {
+            reply,
+            brief,
+            pings: self.pings(&news)?,
+            open_after,
+        }))
     }
 
     async fn standing_for(&self, news: &News) -> Sent<Option<Standing>> {

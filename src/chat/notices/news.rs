@@ -33,19 +33,37 @@ impl News {
     /// `None` if the card is gone, or has left the board on which this happened.
     pub fn load(tx: &Tx, logged: LoggedEvent) -> Result<Option<Self>> {
         let card = logged.card.map(|id| tx.find_card(&id)).transpose()?.flatten();
-        let Some(card) = card.filter(|card| card.board == logged.board) else { return Ok(None) };
+        let Some(card) = card.filter(|card| card.board == logged.board) else {
+            return Ok(None);
+        };
         let event = logged.event;
         // The end of an attempt, or word on one that is still running. A later move is about the card alone.
         let is_about_work = event.kind == EventKind::Stale || event.from_status == Some(Status::Running);
-        let attempts = if is_about_work { tx.newest::<Attempt>(&card, RECENT_ENTRIES)? } else { Vec::new() };
+        let attempts = if is_about_work {
+            tx.newest::<Attempt>(&card, RECENT_ENTRIES)?
+        } else {
+            Vec::new()
+        };
         // The clock may have gone back during the attempt, so the time decides only where no run id can.
         let has_begun = |attempt: &Attempt| event.run_id.is_some() || attempt.started_at <= event.at;
-        let attempt = attempts.into_iter().rfind(|it| it.run_id == event.run_id && has_begun(it));
+        let attempt = attempts
+            .into_iter()
+            .rfind(|it| it.run_id == event.run_id && has_begun(it));
         let since = attempt.as_ref().map_or(0, |attempt| attempt.started_at.min(event.at));
         let mut proof = tx.newest::<Proof>(&card, RECENT_ENTRIES)?;
         proof.retain(|proof| (since..=event.at).contains(&proof.created_at));
-        let diff = attempt.as_ref().map(|attempt| tx.diff(&card, &attempt.id)).transpose()?.flatten();
-        Ok(Some(Self { event, card, attempt, proof, diff }))
+        let diff = attempt
+            .as_ref()
+            .map(|attempt| tx.diff(&card, &attempt.id))
+            .transpose()?
+            .flatten();
+        Ok(Some(Self {
+            event,
+            card,
+            attempt,
+            proof,
+            diff,
+        }))
     }
 
     /// Whether the card is still where this left it, after the same attempt.

@@ -33,7 +33,13 @@ pub fn next_message(due: Vec<DueNotice>, may_be_posted: bool) -> Vec<DueNotice> 
     if routine.len() < DIGEST_FROM {
         return vec![first];
     }
-    routine.into_iter().map(|notice| DueNotice { digest: Some(first.event_id.clone()), ..notice }).collect()
+    routine
+        .into_iter()
+        .map(|notice| DueNotice {
+            digest: Some(first.event_id.clone()),
+            ..notice
+        })
+        .collect()
 }
 
 #[cfg(test)]
@@ -46,7 +52,11 @@ mod tests {
             event,
             event_id: format!("event{event}"),
             card: letter.to_lowercase().to_string().parse().unwrap(),
-            status: Some(if letter.is_lowercase() { Status::Done } else { Status::Blocked }),
+            status: Some(if letter.is_lowercase() {
+                Status::Done
+            } else {
+                Status::Blocked
+            }),
             queued_at: 0,
             digest: None,
             posted: None,

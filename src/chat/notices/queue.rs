@@ -50,8 +50,11 @@ impl Herald {
     }
 
     async fn resume(&self) -> Result<Cursor> {
-        let channels =
-            self.gate.configured_channels().iter().map(|channel| (channel.id.clone(), channel.board.clone()));
+        let channels = self
+            .gate
+            .configured_channels()
+            .iter()
+            .map(|channel| (channel.id.clone(), channel.board.clone()));
         let (channels, started_after) = (channels.collect::<Vec<_>>(), self.started_after);
         self.write(move |tx| {
             tx.set_configured_channels(&channels, started_after)?;
@@ -69,15 +72,23 @@ impl Herald {
         let mut findings = Findings::default();
         let events = self.read(|tx| {
             let events = tx.events_after(cursor.read, BATCH)?;
-            events.iter().try_for_each(|event| findings.consider(tx, &self.gate, event))?;
+            events
+                .iter()
+                .try_for_each(|event| findings.consider(tx, &self.gate, event))?;
             Ok(events)
         })?;
         let read = events.last().map_or(cursor.read, |last| last.sequence);
         let has_news = events.iter().any(News::is_news) || !findings.late_facts.is_empty();
         if has_news || read - cursor.stored > MAX_CURSOR_LAG {
             self.write(move |tx| {
-                findings.notices.iter().try_for_each(|(to, event)| tx.queue_notice(to, *event))?;
-                findings.late_facts.iter().try_for_each(|event| tx.want_late_facts(*event))?;
+                findings
+                    .notices
+                    .iter()
+                    .try_for_each(|(to, event)| tx.queue_notice(to, *event))?;
+                findings
+                    .late_facts
+                    .iter()
+                    .try_for_each(|event| tx.want_late_facts(*event))?;
                 tx.forget_posted_notices(tx.now() - KEPT_FOR_LATE_FACTS)?;
                 tx.set_notice_cursor(read)
             })
@@ -94,19 +105,29 @@ impl Findings {
     fn consider(&mut self, tx: &Tx, gate: &Gate, logged: &LoggedEvent) -> Result<()> {
         let is_news = News::is_news(logged);
         let may_bring_facts = logged.event.kind == EventKind::AttemptUpdated && !logged.imported;
-        let Some(card) = logged.card.as_ref().filter(|_| is_news || may_bring_facts) else { return Ok(()) };
+        let Some(card) = logged.card.as_ref().filter(|_| is_news || may_bring_facts) else {
+            return Ok(());
+        };
         let card = tx.card(card)?;
         if !is_news {
             // A notice that is not queued yet will be written after this, and so with these facts.
-            self.late_facts.extend(tx.has_notices(&card)?.then_some(logged.sequence));
+            self.late_facts
+                .extend(tx.has_notices(&card)?.then_some(logged.sequence));
             return Ok(());
         }
         let audience = Audience::of(tx, gate, &logged.board)?;
-        let channels = audience.channels_told_of(logged.sequence).filter(|&it| Some(it) != logged.origin.as_ref());
-        let people =
-            if audience.needs_direct_messages() { people_to_tell(tx, &card, &logged.event)? } else { Vec::new() };
-        let destinations =
-            channels.cloned().map(Destination::Channel).chain(people.into_iter().map(Destination::Person));
+        let channels = audience
+            .channels_told_of(logged.sequence)
+            .filter(|&it| Some(it) != logged.origin.as_ref());
+        let people = if audience.needs_direct_messages() {
+            people_to_tell(tx, &card, &logged.event)?
+        } else {
+            Vec::new()
+        };
+        let destinations = channels
+            .cloned()
+            .map(Destination::Channel)
+            .chain(people.into_iter().map(Destination::Person));
         self.notices.extend(destinations.map(|to| (to, logged.sequence)));
         Ok(())
     }

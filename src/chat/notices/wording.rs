@@ -19,7 +19,10 @@ impl News {
         if let Some(diff) = &self.diff {
             reply.gap();
             reply.blocks.extend(self.attempt.as_ref().and_then(branch_line));
-            reply.files.push(File { name: "changes.diff".to_owned(), text: diff.clone() });
+            reply.files.push(File {
+                name: "changes.diff".to_owned(),
+                text: diff.clone(),
+            });
         }
         if !self.proof.is_empty() {
             reply.heading("Proof");
@@ -28,7 +31,10 @@ impl News {
         if self.is_current() {
             reply.buttons = card_buttons(&self.card);
         } else {
-            reply.footer = Some(format!("The card has since moved on, and is now in {}", self.card.status));
+            reply.footer = Some(format!(
+                "The card has since moved on, and is now in {}",
+                self.card.status
+            ));
         }
         reply
     }
@@ -37,14 +43,21 @@ impl News {
         let mut reply = self.notice();
         if standing == Standing::InChannel && !std::mem::take(&mut reply.buttons).is_empty() {
             reply.gap();
-            reply.line(Line::from("For its buttons, use ").then(self.show_command()).text(" in the board's channel."));
+            reply.line(
+                Line::from("For its buttons, use ")
+                    .then(self.show_command())
+                    .text(" in the board's channel."),
+            );
         }
         reply
     }
 
     fn headline(&self) -> (Tone, &'static str) {
         let actor = self.event.actor.as_ref().map_or("", |actor| &actor.id);
-        let was_stopped = self.attempt.as_ref().is_some_and(|attempt| attempt.status == AttemptStatus::Stopped);
+        let was_stopped = self
+            .attempt
+            .as_ref()
+            .is_some_and(|attempt| attempt.status == AttemptStatus::Stopped);
         match self.event.to_status {
             Some(Status::Done) => (Tone::Success, "✅ Done"),
             Some(Status::Review) => (Tone::Attention, "👀 Needs review"),
@@ -74,10 +87,15 @@ impl News {
 
 /// Many finished cards in one message.
 pub fn digest(news: &[News]) -> Reply {
-    let mut reply = Reply::titled(Tone::Success, format!("✅ Done: {}", counted(news.len() as u64, "card")));
+    let mut reply = Reply::titled(
+        Tone::Success,
+        format!("✅ Done: {}", counted(news.len() as u64, "card")),
+    );
     for News { card, .. } in news {
         reply.line(
-            Line::new().code(card.id.short().to_owned()).text(format!(" {}", shorten(&card.title, DIGEST_TITLE_CHARS))),
+            Line::new()
+                .code(card.id.short().to_owned())
+                .text(format!(" {}", shorten(&card.title, DIGEST_TITLE_CHARS))),
         );
     }
     reply.footer = Some("/workboard show has each card's summary".to_owned());
@@ -94,7 +112,10 @@ pub fn brief(news: &[News]) -> Reply {
 }
 
 pub fn without_files(notice: &Reply) -> Reply {
-    let mut reply = Reply { files: Vec::new(), ..notice.clone() };
+    let mut reply = Reply {
+        files: Vec::new(),
+        ..notice.clone()
+    };
     reply.line("The diff could not be attached here. I may need Attach Files.");
     reply
 }

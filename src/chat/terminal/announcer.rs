@@ -30,7 +30,15 @@ pub struct Announcer {
 impl Announcer {
     pub fn new(store: Store, grant: Grant, dispatcher: Dispatcher, screen: Screen) -> anyhow::Result<Self> {
         let cursor = store.read(&grant, |tx| tx.last_event())?;
-        Ok(Self { store, grant, dispatcher, screen, cursor, held: Vec::new(), shown_requests: Vec::new() })
+        Ok(Self {
+            store,
+            grant,
+            dispatcher,
+            screen,
+            cursor,
+            held: Vec::new(),
+            shown_requests: Vec::new(),
+        })
     }
 
     /// Announces during `conversation`, and after it until the workers have ended.
@@ -64,11 +72,17 @@ impl Announcer {
         let is_final = |news: &mut LoggedEvent| running.iter().all(|it| Some(&it.run_id) != news.event.run_id.as_ref());
         for logged in self.held.extract_if(.., is_final) {
             if let Some(news) = self.store.read(&self.grant, |tx| News::load(tx, logged))? {
-                self.screen.show(&Reply { files: Vec::new(), ..news.notice() })?;
+                self.screen.show(&Reply {
+                    files: Vec::new(),
+                    ..news.notice()
+                })?;
             }
         }
         let requests = self.dispatcher.requests(&self.grant);
-        for request in requests.iter().filter(|request| !self.shown_requests.contains(&request.id)) {
+        for request in requests
+            .iter()
+            .filter(|request| !self.shown_requests.contains(&request.id))
+        {
             self.screen.show(&request_notice(request))?;
         }
         self.shown_requests = requests.into_iter().map(|request| request.id).collect();
@@ -81,7 +95,8 @@ impl Announcer {
             let Some(last) = events.last() else { return Ok(()) };
             self.cursor = last.sequence;
             let is_others = |logged: &LoggedEvent| logged.event.actor.as_ref() != Some(self.grant.actor());
-            self.held.extend(events.into_iter().filter(News::is_news).filter(is_others));
+            self.held
+                .extend(events.into_iter().filter(News::is_news).filter(is_others));
         }
     }
 }

@@ -24,13 +24,21 @@ impl Terminal {
     /// `history` is the file that keeps what a person typed. Piped input is not kept.
     pub fn open(history: PathBuf) -> io::Result<Self> {
         if !io::stdin().is_terminal() {
-            return Ok(Self { keyboard: Keyboard::piped(), screen: Screen::default() });
+            return Ok(Self {
+                keyboard: Keyboard::piped(),
+                screen: Screen::default(),
+            });
         }
         let mut editor = DefaultEditor::new().map_err(io::Error::other)?;
         // There is no printer where the output is redirected or the terminal is dumb, and no line to protect either.
-        let screen = editor.create_external_printer().map_or_else(|_| Screen::default(), Screen::above);
+        let screen = editor
+            .create_external_printer()
+            .map_or_else(|_| Screen::default(), Screen::above);
         screen.show(&Reply::saying(Tone::Neutral, GREETING))?;
-        Ok(Self { keyboard: Keyboard::editing(editor, history), screen })
+        Ok(Self {
+            keyboard: Keyboard::editing(editor, history),
+            screen,
+        })
     }
 
     pub fn screen(&self) -> Screen {
@@ -57,7 +65,10 @@ impl Terminal {
 
     async fn answer(&self, commands: &Commands, sender: &Sender, hand_over: &HandOver, message: &str) -> Reply {
         let button = self.screen.button(message);
-        let input = button.as_deref().map_or(Input::Text(message), |id| Input::Press { id, on: Pressed::Private });
+        let input = button.as_deref().map_or(Input::Text(message), |id| Input::Press {
+            id,
+            on: Pressed::Private,
+        });
         let admission = commands.admit(sender, input);
         if button.is_none()
             && matches!(&admission, Admission::Admitted(admitted) if admitted.concerns_workers())

@@ -37,14 +37,20 @@ impl Keyboard {
                     read => read.map_err(io::Error::other),
                 };
                 if let Ok(line) = &line {
-                    let _ = editor.add_history_entry(line).and_then(|_| editor.append_history(&history));
+                    let _ = editor
+                        .add_history_entry(line)
+                        .and_then(|_| editor.append_history(&history));
                 }
                 if typed.blocking_send(line).is_err() {
                     break;
                 }
             }
         });
-        Self { lines, ready: Some(ready), settings }
+        Self {
+            lines,
+            ready: Some(ready),
+            settings,
+        }
     }
 
     pub fn piped() -> Self {
@@ -57,7 +63,11 @@ impl Keyboard {
                 }
             }
         });
-        Self { lines, ready: None, settings: None }
+        Self {
+            lines,
+            ready: None,
+            settings: None,
+        }
     }
 
     /// `None` at the end of input.
@@ -91,5 +101,7 @@ fn read_line(input: &mut impl BufRead) -> io::Result<Option<String>> {
         input.skip_until(b'\n')?;
         return Ok(Some(String::from_utf8_lossy(&line).into_owned()));
     }
-    String::from_utf8(line).map(Some).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
+    String::from_utf8(line)
+        .map(Some)
+        .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
 }

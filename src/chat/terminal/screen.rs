@@ -31,7 +31,10 @@ struct Offers {
 
 impl Screen {
     pub(super) fn above(editor: impl ExternalPrinter + Send + 'static) -> Self {
-        Self(Arc::new(Mutex::new(State { editor: Some(Box::new(editor)), offers: Offers::default() })))
+        Self(Arc::new(Mutex::new(State {
+            editor: Some(Box::new(editor)),
+            offers: Offers::default(),
+        })))
     }
 
     pub fn show(&self, reply: &Reply) -> io::Result<()> {
@@ -66,7 +69,11 @@ impl Offers {
                 }
                 // Each request has words of its own, so that one that arrives mid-word is not allowed unread.
                 Some(Typed::Decision) => {
-                    let words = if request == 1 { label } else { format!("{label} {request}") };
+                    let words = if request == 1 {
+                        label
+                    } else {
+                        format!("{label} {request}")
+                    };
                     self.requests_shown = request;
                     self.decisions.insert(words.clone(), button.id.clone());
                     hints.push(words);
@@ -93,8 +100,11 @@ mod tests {
 
     #[test]
     fn a_later_request_never_takes_over_an_earlier_ones_words() {
-        let (mut offers, first, second) =
-            (Offers::default(), permission_buttons("a", true), permission_buttons("b", true));
+        let (mut offers, first, second) = (
+            Offers::default(),
+            permission_buttons("a", true),
+            permission_buttons("b", true),
+        );
         assert_eq!(offers.take_in(&first), ["allow", "deny"]);
         assert_eq!(offers.take_in(&second), ["allow 2", "deny 2"]);
         assert_eq!(offers.find("Allow"), Some(&first[0].id));

@@ -106,8 +106,14 @@ impl Action {
 }
 
 impl CardAction {
-    pub const ALL: [Self; 6] =
-        [Self::Start, Self::Stop, Self::Approve, Self::Answer, Self::RequestChanges, Self::Retry];
+    pub const ALL: [Self; 6] = [
+        Self::Start,
+        Self::Stop,
+        Self::Approve,
+        Self::Answer,
+        Self::RequestChanges,
+        Self::Retry,
+    ];
 
     pub fn verb(self) -> &'static str {
         match self {
@@ -146,7 +152,10 @@ impl CardRef {
 
 impl Shown {
     pub fn of(card: &Card) -> Self {
-        Self(card.tally.of(List::Attempts), card.status_changed_at.unwrap_or(card.created_at))
+        Self(
+            card.tally.of(List::Attempts),
+            card.status_changed_at.unwrap_or(card.created_at),
+        )
     }
 
     /// Refuses a press meant for an earlier attempt, or for a state that the card has left.
@@ -156,7 +165,14 @@ impl Shown {
         if action.suits(card) && (now == self || (action == CardAction::Start && now.0 == self.0)) {
             return Ok(());
         }
-        let (id, state) = (card.id.short(), if card.is_archived() { "archived" } else { card.status.as_str() });
+        let (id, state) = (
+            card.id.short(),
+            if card.is_archived() {
+                "archived"
+            } else {
+                card.status.as_str()
+            },
+        );
         Err(Error::refused(format!(
             "{id} has moved on since this button was shown, so nothing was done. Its status is {state}: \
              /workboard show {id} has the buttons for that."
@@ -182,7 +198,11 @@ mod tests {
     #[test]
     fn ids_that_are_already_in_chat_keep_their_meaning() {
         let target = || CardRef("7f4a".into());
-        let ready = ListFilters { status: Some(Status::Ready), include_archived: true, ..ListFilters::default() };
+        let ready = ListFilters {
+            status: Some(Status::Ready),
+            include_archived: true,
+            ..ListFilters::default()
+        };
         let known = [
             (
                 r#"{"card":["changes","7f4a",[2,1000]]}"#,
@@ -192,7 +212,10 @@ mod tests {
                 r#"{"list":["n1.2.3.4",{"s":"ready","x":true}]}"#,
                 Action::List("n1.2.3.4".into(), FiltersRef::Inline(ready)),
             ),
-            (r#"{"list":["n1.2.3.4","ab12"]}"#, Action::List("n1.2.3.4".into(), FiltersRef::Saved("ab12".into()))),
+            (
+                r#"{"list":["n1.2.3.4","ab12"]}"#,
+                Action::List("n1.2.3.4".into(), FiltersRef::Saved("ab12".into())),
+            ),
             (r#"{"show":["7f4a",1]}"#, Action::Show(target(), 1)),
             (r#"{"all":"7f4a"}"#, Action::All(target())),
             (r#"{"follow":"7f4a"}"#, Action::Follow(target())),
@@ -207,9 +230,21 @@ mod tests {
         let first = card("7f4a", Status::Review, 1, 1000);
         let shown = Shown::of(&first);
         assert!(shown.check(CardAction::Approve, &first).is_ok());
-        assert!(shown.check(CardAction::Approve, &card("7f4a", Status::Review, 2, 1000)).is_err());
-        assert!(shown.check(CardAction::Approve, &card("7f4a", Status::Review, 1, 2000)).is_err());
-        assert!(shown.check(CardAction::Approve, &card("7f4a", Status::Done, 1, 1000)).is_err());
+        assert!(
+            shown
+                .check(CardAction::Approve, &card("7f4a", Status::Review, 2, 1000))
+                .is_err()
+        );
+        assert!(
+            shown
+                .check(CardAction::Approve, &card("7f4a", Status::Review, 1, 2000))
+                .is_err()
+        );
+        assert!(
+            shown
+                .check(CardAction::Approve, &card("7f4a", Status::Done, 1, 1000))
+                .is_err()
+        );
     }
 
     proptest! {

@@ -17,7 +17,10 @@ pub fn start_buttons(cards: &[Card]) -> Vec<Button> {
     let startable = cards.iter().filter(|card| CardAction::Start.suits(card));
     let labelled = |card| match card_button(CardAction::Start, card) {
         start if cards.len() == 1 => start,
-        start => Button { label: format!("{} {}", start.label, card.id.short()), ..start },
+        start => Button {
+            label: format!("{} {}", start.label, card.id.short()),
+            ..start
+        },
     };
     startable.map(labelled).collect()
 }
@@ -26,12 +29,18 @@ pub fn start_buttons(cards: &[Card]) -> Vec<Button> {
 pub fn permission_buttons(request_id: &str, shown_whole: bool) -> Vec<Button> {
     let decide = |label, allow, style| button(label, &Action::Decide(request_id.to_owned(), allow), style);
     let allow = shown_whole.then(|| decide("Allow", true, ButtonStyle::Success));
-    allow.into_iter().chain([decide("Deny", false, ButtonStyle::Danger)]).collect()
+    allow
+        .into_iter()
+        .chain([decide("Deny", false, ButtonStyle::Danger)])
+        .collect()
 }
 
 pub fn page_buttons(previous: Option<Action>, next: Option<Action>) -> Vec<Button> {
     let pages = [("Previous", previous), ("Next", next)];
-    pages.into_iter().filter_map(|(label, page)| Some(button(label, &page?, ButtonStyle::Secondary))).collect()
+    pages
+        .into_iter()
+        .filter_map(|(label, page)| Some(button(label, &page?, ButtonStyle::Secondary)))
+        .collect()
 }
 
 pub fn whole_card_button(card: &Card) -> Button {
@@ -51,5 +60,9 @@ fn card_button(action: CardAction, card: &Card) -> Button {
 }
 
 fn button(label: &str, action: &Action, style: ButtonStyle) -> Button {
-    Button { label: label.to_owned(), id: action.id(), style }
+    Button {
+        label: label.to_owned(),
+        id: action.id(),
+        style,
+    }
 }

@@ -41,7 +41,10 @@ pub fn spell_out(mut reply: Reply) -> Reply {
             Typed::Decision => None,
         }
     };
-    let lines: Vec<_> = std::mem::take(&mut reply.buttons).into_iter().filter_map(instead).collect();
+    let lines: Vec<_> = std::mem::take(&mut reply.buttons)
+        .into_iter()
+        .filter_map(instead)
+        .collect();
     if !lines.is_empty() {
         reply.gap();
     }

@@ -14,12 +14,18 @@ pub struct Arguments {
 pub fn find_verb(typed: &str) -> Result<&'static VerbSpec, Misuse> {
     // OpenClaw takes `read` for `show`, and its users will type it here.
     let name = if same_name(typed, "read") { "show" } else { typed };
-    VERBS.iter().find(|spec| same_name(name, spec.name)).ok_or_else(|| Misuse::UnknownVerb(typed.to_owned()))
+    VERBS
+        .iter()
+        .find(|spec| same_name(name, spec.name))
+        .ok_or_else(|| Misuse::UnknownVerb(typed.to_owned()))
 }
 
 impl Arguments {
     pub(super) fn new(spec: &'static VerbSpec) -> Self {
-        Self { spec, values: Vec::new() }
+        Self {
+            spec,
+            values: Vec::new(),
+        }
     }
 
     /// The arguments of a native command.
@@ -34,7 +40,10 @@ impl Arguments {
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.values.iter().find(|(known, _)| *known == name).map(|(_, value)| value.as_str())
+        self.values
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, value)| value.as_str())
     }
 
     /// The value of an option that the table marks as required.
@@ -54,7 +63,11 @@ impl Arguments {
         if self.get(param.name).is_some() {
             return Err(Misuse::Repeated(self.spec, param));
         }
-        let typed = if param.kind == Kind::Verb { find_verb(bare_word(typed))?.name } else { typed };
+        let typed = if param.kind == Kind::Verb {
+            find_verb(bare_word(typed))?.name
+        } else {
+            typed
+        };
         let value = checked(param, typed).ok_or_else(|| Misuse::BadValue(param, typed.to_owned()))?;
         self.values.push((param.name, value));
         Ok(())
@@ -64,7 +77,9 @@ impl Arguments {
     pub(super) fn append(&mut self, param: &'static Param, lines: &str) {
         match self.values.iter_mut().find(|(name, _)| *name == param.name) {
             Some((_, text)) => text.push_str(lines),
-            None => self.values.push((param.name, lines.trim_start_matches('\n').to_owned())),
+            None => self
+                .values
+                .push((param.name, lines.trim_start_matches('\n').to_owned())),
         }
     }
 
@@ -83,8 +98,15 @@ fn checked(param: &Param, typed: &str) -> Option<String> {
     match param.kind {
         Kind::Text | Kind::Time => Some(typed.replace(['\u{a0}', '\u{202f}'], " ")),
         Kind::Flag => switch(word).map(|on| on.to_string()),
-        Kind::Count => word.parse::<u32>().ok().filter(|&count| count > 0).map(|count| count.to_string()),
-        Kind::Choice(choices) => choices.iter().find(|choice| same_name(word, choice)).map(|&choice| choice.to_owned()),
+        Kind::Count => word
+            .parse::<u32>()
+            .ok()
+            .filter(|&count| count > 0)
+            .map(|count| count.to_string()),
+        Kind::Choice(choices) => choices
+            .iter()
+            .find(|choice| same_name(word, choice))
+            .map(|&choice| choice.to_owned()),
         Kind::Card | Kind::Board | Kind::Agent | Kind::Verb => (!word.is_empty()).then(|| word.to_owned()),
     }
 }

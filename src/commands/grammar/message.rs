@@ -34,7 +34,12 @@ pub fn parse(text: &str) -> Result<Arguments, Misuse> {
     let text = trim(opt(prefix).parse(text).map_or(text, |(rest, _)| rest));
     let (rest, verb) = word(text).unwrap_or(("", "list"));
     let spec = find_verb(bare_word(verb).trim_start_matches(['/', '-', '—']))?;
-    Reader { rest: trim(rest), arguments: Arguments::new(spec), colons: false }.read()
+    Reader {
+        rest: trim(rest),
+        arguments: Arguments::new(spec),
+        colons: false,
+    }
+    .read()
 }
 
 struct Reader<'a> {
@@ -69,7 +74,9 @@ impl<'a> Reader<'a> {
     /// The lines below the first are kept as they are, since pasted logs and code are full of dashes.
     fn line_break(&mut self) {
         let below = trim(self.rest);
-        let more_options = self.option_at(below, false).is_some_and(|(_, o)| self.arguments.param(o.name).is_some());
+        let more_options = self
+            .option_at(below, false)
+            .is_some_and(|(_, o)| self.arguments.param(o.name).is_some());
         match self.body().filter(|_| !more_options) {
             Some(param) => self.arguments.append(param, std::mem::take(&mut self.rest)),
             None => self.rest = below,
@@ -94,8 +101,10 @@ impl<'a> Reader<'a> {
         let param = self.arguments.param(option.name).ok_or_else(unknown)?;
         self.colons |= option.marker == Marker::Colon;
         if param.kind == Kind::Flag && !option.has_value {
-            let (rest, state) =
-                switch_word(self.rest).ok().filter(|(rest, _)| self.ends_value(rest)).unwrap_or((self.rest, "true"));
+            let (rest, state) = switch_word(self.rest)
+                .ok()
+                .filter(|(rest, _)| self.ends_value(rest))
+                .unwrap_or((self.rest, "true"));
             self.rest = rest;
             return self.arguments.set(param, state);
         }
@@ -130,7 +139,13 @@ impl<'a> Reader<'a> {
 
     fn value(&mut self, param: &Param) -> &'a str {
         let is_text = matches!(param.kind, Kind::Text | Kind::Time);
-        let wraps_all = |(rest, _): &(&str, &str)| if is_text { self.ends_value(rest) } else { word_end(rest).is_ok() };
+        let wraps_all = |(rest, _): &(&str, &str)| {
+            if is_text {
+                self.ends_value(rest)
+            } else {
+                word_end(rest).is_ok()
+            }
+        };
         let (rest, value) = match quotation(self.rest).ok().filter(wraps_all) {
             Some(quoted) => quoted,
             None if is_text => return self.text(),

@@ -27,24 +27,39 @@ impl From<Misuse> for Reply {
         let (problem, advice) = match misuse {
             Misuse::UnknownVerb(typed) => {
                 let guess = nearest(&typed, VERBS.iter().map(|spec| spec.name)).map(str::to_owned);
-                let problem = Line::from("There is no command ").code(echo(&typed)).text(".").then(did_you_mean(guess));
-                (problem, Line::new().code(typed_command("help")).text(" lists them all."))
+                let problem = Line::from("There is no command ")
+                    .code(echo(&typed))
+                    .text(".")
+                    .then(did_you_mean(guess));
+                (
+                    problem,
+                    Line::new().code(typed_command("help")).text(" lists them all."),
+                )
             }
             Misuse::UnknownOption(spec, typed) => unknown_option(spec, &typed),
             Misuse::Stray(spec, typed) => {
-                let problem = Line::new().code(spec.name).text(" did not expect ").code(echo(&typed)).text(".");
+                let problem = Line::new()
+                    .code(spec.name)
+                    .text(" did not expect ")
+                    .code(echo(&typed))
+                    .text(".");
                 (problem.then(did_you_mean(option_for(spec, &typed))), usage_line(spec))
             }
             Misuse::Missing(spec, param) => {
-                let problem = Line::new().code(spec.name).text(" needs a value for ").code(param.name).text(".");
+                let problem = Line::new()
+                    .code(spec.name)
+                    .text(" needs a value for ")
+                    .code(param.name)
+                    .text(".");
                 (problem, Line::from("For example: ").code(typed_command(spec.example)))
             }
             Misuse::Repeated(spec, param) => (Line::new().code(param.name).text(" was given twice."), usage_line(spec)),
             Misuse::BadValue(param, typed) => bad_value(param, &typed),
             Misuse::UnknownButton => ("That button no longer works.".into(), "Run the command again.".into()),
-            Misuse::TooLong(limit) => {
-                (format!("That message is over {} KiB.", limit / 1024).into(), "Put long text in comments.".into())
-            }
+            Misuse::TooLong(limit) => (
+                format!("That message is over {} KiB.", limit / 1024).into(),
+                "Put long text in comments.".into(),
+            ),
         };
         let mut reply = Reply::saying(Tone::Refusal, problem);
         reply.line(advice);
@@ -59,20 +74,34 @@ fn unknown_option(spec: &VerbSpec, typed: &str) -> (Line, Line) {
     } else {
         usage_line(spec)
     };
-    let problem = Line::new().code(spec.name).text(" has no option ").code(format!("--{}", echo(typed))).text(".");
+    let problem = Line::new()
+        .code(spec.name)
+        .text(" has no option ")
+        .code(format!("--{}", echo(typed)))
+        .text(".");
     (problem.then(did_you_mean(guess)), advice)
 }
 
 fn bad_value(param: &Param, typed: &str) -> (Line, Line) {
     let (guess, takes) = match param.kind {
-        Kind::Choice(choices) => (nearest(typed, choices.iter().copied()), format!("one of {}", choices.join(", "))),
+        Kind::Choice(choices) => (
+            nearest(typed, choices.iter().copied()),
+            format!("one of {}", choices.join(", ")),
+        ),
         Kind::Flag => (None, "true or false".to_owned()),
         Kind::Count => (None, "a whole number from 1".to_owned()),
         Kind::Card => (None, "a card's id, or the start of it".to_owned()),
         Kind::Text | Kind::Time | Kind::Board | Kind::Agent | Kind::Verb => (None, "a name".to_owned()),
     };
-    let problem = Line::new().code(param.name).text(" cannot be ").code(echo(typed)).text(".");
-    (problem.then(did_you_mean(guess.map(str::to_owned))), format!("It takes {takes}.").into())
+    let problem = Line::new()
+        .code(param.name)
+        .text(" cannot be ")
+        .code(echo(typed))
+        .text(".");
+    (
+        problem.then(did_you_mean(guess.map(str::to_owned))),
+        format!("It takes {takes}.").into(),
+    )
 }
 
 /// The option that stray words were probably meant for.
@@ -96,13 +125,26 @@ fn did_you_mean(guess: Option<String>) -> Line {
 }
 
 fn echo(typed: &str) -> String {
-    if typed.is_empty() { "\"\"".to_owned() } else { shorten(typed, ECHO_CHARS).into_owned() }
+    if typed.is_empty() {
+        "\"\"".to_owned()
+    } else {
+        shorten(typed, ECHO_CHARS).into_owned()
+    }
 }
 
 fn nearest<'a>(typed: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let typed = echo(typed).to_lowercase();
     candidates
-        .map(|name| (if name.starts_with(&typed) { 1 } else { strsim::damerau_levenshtein(&typed, name) }, name))
+        .map(|name| {
+            (
+                if name.starts_with(&typed) {
+                    1
+                } else {
+                    strsim::damerau_levenshtein(&typed, name)
+                },
+                name,
+            )
+        })
         .filter(|&(distance, name)| distance <= name.len().div_ceil(3))
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, name)| name)

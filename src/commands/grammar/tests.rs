@@ -14,7 +14,11 @@ fn understood(typed: &str) -> String {
 }
 
 fn spelled(arguments: &Arguments) -> String {
-    let given = arguments.spec.params.iter().filter_map(|p| Some(format!(" {}=[{}]", p.name, arguments.get(p.name)?)));
+    let given = arguments
+        .spec
+        .params
+        .iter()
+        .filter_map(|p| Some(format!(" {}=[{}]", p.name, arguments.get(p.name)?)));
     format!("{}{}", arguments.spec.name, given.collect::<String>())
 }
 
@@ -31,12 +35,21 @@ fn quotes_go_only_when_they_wrap_the_whole_value() {
         ("create “Renew the TLS cert”", "create title=[Renew the TLS cert]"),
         ("create “Mixed quotes\" --run", "create title=[Mixed quotes] run=[true]"),
         ("create 'Don't cache'", "create title=[Don't cache]"),
-        ("create \"Add a --verbose flag\" --labels 'a, b'", "create title=[Add a --verbose flag] labels=[a, b]"),
+        (
+            "create \"Add a --verbose flag\" --labels 'a, b'",
+            "create title=[Add a --verbose flag] labels=[a, b]",
+        ),
         ("create \"Save\" and \"Load\"", "create title=[\"Save\" and \"Load\"]"),
-        ("create Don't cache the user’s avatar", "create title=[Don't cache the user’s avatar]"),
+        (
+            "create Don't cache the user’s avatar",
+            "create title=[Don't cache the user’s avatar]",
+        ),
         ("create Support 27\" screens", "create title=[Support 27\" screens]"),
         ("create Clean C:\\temp", "create title=[Clean C:\\temp]"),
-        ("create Speed up `git log --all` --run", "create title=[Speed up `git log --all`] run=[true]"),
+        (
+            "create Speed up `git log --all` --run",
+            "create title=[Speed up `git log --all`] run=[true]",
+        ),
         ("edit 7f4a --notes \"\"", "edit card=[7f4a] notes=[]"),
     ]);
 }
@@ -48,10 +61,19 @@ fn a_dash_starts_an_option_only_before_its_name() {
             "create Checkout — retry 2–3 times —priority high",
             "create title=[Checkout — retry 2–3 times] priority=[high]",
         ),
-        ("create Slow —really slow –run", "create title=[Slow —really slow] run=[true]"),
+        (
+            "create Slow —really slow –run",
+            "create title=[Slow —really slow] run=[true]",
+        ),
         ("create Before -- after", "create title=[Before -- after]"),
-        ("comment 7f4a --force, --text or --help", "comment card=[7f4a] text=[--force, --text or --help]"),
-        ("retry 7f4a —note Pass --release", "retry card=[7f4a] note=[Pass --release]"),
+        (
+            "comment 7f4a --force, --text or --help",
+            "comment card=[7f4a] text=[--force, --text or --help]",
+        ),
+        (
+            "retry 7f4a —note Pass --release",
+            "retry card=[7f4a] note=[Pass --release]",
+        ),
     ]);
 }
 
@@ -64,8 +86,14 @@ fn untidy_input_reads_as_the_clean_form() {
         ("create Fix\u{a0}login", "create title=[Fix login]"),
         ("/workboard", "list"),
         ("read 7f4a", "show card=[7f4a]"),
-        ("list --include_archived yes --agent @codex", "list agent=[codex] include-archived=[true]"),
-        ("create --priority high --run Yes we can", "create title=[Yes we can] priority=[high] run=[true]"),
+        (
+            "list --include_archived yes --agent @codex",
+            "list agent=[codex] include-archived=[true]",
+        ),
+        (
+            "create --priority high --run Yes we can",
+            "create title=[Yes we can] priority=[high] run=[true]",
+        ),
         ("move card:7f4a status: review", "move card=[7f4a] status=[review]"),
         ("list search:log in status:todo", "list status=[todo] search=[log in]"),
         ("create Status: page is down", "create title=[Status: page is down]"),
@@ -81,9 +109,18 @@ fn lines_below_the_first_are_kept_as_typed() {
             "create Fix login\r\nRun it with --run\r\n  indented",
             "create title=[Fix login] notes=[Run it with --run\n  indented]",
         ),
-        ("create Fix login --notes One\n\nTwo", "create title=[Fix login] notes=[One\n\nTwo]"),
-        ("create Fix login\n--priority high\nWhy", "create title=[Fix login] notes=[Why] priority=[high]"),
-        ("create Fix --notes \"One\nTwo\" --run", "create title=[Fix] notes=[One\nTwo] run=[true]"),
+        (
+            "create Fix login --notes One\n\nTwo",
+            "create title=[Fix login] notes=[One\n\nTwo]",
+        ),
+        (
+            "create Fix login\n--priority high\nWhy",
+            "create title=[Fix login] notes=[Why] priority=[high]",
+        ),
+        (
+            "create Fix --notes \"One\nTwo\" --run",
+            "create title=[Fix] notes=[One\nTwo] run=[true]",
+        ),
         ("edit 7f4a --notes\nOne\nTwo", "edit card=[7f4a] notes=[One\nTwo]"),
         ("comment 7f4a One\nTwo", "comment card=[7f4a] text=[One\nTwo]"),
         ("retry 7f4a\nOne", "retry card=[7f4a] note=[One]"),
@@ -108,7 +145,11 @@ fn a_mistake_is_answered_with_the_nearest_right_word() {
         "move 7f4a",
         "dispatch --max-starts 0",
     ];
-    insta::assert_snapshot!(typed.map(|typed| format!("» {typed}\n{}", understood(typed))).join("\n"));
+    insta::assert_snapshot!(
+        typed
+            .map(|typed| format!("» {typed}\n{}", understood(typed)))
+            .join("\n")
+    );
 }
 
 #[test]
@@ -154,7 +195,17 @@ fn times_are_read_as_people_type_them() {
     for (typed, instant) in cases {
         assert_eq!(parse_time(typed, &wednesday), instant.parse().ok(), "for {typed:?}");
     }
-    for unclear in ["", "soon", "9", "1/2/30", "25:00", "13pm", "feb 30", "tomorrow 9am Nowhere", "in 99999999 days"] {
+    for unclear in [
+        "",
+        "soon",
+        "9",
+        "1/2/30",
+        "25:00",
+        "13pm",
+        "feb 30",
+        "tomorrow 9am Nowhere",
+        "in 99999999 days",
+    ] {
         assert_eq!(parse_time(unclear, &wednesday), None, "for {unclear:?}");
     }
 }
@@ -162,7 +213,10 @@ fn times_are_read_as_people_type_them() {
 /// Messages built from the pieces that the grammar gives meaning to.
 fn near_misses() -> impl Strategy<Value = String> {
     let piece = "( |\n|\u{a0}|--|—|=|:|\"|“|”|'|`|#|notes|status|run|card|ready|to|7f4a|in 2h|請|👩‍💻|\\PC)";
-    (prop::sample::select(VERBS.iter().map(|spec| spec.name).collect::<Vec<_>>()), prop::collection::vec(piece, 0..14))
+    (
+        prop::sample::select(VERBS.iter().map(|spec| spec.name).collect::<Vec<_>>()),
+        prop::collection::vec(piece, 0..14),
+    )
         .prop_map(|(verb, pieces)| format!("{verb} {}", pieces.concat()))
 }
 

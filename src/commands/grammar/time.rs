@@ -12,7 +12,15 @@ use nom::sequence::{delimited, preceded, terminated};
 
 use super::tokens::{Parsed, trim};
 
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const WEEKDAYS: [&str; 7] = [
+    "monday",
+    "tuesday",
+    "wednesday",
+    "thursday",
+    "friday",
+    "saturday",
+    "sunday",
+];
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -53,7 +61,10 @@ fn chat_timestamp(input: &str) -> Parsed<'_, i64> {
 }
 
 fn delay(text: &str) -> Option<Span> {
-    let text = text.strip_prefix("in ").or(text.strip_suffix(" from now")).unwrap_or(text);
+    let text = text
+        .strip_prefix("in ")
+        .or(text.strip_suffix(" from now"))
+        .unwrap_or(text);
     match text.split_once(' ') {
         Some(("a" | "an", unit)) => format!("1 {unit}").parse().ok(),
         Some(("next", "week")) => "1 week".parse().ok(),
@@ -103,17 +114,25 @@ fn day(input: &str, today: Date) -> Parsed<'_, Date> {
         (month(), space1, ordinal()).map(|(month, _, day)| (month, day)),
         (ordinal(), space1, month()).map(|(day, _, month)| (month, day)),
     ));
-    let year = preceded((opt(char(',')), space1), i16.map_opt(|year| (year >= 1970).then_some(year)));
+    let year = preceded(
+        (opt(char(',')), space1),
+        i16.map_opt(|year| (year >= 1970).then_some(year)),
+    );
     let written = (month_and_day, opt(year)).map_opt(|((month, day), year)| match year {
         Some(year) => Date::new(year, month, day).ok(),
-        None => (0..=1).filter_map(|ahead| Date::new(today.year() + ahead, month, day).ok()).find(|day| *day >= today),
+        None => (0..=1)
+            .filter_map(|ahead| Date::new(today.year() + ahead, month, day).ok())
+            .find(|day| *day >= today),
     });
     preceded(opt(alt((tag("on "), tag("next ")))), alt((iso, written, named))).parse(input)
 }
 
 /// The place from 1 of the name that `typed` begins, given three letters or more.
 fn position(typed: &str, names: &[&str]) -> Option<i8> {
-    (1..).zip(names).find(|(_, name)| typed.len() >= 3 && name.starts_with(typed)).map(|(place, _)| place)
+    (1..)
+        .zip(names)
+        .find(|(_, name)| typed.len() >= 3 && name.starts_with(typed))
+        .map(|(place, _)| place)
 }
 
 fn clock(input: &str) -> Parsed<'_, Time> {

@@ -14,7 +14,11 @@ const QUOTE_FAMILIES: [&str; 3] = ["\"“”„", "'‘’", "«»"];
 
 /// White space, and the invisible marks that pasting and right-to-left keyboards leave around words.
 pub(super) fn is_blank(character: char) -> bool {
-    character.is_whitespace() || matches!(character, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
+    character.is_whitespace()
+        || matches!(
+            character,
+            '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}'
+        )
 }
 
 pub(super) fn trim(text: &str) -> &str {
@@ -36,14 +40,20 @@ pub(super) fn word_end(input: &str) -> Parsed<'_, ()> {
 
 /// An id or a name without what people put around one: backticks, a leading `#` or `@`, a closing full stop.
 pub fn bare_word(text: &str) -> &str {
-    trim(text).trim_start_matches(['`', '#', '@']).trim_end_matches(['`', '.', ',', '!', '?'])
+    trim(text)
+        .trim_start_matches(['`', '#', '@'])
+        .trim_end_matches(['`', '.', ',', '!', '?'])
 }
 
 /// The inside of a quotation. A quote that is followed by a letter is an apostrophe, or opens an inner one.
 pub(super) fn quotation(input: &str) -> Parsed<'_, &str> {
     let no_match = nom::Err::Error(());
     let (inside, opening) = satisfy(|c| QUOTE_FAMILIES.iter().any(|family| family.contains(c))).parse(input)?;
-    let closes = |c: char| QUOTE_FAMILIES.iter().any(|family| family.contains(opening) && family.contains(c));
+    let closes = |c: char| {
+        QUOTE_FAMILIES
+            .iter()
+            .any(|family| family.contains(opening) && family.contains(c))
+    };
     inside
         .match_indices(closes)
         .map(|(at, quote)| (&inside[at + quote.len()..], &inside[..at]))
@@ -83,18 +93,30 @@ pub(super) fn option_name(input: &str) -> Parsed<'_, OptionName<'_>> {
     let has_value = alt((value(true, one_of("=:")), value(false, word_end)));
     let colon = (success(Marker::Colon), terminated(name, char(':')), success(true));
     alt(((marker, name, has_value), colon))
-        .map(|(marker, name, has_value)| OptionName { name, marker, has_value })
+        .map(|(marker, name, has_value)| OptionName {
+            name,
+            marker,
+            has_value,
+        })
         .parse(input)
 }
 
 fn name(input: &str) -> Parsed<'_, &str> {
     let first = take_while1(|c: char| c.is_ascii_alphabetic());
-    recognize((first, take_while(|c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_'))).parse(input)
+    recognize((
+        first,
+        take_while(|c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_'),
+    ))
+    .parse(input)
 }
 
 pub(super) fn switch(text: &str) -> Option<bool> {
     let is_one_of = |words: [&str; 3]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-    if is_one_of(["true", "yes", "on"]) { Some(true) } else { is_one_of(["false", "no", "off"]).then_some(false) }
+    if is_one_of(["true", "yes", "on"]) {
+        Some(true)
+    } else {
+        is_one_of(["false", "no", "off"]).then_some(false)
+    }
 }
 
 /// A word that turns a flag on or off.

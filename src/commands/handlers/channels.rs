@@ -7,7 +7,9 @@ use crate::model::{BoardId, CardId, ChatId, Error, Result};
 
 impl Commands {
     pub(super) async fn bind(&self, grant: &Grant, channel: ChatId, board: BoardId) -> Result<Reply> {
-        let bound = Line::from("This channel now has board ").strong(board.to_string()).text(".");
+        let bound = Line::from("This channel now has board ")
+            .strong(board.to_string())
+            .text(".");
         self.store.write(grant, move |tx| tx.bind(&channel, &board)).await?;
         let mut reply = Reply::saying(Tone::Success, bound);
         reply.line("Everyone here can read it, and its notices will come here.");
@@ -19,24 +21,45 @@ impl Commands {
         let board = self.store.write(grant, move |tx| tx.unbind(&channel)).await?;
         let board = board.ok_or_else(|| Error::refused("This channel has no board."))?;
         let closed = Line::from("Board ").strong(board.to_string());
-        Ok(Reply::saying(Tone::Success, closed.text(" is closed to this channel. Its cards are kept.")))
+        Ok(Reply::saying(
+            Tone::Success,
+            closed.text(" is closed to this channel. Its cards are kept."),
+        ))
     }
 
     pub(super) async fn live_board(&self, grant: &Grant) -> Result<Reply> {
-        let place = grant.origin().cloned().zip(grant.board().cloned()).filter(|_| !grant.is_private());
+        let place = grant
+            .origin()
+            .cloned()
+            .zip(grant.board().cloned())
+            .filter(|_| !grant.is_private());
         let (channel, board) = place.ok_or_else(|| {
             Error::refused("A live board needs a bound channel in which everyone may read. Here, use /workboard list.")
         })?;
-        self.store.write(grant, move |tx| tx.ask_for_live_board(&channel, board)).await?;
+        self.store
+            .write(grant, move |tx| tx.ask_for_live_board(&channel, board))
+            .await?;
         Ok(Reply::saying(Tone::Success, "Pinning a live board here."))
     }
 
     pub(super) async fn follow(&self, grant: &Grant, id: CardId, person: ChatId, following: bool) -> Result<Reply> {
         let unfollow = typed_command(&format!("unfollow {}", id.short()));
         let card = self.store.set_following(grant, id, person, following).await?;
-        let mut reply = views::changed(if following { "Following " } else { "No longer following " }, &card, grant);
+        let mut reply = views::changed(
+            if following {
+                "Following "
+            } else {
+                "No longer following "
+            },
+            &card,
+            grant,
+        );
         if following {
-            reply.line(Line::from("You will be pinged on its notices until ").code(unfollow).text("."));
+            reply.line(
+                Line::from("You will be pinged on its notices until ")
+                    .code(unfollow)
+                    .text("."),
+            );
         }
         Ok(reply)
     }

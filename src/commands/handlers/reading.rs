@@ -22,13 +22,17 @@ impl Commands {
         room: Room,
     ) -> Result<Reply> {
         let filter = filters.clone().into();
-        let page = self.store.read(grant, |tx| tx.summaries(&filter, Order::Attention, cursor, PAGE_CARDS))?;
+        let page = self
+            .store
+            .read(grant, |tx| tx.summaries(&filter, Order::Attention, cursor, PAGE_CARDS))?;
         let mut reply = views::list(&page, &filters, grant.scope(filters.board.as_ref())?.as_ref());
 
         let turn =
             |cursor: Option<Cursor>, filters: &FiltersRef| Some(Action::List(cursor?.to_string(), filters.clone()));
         let mut carried = FiltersRef::Inline(filters.clone());
-        let mut turns = [page.previous, page.next].into_iter().filter_map(|cursor| turn(cursor, &carried));
+        let mut turns = [page.previous, page.next]
+            .into_iter()
+            .filter_map(|cursor| turn(cursor, &carried));
         if room == Room::Message && turns.any(|turn| !turn.fits_an_id()) {
             carried = FiltersRef::Saved(self.store.save_filters(grant, &filters).await?);
         }
@@ -46,9 +50,10 @@ impl Commands {
         if room == Room::Message {
             let (part, parts) = views::keep_part(&mut reply, part);
             let turn = |part| Action::Show(CardRef::to(&card), part);
-            reply
-                .buttons
-                .extend(page_buttons(part.checked_sub(1).map(turn), (part + 1 < parts).then(|| turn(part + 1))));
+            reply.buttons.extend(page_buttons(
+                part.checked_sub(1).map(turn),
+                (part + 1 < parts).then(|| turn(part + 1)),
+            ));
             reply.footer = (parts > 1).then(|| format!("Page {} of {parts}", part + 1));
         }
         reply.buttons.extend(sheet.abridged.then(|| whole_card_button(&card)));
@@ -64,8 +69,14 @@ impl Commands {
                     return Ok(whole);
                 }
                 let heading = Line::from("The whole history of ").then(card_row(&(&card).into(), false));
-                let file = File { name: "card.txt".to_owned(), text: whole.to_string() };
-                Ok(Reply { files: vec![file], ..Reply::saying(Tone::Neutral, heading) })
+                let file = File {
+                    name: "card.txt".to_owned(),
+                    text: whole.to_string(),
+                };
+                Ok(Reply {
+                    files: vec![file],
+                    ..Reply::saying(Tone::Neutral, heading)
+                })
             })
             .await
     }
@@ -76,7 +87,10 @@ impl Commands {
             for board in tx.board_ids(board)? {
                 cards.extend(tx.cards_with_findings(&board, PAGE_CARDS - cards.len())?);
                 let found = tx.count_with_findings(&board, FINDINGS_COUNTED)?;
-                total = Total { count: total.count + found.count, exact: total.exact && found.exact };
+                total = Total {
+                    count: total.count + found.count,
+                    exact: total.exact && found.exact,
+                };
             }
             Ok(views::diagnostics(&cards, total, board.is_none(), tx.now()))
         })

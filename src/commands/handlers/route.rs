@@ -28,7 +28,11 @@ impl Commands {
             Command::Pause(board) => self.pause(grant, &board).await,
             Command::Resume(board) => self.resume(grant, &board).await,
             Command::Decide { request, allow } => self.decide(grant, &request, allow),
-            Command::Follow { card, person, following } => self.follow(grant, card, person, following).await,
+            Command::Follow {
+                card,
+                person,
+                following,
+            } => self.follow(grant, card, person, following).await,
             Command::LiveBoard => self.live_board(grant).await,
             Command::Bind { channel, board } => self.bind(grant, channel, board).await,
             Command::Unbind(channel) => self.unbind(grant, channel).await,

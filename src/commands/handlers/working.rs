@@ -14,15 +14,26 @@ impl Commands {
         let mut reply = views::dispatch_reply(&report, every_board);
         if let Some(todo) = report.waiting.iter().find(|group| group.reason == Reason::InTodo) {
             let named = todo.cards.iter().take(views::CARDS_NAMED);
-            let cards: Vec<_> =
-                self.store.read(grant, |tx| named.filter_map(|card| tx.find_card(&card.id).transpose()).collect())?;
+            let cards: Vec<_> = self.store.read(grant, |tx| {
+                named.filter_map(|card| tx.find_card(&card.id).transpose()).collect()
+            })?;
             reply.buttons = start_buttons(&cards);
         }
         Ok(reply)
     }
 
     pub(super) async fn start(&self, grant: &Grant, id: &CardId, agent: Option<String>) -> Result<Reply> {
-        let start = self.dispatcher.start(grant, id, AgentChoice { agent, ..AgentChoice::default() }).await?;
+        let start = self
+            .dispatcher
+            .start(
+                grant,
+                id,
+                AgentChoice {
+                    agent,
+                    ..AgentChoice::default()
+                },
+            )
+            .await?;
         if matches!(start, Start::Skipped(_)) {
             start.clone().into_result()?;
         }
@@ -50,7 +61,10 @@ impl Commands {
     }
 
     pub(super) async fn stop(&self, grant: &Grant, id: &CardId, run: Option<String>) -> Result<Reply> {
-        Ok(views::stop_reply(id, self.dispatcher.stop(grant, id, run.as_deref()).await?))
+        Ok(views::stop_reply(
+            id,
+            self.dispatcher.stop(grant, id, run.as_deref()).await?,
+        ))
     }
 
     pub(super) fn log(&self, grant: &Grant, id: &CardId, room: Room) -> Result<Reply> {
@@ -59,15 +73,29 @@ impl Commands {
 
     pub(super) async fn pause(&self, grant: &Grant, board: &BoardId) -> Result<Reply> {
         self.dispatcher.pause(grant, board).await?;
-        let mut reply = Reply::saying(Tone::Success, Line::from("Paused board ").strong(board.to_string()).text("."));
-        reply.line(Line::from("Running cards carry on. No more start until ").code("/workboard resume").text("."));
+        let mut reply = Reply::saying(
+            Tone::Success,
+            Line::from("Paused board ").strong(board.to_string()).text("."),
+        );
+        reply.line(
+            Line::from("Running cards carry on. No more start until ")
+                .code("/workboard resume")
+                .text("."),
+        );
         Ok(reply)
     }
 
     pub(super) async fn resume(&self, grant: &Grant, board: &BoardId) -> Result<Reply> {
         let Resumed { was_paused, released } = self.dispatcher.resume(grant, board).await?;
-        let state = if was_paused { " can start cards again." } else { " was not paused." };
-        let mut reply = Reply::saying(Tone::Success, Line::from("Board ").strong(board.to_string()).text(state));
+        let state = if was_paused {
+            " can start cards again."
+        } else {
+            " was not paused."
+        };
+        let mut reply = Reply::saying(
+            Tone::Success,
+            Line::from("Board ").strong(board.to_string()).text(state),
+        );
         if !released.is_empty() {
             reply.line(format!("No longer held: {}.", released.join(", ")));
         }
@@ -76,7 +104,11 @@ impl Commands {
 
     pub(super) fn decide(&self, grant: &Grant, request: &str, allow: bool) -> Result<Reply> {
         let request = self.dispatcher.decide(grant, request, allow)?;
-        let outcome = if allow { "may do that, this once." } else { "has been told no." };
+        let outcome = if allow {
+            "may do that, this once."
+        } else {
+            "has been told no."
+        };
         Ok(Reply::saying(Tone::Success, format!("{} {outcome}", request.agent)))
     }
 }

@@ -19,7 +19,10 @@ impl Commands {
             match &card.agent_id {
                 _ if agents.is_empty() => {}
                 Some(named) if !agents.contains(named) => {
-                    reply.line(format!("No agent named {named} is configured here, only {}.", agents.join(", ")));
+                    reply.line(format!(
+                        "No agent named {named} is configured here, only {}.",
+                        agents.join(", ")
+                    ));
                 }
                 _ => reply.buttons = start_buttons(&[card]),
             }
@@ -63,8 +66,15 @@ impl Commands {
     }
 
     pub(super) async fn move_card(&self, grant: &Grant, id: CardId, status: Status) -> Result<Reply> {
-        let card = self.store.write(grant, move |tx| board::move_card(tx, &id.into(), status.into())).await?;
-        Ok(views::changed(Line::from("Moved to ").strong(card.status.as_str()).text(": "), &card, grant))
+        let card = self
+            .store
+            .write(grant, move |tx| board::move_card(tx, &id.into(), status.into()))
+            .await?;
+        Ok(views::changed(
+            Line::from("Moved to ").strong(card.status.as_str()).text(": "),
+            &card,
+            grant,
+        ))
     }
 
     pub(super) async fn approve(&self, grant: &Grant, id: CardId, shown: Shown) -> Result<Reply> {
@@ -73,7 +83,10 @@ impl Commands {
             board::move_card(tx, &id.into(), Status::Done.into())
         };
         let card = self.store.write(grant, approve).await?;
-        Ok(Reply::saying(Tone::Success, views::short_id(&card.id).text(" is done.")))
+        Ok(Reply::saying(
+            Tone::Success,
+            views::short_id(&card.id).text(" is done."),
+        ))
     }
 
     pub(super) async fn comment(&self, grant: &Grant, id: CardId, text: Note) -> Result<Reply> {
@@ -85,8 +98,15 @@ impl Commands {
     }
 
     pub(super) async fn archive(&self, grant: &Grant, id: CardId, archived: bool) -> Result<Reply> {
-        let card = self.store.write(grant, move |tx| board::archive(tx, &id.into(), archived)).await?;
-        Ok(views::changed(if archived { "Archived " } else { "Brought back " }, &card, grant))
+        let card = self
+            .store
+            .write(grant, move |tx| board::archive(tx, &id.into(), archived))
+            .await?;
+        Ok(views::changed(
+            if archived { "Archived " } else { "Brought back " },
+            &card,
+            grant,
+        ))
     }
 }
 

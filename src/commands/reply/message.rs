@@ -68,7 +68,10 @@ pub struct File {
 
 impl Reply {
     pub fn new(tone: Tone) -> Self {
-        Self { tone, ..Self::default() }
+        Self {
+            tone,
+            ..Self::default()
+        }
     }
 
     /// A reply of one line.
@@ -79,7 +82,10 @@ impl Reply {
     }
 
     pub fn titled(tone: Tone, title: impl Into<String>) -> Self {
-        Self { title: Some(title.into()), ..Self::new(tone) }
+        Self {
+            title: Some(title.into()),
+            ..Self::new(tone)
+        }
     }
 
     pub fn line(&mut self, line: impl Into<Line>) {

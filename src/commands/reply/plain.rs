@@ -41,7 +41,10 @@ impl Display for Span {
             Self::Text(text) | Self::Strong(text) | Self::Code(text) => printable_line(text).fmt(out),
             Self::Person(text) | Self::Link(text) => printable_line(text).fmt(out),
             Self::Time(millis) => match Timestamp::from_millisecond(*millis) {
-                Ok(time) => time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M %Z").fmt(out),
+                Ok(time) => time
+                    .to_zoned_datetime(TimeZone::system())
+                    .strftime("%Y-%m-%d %H:%M %Z")
+                    .fmt(out),
                 Err(_) => write!(out, "{millis} ms after 1970"),
             },
         }
@@ -82,5 +85,6 @@ impl Display for Reply {
 }
 
 fn write_indented(out: &mut Formatter<'_>, indent: &str, text: &str) -> fmt::Result {
-    text.lines().try_for_each(|line| writeln!(out, "{indent}{}", printable_line(line)))
+    text.lines()
+        .try_for_each(|line| writeln!(out, "{indent}{}", printable_line(line)))
 }

@@ -64,27 +64,43 @@ impl Resolver<'_> {
     /// The configured spelling of an agent's name. Any other name stays, since a card may be for an outside agent.
     pub fn agent(&self, typed: &str) -> Result<String> {
         let configured = self.commands.dispatcher.agent_names(&self.grant, None)?;
-        Ok(configured.into_iter().find(|name| name.eq_ignore_ascii_case(typed)).unwrap_or_else(|| typed.to_owned()))
+        Ok(configured
+            .into_iter()
+            .find(|name| name.eq_ignore_ascii_case(typed))
+            .unwrap_or_else(|| typed.to_owned()))
     }
 
     pub fn room(&self) -> Room {
-        if matches!(self.sender, Sender::Chat(_)) { Room::Message } else { Room::Unlimited }
+        if matches!(self.sender, Sender::Chat(_)) {
+            Room::Message
+        } else {
+            Room::Unlimited
+        }
     }
 
     pub fn person(&self) -> Result<ChatId> {
         match self.sender {
             Sender::Chat(sender) => Ok(sender.user.clone()),
-            _ => Err(Error::refused("Followers are pinged in Discord, so follow a card from there.")),
+            _ => Err(Error::refused(
+                "Followers are pinged in Discord, so follow a card from there.",
+            )),
         }
     }
 
     /// The channel that the command came from, if chat may choose its board.
     pub fn bindable_channel(&self) -> Result<ChatId> {
-        let Sender::Chat(ChatSender { channel: Some(channel), .. }) = self.sender else {
-            return Err(Error::refused("Only a server's channel can have a board. Use this command in that channel."));
+        let Sender::Chat(ChatSender {
+            channel: Some(channel), ..
+        }) = self.sender
+        else {
+            return Err(Error::refused(
+                "Only a server's channel can have a board. Use this command in that channel.",
+            ));
         };
         match self.commands.gate.configured_channel(channel) {
-            Some(_) => Err(Error::refused("The config file sets this channel's board. Change it there and restart.")),
+            Some(_) => Err(Error::refused(
+                "The config file sets this channel's board. Change it there and restart.",
+            )),
             None => Ok(channel.clone()),
         }
     }

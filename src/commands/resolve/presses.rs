@@ -15,28 +15,52 @@ impl Resolver<'_> {
     pub fn press(&mut self, action: &Action, on: Pressed) -> Result<Resolved> {
         let room = self.room();
         Ok(Resolved::Command(match action {
-            Action::List(cursor, filters) => {
-                Command::List { filters: self.paged_filters(filters)?, cursor: Some(cursor.parse()?), room }
-            }
-            Action::Show(card, part) => Command::Show { card: self.card(card.as_str())?.id, part: *part, room },
-            Action::All(card) => Command::ShowAll { card: self.card(card.as_str())?.id, room },
-            Action::Follow(card) => {
-                Command::Follow { card: self.card(card.as_str())?.id, person: self.person()?, following: true }
-            }
+            Action::List(cursor, filters) => Command::List {
+                filters: self.paged_filters(filters)?,
+                cursor: Some(cursor.parse()?),
+                room,
+            },
+            Action::Show(card, part) => Command::Show {
+                card: self.card(card.as_str())?.id,
+                part: *part,
+                room,
+            },
+            Action::All(card) => Command::ShowAll {
+                card: self.card(card.as_str())?.id,
+                room,
+            },
+            Action::Follow(card) => Command::Follow {
+                card: self.card(card.as_str())?.id,
+                person: self.person()?,
+                following: true,
+            },
             Action::Card(action, target, shown) => {
                 let card = self.card_as_shown(*action, target, *shown)?;
                 let run = card.run().map(str::to_owned);
                 match action {
-                    CardAction::Start => Command::Start { card: card.id, agent: None },
+                    CardAction::Start => Command::Start {
+                        card: card.id,
+                        agent: None,
+                    },
                     CardAction::Stop => Command::Stop { card: card.id, run },
-                    CardAction::Approve => Command::Approve { card: card.id, shown: *shown },
-                    CardAction::Retry => Command::Retry { card: card.id, note: None, run },
+                    CardAction::Approve => Command::Approve {
+                        card: card.id,
+                        shown: *shown,
+                    },
+                    CardAction::Retry => Command::Retry {
+                        card: card.id,
+                        note: None,
+                        run,
+                    },
                     CardAction::Answer | CardAction::RequestChanges => {
                         return Ok(Resolved::Form(forms::note(*action, &card, on == Pressed::Private)));
                     }
                 }
             }
-            Action::Decide(request, allow) => Command::Decide { request: request.clone(), allow: *allow },
+            Action::Decide(request, allow) => Command::Decide {
+                request: request.clone(),
+                allow: *allow,
+            },
             Action::Note(..) | Action::Capture => return Err(Error::invalid("That is a form, not a button.")),
         }))
     }
@@ -46,9 +70,16 @@ impl Resolver<'_> {
             Action::Note(action, target, shown, _) => {
                 let note = parsed(forms::NOTE, forms::value(fields, forms::NOTE))?;
                 let card = self.card_as_shown(*action, target, *shown)?;
-                Ok(Command::Retry { run: card.run().map(str::to_owned), card: card.id, note: Some(note) })
+                Ok(Command::Retry {
+                    run: card.run().map(str::to_owned),
+                    card: card.id,
+                    note: Some(note),
+                })
             }
-            Action::Capture => Ok(Command::Create { fields: Box::new(forms::captured(fields)?), run: false }),
+            Action::Capture => Ok(Command::Create {
+                fields: Box::new(forms::captured(fields)?),
+                run: false,
+            }),
             _ => Err(Error::invalid("That is a button, not a form.")),
         }
     }

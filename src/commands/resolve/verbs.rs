@@ -15,9 +15,20 @@ impl Resolver<'_> {
     pub fn verb(&mut self, given: &Arguments) -> Result<Command> {
         let room = self.room();
         Ok(match given.spec.verb {
-            Verb::List => Command::List { filters: self.filters(given)?, cursor: optional(given, "from")?, room },
-            Verb::Show if given.flag("all") => Command::ShowAll { card: self.named_card(given)?, room },
-            Verb::Show => Command::Show { card: self.named_card(given)?, part: 0, room },
+            Verb::List => Command::List {
+                filters: self.filters(given)?,
+                cursor: optional(given, "from")?,
+                room,
+            },
+            Verb::Show if given.flag("all") => Command::ShowAll {
+                card: self.named_card(given)?,
+                room,
+            },
+            Verb::Show => Command::Show {
+                card: self.named_card(given)?,
+                part: 0,
+                room,
+            },
             Verb::Status => Command::Status,
             Verb::Diagnostics => Command::Diagnostics(self.board(given.get("board"))?),
             verb @ (Verb::Follow | Verb::Unfollow) => Command::Follow {
@@ -28,29 +39,52 @@ impl Resolver<'_> {
             Verb::Help => Command::Help(given.get("verb").and_then(|name| find_verb(name).ok())),
             Verb::Create => self.create(given)?,
             Verb::Edit => self.edit(given)?,
-            Verb::Move => {
-                Command::Move { card: self.named_card(given)?, status: parsed("status", given.required("status"))? }
-            }
-            Verb::Comment => {
-                Command::Comment { card: self.named_card(given)?, text: parsed("text", given.required("text"))? }
-            }
-            Verb::Archive => Command::Archive { card: self.named_card(given)?, archived: !given.flag("undo") },
+            Verb::Move => Command::Move {
+                card: self.named_card(given)?,
+                status: parsed("status", given.required("status"))?,
+            },
+            Verb::Comment => Command::Comment {
+                card: self.named_card(given)?,
+                text: parsed("text", given.required("text"))?,
+            },
+            Verb::Archive => Command::Archive {
+                card: self.named_card(given)?,
+                archived: !given.flag("undo"),
+            },
             Verb::Dispatch => Command::Dispatch(PassOptions {
                 board: self.board(given.get("board"))?,
                 max_starts: given.get("max-starts").and_then(|count| count.parse().ok()),
                 dry_run: given.flag("dry-run"),
             }),
-            Verb::Start => Command::Start { card: self.named_card(given)?, agent: self.named_agent(given)? },
-            Verb::Stop => Command::Stop { card: self.named_card(given)?, run: None },
-            Verb::Retry => Command::Retry { card: self.named_card(given)?, note: optional(given, "note")?, run: None },
-            Verb::Log => Command::Log { card: self.named_card(given)?, room },
+            Verb::Start => Command::Start {
+                card: self.named_card(given)?,
+                agent: self.named_agent(given)?,
+            },
+            Verb::Stop => Command::Stop {
+                card: self.named_card(given)?,
+                run: None,
+            },
+            Verb::Retry => Command::Retry {
+                card: self.named_card(given)?,
+                note: optional(given, "note")?,
+                run: None,
+            },
+            Verb::Log => Command::Log {
+                card: self.named_card(given)?,
+                room,
+            },
             Verb::Pause => Command::Pause(self.board(given.get("board"))?.unwrap_or_default()),
             Verb::Resume => Command::Resume(self.board(given.get("board"))?.unwrap_or_default()),
             Verb::Board => Command::LiveBoard,
             Verb::Bind => {
                 // A bare `bind` must not swap a channel's board for another that its members were never meant to see.
-                let board = optional(given, "board")?.or_else(|| self.grant.board().cloned()).unwrap_or_default();
-                Command::Bind { channel: self.bindable_channel()?, board }
+                let board = optional(given, "board")?
+                    .or_else(|| self.grant.board().cloned())
+                    .unwrap_or_default();
+                Command::Bind {
+                    channel: self.bindable_channel()?,
+                    board,
+                }
             }
             Verb::Unbind => Command::Unbind(self.bindable_channel()?),
         })
@@ -89,15 +123,23 @@ impl Resolver<'_> {
         let run = given.flag("run");
         fields.status = match optional::<Status>(given, "status")? {
             Some(status) if run && !status.is_startable() => {
-                return Err(Error::invalid(format!("A card cannot start from {status}: leave out run or status.")));
+                return Err(Error::invalid(format!(
+                    "A card cannot start from {status}: leave out run or status."
+                )));
             }
             None if matches!(fields.scheduled_at, Patch::Set(_)) => Some(Status::Scheduled),
             _ if run => Some(Status::Ready),
             asked => asked,
         };
         fields.board_id = board;
-        fields.parents = self.named_parent(given)?.map(|parent| Words::new([parent.as_str()])).transpose()?;
-        Ok(Command::Create { fields: Box::new(fields), run })
+        fields.parents = self
+            .named_parent(given)?
+            .map(|parent| Words::new([parent.as_str()]))
+            .transpose()?;
+        Ok(Command::Create {
+            fields: Box::new(fields),
+            run,
+        })
     }
 
     fn edit(&mut self, given: &Arguments) -> Result<Command> {
@@ -108,10 +150,18 @@ impl Resolver<'_> {
             return Err(Error::invalid(format!("Say what to change: {}.", names.join(", "))));
         }
         let fields = card_fields(given, self.named_agent(given)?, self.commands.store.now())?;
-        Ok(Command::Edit { card, fields: Box::new(fields), after: self.named_parent(given)? })
+        Ok(Command::Edit {
+            card,
+            fields: Box::new(fields),
+            after: self.named_parent(given)?,
+        })
     }
 }
 
 fn optional<T: FromStr<Err = Error>>(given: &Arguments, name: &str) -> Result<Option<T>> {
-    given.get(name).filter(|typed| !typed.trim().is_empty()).map(|typed| parsed(name, typed)).transpose()
+    given
+        .get(name)
+        .filter(|typed| !typed.trim().is_empty())
+        .map(|typed| parsed(name, typed))
+        .transpose()
 }

@@ -81,7 +81,14 @@ impl Kind {
 
 impl Param {
     pub(super) const fn new(name: &'static str, kind: Kind, summary: &'static str) -> Self {
-        Self { name, summary, kind, required: false, positional: false, typed_only: false }
+        Self {
+            name,
+            summary,
+            kind,
+            required: false,
+            positional: false,
+            typed_only: false,
+        }
     }
 
     pub(super) const fn required(self) -> Self {
@@ -89,10 +96,16 @@ impl Param {
     }
 
     pub(super) const fn positional(self) -> Self {
-        Self { positional: true, ..self }
+        Self {
+            positional: true,
+            ..self
+        }
     }
 
     pub(super) const fn typed_only(self) -> Self {
-        Self { typed_only: true, ..self }
+        Self {
+            typed_only: true,
+            ..self
+        }
     }
 }

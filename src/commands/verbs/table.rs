@@ -13,7 +13,9 @@ const STATUSES: Kind = Kind::Choice(Status::NAMES);
 const PRIORITIES: Kind = Kind::Choice(Priority::NAMES);
 const TEMPLATES: Kind = Kind::Choice(TemplateId::NAMES);
 
-const CARD: Param = Param::new("card", Kind::Card, "The card's id, or the start of it").required().positional();
+const CARD: Param = Param::new("card", Kind::Card, "The card's id, or the start of it")
+    .required()
+    .positional();
 const BOARD: Param = Param::new("board", Kind::Board, "Another board than this channel's");
 const SHARE: Param = Param::new("share", Kind::Flag, "Show the answer to the whole channel");
 const NOTES: Param = Param::new("notes", Kind::Text, "What the agent needs to know");
@@ -21,7 +23,11 @@ const PRIORITY: Param = Param::new("priority", PRIORITIES, "Higher priorities st
 const LABELS: Param = Param::new("labels", Kind::Text, "Labels, separated by commas");
 const AGENT: Param = Param::new("agent", Kind::Agent, "The agent that should do it");
 const AFTER: Param = Param::new("after", Kind::Card, "A card that must be done first");
-const AT: Param = Param::new("at", Kind::Time, "Not before this time: in 2h, tomorrow 9am, fri 14:00, 2030-01-31");
+const AT: Param = Param::new(
+    "at",
+    Kind::Time,
+    "Not before this time: in 2h, tomorrow 9am, fri 14:00, 2030-01-31",
+);
 
 pub const VERBS: &[VerbSpec] = &[
     VerbSpec {
@@ -38,7 +44,12 @@ pub const VERBS: &[VerbSpec] = &[
             BOARD,
             Param::new("include-archived", Kind::Flag, "Archived cards too"),
             SHARE,
-            Param::new("from", Kind::Text, "Go on from an earlier page, where there are no buttons").typed_only(),
+            Param::new(
+                "from",
+                Kind::Text,
+                "Go on from an earlier page, where there are no buttons",
+            )
+            .typed_only(),
         ],
         example: "list --status ready --search login",
     },
@@ -47,7 +58,11 @@ pub const VERBS: &[VerbSpec] = &[
         name: "show",
         access: Access::Read,
         summary: "Show a card with its history",
-        params: &[CARD, SHARE, Param::new("all", Kind::Flag, "Its whole history, however long")],
+        params: &[
+            CARD,
+            SHARE,
+            Param::new("all", Kind::Flag, "Its whole history, however long"),
+        ],
         example: "show 7f4a",
     },
     VerbSpec {
@@ -96,14 +111,20 @@ pub const VERBS: &[VerbSpec] = &[
         access: Access::Write,
         summary: "Add a card",
         params: &[
-            Param::new("title", Kind::Text, "What is to be done").required().positional(),
+            Param::new("title", Kind::Text, "What is to be done")
+                .required()
+                .positional(),
             NOTES,
             PRIORITY,
             LABELS,
             AGENT,
             Param::new("status", STATUSES, "Its column; todo unless given"),
             BOARD,
-            Param::new("template", TEMPLATES, "Start from a kind of work, with its priority, labels and outline"),
+            Param::new(
+                "template",
+                TEMPLATES,
+                "Start from a kind of work, with its priority, labels and outline",
+            ),
             AFTER,
             AT,
             Param::new("run", Kind::Flag, "Start an agent on it now"),
@@ -127,7 +148,10 @@ pub const VERBS: &[VerbSpec] = &[
         name: "move",
         access: Access::Write,
         summary: "Move a card to another column",
-        params: &[CARD, Param::new("status", STATUSES, "The column to move it to").required()],
+        params: &[
+            CARD,
+            Param::new("status", STATUSES, "The column to move it to").required(),
+        ],
         example: "move 7f4a --status ready",
     },
     VerbSpec {
@@ -151,7 +175,10 @@ pub const VERBS: &[VerbSpec] = &[
         name: "retry",
         access: Access::Write,
         summary: "Start a card's next attempt now",
-        params: &[CARD, Param::new("note", Kind::Text, "An answer or advice for the agent").positional()],
+        params: &[
+            CARD,
+            Param::new("note", Kind::Text, "An answer or advice for the agent").positional(),
+        ],
         example: "retry 7f4a Use the staging database",
     },
     VerbSpec {
@@ -159,7 +186,10 @@ pub const VERBS: &[VerbSpec] = &[
         name: "comment",
         access: Access::Write,
         summary: "Add a comment to a card",
-        params: &[CARD, Param::new("text", Kind::Text, "The comment").required().positional()],
+        params: &[
+            CARD,
+            Param::new("text", Kind::Text, "The comment").required().positional(),
+        ],
         example: "comment 7f4a It only fails on Safari",
     },
     VerbSpec {
@@ -167,7 +197,16 @@ pub const VERBS: &[VerbSpec] = &[
         name: "edit",
         access: Access::Write,
         summary: "Change a card; the word none clears notes, labels, agent or time",
-        params: &[CARD, Param::new("title", Kind::Text, "A new title"), NOTES, PRIORITY, LABELS, AGENT, AFTER, AT],
+        params: &[
+            CARD,
+            Param::new("title", Kind::Text, "A new title"),
+            NOTES,
+            PRIORITY,
+            LABELS,
+            AGENT,
+            AFTER,
+            AT,
+        ],
         example: "edit 7f4a --priority urgent --at none",
     },
     VerbSpec {
@@ -215,9 +254,12 @@ pub const VERBS: &[VerbSpec] = &[
         name: "bind",
         access: Access::Owner,
         summary: "Open a board to this channel",
-        params: &[
-            Param::new("board", Kind::Board, "The board; if left out, this channel's or else default").positional()
-        ],
+        params: &[Param::new(
+            "board",
+            Kind::Board,
+            "The board; if left out, this channel's or else default",
+        )
+        .positional()],
         example: "bind shop",
     },
     VerbSpec {

@@ -18,28 +18,53 @@ pub fn status(overview: &Overview) -> Reply {
     overview.agents.iter().for_each(|agent| add_agent(&mut reply, agent));
 
     reply.heading("Today");
-    let mode = if overview.auto { "ready cards start by themselves" } else { "cards start when asked" };
-    reply.line(format!("Running {} of {} · {mode}", overview.running, overview.max_running));
+    let mode = if overview.auto {
+        "ready cards start by themselves"
+    } else {
+        "cards start when asked"
+    };
+    reply.line(format!(
+        "Running {} of {} · {mode}",
+        overview.running, overview.max_running
+    ));
     reply.line(format!("Starts {} of {}", overview.starts_today, overview.daily_starts));
-    let cap = overview.daily_spend_usd.map_or_else(|| " · no cap".to_owned(), |cap| format!(" of {}", usd(Some(cap))));
+    let cap = overview
+        .daily_spend_usd
+        .map_or_else(|| " · no cap".to_owned(), |cap| format!(" of {}", usd(Some(cap))));
     let spent = overview.spent_today_usd.or((overview.starts_today == 0).then_some(0.0));
     reply.line(format!("Spend {}{cap}", usd(spent)));
-    let unpriced: Vec<_> =
-        overview.agents.iter().filter(|agent| agent.reports_no_cost).map(|a| a.name.as_str()).collect();
+    let unpriced: Vec<_> = overview
+        .agents
+        .iter()
+        .filter(|agent| agent.reports_no_cost)
+        .map(|a| a.name.as_str())
+        .collect();
     if !unpriced.is_empty() {
-        reply.line(format!("No cost is reported by {}, so a spending cap cannot cover it.", unpriced.join(", ")));
+        reply.line(format!(
+            "No cost is reported by {}, so a spending cap cannot cover it.",
+            unpriced.join(", ")
+        ));
     }
     for board in &overview.paused {
         let paused = Reason::Paused(board.clone());
         reply.tone = Tone::Attention;
-        reply.line(Line::new().strong(paused.to_string()).text(" ").text(paused.next_step()));
+        reply.line(
+            Line::new()
+                .strong(paused.to_string())
+                .text(" ")
+                .text(paused.next_step()),
+        );
     }
     reply
 }
 
 fn add_agent(reply: &mut Reply, agent: &AgentStatus) {
     let engine = agent.model.as_deref().unwrap_or(agent.runtime.as_str());
-    let slots = format!(" · {engine} · {} of {} in use", agent.filled_slots, counted(agent.slots.into(), "slot"));
+    let slots = format!(
+        " · {engine} · {} of {} in use",
+        agent.filled_slots,
+        counted(agent.slots.into(), "slot")
+    );
     reply.line(Line::new().strong(agent.name.clone()).text(slots));
     if agent.starts_today > 0 {
         reply.line(format!(
@@ -70,7 +95,10 @@ pub fn log(id: &CardId, log: Option<Log>, room: Room) -> Reply {
         let tail = &transcript[transcript.ceil_char_boundary(transcript.len() - TAIL_BYTES)..];
         reply.blocks.push(Block::Verbatim(format!("…{tail}")));
         reply.footer = Some("That is the end. The file has the rest.".to_owned());
-        reply.files.push(File { name: "transcript.txt".to_owned(), text: transcript });
+        reply.files.push(File {
+            name: "transcript.txt".to_owned(),
+            text: transcript,
+        });
     }
     reply
 }

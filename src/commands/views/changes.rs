@@ -13,8 +13,15 @@ const EXCERPT_CHARS: usize = 300;
 /// What was done, then the card. Its board is named unless it is the channel's own.
 pub fn changed(deed: impl Into<Line>, card: &Card, grant: &Grant) -> Reply {
     // The deed and the lines after it say these, where they matter.
-    let summary = Summary { archived: false, open_parents: 0, ..card.into() };
-    Reply::saying(Tone::Success, deed.into().then(card_row(&summary, grant.board().is_none())))
+    let summary = Summary {
+        archived: false,
+        open_parents: 0,
+        ..card.into()
+    };
+    Reply::saying(
+        Tone::Success,
+        deed.into().then(card_row(&summary, grant.board().is_none())),
+    )
 }
 
 /// Enough of a comment to show the channel what was said. `show` has all of it.
@@ -51,7 +58,11 @@ pub fn add_start(reply: &mut Reply, start: &Start, column: Status) {
 
 pub fn add_not_started(reply: &mut Reply, why: &impl Display, column: Status) {
     reply.tone = Tone::Attention;
-    reply.line(Line::new().strong("Not started").text(format!(", so it waits in {column}. {why}")));
+    reply.line(
+        Line::new()
+            .strong("Not started")
+            .text(format!(", so it waits in {column}. {why}")),
+    );
 }
 
 pub fn stop_reply(id: &CardId, stopped: Stopped) -> Reply {

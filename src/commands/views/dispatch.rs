@@ -18,7 +18,11 @@ pub fn dispatch_reply(report: &Report, with_board: bool) -> Reply {
         (false, false) => Reply::titled(Tone::Success, format!("Started {started}")),
     };
     if let Some(reason) = &report.data_only {
-        let effect = if report.dry_run { "would only update" } else { "only updated" };
+        let effect = if report.dry_run {
+            "would only update"
+        } else {
+            "only updated"
+        };
         reply.line(format!("{reason} Dispatch {effect} the board."));
         reply.line(reason.next_step());
     } else if report.count == 0 && report.skipped.is_empty() {
@@ -43,7 +47,9 @@ pub fn dispatch_reply(report: &Report, with_board: bool) -> Reply {
     ];
     for (heading, cards) in changes.into_iter().filter(|(_, cards)| !cards.is_empty()) {
         reply.heading(heading);
-        let rows = cards.iter().map(|CardView { card, .. }| card_row(&card.into(), with_board));
+        let rows = cards
+            .iter()
+            .map(|CardView { card, .. }| card_row(&card.into(), with_board));
         add_first_rows(&mut reply, rows, cards.len() as u64);
     }
     for Skipped { reason, count, cards } in report.skipped.iter().chain(&report.waiting) {
@@ -57,7 +63,15 @@ pub fn dispatch_reply(report: &Report, with_board: bool) -> Reply {
         if report.data_only.as_ref() != Some(reason) {
             reply.line(format!("{reason} {}", reason.next_step()));
         }
-        let rows = cards.iter().map(|card| card_row(&Summary { open_parents: 0, ..card.clone() }, with_board));
+        let rows = cards.iter().map(|card| {
+            card_row(
+                &Summary {
+                    open_parents: 0,
+                    ..card.clone()
+                },
+                with_board,
+            )
+        });
         add_first_rows(&mut reply, rows, *count);
     }
     reply.footer = report.dry_run.then(|| "Dry run: nothing was changed.".to_owned());

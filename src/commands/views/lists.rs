@@ -13,7 +13,9 @@ pub fn list(page: &Page<Summary>, filters: &ListFilters, board: Option<&BoardId>
     let mut reply = Reply::new(Tone::Neutral);
     for group in page.items.chunk_by(|one, other| one.status == other.status) {
         reply.heading(status_heading(group[0].status));
-        group.iter().for_each(|card| reply.line(card_row(card, board.is_none())));
+        group
+            .iter()
+            .for_each(|card| reply.line(card_row(card, board.is_none())));
     }
     let narrowing = narrowing(filters);
     if page.items.is_empty() {
@@ -21,7 +23,9 @@ pub fn list(page: &Page<Summary>, filters: &ListFilters, board: Option<&BoardId>
             (_, Some(_)) => "Nothing on this page, but there are more cards to look through.".into(),
             (Some(_), None) => "No more cards.".into(),
             (None, None) if !narrowing.is_empty() => "No cards match.".into(),
-            (None, None) => Line::from("No cards yet. Add one with ").code(typed_command("create <title>")).text("."),
+            (None, None) => Line::from("No cards yet. Add one with ")
+                .code(typed_command("create <title>"))
+                .text("."),
         });
     }
     let place = board.map_or_else(|| "all boards".to_owned(), |board| format!("board {board}"));

@@ -55,8 +55,15 @@ fn break_before(text: &str, room: usize) -> usize {
         used += weight(grapheme);
         used > room
     };
-    let end = text.grapheme_indices(true).skip(1).find(overflows).map_or(text.len(), |(offset, _)| offset);
-    text[..end].rfind([' ', '\n']).filter(|space| end - space < 80).map_or(end, |space| space + 1)
+    let end = text
+        .grapheme_indices(true)
+        .skip(1)
+        .find(overflows)
+        .map_or(text.len(), |(offset, _)| offset);
+    text[..end]
+        .rfind([' ', '\n'])
+        .filter(|space| end - space < 80)
+        .map_or(end, |space| space + 1)
 }
 
 fn block_weight(block: &Block) -> usize {

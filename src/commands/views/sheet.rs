@@ -38,14 +38,21 @@ pub fn sheet(tx: &Tx, card: &Card, depth: Depth) -> Result<Sheet> {
         _ => Tone::Neutral,
     };
     let reply = Reply::titled(tone, card.title.clone());
-    let mut writer = Writer { tx, card, depth, sheet: Sheet { reply, abridged: false } };
+    let mut writer = Writer {
+        tx,
+        card,
+        depth,
+        sheet: Sheet { reply, abridged: false },
+    };
     let events = tx.events(card, 0, writer.room(EVENTS_READ))?;
     writer.facts();
     let outcome = writer.outcome()?;
     // It is also stored as a comment and, cut short, on its attempt. Once is enough.
     let is_outcome = |text: &str| {
-        let repeats =
-            |outcome: &str| text.strip_suffix('…').map_or(outcome == text, |start| outcome.starts_with(start));
+        let repeats = |outcome: &str| {
+            text.strip_suffix('…')
+                .map_or(outcome == text, |start| outcome.starts_with(start))
+        };
         depth == Depth::Recent && outcome.as_deref().is_some_and(repeats)
     };
     if let Some(notes) = &card.notes {
@@ -54,19 +61,26 @@ pub fn sheet(tx: &Tx, card: &Card, depth: Depth) -> Result<Sheet> {
     writer.relatives("Parents", &tx.parents(card)?);
     writer.relatives("Children", &tx.children(card)?);
     writer.entries("Attempts", 3, |attempt: &Attempt| {
-        attempt_blocks(&Attempt { error: attempt.error.clone().filter(|error| !is_outcome(error)), ..attempt.clone() })
+        attempt_blocks(&Attempt {
+            error: attempt.error.clone().filter(|error| !is_outcome(error)),
+            ..attempt.clone()
+        })
     })?;
     writer.entries("Proof", 5, proof_blocks)?;
     writer.entries("Artifacts", 5, artifact_blocks)?;
     writer.entries("Attachments", 5, attachment_blocks)?;
     writer.links()?;
-    writer.entries(
-        "Comments",
-        5,
-        |comment: &Comment| if is_outcome(&comment.body) { Vec::new() } else { comment_blocks(comment) },
-    )?;
+    writer.entries("Comments", 5, |comment: &Comment| {
+        if is_outcome(&comment.body) {
+            Vec::new()
+        } else {
+            comment_blocks(comment)
+        }
+    })?;
     let is_routine = |line: &WorkerLog| depth == Depth::Recent && line.level == LogLevel::Info;
-    writer.entries("Worker log", 3, |line| if is_routine(line) { Vec::new() } else { log_blocks(line) })?;
+    writer.entries("Worker log", 3, |line| {
+        if is_routine(line) { Vec::new() } else { log_blocks(line) }
+    })?;
     writer.history(&events);
     Ok(writer.sheet)
 }
@@ -80,14 +94,20 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn room(&self, recent: u32) -> u32 {
-        if self.depth == Depth::Recent { recent } else { MOST_ENTRIES }
+        if self.depth == Depth::Recent {
+            recent
+        } else {
+            MOST_ENTRIES
+        }
     }
 
     fn facts(&mut self) {
         let (card, reply) = (self.card, &mut self.sheet.reply);
         let state = short_id(&card.id).text(" · ").strong(card.status.as_str());
         reply.line(
-            state.text(format!(" · {} priority", card.priority)).then(aside(card.is_archived().then_some("archived"))),
+            state
+                .text(format!(" · {} priority", card.priority))
+                .then(aside(card.is_archived().then_some("archived"))),
         );
         let agent = card.agent_id.as_ref().map(|agent| format!("agent {agent}"));
         reply.line(Line::from(format!("Board {}", card.board)).then(aside(agent.as_deref())));
@@ -102,14 +122,24 @@ impl Writer<'_> {
             reply
                 .line(Line::from(format!("Claimed by {} · last heard ", claim.owner_id)).time(claim.last_heartbeat_at));
         }
-        if let Some(session) = card.session().filter(|_| self.depth == Depth::Everything || card.execution.is_none()) {
+        if let Some(session) = card
+            .session()
+            .filter(|_| self.depth == Depth::Everything || card.execution.is_none())
+        {
             reply.line(Line::from("Session ").code(session.to_owned()));
         }
         if let Some(source) = &card.source_url {
             reply.line(Line::from("From ").link(source.clone()));
         }
-        let stale = card.metadata.stale.as_ref().map(|stale| ("Stale".to_owned(), stale.reason.to_string()));
-        let findings = card.findings(self.tx.now()).into_iter().map(|finding| (finding.title, finding.detail));
+        let stale = card
+            .metadata
+            .stale
+            .as_ref()
+            .map(|stale| ("Stale".to_owned(), stale.reason.to_string()));
+        let findings = card
+            .findings(self.tx.now())
+            .into_iter()
+            .map(|finding| (finding.title, finding.detail));
         let lines = stale
             .into_iter()
             .chain(findings)
@@ -131,7 +161,13 @@ impl Writer<'_> {
 
     fn relatives(&mut self, heading: &str, cards: &[Summary]) {
         let row = |other: &Summary| {
-            let row = card_row(&Summary { open_parents: 0, ..other.clone() }, other.board != self.card.board);
+            let row = card_row(
+                &Summary {
+                    open_parents: 0,
+                    ..other.clone()
+                },
+                other.board != self.card.board,
+            );
             Block::Line(row.text(" · ").strong(other.status.as_str()))
         };
         let rows: Vec<_> = cards.iter().map(row).collect();
@@ -153,7 +189,12 @@ impl Writer<'_> {
         let mut blocks = Vec::new();
         let links: Vec<Link> = self.tx.newest(self.card, List::Links.limit())?;
         for link in links.iter().filter(|link| !link.kind.is_dependency()) {
-            let target = link.target_card_id.as_ref().map(|id| self.tx.find_card(id)).transpose()?.flatten();
+            let target = link
+                .target_card_id
+                .as_ref()
+                .map(|id| self.tx.find_card(id))
+                .transpose()?
+                .flatten();
             if target.is_some() || link.url.is_some() {
                 blocks.extend(link_blocks(link, target.map(|card| card_row(&(&card).into(), false))));
             }
@@ -163,9 +204,15 @@ impl Writer<'_> {
     }
 
     fn history(&mut self, events: &[Event]) {
-        let mut shown: Vec<_> =
-            events.iter().filter(|event| self.depth == Depth::Everything || is_notable(event)).collect();
-        let too_many = if self.depth == Depth::Recent { shown.len().saturating_sub(EVENTS_SHOWN) } else { 0 };
+        let mut shown: Vec<_> = events
+            .iter()
+            .filter(|event| self.depth == Depth::Everything || is_notable(event))
+            .collect();
+        let too_many = if self.depth == Depth::Recent {
+            shown.len().saturating_sub(EVENTS_SHOWN)
+        } else {
+            0
+        };
         let cut = too_many > 0 || events.len() < self.card.tally.events as usize;
         self.sheet.abridged |= cut;
         self.section(
@@ -195,5 +242,8 @@ impl Writer<'_> {
 /// Whether an event says what no other section of the card does.
 fn is_notable(event: &Event) -> bool {
     use EventKind::{Archived, Decomposed, Edited, Moved, ProtocolViolation, Specified, Stale, Unarchived};
-    matches!(event.kind, Moved | Edited | Specified | Decomposed | ProtocolViolation | Archived | Unarchived | Stale)
+    matches!(
+        event.kind,
+        Moved | Edited | Specified | Decomposed | ProtocolViolation | Archived | Unarchived | Stale
+    )
 }

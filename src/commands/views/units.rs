@@ -21,7 +21,11 @@ pub fn duration(span: Millis) -> String {
 }
 
 pub fn grouped(number: u64) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", grouped(number / 1000), number % 1000)
+    }
 }
 
 pub fn counted(count: u64, noun: &str) -> String {
@@ -29,7 +33,11 @@ pub fn counted(count: u64, noun: &str) -> String {
 }
 
 pub fn total_cards(total: Total) -> String {
-    if total.exact { counted(total.count, "card") } else { format!("{}+ cards", grouped(total.count)) }
+    if total.exact {
+        counted(total.count, "card")
+    } else {
+        format!("{}+ cards", grouped(total.count))
+    }
 }
 
 #[cfg(test)]
@@ -38,12 +46,21 @@ mod tests {
 
     #[test]
     fn a_small_or_missing_cost_never_reads_as_free() {
-        assert_eq!([None, Some(0.001), Some(0.0), Some(0.4)].map(usd), ["unknown", "under $0.01", "$0.00", "$0.40"]);
+        assert_eq!(
+            [None, Some(0.001), Some(0.0), Some(0.4)].map(usd),
+            ["unknown", "under $0.01", "$0.00", "$0.40"]
+        );
     }
 
     #[test]
     fn spans_and_counts_change_form_at_their_edges() {
-        assert_eq!([-5, MINUTE - 1, MINUTE, HOUR + MINUTE].map(duration), ["0 s", "59 s", "1 min", "1 h 1 min"]);
-        assert_eq!([1, 999, 1_002_003].map(|count| counted(count, "card")), ["1 card", "999 cards", "1,002,003 cards"]);
+        assert_eq!(
+            [-5, MINUTE - 1, MINUTE, HOUR + MINUTE].map(duration),
+            ["0 s", "59 s", "1 min", "1 h 1 min"]
+        );
+        assert_eq!(
+            [1, 999, 1_002_003].map(|count| counted(count, "card")),
+            ["1 card", "999 cards", "1,002,003 cards"]
+        );
     }
 }

@@ -43,8 +43,11 @@ fn server(call: &ToolCall) -> Option<&str> {
     let meta = call.meta.as_ref()?;
     let claude = || meta.get("claudeCode")?.pointer("/mcpServer/name");
     let gemini = || meta.get("gemini-cli")?.pointer("/mcp/server_name");
-    let codex =
-        || meta.get("is_mcp_tool_call").filter(|flag| **flag == true).and(call.raw_input.as_ref()?.get("server"));
+    let codex = || {
+        meta.get("is_mcp_tool_call")
+            .filter(|flag| **flag == true)
+            .and(call.raw_input.as_ref()?.get("server"))
+    };
     claude().or_else(gemini).or_else(codex).and_then(Value::as_str)
 }
 
@@ -61,7 +64,11 @@ fn describe(call: &ToolCall) -> String {
 
 /// Never a lasting choice: agents save those where later runs would inherit them.
 pub(super) fn outcome(options: &[PermissionOption], allow: bool) -> RequestPermissionOutcome {
-    let kind = if allow { PermissionOptionKind::AllowOnce } else { PermissionOptionKind::RejectOnce };
+    let kind = if allow {
+        PermissionOptionKind::AllowOnce
+    } else {
+        PermissionOptionKind::RejectOnce
+    };
     match options.iter().find(|option| option.kind == kind) {
         Some(option) => RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(option.option_id.clone())),
         None => RequestPermissionOutcome::Cancelled,
@@ -74,7 +81,11 @@ mod tests {
 
     fn ruling(mut call: Value) -> Ruling {
         call["toolCallId"] = "t".into();
-        let folder = Folder { cwd: "/shop".into(), root: "/shop".into(), git_paths: Vec::new() };
+        let folder = Folder {
+            cwd: "/shop".into(),
+            root: "/shop".into(),
+            git_paths: Vec::new(),
+        };
         rule(&serde_json::from_value(call).unwrap(), &["cargo test".into()], &folder)
     }
 
@@ -97,15 +108,25 @@ mod tests {
 
     #[test]
     fn a_listed_command_is_matched_whole_and_only_in_the_workers_folder() {
-        assert_eq!(running(json!({ "command": "cargo test", "cwd": "/shop/crate" })), Ruling::Allow);
-        assert_eq!(running(json!({ "command": "cargo test; make" })), Ruling::Ask("cargo test; make".into()));
+        assert_eq!(
+            running(json!({ "command": "cargo test", "cwd": "/shop/crate" })),
+            Ruling::Allow
+        );
+        assert_eq!(
+            running(json!({ "command": "cargo test; make" })),
+            Ruling::Ask("cargo test; make".into())
+        );
         let elsewhere = running(json!({ "command": "cargo test", "cwd": "/shop/../etc" }));
         assert_eq!(elsewhere, Ruling::Ask("cargo test\n(in /shop/../etc)".into()));
     }
 
     #[test]
     fn a_lasting_choice_is_never_taken() {
-        let always = [PermissionOption::new("always", "Always", PermissionOptionKind::AllowAlways)];
+        let always = [PermissionOption::new(
+            "always",
+            "Always",
+            PermissionOptionKind::AllowAlways,
+        )];
         assert_eq!(outcome(&always, true), RequestPermissionOutcome::Cancelled);
     }
 }

@@ -70,7 +70,12 @@ pub(super) fn environment(kind: RuntimeKind, passed: &[String], folder: &Folder)
             let checkouts = folder.git_paths.iter().filter_map(|path| path.parent());
             let projects: Meta = checkouts
                 .chain([folder.cwd.as_path(), folder.root.as_path()])
-                .map(|path| (path.to_string_lossy().into_owned(), json!({ "trust_level": "untrusted" })))
+                .map(|path| {
+                    (
+                        path.to_string_lossy().into_owned(),
+                        json!({ "trust_level": "untrusted" }),
+                    )
+                })
                 .collect();
             let config = json!({ "projects": projects, "shell_environment_policy": { "inherit": "core" } });
             let mut variables = vec![
@@ -78,7 +83,10 @@ pub(super) fn environment(kind: RuntimeKind, passed: &[String], folder: &Folder)
                 ("INITIAL_AGENT_MODE", CODEX.mode.into()),
                 ("CODEX_CONFIG", config.to_string()),
             ];
-            if passed.iter().any(|name| name == "CODEX_API_KEY" || name == "OPENAI_API_KEY") {
+            if passed
+                .iter()
+                .any(|name| name == "CODEX_API_KEY" || name == "OPENAI_API_KEY")
+            {
                 variables.push(("DEFAULT_AUTH_REQUEST", json!({ "methodId": "api-key" }).to_string()));
             }
             variables

@@ -40,14 +40,29 @@ impl Process {
         isolation: Isolation,
     ) -> io::Result<(Self, ChildStdin, ChildStdout)> {
         command.env(MARK_VARIABLE, mark).process_group(0).kill_on_drop(true);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
         let (Some(input), Some(output), Some(errors)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             return Err(io::ErrorKind::BrokenPipe.into());
         };
         let stderr = Arc::default();
         let stderr_reader = AbortOnDropHandle::new(tokio::spawn(keep_newest(errors, Arc::clone(&stderr))));
-        Ok((Self { child, tree: Tree::marked(mark), isolation, stderr, stderr_reader, ended: false }, input, output))
+        Ok((
+            Self {
+                child,
+                tree: Tree::marked(mark),
+                isolation,
+                stderr,
+                stderr_reader,
+                ended: false,
+            },
+            input,
+            output,
+        ))
     }
 
     pub async fn exited(&mut self) {
@@ -81,7 +96,10 @@ impl Process {
 
         // Its last words may still be in the pipe.
         let _ = timeout(Duration::from_secs(1), &mut self.stderr_reader).await;
-        Exit { status, stderr: String::from_utf8_lossy(&self.stderr.lock()).into_owned() }
+        Exit {
+            status,
+            stderr: String::from_utf8_lossy(&self.stderr.lock()).into_owned(),
+        }
     }
 
     /// The first process, until it is reaped and its id may be used again.

@@ -81,7 +81,10 @@ impl AcpRuntime {
         let temporary = tempfile::tempdir().map_err(no_folder)?;
         let folder = workspace::scratch(temporary.path()).map_err(no_folder)?;
         let (reporter, _) = Reporter::new(self.host.scrubber.clone(), CancellationToken::new());
-        match self.work(&format!("check:{}", uuid::Uuid::new_v4()), &folder, None, &reporter).await {
+        match self
+            .work(&format!("check:{}", uuid::Uuid::new_v4()), &folder, None, &reporter)
+            .await
+        {
             Outcome::Failed(cause) | Outcome::Unusable(cause) => Err(cause),
             // No prompt is sent, since that would cost money, and a wrong key shows only then.
             _ => Ok("starts and opens a session; its key is first tried by a card".into()),

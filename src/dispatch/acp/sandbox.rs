@@ -78,7 +78,13 @@ impl Sandbox {
         mounts.extend(writable.map(|path| (path.clone(), Mount::Write(path))));
 
         // A `.git` that a worker left in a plain folder could lead the next card to any repository on the host.
-        mounts.extend(folder.git_paths.iter().filter(|path| !path.exists()).map(|path| (path.clone(), Mount::Hide)));
+        mounts.extend(
+            folder
+                .git_paths
+                .iter()
+                .filter(|path| !path.exists())
+                .map(|path| (path.clone(), Mount::Hide)),
+        );
 
         for path in real(&private.ours) {
             if path.parent().is_none() || mounts.get(&path).is_some_and(|mount| *mount != Mount::Hide) {
@@ -95,16 +101,24 @@ impl Sandbox {
 
     /// Keeps the agent's own installation in sight, wherever it is.
     pub fn show_program(&mut self, program: &Path, arguments: &[String]) {
-        let scripts = arguments.iter().map(Path::new).filter(|path| path.is_absolute() && path.is_file());
+        let scripts = arguments
+            .iter()
+            .map(Path::new)
+            .filter(|path| path.is_absolute() && path.is_file());
         for file in scripts.chain([program]) {
             let (Some(folder), Some(name), Ok(target)) = (file.parent(), file.file_name(), file.canonicalize()) else {
                 continue;
             };
-            let Ok(named) = folder.canonicalize().map(|folder| folder.join(name)) else { continue };
+            let Ok(named) = folder.canonicalize().map(|folder| folder.join(name)) else {
+                continue;
+            };
             for file in [&named, &target] {
                 if let Some(shown) = installation(file).find(|path| !self.holds_a_mount(path)) {
-                    let mount =
-                        if shown.is_symlink() { Mount::Link(target.clone()) } else { Mount::Read(shown.into()) };
+                    let mount = if shown.is_symlink() {
+                        Mount::Link(target.clone())
+                    } else {
+                        Mount::Read(shown.into())
+                    };
                     self.show(shown, mount);
                 }
             }
@@ -122,9 +136,11 @@ impl Sandbox {
             self.0.entry(path).or_insert(Mount::Hide);
         }
         for name in state.settings {
-            self.0.extend(real([own.join(name)]).map(|path| (lent.join(name), Mount::Read(path))));
+            self.0
+                .extend(real([own.join(name)]).map(|path| (lent.join(name), Mount::Read(path))));
         }
-        self.0.extend(real([own.join(state.sign_in)]).map(|path| (lent.join(state.sign_in), Mount::Write(path))));
+        self.0
+            .extend(real([own.join(state.sign_in)]).map(|path| (lent.join(state.sign_in), Mount::Write(path))));
         self.0.insert(lent.into(), Mount::Hide);
     }
 
@@ -169,7 +185,13 @@ fn real<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> impl Iterator<Ite
 
 /// What a program may need beside its own file, widest first: npm's tree, the prefix above `bin`, its folder, itself.
 fn installation(file: &Path) -> impl Iterator<Item = &Path> {
-    let packages = file.ancestors().filter(|folder| folder.ends_with("node_modules")).last();
-    let prefix = file.parent().filter(|folder| folder.ends_with("bin")).and_then(Path::parent);
+    let packages = file
+        .ancestors()
+        .filter(|folder| folder.ends_with("node_modules"))
+        .last();
+    let prefix = file
+        .parent()
+        .filter(|folder| folder.ends_with("bin"))
+        .and_then(Path::parent);
     [packages, prefix, file.parent(), Some(file)].into_iter().flatten()
 }

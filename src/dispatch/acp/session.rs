@@ -46,7 +46,11 @@ pub(super) enum End {
 
 impl From<Error> for End {
     fn from(error: Error) -> Self {
-        if is_incoming_transport_closed(&error) { Self::Gone } else { Self::With(failure::from_error(&error)) }
+        if is_incoming_transport_closed(&error) {
+            Self::Gone
+        } else {
+            Self::With(failure::from_error(&error))
+        }
     }
 }
 
@@ -70,7 +74,15 @@ pub(super) struct Session<'a> {
 impl<'a> Session<'a> {
     pub fn new(agent: &'a AgentSettings, folder: &'a Folder, reporter: &'a Reporter, cancel_time: Duration) -> Self {
         let updates = Arc::new(Mutex::new(Updates::new(reporter.clone())));
-        Self { agent, folder, reporter, cancel_time, updates, answered: false.into(), denied: false.into() }
+        Self {
+            agent,
+            folder,
+            reporter,
+            cancel_time,
+            updates,
+            answered: false.into(),
+            denied: false.into(),
+        }
     }
 
     /// Whether the agent ever spoke ACP.
@@ -102,10 +114,16 @@ impl<'a> Session<'a> {
                     let Ruling::Ask(action) = permission::rule(&call, &allowed, &folder) else {
                         return answer(responder, &request.options, true);
                     };
-                    queue.try_send(Request { action, options: request.options, responder }).or_else(|full| {
-                        let request = full.into_inner();
-                        answer(request.responder, &request.options, false)
-                    })
+                    queue
+                        .try_send(Request {
+                            action,
+                            options: request.options,
+                            responder,
+                        })
+                        .or_else(|full| {
+                            let request = full.into_inner();
+                            answer(request.responder, &request.options, false)
+                        })
                 },
                 on_receive_request!(),
             )
@@ -127,7 +145,11 @@ impl<'a> Session<'a> {
             };
             self.denied.fetch_or(allow == Some(false), Ordering::Relaxed);
             // ACP wants the requests of a cancelled turn answered as cancelled, which is the answer with no option.
-            let options = if allow.is_some() { request.options.as_slice() } else { &[] };
+            let options = if allow.is_some() {
+                request.options.as_slice()
+            } else {
+                &[]
+            };
             // An agent that has gone is noticed by the prompt.
             let _ = answer(request.responder, options, allow == Some(true));
         }
@@ -135,14 +157,24 @@ impl<'a> Session<'a> {
     }
 
     async fn converse(&self, connection: &ConnectionTo<Agent>, launch: Option<&Launch>) -> Result<Outcome, End> {
-        let too_slow = |_| unusable(format!("It did not open a session within {} s.", OPENING_TIME.as_secs()));
+        let too_slow = |_| {
+            unusable(format!(
+                "It did not open a session within {} s.",
+                OPENING_TIME.as_secs()
+            ))
+        };
         let session = tokio::select! {
             opened = timeout(OPENING_TIME, self.open(connection, launch)) => opened.map_err(too_slow)??,
             () = self.reporter.stop_requested() => return Ok(Outcome::Stopped),
         };
         let model = self.agent.model.clone().or_else(|| current_model(&session));
-        self.reporter.accepted(Accepted { model, session_key: None });
-        let Some(launch) = launch else { return Ok(Outcome::Ended) };
+        self.reporter.accepted(Accepted {
+            model,
+            session_key: None,
+        });
+        let Some(launch) = launch else {
+            return Ok(Outcome::Ended);
+        };
 
         let mut tokens = Tokens::default();
         for text in [launch.prompt.as_str()].into_iter().chain([NUDGE; NUDGES]) {
@@ -158,7 +190,9 @@ impl<'a> Session<'a> {
                 reply = &mut turn => (reply?, false),
             };
             if let Some(usage) = reply.usage {
-                tokens.input = tokens.input.saturating_add(usage.total_tokens.saturating_sub(usage.output_tokens));
+                tokens.input = tokens
+                    .input
+                    .saturating_add(usage.total_tokens.saturating_sub(usage.output_tokens));
                 tokens.output = tokens.output.saturating_add(usage.output_tokens);
                 self.reporter.used(tokens);
             }
@@ -169,7 +203,9 @@ impl<'a> Session<'a> {
                 return Ok(self.outcome(reply.stop_reason));
             }
         }
-        Ok(Outcome::Failed("The worker kept asking for actions that were not allowed.".into()))
+        Ok(Outcome::Failed(
+            "The worker kept asking for actions that were not allowed.".into(),
+        ))
     }
 
     fn outcome(&self, reason: StopReason) -> Outcome {
@@ -208,12 +244,24 @@ impl<'a> Session<'a> {
         let session = connection.send_request(request).block_task().await?;
 
         let id = &session.session_id;
-        if let Some(mode) = self.agent.mode.as_deref().or(preset::of(self.agent.runtime).map(|preset| preset.mode)) {
-            let set = call(connection, "session/set_mode", json!({ "sessionId": id, "modeId": mode })).await;
+        if let Some(mode) = self
+            .agent
+            .mode
+            .as_deref()
+            .or(preset::of(self.agent.runtime).map(|preset| preset.mode))
+        {
+            let set = call(
+                connection,
+                "session/set_mode",
+                json!({ "sessionId": id, "modeId": mode }),
+            )
+            .await;
             set.map_err(|error| refused("mode", mode, error))?;
         }
         if let Some(model) = &self.agent.model {
-            set_model(connection, id, model).await.map_err(|error| refused("model", model, error))?;
+            set_model(connection, id, model)
+                .await
+                .map_err(|error| refused("model", model, error))?;
         }
         Ok(session)
     }
@@ -224,18 +272,32 @@ async fn set_model(connection: &ConnectionTo<Agent>, session: &SessionId, model:
     match call(connection, "session/set_config_option", option).await {
         // Gemini has a method of its own.
         Err(error) if error.code == Error::method_not_found().code => {
-            call(connection, "session/set_model", json!({ "sessionId": session, "modelId": model })).await
+            call(
+                connection,
+                "session/set_model",
+                json!({ "sessionId": session, "modelId": model }),
+            )
+            .await
         }
         answer => answer,
     }
 }
 
 async fn call(connection: &ConnectionTo<Agent>, method: &str, params: Value) -> Result<Value, Error> {
-    connection.send_request(UntypedMessage::new(method, params)?).block_task().await
+    connection
+        .send_request(UntypedMessage::new(method, params)?)
+        .block_task()
+        .await
 }
 
 fn current_model(session: &NewSessionResponse) -> Option<String> {
-    match &session.config_options.as_ref()?.iter().find(|option| &*option.id.0 == "model")?.kind {
+    match &session
+        .config_options
+        .as_ref()?
+        .iter()
+        .find(|option| &*option.id.0 == "model")?
+        .kind
+    {
         SessionConfigKind::Select(choice) => Some(choice.current_value.to_string()).filter(|name| name != "default"),
         _ => None,
     }

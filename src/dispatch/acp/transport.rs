@@ -25,7 +25,9 @@ pub(super) fn open(
 ) {
     let (queue, mut queued) = mpsc::channel::<String>(UNREAD_LINES);
     let outgoing = sink::unfold(queue, |queue, line: String| {
-        let sent = queue.try_send(line + "\n").map_err(|_| io::Error::other("the agent does not read its input"));
+        let sent = queue
+            .try_send(line + "\n")
+            .map_err(|_| io::Error::other("the agent does not read its input"));
         ready(sent.map(|()| queue))
     });
     let feed = async move {
@@ -34,15 +36,17 @@ pub(super) fn open(
             let _ = input.write_all(line.as_bytes()).await;
         }
     };
-    let incoming =
-        FramedRead::new(output, AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), LINE_BYTES))
-            .map_err(|_| io::Error::other("the agent wrote a line of more than 16 MiB"))
-            // Wrappers such as npx print their own lines among the agent's.
-            .try_filter(|line| ready(line.trim_ascii_start().starts_with(b"{")))
-            .and_then(|line| async move {
-                // The library queues all the lines that it can get before it handles any, and its queue has no bound.
-                tokio::task::yield_now().await;
-                Ok(String::from_utf8_lossy(&line).into_owned())
-            });
+    let incoming = FramedRead::new(
+        output,
+        AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), LINE_BYTES),
+    )
+    .map_err(|_| io::Error::other("the agent wrote a line of more than 16 MiB"))
+    // Wrappers such as npx print their own lines among the agent's.
+    .try_filter(|line| ready(line.trim_ascii_start().starts_with(b"{")))
+    .and_then(|line| async move {
+        // The library queues all the lines that it can get before it handles any, and its queue has no bound.
+        tokio::task::yield_now().await;
+        Ok(String::from_utf8_lossy(&line).into_owned())
+    });
     (Lines::new(outgoing, incoming), feed)
 }

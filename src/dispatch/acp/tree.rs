@@ -38,7 +38,10 @@ pub(super) struct Tree {
 
 impl Tree {
     pub fn marked(mark: &str) -> Self {
-        Self { entry: format!("{MARK_VARIABLE}={mark}"), members: BTreeSet::new() }
+        Self {
+            entry: format!("{MARK_VARIABLE}={mark}"),
+            members: BTreeSet::new(),
+        }
     }
 
     /// Drops members that have ended and adds those that have appeared.
@@ -69,8 +72,11 @@ impl Tree {
     }
 
     fn bears_mark(&self, pid: i32) -> bool {
-        fs::read(format!("/proc/{pid}/environ"))
-            .is_ok_and(|block| block.split(|byte| *byte == 0).any(|entry| entry == self.entry.as_bytes()))
+        fs::read(format!("/proc/{pid}/environ")).is_ok_and(|block| {
+            block
+                .split(|byte| *byte == 0)
+                .any(|entry| entry == self.entry.as_bytes())
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -116,6 +122,13 @@ fn live_processes() -> impl Iterator<Item = Process> {
         let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
         fields.next().filter(|state| *state != "Z")?;
         let (parent, group) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
-        Some(Process { member: Member { pid, started: fields.nth(16)?.parse().ok()? }, parent, group })
+        Some(Process {
+            member: Member {
+                pid,
+                started: fields.nth(16)?.parse().ok()?,
+            },
+            parent,
+            group,
+        })
     })
 }

@@ -21,7 +21,11 @@ pub(super) struct Updates {
 
 impl Updates {
     pub fn new(reporter: Reporter) -> Self {
-        Self { reporter, calls: VecDeque::new(), provider_failed: false }
+        Self {
+            reporter,
+            calls: VecDeque::new(),
+            provider_failed: false,
+        }
     }
 
     pub fn take(&mut self, update: SessionUpdate) {
@@ -47,7 +51,10 @@ impl Updates {
                 }
             }
             SessionUpdate::SessionInfoUpdate(info) => {
-                let status = info.meta.as_ref().and_then(|meta| meta.get("codex")?.pointer("/threadStatus/type"));
+                let status = info
+                    .meta
+                    .as_ref()
+                    .and_then(|meta| meta.get("codex")?.pointer("/threadStatus/type"));
                 self.provider_failed |= status.and_then(Value::as_str) == Some("systemError");
             }
             _ => {}
@@ -57,14 +64,18 @@ impl Updates {
     /// The whole call that a permission request is about. A request repeats only some of its fields.
     pub fn completed(&self, asked: ToolCallUpdate) -> ToolCall {
         let known = self.calls.iter().find(|call| call.tool_call_id == asked.tool_call_id);
-        let mut call = known.cloned().unwrap_or_else(|| ToolCall::new(asked.tool_call_id.clone(), ""));
+        let mut call = known
+            .cloned()
+            .unwrap_or_else(|| ToolCall::new(asked.tool_call_id.clone(), ""));
         merge(&mut call, asked);
         call
     }
 
     fn forget(&mut self, id: &ToolCallId) -> ToolCall {
         let index = self.calls.iter().position(|call| call.tool_call_id == *id);
-        index.and_then(|index| self.calls.remove(index)).unwrap_or_else(|| ToolCall::new(id.clone(), ""))
+        index
+            .and_then(|index| self.calls.remove(index))
+            .unwrap_or_else(|| ToolCall::new(id.clone(), ""))
     }
 
     fn remember(&mut self, call: ToolCall, earlier_title: &str) {
@@ -80,11 +91,21 @@ impl Updates {
 
 /// Empty while it is a placeholder: Claude announces a call before the model has written its input.
 fn title(call: &ToolCall) -> &str {
-    let has_no_input = call.raw_input.as_ref().and_then(Value::as_object).is_some_and(|input| input.is_empty());
-    if has_no_input && call.status == ToolCallStatus::Pending { "" } else { &call.title }
+    let has_no_input = call
+        .raw_input
+        .as_ref()
+        .and_then(Value::as_object)
+        .is_some_and(|input| input.is_empty());
+    if has_no_input && call.status == ToolCallStatus::Pending {
+        ""
+    } else {
+        &call.title
+    }
 }
 
 fn merge(call: &mut ToolCall, update: ToolCallUpdate) {
     call.update(update.fields);
-    call.meta.get_or_insert_default().extend(update.meta.unwrap_or_default());
+    call.meta
+        .get_or_insert_default()
+        .extend(update.meta.unwrap_or_default());
 }

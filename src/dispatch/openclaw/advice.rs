@@ -22,7 +22,10 @@ const LASTING_FAULTS: &[(&[&str], &str)] = &[
         ],
         "Check the model provider's key on the Gateway.",
     ),
-    (&["(provider billing issue", "billing error"], "Add credit with the model provider."),
+    (
+        &["(provider billing issue", "billing error"],
+        "Add credit with the model provider.",
+    ),
     (
         &["(model not found", "selected model was not found", "Unknown model:"],
         "Correct `model`, or the agent's model on the Gateway.",
@@ -95,7 +98,10 @@ fn turned_away(failure: &Failure, url: &Url) -> String {
 
 /// The outcome of a run that the Gateway says failed with `error`.
 pub(super) fn run_failed(error: &str) -> Outcome {
-    match LASTING_FAULTS.iter().find(|(signs, _)| signs.iter().any(|sign| error.contains(sign))) {
+    match LASTING_FAULTS
+        .iter()
+        .find(|(signs, _)| signs.iter().any(|sign| error.contains(sign)))
+    {
         Some((_, fix)) => Outcome::Unusable(format!("{error}\n{fix}")),
         None => Outcome::Failed(format!("The agent failed: {error}")),
     }

@@ -23,10 +23,14 @@ impl DeviceKey {
             create(path).map_err(unusable)?;
         }
         if path.metadata().map_err(unusable)?.permissions().mode() & 0o077 != 0 {
-            return Err(format!("Other users can reach the device key. Run `chmod 600 {shown}`."));
+            return Err(format!(
+                "Other users can reach the device key. Run `chmod 600 {shown}`."
+            ));
         }
         let damaged = |_| format!("The device key {shown} is damaged. Restore it, or delete it and pair again.");
-        Ed25519KeyPair::from_pkcs8(&std::fs::read(path).map_err(unusable)?).map(Self).map_err(damaged)
+        Ed25519KeyPair::from_pkcs8(&std::fs::read(path).map_err(unusable)?)
+            .map(Self)
+            .map_err(damaged)
     }
 
     /// The proof for one `connect`. It covers the token and the scopes, so those must be final.

@@ -48,8 +48,18 @@ impl<'a> Follower<'a> {
     /// It hears the events from now on.
     pub fn new(gateway: &'a Gateway, run: &'a RunName, reporter: &'a Reporter) -> Self {
         Self {
-            inquiry: Inquiry { gateway, run, reporter, accepted: false },
-            narration: Narration { run_id: &run.run_id, reporter, events: gateway.events(), message: String::new() },
+            inquiry: Inquiry {
+                gateway,
+                run,
+                reporter,
+                accepted: false,
+            },
+            narration: Narration {
+                run_id: &run.run_id,
+                reporter,
+                events: gateway.events(),
+                message: String::new(),
+            },
         }
     }
 
@@ -68,7 +78,13 @@ impl<'a> Follower<'a> {
         self.inquiry.note_acceptance();
         // The answer says more than the event, but a Gateway that is shutting down sends only events.
         let Inquiry { gateway, run, .. } = self.inquiry;
-        gateway.end_of(&run.run_id, RECORDING_TIME).await.ok().flatten().unwrap_or(announced).outcome()
+        gateway
+            .end_of(&run.run_id, RECORDING_TIME)
+            .await
+            .ok()
+            .flatten()
+            .unwrap_or(announced)
+            .outcome()
     }
 
     /// Reports the run's last words, tokens and cost. They come from the transcript, which outlives restarts and
@@ -77,7 +93,11 @@ impl<'a> Follower<'a> {
         let totals = timeout(TOTALS_TIMEOUT, self.inquiry.totals()).await;
         self.narration.catch_up();
         match totals.unwrap_or_else(|_| Err(Trouble::timed_out(TOTALS_TIMEOUT))) {
-            Ok(Totals { last_words, tokens, cost_usd }) => {
+            Ok(Totals {
+                last_words,
+                tokens,
+                cost_usd,
+            }) => {
                 if let Some(words) = last_words {
                     self.narration.said(&words);
                 }
@@ -109,7 +129,8 @@ impl Inquiry<'_> {
                 Ok(None) => {}
                 Err(trouble) => {
                     if pause.is_none() {
-                        self.reporter.did(&format!("Out of touch with the Gateway, and trying again. {trouble}"));
+                        self.reporter
+                            .did(&format!("Out of touch with the Gateway, and trying again. {trouble}"));
                     }
                     sleep(*pause.insert(pause.map_or(RETRY_PAUSE, |last| LONGEST_PAUSE.min(last * 2)))).await;
                 }
@@ -149,7 +170,12 @@ impl Inquiry<'_> {
         Ok(match tasks.iter().find(|task| task.run_id.as_ref() == Some(run_id)) {
             Some(task) if task.is_live() => Standing::Live,
             Some(task) => Standing::Over(task.outcome()),
-            None if self.gateway.session(session_key).await?.is_some_and(|found| found.has_active_run) => {
+            None if self
+                .gateway
+                .session(session_key)
+                .await?
+                .is_some_and(|found| found.has_active_run) =>
+            {
                 Standing::Live
             }
             None => Standing::Unknown,
@@ -158,14 +184,20 @@ impl Inquiry<'_> {
 
     fn note_acceptance(&mut self) {
         if !std::mem::replace(&mut self.accepted, true) {
-            self.reporter.accepted(Accepted { session_key: Some(self.run.session_key.clone()), model: None });
+            self.reporter.accepted(Accepted {
+                session_key: Some(self.run.session_key.clone()),
+                model: None,
+            });
         }
     }
 
     async fn totals(&self) -> Result<Totals, Trouble> {
         let (mut totals, mut offset, mut reached) = (Totals::default(), None, false);
         for _ in 0..MOST_PAGES {
-            let page = self.gateway.history(&self.run.session_key, MESSAGES_PER_PAGE, offset).await?;
+            let page = self
+                .gateway
+                .history(&self.run.session_key, MESSAGES_PER_PAGE, offset)
+                .await?;
             for message in page.messages.iter().rev() {
                 match message.run_id() {
                     Some(run_id) if run_id == self.run.run_id => reached = true,

@@ -45,7 +45,10 @@ impl Gateway {
             name: name.to_owned(),
             agent_id: settings.agent_id.as_deref().unwrap_or(name).trim().to_lowercase(),
             settings: settings.clone(),
-            url: settings.url.clone().unwrap_or_else(|| USUAL_URL.parse().expect("a valid URL")),
+            url: settings
+                .url
+                .clone()
+                .unwrap_or_else(|| USUAL_URL.parse().expect("a valid URL")),
             key_path: store.beside(".device-key"),
             client: Mutex::default(),
             events: broadcast::Sender::new(WAITING_EVENTS),
@@ -60,7 +63,9 @@ impl Gateway {
 
     /// Whether `key` could name a session of this agent.
     pub(super) fn could_have(&self, key: &str) -> bool {
-        SessionKey::parse(key).agent.is_none_or(|agent| agent.eq_ignore_ascii_case(&self.agent_id))
+        SessionKey::parse(key)
+            .agent
+            .is_none_or(|agent| agent.eq_ignore_ascii_case(&self.agent_id))
     }
 
     /// One of its times, by our clock.
@@ -94,7 +99,10 @@ impl Gateway {
         connect.device = Some(key.sign(opening.challenge(), &connect));
         let (client, hello, mut events) = opening.connect(&connect).await.map_err(trouble)?;
         let granted = |scope: &str| hello.scopes.iter().any(|granted| granted == scope);
-        if let Some(missing) = scopes.iter().find(|scope| !granted(scope) && !granted(Access::Admin.as_str())) {
+        if let Some(missing) = scopes
+            .iter()
+            .find(|scope| !granted(scope) && !granted(Access::Admin.as_str()))
+        {
             return Err(Trouble::SetUp(format!(
                 "The Gateway at {} did not grant {missing}. On its machine, see `openclaw devices list`.",
                 self.url
@@ -137,16 +145,22 @@ impl Gateway {
             fields.retain(|_, value| !value.is_null());
         }
         let client = self.client().await?;
-        let answer = timeout(limit, client.call(method, &params)).await.map_err(|_| Trouble::timed_out(limit))?;
+        let answer = timeout(limit, client.call(method, &params))
+            .await
+            .map_err(|_| Trouble::timed_out(limit))?;
         serde_json::from_value(answer.map_err(Trouble::of_request)?).map_err(|error| {
-            Trouble::SetUp(format!("The Gateway's answer to {method} is not understood ({error}). Update workboard."))
+            Trouble::SetUp(format!(
+                "The Gateway's answer to {method} is not understood ({error}). Update workboard."
+            ))
         })
     }
 
     /// Waits up to `patience` for a run's end. `None` is also the answer for a run that it has forgotten.
     pub(super) async fn end_of(&self, run_id: &str, patience: Duration) -> Result<Option<RunEnd>, Trouble> {
         let params = json!({ "runId": run_id, "timeoutMs": patience.as_millis() });
-        let end: RunEnd = self.call_within(patience + ANSWER_TIMEOUT, "agent.wait", params).await?;
+        let end: RunEnd = self
+            .call_within(patience + ANSWER_TIMEOUT, "agent.wait", params)
+            .await?;
         Ok(end.ended_at.is_some().then_some(end))
     }
 
@@ -165,8 +179,16 @@ impl Gateway {
         let Described { session } = self.call("sessions.describe", json!({ "key": key })).await?;
         let Some(described) = session else { return Ok(None) };
         // Only a list says whether a session has a run.
-        let active = self.sessions(json!({ "activeOnly": true, "search": described.key })).await?;
-        Ok(Some(active.sessions.into_iter().find(|session| session.key == described.key).unwrap_or(described)))
+        let active = self
+            .sessions(json!({ "activeOnly": true, "search": described.key }))
+            .await?;
+        Ok(Some(
+            active
+                .sessions
+                .into_iter()
+                .find(|session| session.key == described.key)
+                .unwrap_or(described),
+        ))
     }
 
     /// Newest first.
@@ -176,19 +198,26 @@ impl Gateway {
 
     /// The newest `limit` messages, after leaving out the newest `offset`.
     pub(super) async fn history(&self, key: &str, limit: u32, offset: Option<u32>) -> Result<History, Trouble> {
-        self.call("chat.history", json!({ "sessionKey": key, "limit": limit, "offset": offset })).await
+        self.call(
+            "chat.history",
+            json!({ "sessionKey": key, "limit": limit, "offset": offset }),
+        )
+        .await
     }
 
     /// Whether there was a run to abort.
     pub(super) async fn abort(&self, key: &str, run_id: &str) -> Result<bool, Trouble> {
-        let answer: Value = self.call("sessions.abort", json!({ "key": key, "runId": run_id })).await?;
+        let answer: Value = self
+            .call("sessions.abort", json!({ "key": key, "runId": run_id }))
+            .await?;
         Ok(answer["status"] == "aborted")
     }
 
     /// The session's page in the Gateway's own web interface.
     pub(super) fn page_of(&self, key: &str) -> Option<Url> {
         let mut url = self.url.clone();
-        url.set_scheme(if self.url.scheme() == "wss" { "https" } else { "http" }).ok()?;
+        url.set_scheme(if self.url.scheme() == "wss" { "https" } else { "http" })
+            .ok()?;
         let rest = SessionKey::parse(key).rest;
         // A lone segment would be taken for a short id.
         let marker = (!rest.contains(':')).then_some("~key");

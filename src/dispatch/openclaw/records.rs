@@ -52,7 +52,14 @@ impl Session {
             _ => self.active_run_ids.iter().flatten().next().cloned(),
         };
         let error = self.last_run_error.clone().filter(|_| state == SessionState::Failed);
-        SessionReport { state, at, session_key: Some(self.key.clone()), run_id, task_id: None, error }
+        SessionReport {
+            state,
+            at,
+            session_key: Some(self.key.clone()),
+            run_id,
+            task_id: None,
+            error,
+        }
     }
 }
 
@@ -81,7 +88,9 @@ impl Task {
     pub const LIVE: [&str; 2] = ["queued", "running"];
 
     pub fn in_event(event: &Event) -> Option<Self> {
-        Self::deserialize(&event.payload["task"]).ok().filter(|_| event.event == "task")
+        Self::deserialize(&event.payload["task"])
+            .ok()
+            .filter(|_| event.event == "task")
     }
 
     pub fn is_live(&self) -> bool {
@@ -179,7 +188,12 @@ impl<'a> RunEvent<'a> {
             _ => return None,
         };
         let (run_id, session_key) = (payload["runId"].as_str()?, payload["sessionKey"].as_str());
-        Some(Self { run_id, session_key, at: payload["ts"].as_i64()?, step })
+        Some(Self {
+            run_id,
+            session_key,
+            at: payload["ts"].as_i64()?,
+            step,
+        })
     }
 
     pub fn report(&self, gateway: &Gateway) -> Option<SessionReport> {
@@ -190,7 +204,14 @@ impl<'a> RunEvent<'a> {
             Step::Said(_) | Step::Did(_) => return None,
         };
         let (session_key, run_id) = (self.session_key.map(Into::into), Some(self.run_id.into()));
-        Some(SessionReport { state, at: gateway.our_time(self.at), session_key, run_id, task_id: None, error })
+        Some(SessionReport {
+            state,
+            at: gateway.our_time(self.at),
+            session_key,
+            run_id,
+            task_id: None,
+            error,
+        })
     }
 }
 
@@ -237,9 +258,18 @@ impl Message {
 
     /// Its words, if it has any and is from `role`.
     pub fn words_of(&self, role: &str) -> Option<String> {
-        let parts = self.content.as_array().into_iter().flatten().filter(|part| part["type"] == "text");
-        let texts: Vec<_> =
-            self.content.as_str().into_iter().chain(parts.filter_map(|part| part["text"].as_str())).collect();
+        let parts = self
+            .content
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|part| part["type"] == "text");
+        let texts: Vec<_> = self
+            .content
+            .as_str()
+            .into_iter()
+            .chain(parts.filter_map(|part| part["text"].as_str()))
+            .collect();
         Some(texts.join("\n")).filter(|words| self.role == role && !words.trim().is_empty())
     }
 }

@@ -38,7 +38,10 @@ struct ListedAgent {
 impl OpenclawRuntime {
     /// Keys of dispatched sessions come back from the Gateway in lower case.
     fn on_gateway(&self, run: &RunName) -> RunName {
-        RunName { session_key: self.gateway.own_key(&run.session_key).to_lowercase(), run_id: run.run_id.clone() }
+        RunName {
+            session_key: self.gateway.own_key(&run.session_key).to_lowercase(),
+            run_id: run.run_id.clone(),
+        }
     }
 
     async fn work(&self, launch: Launch, reporter: &Reporter) -> Outcome {
@@ -51,7 +54,9 @@ impl OpenclawRuntime {
             Ok(model) => model,
             Err(Trouble::Refused(failure)) if failure.detail("code") == Some("MISSING_SCOPE") => {
                 let cause = format!("The Gateway does not let us choose this model ({failure}).");
-                return Outcome::Unusable(format!("{cause} Write `model` as provider/model, as the Gateway lists it."));
+                return Outcome::Unusable(format!(
+                    "{cause} Write `model` as provider/model, as the Gateway lists it."
+                ));
             }
             Err(trouble) => return not_launched(&trouble),
         };
@@ -60,7 +65,10 @@ impl OpenclawRuntime {
         if let Err(trouble) = persist(|| self.send(&run, &launch)).await {
             return not_launched(&trouble);
         }
-        reporter.accepted(Accepted { session_key: Some(run.session_key.clone()), model });
+        reporter.accepted(Accepted {
+            session_key: Some(run.session_key.clone()),
+            model,
+        });
         self.see_through(follower.accepted(), &run, reporter).await
     }
 
@@ -105,7 +113,9 @@ impl OpenclawRuntime {
         });
         let created: Value = self.gateway.call("sessions.create", params).await?;
         let resolved = |field: &str| created["resolved"][field].as_str();
-        Ok(resolved("modelProvider").zip(resolved("model")).map(|(provider, model)| format!("{provider}/{model}")))
+        Ok(resolved("modelProvider")
+            .zip(resolved("model"))
+            .map(|(provider, model)| format!("{provider}/{model}")))
     }
 
     /// Safe to repeat: the Gateway starts one run for each idempotency key.
@@ -181,7 +191,8 @@ impl Runtime for OpenclawRuntime {
     fn recover<'a>(&'a self, run: RunName, reporter: &'a Reporter) -> BoxFuture<'a, Outcome> {
         Box::pin(async move {
             let run = self.on_gateway(&run);
-            self.see_through(Follower::new(&self.gateway, &run, reporter), &run, reporter).await
+            self.see_through(Follower::new(&self.gateway, &run, reporter), &run, reporter)
+                .await
         })
     }
 
@@ -209,7 +220,9 @@ impl Runtime for OpenclawRuntime {
         Box::pin(async move {
             self.check_set_up().await.map_err(|trouble| trouble.to_string())?;
             let Gateway { agent_id, url, .. } = &*self.gateway;
-            Ok(format!("is \"{agent_id}\" at {url}; its model and its way to our tools are first tried by a card"))
+            Ok(format!(
+                "is \"{agent_id}\" at {url}; its model and its way to our tools are first tried by a card"
+            ))
         })
     }
 }

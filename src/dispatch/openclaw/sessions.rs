@@ -57,12 +57,19 @@ impl From<Trouble> for Error {
 
 impl Sessions {
     pub(in crate::dispatch) fn new(store: Store, gateways: Vec<Arc<Gateway>>, scrubber: Scrubber) -> Self {
-        Self { store, gateways, scrubber }
+        Self {
+            store,
+            gateways,
+            scrubber,
+        }
     }
 
     /// The OpenClaw agents that serve `board`.
     pub fn agents(&self, grant: &Grant, board: &BoardId) -> Vec<String> {
-        self.serving(board).filter(|_| grant.sees(board)).map(|gateway| gateway.name.clone()).collect()
+        self.serving(board)
+            .filter(|_| grant.sees(board))
+            .map(|gateway| gateway.name.clone())
+            .collect()
     }
 
     /// The agent's newest sessions. They are its owner's conversations, so a reader is not shown them.
@@ -73,7 +80,12 @@ impl Sessions {
             let SessionReport { state, at, .. } = session.report(gateway);
             let title = self.title([session.label, session.display_name, session.derived_title]);
             let title = title.map_or_else(|| session.key.clone(), String::from);
-            SessionSummary { key: session.key, title, state, updated_at: at }
+            SessionSummary {
+                key: session.key,
+                title,
+                state,
+                updated_at: at,
+            }
         });
         Ok(summaries.collect())
     }
@@ -81,10 +93,16 @@ impl Sessions {
     /// The card of a session, made on `board` if it has none.
     pub async fn capture(&self, grant: &Grant, agent: &str, key: &str, board: BoardId) -> Result<Card> {
         let gateway = self.named(grant, agent, Some(&board))?;
-        let found = if gateway.could_have(key) { gateway.session(key).await? } else { None };
+        let found = if gateway.could_have(key) {
+            gateway.session(key).await?
+        } else {
+            None
+        };
         let session = found.ok_or_else(|| Error::not_found("Session", key))?;
         if let Some(card) = self.store.read(grant, |tx| tx.card_by_session(&session.key))?
-            && let Some(other) = self.home_of(grant, &card, &session.key).filter(|home| home.name != gateway.name)
+            && let Some(other) = self
+                .home_of(grant, &card, &session.key)
+                .filter(|home| home.name != gateway.name)
         {
             let (id, other) = (card.id.short(), &other.name);
             return Err(Error::refused(format!(
@@ -94,9 +112,14 @@ impl Sessions {
         let messages = gateway.history(&session.key, MESSAGES_READ, None).await?.messages;
         let [prompt, reply] =
             ["user", "assistant"].map(|role| messages.iter().rev().find_map(|said| said.words_of(role)));
-        let quotes = [("Last prompt", &prompt), ("Latest reply", &reply)].into_iter().filter_map(|(heading, words)| {
-            Some(format!("{heading}:\n{}", shorten(self.scrubber.scrub(words.as_ref()?).trim(), QUOTED_LENGTH)))
-        });
+        let quotes = [("Last prompt", &prompt), ("Latest reply", &reply)]
+            .into_iter()
+            .filter_map(|(heading, words)| {
+                Some(format!(
+                    "{heading}:\n{}",
+                    shorten(self.scrubber.scrub(words.as_ref()?).trim(), QUOTED_LENGTH)
+                ))
+            });
         let notes = Text::cut(&quotes.collect::<Vec<_>>().join("\n\n"));
 
         let report = self.scrubbed(session.report(gateway));
@@ -109,7 +132,9 @@ impl Sessions {
             ..CardFields::default()
         };
         self.store
-            .write(grant, move |tx| board::follow_session(tx, &board::capture_session(tx, fields)?.id, &report))
+            .write(grant, move |tx| {
+                board::follow_session(tx, &board::capture_session(tx, fields)?.id, &report)
+            })
             .await
     }
 
@@ -123,13 +148,22 @@ impl Sessions {
         let card = self.store.read(grant, |tx| tx.card(id))?;
         let gateway = self.named(grant, agent, Some(&card.board))?;
         board::check_open_to_manual_work(&card)?;
-        if self.state(grant, &card).await.is_some_and(|linked| linked.state == SessionState::Active) {
-            return Err(Error::refused(format!("{} is linked to a session that is still at work.", id.short())));
+        if self
+            .state(grant, &card)
+            .await
+            .is_some_and(|linked| linked.state == SessionState::Active)
+        {
+            return Err(Error::refused(format!(
+                "{} is linked to a session that is still at work.",
+                id.short()
+            )));
         }
         let params = json!({ "agentId": gateway.agent_id, "displayName": card.title, "model": gateway.settings.model });
         let Created { key } = gateway.call("sessions.create", params).await?;
         let agent = gateway.name.clone();
-        self.store.write(grant, move |tx| board::link_for_manual_work(tx, &card.id, &key, &agent)).await
+        self.store
+            .write(grant, move |tx| board::link_for_manual_work(tx, &card.id, &key, &agent))
+            .await
     }
 
     /// How the card's session stands now. `None` if it has none on a Gateway that its board reaches.
@@ -141,7 +175,10 @@ impl Sessions {
             Ok(Ok(None)) => SessionState::Missing,
             Ok(Err(_)) | Err(_) => SessionState::Unavailable,
         };
-        Some(LinkedSession { state, url: gateway.page_of(key).filter(|_| state != SessionState::Missing) })
+        Some(LinkedSession {
+            state,
+            url: gateway.page_of(key).filter(|_| state != SessionState::Missing),
+        })
     }
 
     /// Frees a card that is `running` only on the word of a session that has since gone, or gone stale.
@@ -155,10 +192,17 @@ impl Sessions {
         else {
             return Ok(());
         };
-        let reclaim = Reclaim { status: None, reason: Text::cut(&format!("The linked session is {state}.")) };
+        let reclaim = Reclaim {
+            status: None,
+            reason: Text::cut(&format!("The linked session is {state}.")),
+        };
         let free = move |tx: &WriteTx| {
             let unchanged = tx.card(&card.id)?.updated_at == card.updated_at;
-            if unchanged { board::reclaim(tx, &card.id, reclaim).map(drop) } else { Ok(()) }
+            if unchanged {
+                board::reclaim(tx, &card.id, reclaim).map(drop)
+            } else {
+                Ok(())
+            }
         };
         self.store.write(grant, free).await
     }
@@ -166,24 +210,41 @@ impl Sessions {
     /// Where the card's session `key` is. Two machines may each have one by that key: then it is with the agent that
     /// last worked in it, or else the card's own.
     pub(super) fn home_of(&self, grant: &Grant, card: &Card, key: &str) -> Option<&Gateway> {
-        let attempts: Vec<Attempt> = self.store.read(grant, |tx| tx.newest(card, List::Attempts.window())).ok()?;
-        let last = attempts.iter().rfind(|last| last.session_key.as_deref() == Some(key) && last.agent_id.is_some());
+        let attempts: Vec<Attempt> = self
+            .store
+            .read(grant, |tx| tx.newest(card, List::Attempts.window()))
+            .ok()?;
+        let last = attempts
+            .iter()
+            .rfind(|last| last.session_key.as_deref() == Some(key) && last.agent_id.is_some());
         // A local worker's key has the same form, and names no session anywhere.
         let local = [RuntimeKind::Acp, RuntimeKind::Claude, RuntimeKind::Codex].map(RuntimeKind::as_str);
-        if last.and_then(|last| last.engine.as_deref()).is_some_and(|engine| local.contains(&engine)) {
+        if last
+            .and_then(|last| last.engine.as_deref())
+            .is_some_and(|engine| local.contains(&engine))
+        {
             return None;
         }
-        let agent = last.map_or(&card.agent_id, |last| &last.agent_id).as_deref().unwrap_or_default();
+        let agent = last
+            .map_or(&card.agent_id, |last| &last.agent_id)
+            .as_deref()
+            .unwrap_or_default();
         let possible = self.serving(&card.board).filter(|gateway| gateway.could_have(key));
         possible.min_by_key(|gateway| !gateway.name.eq_ignore_ascii_case(agent))
     }
 
     pub(super) fn scrubbed(&self, report: SessionReport) -> SessionReport {
-        SessionReport { error: report.error.map(|error| self.scrubber.scrub(&error).into_owned()), ..report }
+        SessionReport {
+            error: report.error.map(|error| self.scrubber.scrub(&error).into_owned()),
+            ..report
+        }
     }
 
     fn serving(&self, board: &BoardId) -> impl Iterator<Item = &Gateway> {
-        self.gateways.iter().map(Arc::as_ref).filter(move |gateway| gateway.settings.boards.contains(board))
+        self.gateways
+            .iter()
+            .map(Arc::as_ref)
+            .filter(move |gateway| gateway.settings.boards.contains(board))
     }
 
     /// The agent so named, for a writer who reaches one of its boards; if `board` is given, that one.
@@ -198,7 +259,13 @@ impl Sessions {
 
     /// The first of `names` that is not blank, on one line.
     fn title(&self, names: impl IntoIterator<Item = Option<String>>) -> Option<Title> {
-        let one_line = |name: String| self.scrubber.scrub(&name).split_whitespace().collect::<Vec<_>>().join(" ");
+        let one_line = |name: String| {
+            self.scrubber
+                .scrub(&name)
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
         names.into_iter().flatten().find_map(|name| Title::cut(&one_line(name)))
     }
 }

@@ -36,7 +36,15 @@ struct Watch<'a> {
 impl Sessions {
     /// Runs until it is dropped.
     pub(in crate::dispatch) async fn watch(&self, grant: &Grant) -> Infallible {
-        join_all(self.gateways.iter().map(|gateway| Watch { sessions: self, gateway, grant }.run())).await;
+        join_all(self.gateways.iter().map(|gateway| {
+            Watch {
+                sessions: self,
+                gateway,
+                grant,
+            }
+            .run()
+        }))
+        .await;
         std::future::pending().await
     }
 }
@@ -52,7 +60,10 @@ impl Watch<'_> {
             }
             let trouble = trouble.to_string();
             if logged.as_ref() != Some(&trouble) {
-                tracing::warn!(agent = self.gateway.name, "linked sessions are not being followed: {trouble}");
+                tracing::warn!(
+                    agent = self.gateway.name,
+                    "linked sessions are not being followed: {trouble}"
+                );
                 logged = Some(trouble);
             }
             sleep(pause).await;
@@ -63,7 +74,11 @@ impl Watch<'_> {
     async fn while_connected(&self, swept: &mut bool) -> Result<Infallible, Trouble> {
         let mut events = self.gateway.events();
         let client = self.gateway.client().await?;
-        let mut changes = self.sessions.store.changes().map_err(|error| Trouble::Passing(error.to_string()))?;
+        let mut changes = self
+            .sessions
+            .store
+            .changes()
+            .map_err(|error| Trouble::Passing(error.to_string()))?;
         changes.mark_changed();
         let mut sweeps = interval(SWEEP_EVERY);
         sweeps.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -108,7 +123,9 @@ impl Watch<'_> {
             for session in &page.sessions {
                 self.take(session.report(self.gateway)).await;
             }
-            next = page.next_offset.filter(|next| (offset + 1..MOST_SESSIONS).contains(next));
+            next = page
+                .next_offset
+                .filter(|next| (offset + 1..MOST_SESSIONS).contains(next));
         }
         Ok(())
     }
@@ -128,7 +145,9 @@ impl Watch<'_> {
 
     /// Whether this is a run of ours that was given up while its Gateway could not be told.
     fn is_left_over(&self, key: &str, run_id: &str) -> Result<bool> {
-        let Some(id) = SessionKey::parse(key).dispatched_card() else { return Ok(false) };
+        let Some(id) = SessionKey::parse(key).dispatched_card() else {
+            return Ok(false);
+        };
         self.sessions.store.read(self.grant, |tx| {
             let attempt: Option<Attempt> = tx.find_card(&id)?.map_or(Ok(None), |card| tx.entry(&card, run_id))?;
             let given_up = attempt.is_some_and(|attempt| {
@@ -143,19 +162,31 @@ impl Watch<'_> {
     async fn take(&self, report: SessionReport) {
         let Sessions { store, .. } = self.sessions;
         let report = self.sessions.scrubbed(report);
-        let warn = |error| tracing::warn!(session = report.session_key, "a card could not follow its session: {error}");
-        let behind = store.read(self.grant, |tx| board::cards_behind(tx, &report)).map_err(warn).unwrap_or_default();
+        let warn = |error| {
+            tracing::warn!(
+                session = report.session_key,
+                "a card could not follow its session: {error}"
+            )
+        };
+        let behind = store
+            .read(self.grant, |tx| board::cards_behind(tx, &report))
+            .map_err(warn)
+            .unwrap_or_default();
         for card in behind {
             // A task or run id names one thing on any machine, and a session key does not.
             let by_id = (card.task_id.is_some() && card.task_id == report.task_id)
                 || (card.run().is_some() && card.run() == report.run_id.as_deref());
-            let home = report.session_key.as_deref().and_then(|key| self.sessions.home_of(self.grant, &card, key));
+            let home = report
+                .session_key
+                .as_deref()
+                .and_then(|key| self.sessions.home_of(self.grant, &card, key));
             let is_ours = home.is_some_and(|home| home.name == self.gateway.name)
                 || (by_id && self.gateway.settings.boards.contains(&card.board));
             if is_ours {
                 let followed = report.clone();
-                if let Err(error) =
-                    store.write(self.grant, move |tx| board::follow_session(tx, &card.id, &followed)).await
+                if let Err(error) = store
+                    .write(self.grant, move |tx| board::follow_session(tx, &card.id, &followed))
+                    .await
                 {
                     warn(error);
                 }

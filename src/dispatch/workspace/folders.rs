@@ -52,7 +52,10 @@ impl Place {
 
 impl Workspaces {
     pub fn at(root: PathBuf) -> Self {
-        Self { root, kept: Mutex::default() }
+        Self {
+            root,
+            kept: Mutex::default(),
+        }
     }
 
     /// Makes or reuses the card's workspace. A new branch starts from that of the first of `parents` that has one.
@@ -63,7 +66,10 @@ impl Workspaces {
             Source::Scratch => scratch(&self.root.join(SCRATCH).join(folder_name(&card.id)))
                 .map(|folder| Place { folder, worktree: None })
                 .map_err(|error| error.to_string()),
-            Source::Folder(path) => Ok(Place { folder: whole(path), worktree: None }),
+            Source::Folder(path) => Ok(Place {
+                folder: whole(path),
+                worktree: None,
+            }),
             Source::Checkout(checkout) => self.worktree(&card.id, parents, checkout).await,
         };
         let place = place.map_err(|cause| Outcome::Failed(format!("Its workspace could not be prepared: {cause}")))?;
@@ -72,7 +78,11 @@ impl Workspaces {
     }
 
     async fn worktree(&self, card: &CardId, parents: &[CardId], checkout: Checkout) -> Result<Place, String> {
-        let Checkout { repository, subfolder, mut start } = checkout;
+        let Checkout {
+            repository,
+            subfolder,
+            mut start,
+        } = checkout;
         let git = Git::around(&repository);
         for parent in parents {
             // A parent that was merged meanwhile has nothing that the checkout lacks.
@@ -84,15 +94,30 @@ impl Workspaces {
             }
         }
         let project = self.project(&repository).map_err(|error| error.to_string())?;
-        let worktree = Worktree { path: project.join(folder_name(card)), branch: branch_name(card), repository };
+        let worktree = Worktree {
+            path: project.join(folder_name(card)),
+            branch: branch_name(card),
+            repository,
+        };
         worktree.ensure(&start).await?;
 
         let root = worktree.path.clone();
         // An earlier attempt may have put a link where the subfolder was.
-        let cwd = root.join(subfolder).canonicalize().ok().filter(|cwd| cwd.starts_with(&root));
+        let cwd = root
+            .join(subfolder)
+            .canonicalize()
+            .ok()
+            .filter(|cwd| cwd.starts_with(&root));
         let cwd = cwd.ok_or("the card's branch no longer has the folder to work in")?;
-        let folder = Folder { cwd, git_paths: vec![worktree.repository.clone(), root.join(".git")], root };
-        Ok(Place { folder, worktree: Some((worktree, start)) })
+        let folder = Folder {
+            cwd,
+            git_paths: vec![worktree.repository.clone(), root.join(".git")],
+            root,
+        };
+        Ok(Place {
+            folder,
+            worktree: Some((worktree, start)),
+        })
     }
 
     fn project(&self, repository: &Path) -> io::Result<PathBuf> {
@@ -107,15 +132,27 @@ impl Workspaces {
 
     /// Removes the workspaces of finished cards, where nothing would be lost.
     pub async fn tidy(&self, is_finished: impl Fn(&CardId) -> bool) {
-        let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let list = |folder: &Path| {
+            fs::read_dir(folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.path())
+        };
         let folders: Vec<_> = list(&self.root).flat_map(|project| list(&project)).collect();
         let mut removed = 0;
         for path in folders {
             let mut kept = self.kept.lock().await;
-            let Some(card) = card_of(&path).filter(|card| !kept.contains(&path) && is_finished(card)) else { continue };
+            let Some(card) = card_of(&path).filter(|card| !kept.contains(&path) && is_finished(card)) else {
+                continue;
+            };
             match fs::read_link(path.with_file_name(REPOSITORY_LINK)) {
                 Ok(repository) => {
-                    let worktree = Worktree { path: path.clone(), branch: branch_name(&card), repository };
+                    let worktree = Worktree {
+                        path: path.clone(),
+                        branch: branch_name(&card),
+                        repository,
+                    };
                     if let Err(cause) = worktree.remove_if_saved().await {
                         tracing::warn!(worktree = %path.display(), "kept a finished card's worktree: {cause}");
                     }
@@ -158,19 +195,33 @@ fn remove_if_unused(scratch: &Path) -> io::Result<()> {
 
 fn whole(path: PathBuf) -> Folder {
     // A link there is a worker's doing, and would bring its target into the sandbox.
-    let git_paths = Some(path.join(".git")).into_iter().filter(|git| !git.is_symlink()).collect();
-    Folder { cwd: path.clone(), root: path, git_paths }
+    let git_paths = Some(path.join(".git"))
+        .into_iter()
+        .filter(|git| !git.is_symlink())
+        .collect();
+    Folder {
+        cwd: path.clone(),
+        root: path,
+        git_paths,
+    }
 }
 
 /// An imported card's id can be any text, so all but a UUID is spelled in hex.
 fn folder_name(card: &CardId) -> String {
-    if is_uuid(card.as_str()) { card.to_string() } else { format!("x{}", hex::encode(card.as_str())) }
+    if is_uuid(card.as_str()) {
+        card.to_string()
+    } else {
+        format!("x{}", hex::encode(card.as_str()))
+    }
 }
 
 fn card_of(folder: &Path) -> Option<CardId> {
     match folder.file_name()?.to_str()? {
         name if is_uuid(name) => name.parse().ok(),
-        name => String::from_utf8(hex::decode(name.strip_prefix('x')?).ok()?).ok()?.parse().ok(),
+        name => String::from_utf8(hex::decode(name.strip_prefix('x')?).ok()?)
+            .ok()?
+            .parse()
+            .ok(),
     }
 }
 

@@ -39,13 +39,23 @@ pub(super) struct Git {
 impl Git {
     /// For questions that read no file of a work tree.
     pub fn around(folder: &Path) -> Self {
-        let overrides = OVERRIDES.iter().map(|(key, value)| ((*key).into(), (*value).into())).collect();
-        Self { repository: None, folder: folder.into(), overrides }
+        let overrides = OVERRIDES
+            .iter()
+            .map(|(key, value)| ((*key).into(), (*value).into()))
+            .collect();
+        Self {
+            repository: None,
+            folder: folder.into(),
+            overrides,
+        }
     }
 
     /// For work on `work_tree`, whose own `.git` is not consulted.
     pub async fn open(repository: &Path, work_tree: &Path) -> Result<Self, String> {
-        let mut git = Self { repository: Some(repository.into()), ..Self::around(work_tree) };
+        let mut git = Self {
+            repository: Some(repository.into()),
+            ..Self::around(work_tree)
+        };
         // Filters have no common switch, so each one that is configured is emptied by name.
         let keys = git.bytes(&["config", "--list", "--name-only", "-z"]).await?;
         for key in keys.split(|byte| *byte == 0).filter(|key| key.starts_with(b"filter.")) {
@@ -77,14 +87,28 @@ impl Git {
 
     /// The commit that `name` stands for, if any.
     pub async fn commit(&self, name: &str) -> Option<String> {
-        self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]).await.ok()
+        self.text(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{name}^{{commit}}"),
+        ])
+        .await
+        .ok()
     }
 
     /// Feeds git `input` and returns the first `limit` bytes of its output.
     pub async fn run(&self, arguments: &[impl AsRef<OsStr>], input: &[u8], limit: u64) -> Result<Vec<u8>, String> {
-        let name = arguments.first().map(|name| name.as_ref().to_string_lossy()).unwrap_or_default();
-        let mut child =
-            self.command().args(arguments).spawn().map_err(|error| format!("git did not start: {error}"))?;
+        let name = arguments
+            .first()
+            .map(|name| name.as_ref().to_string_lossy())
+            .unwrap_or_default();
+        let mut child = self
+            .command()
+            .args(arguments)
+            .spawn()
+            .map_err(|error| format!("git did not start: {error}"))?;
         let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let feed = async {
             if let Some(mut stdin) = stdin {
@@ -93,32 +117,44 @@ impl Git {
             }
         };
         let all = async { tokio::join!(feed, first(stdout, limit), first(stderr, ERROR_BYTES), child.wait()) };
-        let ((), output, errors, status) =
-            tokio::time::timeout(TIME_LIMIT, all).await.map_err(|_| format!("git {name} took too long"))?;
+        let ((), output, errors, status) = tokio::time::timeout(TIME_LIMIT, all)
+            .await
+            .map_err(|_| format!("git {name} took too long"))?;
         if status.is_ok_and(|status| status.success()) {
             return Ok(output);
         }
-        Err(format!("git {name} failed: {}", String::from_utf8_lossy(&errors).trim()))
+        Err(format!(
+            "git {name} failed: {}",
+            String::from_utf8_lossy(&errors).trim()
+        ))
     }
 
     fn command(&self) -> Command {
         let mut command = Command::new("git");
-        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).envs([
-            ("GIT_CONFIG_GLOBAL", "/dev/null"),
-            ("GIT_CONFIG_NOSYSTEM", "1"),
-            // No transport may run, not even to fill in a partial clone.
-            ("GIT_ALLOW_PROTOCOL", ""),
-            ("GIT_CONFIG_COUNT", &self.overrides.len().to_string()),
-        ]);
+        command
+            .env_clear()
+            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+            .envs([
+                ("GIT_CONFIG_GLOBAL", "/dev/null"),
+                ("GIT_CONFIG_NOSYSTEM", "1"),
+                // No transport may run, not even to fill in a partial clone.
+                ("GIT_ALLOW_PROTOCOL", ""),
+                ("GIT_CONFIG_COUNT", &self.overrides.len().to_string()),
+            ]);
         for (index, (key, value)) in self.overrides.iter().enumerate() {
-            command.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
+            command
+                .env(format!("GIT_CONFIG_KEY_{index}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
         if let Some(repository) = &self.repository {
             command.env("GIT_DIR", repository).env("GIT_WORK_TREE", &self.folder);
         }
         // In a group of its own, Ctrl-C at our terminal does not cut a commit short.
         command.current_dir(&self.folder).process_group(0).kill_on_drop(true);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 }

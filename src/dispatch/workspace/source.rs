@@ -33,14 +33,24 @@ impl Source {
             existing(path).map_err(|cause| Outcome::Unusable(format!("{cause} Correct the agent's `workspace`.")))
         });
         let own = own.transpose()?;
-        let confined = !card.metadata.automation.workspace_access.is_some_and(|access| access.unrestricted);
-        let named = asked.and_then(|asked| asked.source_path.as_deref().or(asked.path.as_deref())).map(Path::new);
+        let confined = !card
+            .metadata
+            .automation
+            .workspace_access
+            .is_some_and(|access| access.unrestricted);
+        let named = asked
+            .and_then(|asked| asked.source_path.as_deref().or(asked.path.as_deref()))
+            .map(Path::new);
         let folder = match (named, &own) {
             (Some(named), _) if confined => inside(named, own.as_deref())?,
             (Some(named), own) => existing(&own.clone().unwrap_or_default().join(named)).map_err(Outcome::Failed)?,
             (None, Some(own)) => own.clone(),
             (None, None) if kind.is_none() => return Ok(Self::Scratch),
-            (None, None) => return Err(failed("The card asks for a worktree, but the agent has no `workspace`.")),
+            (None, None) => {
+                return Err(failed(
+                    "The card asks for a worktree, but the agent has no `workspace`.",
+                ));
+            }
         };
         if kind == Some(WorkspaceKind::Dir) {
             return Ok(Self::Folder(folder));
@@ -48,10 +58,16 @@ impl Source {
 
         let base = asked.and_then(|asked| asked.source_branch.as_deref().or(asked.branch.as_deref()));
         let found = checkout(&folder, base).await;
-        let broken = if named.is_none() && base.is_none() { Outcome::Unusable } else { Outcome::Failed };
+        let broken = if named.is_none() && base.is_none() {
+            Outcome::Unusable
+        } else {
+            Outcome::Failed
+        };
         let Some(checkout) = found.map_err(broken)? else {
             return match kind {
-                Some(_) => Err(failed("The card asks for a worktree, but its folder is not in a git checkout.")),
+                Some(_) => Err(failed(
+                    "The card asks for a worktree, but its folder is not in a git checkout.",
+                )),
                 None => Ok(Self::Folder(folder)),
             };
         };
@@ -67,7 +83,10 @@ impl Source {
 }
 
 fn existing(path: &Path) -> Result<PathBuf, String> {
-    let real = path.canonicalize().ok().filter(|real| path.is_absolute() && real.is_dir());
+    let real = path
+        .canonicalize()
+        .ok()
+        .filter(|real| path.is_absolute() && real.is_dir());
     real.ok_or_else(|| format!("There is no folder at {}.", path.display()))
 }
 
@@ -75,13 +94,18 @@ fn existing(path: &Path) -> Result<PathBuf, String> {
 fn inside(named: &Path, own: Option<&Path>) -> Result<PathBuf, Outcome> {
     let own = own.ok_or_else(outside)?;
     let is_allowed = |rest: &Path| rest.iter().all(|part| part != ".git");
-    existing(&own.join(named)).ok().filter(|real| real.strip_prefix(own).is_ok_and(is_allowed)).ok_or_else(outside)
+    existing(&own.join(named))
+        .ok()
+        .filter(|real| real.strip_prefix(own).is_ok_and(is_allowed))
+        .ok_or_else(outside)
 }
 
 async fn checkout(folder: &Path, base: Option<&str>) -> Result<Option<Checkout>, String> {
     // Sandboxes, ours and Codex's, leave an empty `.git` in a plain folder.
     let is_top = |folder: &&Path| folder.join(".git").is_file() || folder.join(".git/HEAD").exists();
-    let Some(top) = folder.ancestors().find(is_top) else { return Ok(None) };
+    let Some(top) = folder.ancestors().find(is_top) else {
+        return Ok(None);
+    };
     let git = Git::around(folder);
     // A folder that some repository merely surrounds, as one of dotfiles surrounds a home folder, is a plain one.
     if top != folder && git.bytes(&["cat-file", "-e", "HEAD:./"]).await.is_err() {
@@ -92,7 +116,11 @@ async fn checkout(folder: &Path, base: Option<&str>) -> Result<Option<Checkout>,
         Some(base) => format!("The checkout has no branch named {base}."),
         None => format!("The checkout at {} has no commit yet. Make a first one.", top.display()),
     })?;
-    Ok(Some(Checkout { repository, subfolder: folder.strip_prefix(top).unwrap_or(folder).into(), start }))
+    Ok(Some(Checkout {
+        repository,
+        subfolder: folder.strip_prefix(top).unwrap_or(folder).into(),
+        start,
+    }))
 }
 
 fn outside() -> Outcome {

@@ -30,7 +30,9 @@ pub(in crate::dispatch) struct Changes {
 impl Worktree {
     /// Git's own folder for this worktree, which it names after the worktree's.
     fn git_folder(&self) -> PathBuf {
-        self.repository.join("worktrees").join(self.path.file_name().unwrap_or_default())
+        self.repository
+            .join("worktrees")
+            .join(self.path.file_name().unwrap_or_default())
     }
 
     fn reference(&self) -> String {
@@ -48,37 +50,74 @@ impl Worktree {
                 Some(_) => vec![self.branch.as_str()],
                 None => vec!["-b", &self.branch, start],
             };
-            let add = ["worktree", "add", "--quiet", "--no-checkout"].map(OsStr::new).into_iter();
-            let arguments: Vec<_> = add.chain([self.path.as_os_str()]).chain(target.iter().map(OsStr::new)).collect();
+            let add = ["worktree", "add", "--quiet", "--no-checkout"]
+                .map(OsStr::new)
+                .into_iter();
+            let arguments: Vec<_> = add
+                .chain([self.path.as_os_str()])
+                .chain(target.iter().map(OsStr::new))
+                .collect();
             git.run(&arguments, &[], 0).await?;
         }
         // The index is written last, so this also finishes a checkout that a crash cut short.
         if !git_folder.join("index").exists() {
-            self.git().await?.bytes(&["read-tree", "--reset", "-u", &self.reference()]).await?;
+            self.git()
+                .await?
+                .bytes(&["read-tree", "--reset", "-u", &self.reference()])
+                .await?;
         }
         Ok(())
     }
 
     /// Commits the files as they are on the card's branch, whatever a worker may have checked out meanwhile.
     pub async fn commit(&self, author: &str, message: &str, start: &str) -> Result<Changes, String> {
-        let git = self.git().await?.with("user.name", author).with("user.email", "workboard@localhost");
+        let git = self
+            .git()
+            .await?
+            .with("user.name", author)
+            .with("user.email", "workboard@localhost");
         // New files go first, since one may stand where a tracked file or folder was, and so settle that too.
         for kind in ["--others", "--modified"] {
             let files = git.bytes(&["ls-files", "-z", kind, "--exclude-standard"]).await?;
-            git.run(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], &files, 0).await?;
+            git.run(
+                &["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
+                &files,
+                0,
+            )
+            .await?;
         }
         let tree = git.text(&["write-tree"]).await?;
         let reference = self.reference();
         let tip = git.commit(&reference).await.ok_or("the card's branch was deleted")?;
         if tree != git.text(&["rev-parse", &format!("{tip}^{{tree}}")]).await? {
             let arguments = ["commit-tree", "--no-gpg-sign", "-p", &tip, &tree];
-            let commit = git.run(&arguments, message.replace('\0', "").as_bytes(), u64::MAX).await?;
-            git.bytes(&["update-ref", "--no-deref", &reference, String::from_utf8_lossy(&commit).trim(), &tip]).await?;
+            let commit = git
+                .run(&arguments, message.replace('\0', "").as_bytes(), u64::MAX)
+                .await?;
+            git.bytes(&[
+                "update-ref",
+                "--no-deref",
+                &reference,
+                String::from_utf8_lossy(&commit).trim(),
+                &tip,
+            ])
+            .await?;
         }
         git.bytes(&["symbolic-ref", "HEAD", &reference]).await?;
 
         let base = git.text(&["merge-base", start, &reference]).await?;
-        let compare = |form| ["diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv", form, &base, &tree];
+        let compare = |form| {
+            [
+                "diff-tree",
+                "-r",
+                "-M",
+                "--no-ext-diff",
+                "--no-textconv",
+                form,
+                &base,
+                &tree,
+            ]
+        };
         let summary = Some(git.text(&compare("--shortstat")).await?).filter(|summary| !summary.is_empty());
         let mut diff = git.run(&compare("--patch"), &[], DIFF_BYTES).await?;
         if diff.len() as u64 == DIFF_BYTES {
@@ -95,9 +134,13 @@ impl Worktree {
     /// Removes the worktree if the branch holds all of it but caches. The branch stays.
     pub async fn remove_if_saved(&self) -> Result<(), String> {
         let git = self.git().await?;
-        let staged = git.bytes(&["diff-index", "--cached", "--name-only", &self.reference()]).await?;
+        let staged = git
+            .bytes(&["diff-index", "--cached", "--name-only", &self.reference()])
+            .await?;
         let changed = git.bytes(&["ls-files", "--modified"]).await?;
-        let others = git.bytes(&["ls-files", "-z", "--others", "--directory", "--no-empty-directory"]).await?;
+        let others = git
+            .bytes(&["ls-files", "-z", "--others", "--directory", "--no-empty-directory"])
+            .await?;
         let tracked = git.bytes(&["ls-files", "-z", "--stage"]).await?;
         let in_tree = |name: &[u8]| self.path.join(OsStr::from_bytes(name));
         let is_cache =
@@ -112,7 +155,9 @@ impl Worktree {
             // Half a worktree would read as work that deleted the other half, so it is moved away whole first.
             let trash = self.path.with_file_name(".trash");
             remove(&trash).await?;
-            tokio::fs::rename(&self.path, &trash).await.map_err(|error| error.to_string())?;
+            tokio::fs::rename(&self.path, &trash)
+                .await
+                .map_err(|error| error.to_string())?;
             remove(&trash).await?;
             remove(&self.git_folder()).await?;
         }

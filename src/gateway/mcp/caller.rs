@@ -34,15 +34,16 @@ impl Caller {
             (Self::Client(client), None) if client.access().is_some() => Err(denied(&format!("needs {needs}"))),
             (_, None) => Err(denied("is not for a worker, which acts only on its own card")),
             (Self::Worker(key), _) => gate.admit(&Sender::Worker(key.clone()), needs),
-            (_, Some(Key::Required)) => {
-                gate.admit(&Sender::Worker(shown?.ok_or_else(|| denied("needs your claim key as `token`"))?), needs)
-            }
-            (Self::Client(client), _) => {
-                Ok(gate.admit(&Sender::Client(client.clone()), needs)?.as_agent(&client.name, shown?.as_ref()))
-            }
-            (Self::Local { agent }, _) => {
-                Ok(gate.admit(&Sender::Local { reader: false }, needs)?.as_agent(agent, shown?.as_ref()))
-            }
+            (_, Some(Key::Required)) => gate.admit(
+                &Sender::Worker(shown?.ok_or_else(|| denied("needs your claim key as `token`"))?),
+                needs,
+            ),
+            (Self::Client(client), _) => Ok(gate
+                .admit(&Sender::Client(client.clone()), needs)?
+                .as_agent(&client.name, shown?.as_ref())),
+            (Self::Local { agent }, _) => Ok(gate
+                .admit(&Sender::Local { reader: false }, needs)?
+                .as_agent(agent, shown?.as_ref())),
         }
     }
 }

@@ -47,7 +47,9 @@ impl ServerHandler for Handler {
     ) -> Result<ListToolsResult, ErrorData> {
         let caller = self.caller(&context)?;
         let offered = TOOLS.iter().filter_map(|tool| Some(tool.describe(caller.offer(tool)?)));
-        Ok(ListToolsResult::with_all_items(offered.collect()).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+        Ok(ListToolsResult::with_all_items(offered.collect())
+            .with_ttl_ms(0)
+            .with_cache_scope(CacheScope::Private))
     }
 
     async fn call_tool(
@@ -56,9 +58,14 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let unknown = || ErrorData::invalid_params(format!("unknown tool: {}", shorten(&request.name, 120)), None);
-        let tool = TOOLS.iter().find(|tool| tool.name == request.name).ok_or_else(unknown)?;
+        let tool = TOOLS
+            .iter()
+            .find(|tool| tool.name == request.name)
+            .ok_or_else(unknown)?;
         let began = Instant::now();
-        let outcome = self.call(self.caller(&context)?, tool, request.arguments.unwrap_or_default()).await;
+        let outcome = self
+            .call(self.caller(&context)?, tool, request.arguments.unwrap_or_default())
+            .await;
         metrics::record("mcp", tool.name, metrics::outcome(&outcome), began.elapsed());
         // A refusal is a result, so that the model reads it and can put its call right.
         Ok(CallToolResponse::from(match outcome {
@@ -71,7 +78,10 @@ impl ServerHandler for Handler {
 impl Handler {
     fn caller<'a>(&'a self, context: &'a RequestContext<RoleServer>) -> Result<&'a Caller, ErrorData> {
         let of_request = || context.extensions.get::<Parts>()?.extensions.get();
-        self.caller.as_ref().or_else(of_request).ok_or_else(|| ErrorData::internal_error("no caller", None))
+        self.caller
+            .as_ref()
+            .or_else(of_request)
+            .ok_or_else(|| ErrorData::internal_error("no caller", None))
     }
 
     async fn call(&self, caller: &Caller, tool: &Tool, mut arguments: JsonObject) -> Result<Json> {

@@ -26,7 +26,10 @@ pub const PATH: &str = "/mcp";
 type Transport = StreamableHttpService<Handler, NeverSessionManager>;
 
 pub fn router(services: &Services) -> Router<Arc<Shared>> {
-    let handler = Handler { services: Arc::new(services.clone()), caller: None };
+    let handler = Handler {
+        services: Arc::new(services.clone()),
+        caller: None,
+    };
     // The server's own guard has checked `Host` and `Origin`.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
@@ -48,9 +51,10 @@ async fn serve(
         Err(refusal) => return refusal.into_response(),
     };
     match timeout(limits::STALL, to_bytes(body, limits::MESSAGE_BYTES)).await {
-        Ok(Ok(body)) if limits::has_few_values(&body) => {
-            transport.handle(Request::from_parts(head, Body::from(body))).await.into_response()
-        }
+        Ok(Ok(body)) if limits::has_few_values(&body) => transport
+            .handle(Request::from_parts(head, Body::from(body)))
+            .await
+            .into_response(),
         Ok(_) => {
             let (bytes, values) = (limits::MESSAGE_BYTES, limits::VALUES);
             let refusal = format!("A request takes at most {bytes} bytes and {values} JSON values.\n");
@@ -61,11 +65,18 @@ async fn serve(
 }
 
 fn identify(shared: &Shared, peer: &Peer, headers: &HeaderMap) -> Result<Caller, Refusal> {
-    let key = bearer(headers).filter(|secret| ClaimKey::resembles(secret)).and_then(|secret| secret.parse().ok());
-    let Some(key): Option<ClaimKey> = key else { return shared.authenticate_bearer(peer, headers).map(Caller::Client) };
+    let key = bearer(headers)
+        .filter(|secret| ClaimKey::resembles(secret))
+        .and_then(|secret| secret.parse().ok());
+    let Some(key): Option<ClaimKey> = key else {
+        return shared.authenticate_bearer(peer, headers).map(Caller::Client);
+    };
     let Services { gate, store, .. } = &shared.services;
     // Each transaction checks the key again. If the store is failing, the call itself will say so.
-    match gate.admit(&Sender::Worker(key.clone()), Access::Read).and_then(|grant| store.read(&grant, |_| Ok(()))) {
+    match gate
+        .admit(&Sender::Worker(key.clone()), Access::Read)
+        .and_then(|grant| store.read(&grant, |_| Ok(())))
+    {
         Err(Error::Denied { .. }) => return Err(shared.guards.refuse(peer)),
         Err(_) => {}
         Ok(()) => peer.trust(),

@@ -58,20 +58,32 @@ impl Tool {
     }
 
     pub fn taking_a_key(self) -> Self {
-        Self { takes_key: true, ..self }
+        Self {
+            takes_key: true,
+            ..self
+        }
     }
 
     pub fn for_workers(self) -> Self {
-        Self { for_workers: true, ..self.taking_a_key() }
+        Self {
+            for_workers: true,
+            ..self.taking_a_key()
+        }
     }
 
     /// Every run needs it, so Claude must not leave it behind a search.
     pub fn for_every_run(self) -> Self {
-        Self { always_loaded: true, ..self.for_workers() }
+        Self {
+            always_loaded: true,
+            ..self.for_workers()
+        }
     }
 
     pub fn destructive(self) -> Self {
-        Self { destructive: true, ..self }
+        Self {
+            destructive: true,
+            ..self
+        }
     }
 
     /// `arguments` come without the key. This is what keeps a caller to the fields that the tool offers.
@@ -86,7 +98,11 @@ impl Tool {
                 Key::Required => "Your claim key, whole.",
                 Key::Optional | Key::Bearer => "The claim key, if the card was claimed under another name than yours.",
             };
-            schema.set(KEY_ARGUMENT, json!({ "type": "string", "description": about }), key == Key::Required);
+            schema.set(
+                KEY_ARGUMENT,
+                json!({ "type": "string", "description": about }),
+                key == Key::Required,
+            );
         }
         // Codex asks a person before any tool that does not deny being destructive and open to the world.
         let hints = ToolAnnotations::new()
@@ -104,7 +120,9 @@ impl Tool {
     fn schema(&self) -> &Schema {
         self.schema.get_or_init(|| {
             let mut schema = (self.operation.schema)();
-            self.narrowings.iter().for_each(|(pointer, fields)| schema.narrow(pointer, fields));
+            self.narrowings
+                .iter()
+                .for_each(|(pointer, fields)| schema.narrow(pointer, fields));
             schema
         })
     }

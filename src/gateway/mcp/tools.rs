@@ -19,16 +19,26 @@ pub static TOOLS: LazyLock<[Tool; 35]> = LazyLock::new(|| {
         Tool::new("workboard_list", lists::briefs()),
         Tool::new("workboard_read", cards::read()).for_workers(),
         Tool::new("workboard_runs", cards::runs()).for_workers(),
-        Tool::new("workboard_create", cards::create()).only(NEW_CARD).for_workers(),
+        Tool::new("workboard_create", cards::create())
+            .only(NEW_CARD)
+            .for_workers(),
         Tool::new("workboard_link", cards::link_dependency()).taking_a_key(),
-        Tool::new("workboard_move", cards::move_to()).only("id status*").for_workers(),
-        Tool::new("workboard_specify", cards::specify()).only(SPECIFICATION).for_workers(),
+        Tool::new("workboard_move", cards::move_to())
+            .only("id status*")
+            .for_workers(),
+        Tool::new("workboard_specify", cards::specify())
+            .only(SPECIFICATION)
+            .for_workers(),
         Tool::new("workboard_decompose", cards::decompose())
             .only_at("/properties/children/items", NEW_CHILD)
             .for_workers(),
         Tool::new("workboard_claim", claims::claim()).only("id ttlSeconds"),
-        Tool::new("workboard_heartbeat", claims::heartbeat()).only("id note").for_every_run(),
-        Tool::new("workboard_release", claims::release()).only("id status").for_workers(),
+        Tool::new("workboard_heartbeat", claims::heartbeat())
+            .only("id note")
+            .for_every_run(),
+        Tool::new("workboard_release", claims::release())
+            .only("id status")
+            .for_workers(),
         Tool::new("workboard_complete", claims::complete()).for_every_run(),
         Tool::new("workboard_block", claims::block()).for_every_run(),
         Tool::new("workboard_protocol_violation", claims::protocol_violation()).for_workers(),
@@ -41,7 +51,9 @@ pub static TOOLS: LazyLock<[Tool; 35]> = LazyLock::new(|| {
         Tool::new("workboard_worker_log", evidence::worker_log()).for_workers(),
         Tool::new("workboard_attachment_add", evidence::add_attachment()).for_workers(),
         Tool::new("workboard_attachment_read", evidence::read_attachment()).for_workers(),
-        Tool::new("workboard_attachment_delete", evidence::delete_attachment()).for_workers().destructive(),
+        Tool::new("workboard_attachment_delete", evidence::delete_attachment())
+            .for_workers()
+            .destructive(),
         Tool::new("workboard_dispatch", dispatching::data_pass()),
         Tool::new("workboard_boards", boards::list()),
         Tool::new("workboard_stats", boards::stats()),

@@ -16,7 +16,10 @@ use crate::store::{Filter, Order, Revision, Tx};
 /// A board whose text is larger is written afresh each time, and nothing is kept.
 const MOST_BYTES: usize = 8 << 20;
 
-static KEPT: Mutex<CardTexts> = Mutex::new(CardTexts { by_row: BTreeMap::new(), bytes: 0 });
+static KEPT: Mutex<CardTexts> = Mutex::new(CardTexts {
+    by_row: BTreeMap::new(),
+    bytes: 0,
+});
 
 #[derive(Default)]
 struct CardTexts {
@@ -27,11 +30,13 @@ struct CardTexts {
 /// Hands `write` the view of every card that passes `filter`, by column.
 pub fn each(tx: &Tx, filter: &Filter, mut write: impl FnMut(&RawValue) -> Result<()>) -> Result<()> {
     let mut kept = KEPT.lock();
-    let outcome = tx.each_revision(filter, Order::Columns, |revision| match kept.by_row.get(&revision.row) {
-        Some((known, card)) if *known == revision => write(card),
-        _ => {
-            let card = text(&tx.view(tx.card_of(&revision)?)?)?;
-            write(&card).map(|()| kept.keep(revision, card))
+    let outcome = tx.each_revision(filter, Order::Columns, |revision| {
+        match kept.by_row.get(&revision.row) {
+            Some((known, card)) if *known == revision => write(card),
+            _ => {
+                let card = text(&tx.view(tx.card_of(&revision)?)?)?;
+                write(&card).map(|()| kept.keep(revision, card))
+            }
         }
     });
     if kept.bytes > MOST_BYTES {
@@ -44,7 +49,10 @@ impl CardTexts {
     fn keep(&mut self, revision: Revision, card: Json) {
         if self.bytes <= MOST_BYTES {
             self.bytes += card.get().len();
-            self.bytes -= self.by_row.insert(revision.row, (revision, card)).map_or(0, |(_, old)| old.get().len());
+            self.bytes -= self
+                .by_row
+                .insert(revision.row, (revision, card))
+                .map_or(0, |(_, old)| old.get().len());
         }
     }
 }

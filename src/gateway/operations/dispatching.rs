@@ -33,7 +33,9 @@ struct NoOptions {
 
 fn refuse_max_starts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {
     let given = Option::<IgnoredAny>::deserialize(deserializer)?;
-    given.map_or(Ok(()), |_| Err(D::Error::custom("only workboard.cards.dispatchWithOptions takes it")))
+    given.map_or(Ok(()), |_| {
+        Err(D::Error::custom("only workboard.cards.dispatchWithOptions takes it"))
+    })
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -47,14 +49,20 @@ struct Options {
 }
 
 fn pass(board: Option<BoardId>, Options { max_starts, dry_run }: Options) -> Job {
-    let options = PassOptions { board, max_starts: max_starts.map(NonZeroUsize::get), dry_run };
+    let options = PassOptions {
+        board,
+        max_starts: max_starts.map(NonZeroUsize::get),
+        dry_run,
+    };
     job(|services, grant| async move { text(&services.dispatcher.pass(&grant, options).await?) })
 }
 
 pub fn dispatch() -> Operation {
-    Operation::new(Access::Write, |OnBoard { board_id }, NoOptions { .. }| pass(board_id, Options::default()))
-        .about("Promotes the cards that are due, and starts workers on the best that are ready.")
-        .returns(REPORT)
+    Operation::new(Access::Write, |OnBoard { board_id }, NoOptions { .. }| {
+        pass(board_id, Options::default())
+    })
+    .about("Promotes the cards that are due, and starts workers on the best that are ready.")
+    .returns(REPORT)
 }
 
 pub fn dispatch_with_options() -> Operation {
@@ -82,10 +90,19 @@ struct StartedCard {
 
 pub fn start() -> Operation {
     Operation::new(Access::Write, |OfCard { id }, Choice { provider, model }| {
-        let choice = AgentChoice { agent: None, provider: provider.map(Into::into), model: model.map(Into::into) };
+        let choice = AgentChoice {
+            agent: None,
+            provider: provider.map(Into::into),
+            model: model.map(Into::into),
+        };
         job(|services, grant| async move {
             let started = services.dispatcher.start(&grant, &id, choice).await?.into_result()?;
-            services.store.read(&grant, |tx| text(&StartedCard { started, card: tx.view(tx.card(&id)?)? }))
+            services.store.read(&grant, |tx| {
+                text(&StartedCard {
+                    started,
+                    card: tx.view(tx.card(&id)?)?,
+                })
+            })
         })
     })
     .about("Starts a worker on one card. Anything but a start is an error.")
@@ -94,7 +111,12 @@ pub fn start() -> Operation {
 
 pub fn data_pass() -> Operation {
     Operation::write(|tx, OnBoard { board_id }, Nothing {}| {
-        let DataPass { promoted, reclaimed, blocked, orchestrated } = board::data_pass(tx, board_id.as_ref())?;
+        let DataPass {
+            promoted,
+            reclaimed,
+            blocked,
+            orchestrated,
+        } = board::data_pass(tx, board_id.as_ref())?;
         let count = promoted.len() + reclaimed.len() + blocked.len() + orchestrated.len();
         object! {
             promoted: tx.views(promoted)?,

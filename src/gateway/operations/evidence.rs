@@ -38,12 +38,24 @@ struct Proved {
 }
 
 pub fn proof_with_artifact() -> Operation {
-    Operation::write(|tx, Proved { card, artifact_path: path }, proof: Proof| {
-        let artifact = Artifact { label: proof.label.clone(), url: proof.url.clone(), path, ..Artifact::default() };
-        let artifact = Some(artifact).filter(|artifact| artifact.url.is_some() || artifact.path.is_some());
-        let (card, proof_id) = board::add_proof_with_artifact(tx, &card.id, proof, artifact)?;
-        object! { card: tx.view(card)?, proof_id }
-    })
+    Operation::write(
+        |tx,
+         Proved {
+             card,
+             artifact_path: path,
+         },
+         proof: Proof| {
+            let artifact = Artifact {
+                label: proof.label.clone(),
+                url: proof.url.clone(),
+                path,
+                ..Artifact::default()
+            };
+            let artifact = Some(artifact).filter(|artifact| artifact.url.is_some() || artifact.path.is_some());
+            let (card, proof_id) = board::add_proof_with_artifact(tx, &card.id, proof, artifact)?;
+            object! { card: tx.view(card)?, proof_id }
+        },
+    )
     .about("Records a check of the work, such as a test run. A url or a path also becomes an artifact.")
     .returns("card, proofId")
 }

@@ -35,11 +35,16 @@ struct Paging {
 
 impl Paging {
     fn cursor(&self) -> Result<Option<Cursor>> {
-        self.cursor.as_deref().map(str::parse).transpose().map_err(|error: Error| error.in_field("cursor"))
+        self.cursor
+            .as_deref()
+            .map(str::parse)
+            .transpose()
+            .map_err(|error: Error| error.in_field("cursor"))
     }
 
     fn limit(&self, largest: usize) -> usize {
-        self.limit.map_or(USUAL_PAGE, |limit| (limit.get() as usize).min(largest))
+        self.limit
+            .map_or(USUAL_PAGE, |limit| (limit.get() as usize).min(largest))
     }
 }
 
@@ -69,7 +74,10 @@ struct Listing<Card> {
 
 pub fn cards() -> Operation {
     Operation::new(Access::Read, |OnBoard { board_id }, paging: Paging| match paging {
-        Paging { limit: None, cursor: None } => Job::Scan(Box::new(|tx| whole_board(tx, board_id))),
+        Paging {
+            limit: None,
+            cursor: None,
+        } => Job::Scan(Box::new(|tx| whole_board(tx, board_id))),
         _ if paging.limit(LARGEST_PAGE) > USUAL_PAGE => Job::Scan(Box::new(move |tx| page(tx, board_id, &paging))),
         _ => Job::Read(Box::new(move |tx| page(tx, board_id, &paging))),
     })
@@ -84,7 +92,12 @@ fn whole_board(tx: &Tx, board: Option<BoardId>) -> Result<Json> {
 }
 
 fn page(tx: &Tx, board: Option<BoardId>, paging: &Paging) -> Result<Json> {
-    let page = tx.cards(&Filter::everything(board), Order::Columns, paging.cursor()?, paging.limit(LARGEST_PAGE))?;
+    let page = tx.cards(
+        &Filter::everything(board),
+        Order::Columns,
+        paging.cursor()?,
+        paging.limit(LARGEST_PAGE),
+    )?;
     text(&Listing {
         cards: tx.views(page.items)?,
         boards: Some(board::list_boards(tx)?),
@@ -153,9 +166,18 @@ fn brief_page(tx: &Tx, search: Search, paging: &Paging) -> Result<Json> {
         include_archived: search.include_archived,
         ..Filter::default()
     };
-    let page = tx.cards(&filter, Order::Columns, paging.cursor()?, paging.limit(LARGEST_BRIEF_PAGE))?;
+    let page = tx.cards(
+        &filter,
+        Order::Columns,
+        paging.cursor()?,
+        paging.limit(LARGEST_BRIEF_PAGE),
+    )?;
     text(&Listing {
-        cards: page.items.into_iter().map(|card| Brief::of(tx, card)).collect::<Result<_>>()?,
+        cards: page
+            .items
+            .into_iter()
+            .map(|card| Brief::of(tx, card))
+            .collect::<Result<_>>()?,
         boards: None,
         statuses: None,
         total: page.total.count,

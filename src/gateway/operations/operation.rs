@@ -52,7 +52,13 @@ impl Operation {
         plan: impl Fn(A, B) -> Job + Send + Sync + 'static,
     ) -> Self {
         let plan = Box::new(move |params: &Value| Ok(plan(input::params(params)?, input::params(params)?)));
-        Self { access, about: "", returns: "card", schema: Schema::of::<A, B>, plan }
+        Self {
+            access,
+            about: "",
+            returns: "card",
+            schema: Schema::of::<A, B>,
+            plan,
+        }
     }
 
     pub(super) fn read<A: Params, B: Params>(run: fn(&Tx, A, B) -> Result<Json>) -> Self {
@@ -86,7 +92,10 @@ impl Operation {
         match params {
             Value::Null => (self.plan)(&Value::Object(serde_json::Map::new())),
             Value::Object(_) if nests_within(params, limits::NESTING) => (self.plan)(params),
-            Value::Object(_) => Err(Error::invalid(format!("params: may nest at most {} deep", limits::NESTING))),
+            Value::Object(_) => Err(Error::invalid(format!(
+                "params: may nest at most {} deep",
+                limits::NESTING
+            ))),
             _ => Err(Error::invalid("params: takes an object")),
         }
     }
@@ -106,9 +115,9 @@ impl Job {
                 services.store.read_long(grant, move |tx| (read(tx), turn).0).await
             }
             Self::Write(write) => services.store.write(grant, write).await,
-            Self::Dispatch(start) => {
-                tokio::spawn(start(services.clone(), grant.clone())).await.map_err(Error::internal)?
-            }
+            Self::Dispatch(start) => tokio::spawn(start(services.clone(), grant.clone()))
+                .await
+                .map_err(Error::internal)?,
         }
     }
 }

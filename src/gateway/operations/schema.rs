@@ -34,7 +34,9 @@ impl Schema {
 
     /// Keeps only the fields `names` of the object at `pointer`. A name that ends in `*` becomes required.
     pub fn narrow(&mut self, pointer: &str, names: &str) {
-        let Some(object) = self.0.pointer_mut(pointer) else { return };
+        let Some(object) = self.0.pointer_mut(pointer) else {
+            return;
+        };
         let mut all = std::mem::replace(&mut object["properties"], json!({}));
         for written in names.split_whitespace() {
             let name = written.trim_end_matches('*');
@@ -57,7 +59,11 @@ impl Schema {
 
 /// Each field of an object's schema: its name, its own schema and whether it is required.
 pub fn fields(schema: &Value) -> impl Iterator<Item = (&str, &Value, bool)> {
-    let is_required = |name: &str| schema["required"].as_array().is_some_and(|all| all.iter().any(|one| one == name));
+    let is_required = |name: &str| {
+        schema["required"]
+            .as_array()
+            .is_some_and(|all| all.iter().any(|one| one == name))
+    };
     let properties = schema["properties"].as_object().into_iter().flatten();
     properties.map(move |(name, property)| (name.as_str(), property, is_required(name)))
 }
@@ -76,8 +82,15 @@ fn check(schema: &Value, value: &Value) -> Result<()> {
         (Value::Object(given), Some(known)) => {
             if let Some(unknown) = given.keys().find(|name| !known.contains_key(*name)) {
                 let known: Vec<_> = known.keys().map(String::as_str).collect();
-                let takes = if known.is_empty() { "none".into() } else { known.join(", ") };
-                return Err(Error::invalid(format!("unknown field \"{}\": it takes {takes}", shorten(unknown, 60))));
+                let takes = if known.is_empty() {
+                    "none".into()
+                } else {
+                    known.join(", ")
+                };
+                return Err(Error::invalid(format!(
+                    "unknown field \"{}\": it takes {takes}",
+                    shorten(unknown, 60)
+                )));
             }
             fields(schema).try_for_each(|(name, property, required)| match &value[name] {
                 Value::Null if required => Err(Error::invalid(format!("{name} is required"))),

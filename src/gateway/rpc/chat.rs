@@ -46,7 +46,9 @@ pub struct RecentMessages {
 
 impl RecentMessages {
     fn answer_to(&self, client: &Client, message: &Message) -> Answer {
-        let key = self.hasher.hash_one((&client.name, client.access(), &message.run_id, &message.text));
+        let key = self
+            .hasher
+            .hash_one((&client.name, client.access(), &message.run_id, &message.text));
         let mut answers = self.answers.lock();
         if let Some((_, answer)) = answers.iter().find(|(known, _)| *known == key) {
             return Arc::clone(answer);
@@ -60,11 +62,21 @@ impl RecentMessages {
 
 impl Message {
     pub fn read(params: &Value) -> Result<Self> {
-        let Params { message, session_key, idempotency_key } = input::params(params)?;
+        let Params {
+            message,
+            session_key,
+            idempotency_key,
+        } = input::params(params)?;
         if !commands::addressed(&message) {
-            return Err(Error::invalid("message: no model answers here, so it must start with /workboard"));
+            return Err(Error::invalid(
+                "message: no model answers here, so it must start with /workboard",
+            ));
         }
-        Ok(Self { text: message, session_key, run_id: idempotency_key.map_or_else(new_id, String::from) })
+        Ok(Self {
+            text: message,
+            session_key,
+            run_id: idempotency_key.map_or_else(new_id, String::from),
+        })
     }
 
     /// The payload of the response. The reply follows as an event.

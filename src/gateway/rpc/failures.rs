@@ -16,7 +16,10 @@ pub fn of_error(error: &Error) -> Failure {
             with_code(CONFLICT).with_details(json!({ "type": "workboard_card_conflict", "card": card }))
         }
         Error::Denied { needs, .. } => missing_scope(*needs),
-        Error::Busy | Error::Limited { .. } => Failure { retryable: Some(true), ..with_code(FAILED) },
+        Error::Busy | Error::Limited { .. } => Failure {
+            retryable: Some(true),
+            ..with_code(FAILED)
+        },
         Error::Invalid(_) | Error::NotFound(_) | Error::Refused(_) | Error::Storage(_) | Error::Internal(_) => {
             with_code(FAILED)
         }
@@ -28,9 +31,10 @@ pub fn of_refusal(refusal: Refusal) -> Failure {
     match refusal {
         Refusal::NoToken => with_detail("AUTH_TOKEN_MISSING"),
         Refusal::WrongToken => with_detail("AUTH_TOKEN_MISMATCH"),
-        Refusal::TooManyAttempts { retry_after } => {
-            Failure { retry_after_ms: Some(retry_after.as_millis() as u64), ..with_detail("AUTH_RATE_LIMITED") }
-        }
+        Refusal::TooManyAttempts { retry_after } => Failure {
+            retry_after_ms: Some(retry_after.as_millis() as u64),
+            ..with_detail("AUTH_RATE_LIMITED")
+        },
     }
 }
 

@@ -16,8 +16,17 @@ use crate::protocol::{CHALLENGE, CONNECT, Challenge, Connect, Event, Failure, Fr
 
 /// The client, with those of the scopes it asked for that its token allows.
 pub async fn greet(socket: &mut Socket, shared: &Shared, peer: &Peer) -> Result<Client, Ending> {
-    let payload = Challenge { nonce: new_id(), ts: now() };
-    socket.send(Frame::Event(Event { event: CHALLENGE.into(), payload, seq: None })).await?;
+    let payload = Challenge {
+        nonce: new_id(),
+        ts: now(),
+    };
+    socket
+        .send(Frame::Event(Event {
+            event: CHALLENGE.into(),
+            payload,
+            seq: None,
+        }))
+        .await?;
     let (id, admitted) = match socket.receive(limits::CONNECT_BYTES).await? {
         Ok(request) => (request.id.clone(), admit(request, shared, peer)),
         Err(Misfit { id, failure }) => (id, Err((close_code::POLICY, failure))),
@@ -45,14 +54,22 @@ fn admit(request: Request, shared: &Shared, peer: &Peer) -> Result<Client, (u16,
         let details = json!({ "code": "PROTOCOL_MISMATCH", "expectedProtocol": PROTOCOL });
         return Err((close_code::PROTOCOL, failure.with_details(details)));
     }
-    let client = connect.auth.token.ok_or(Refusal::NoToken).and_then(|token| shared.authenticate(peer, &token));
+    let client = connect
+        .auth
+        .token
+        .ok_or(Refusal::NoToken)
+        .and_then(|token| shared.authenticate(peer, &token));
     let client = client.map_err(|refusal| (close_code::POLICY, failures::of_refusal(refusal)))?;
     // OpenClaw's CLI asks for scopes that mean nothing here.
     Ok(client.narrowed(connect.scopes.iter().filter_map(|scope| scope.parse().ok())))
 }
 
 fn hello(client: &Client, shared: &Shared) -> Value {
-    let methods: Vec<_> = methods::METHODS.iter().map(|(name, _)| *name).chain([chat::METHOD]).collect();
+    let methods: Vec<_> = methods::METHODS
+        .iter()
+        .map(|(name, _)| *name)
+        .chain([chat::METHOD])
+        .collect();
     let scopes: Vec<_> = client.scopes.iter().map(|scope| scope.as_str()).collect();
     json!({
         "type": "hello-ok",

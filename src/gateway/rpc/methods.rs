@@ -43,7 +43,10 @@ pub static METHODS: LazyLock<[(&str, Operation); 47]> = LazyLock::new(|| {
         ("workboard.cards.reclaim", claims::reclaim()),
         ("workboard.cards.start", dispatching::start()),
         ("workboard.cards.dispatch", dispatching::dispatch()),
-        ("workboard.cards.dispatchWithOptions", dispatching::dispatch_with_options()),
+        (
+            "workboard.cards.dispatchWithOptions",
+            dispatching::dispatch_with_options(),
+        ),
         ("workboard.boards.list", boards::list()),
         ("workboard.boards.upsert", boards::upsert()),
         ("workboard.boards.archive", boards::archive()),

@@ -36,7 +36,9 @@ pub async fn upgrade(
     Extension(peer): Extension<Peer>,
     upgrade: WebSocketUpgrade,
 ) -> Response {
-    let upgrade = upgrade.max_message_size(limits::MESSAGE_BYTES).max_frame_size(limits::MESSAGE_BYTES);
+    let upgrade = upgrade
+        .max_message_size(limits::MESSAGE_BYTES)
+        .max_frame_size(limits::MESSAGE_BYTES);
     let tasks = shared.tasks.clone();
     upgrade.read_buffer_size(READ_BUFFER).on_upgrade(move |socket| {
         tasks.track_future(async move {
@@ -49,7 +51,11 @@ pub async fn upgrade(
 
 async fn converse(socket: &mut Socket, shared: &Arc<Shared>, peer: &Peer) -> Result<Infallible, Ending> {
     // Before the hello, so that no change after it goes untold.
-    let changes = shared.services.store.changes().map_err(|_| Ending::Close(close_code::ERROR, "no database"))?;
+    let changes = shared
+        .services
+        .store
+        .changes()
+        .map_err(|_| Ending::Close(close_code::ERROR, "no database"))?;
     let client = tokio::select! {
         greeted = timeout(limits::STALL, handshake::greet(socket, shared, peer)) => {
             greeted.unwrap_or(Err(Ending::Close(close_code::POLICY, "connect did not come in time")))?
@@ -58,9 +64,17 @@ async fn converse(socket: &mut Socket, shared: &Arc<Shared>, peer: &Peer) -> Res
         () = shared.stop.cancelled() => return Err(RESTARTING),
     };
     let may_read = client.access().is_some();
-    let mut session = Session { socket, shared, client, under_way: FuturesUnordered::new() };
+    let mut session = Session {
+        socket,
+        shared,
+        client,
+        under_way: FuturesUnordered::new(),
+    };
     let mut revisions = pin!(events::revisions(changes));
-    let mut ticks = interval_at(tokio::time::Instant::now() + events::TICK_INTERVAL, events::TICK_INTERVAL);
+    let mut ticks = interval_at(
+        tokio::time::Instant::now() + events::TICK_INTERVAL,
+        events::TICK_INTERVAL,
+    );
     let mut stopping = pin!(shared.stop.cancelled());
     loop {
         // In this order a write joins the store's queue before the next request is read, so writes keep their order.
@@ -104,7 +118,9 @@ impl Session<'_> {
             return self.socket.refuse(id, failure).await;
         };
         let (services, began) = (&self.shared.services, Instant::now());
-        let admitted = services.gate.admit(&Sender::Client(self.client.clone()), operation.access);
+        let admitted = services
+            .gate
+            .admit(&Sender::Client(self.client.clone()), operation.access);
         let planned = admitted.and_then(|grant| Ok((grant, operation.plan(&params?)?)));
         let is_write = planned.as_ref().is_ok_and(|(_, job)| !job.is_read());
         let call = async move {
@@ -133,10 +149,16 @@ impl Session<'_> {
             Err(error) => return self.socket.refuse(id, failures::invalid(error.to_string())).await,
         };
         self.socket.respond(id.clone(), Ok(message.receipt())).await?;
-        let answering = self.shared.tasks.spawn(message.answer(Arc::clone(self.shared), self.client.clone()));
+        let answering = self
+            .shared
+            .tasks
+            .spawn(message.answer(Arc::clone(self.shared), self.client.clone()));
         self.under_way.push(Box::pin(answering.map(|answer| match answer {
             Ok(payload) => Finished::Chat(payload),
-            Err(panic) => Finished::Call { id, outcome: Err(Error::internal(panic)) },
+            Err(panic) => Finished::Call {
+                id,
+                outcome: Err(Error::internal(panic)),
+            },
         })));
         Ok(())
     }
@@ -152,7 +174,9 @@ impl Session<'_> {
     async fn deliver(&mut self, finished: Finished) -> Result<(), Ending> {
         match finished {
             Finished::Call { id, outcome } => {
-                self.socket.respond(id, outcome.map_err(|error| failures::of_error(&error))).await
+                self.socket
+                    .respond(id, outcome.map_err(|error| failures::of_error(&error)))
+                    .await
             }
             Finished::Chat(payload) => self.socket.announce(chat::EVENT, payload).await,
         }
@@ -162,7 +186,9 @@ impl Session<'_> {
         while let Some(finished) = self.under_way.next().await {
             self.deliver(finished).await?;
         }
-        self.socket.announce(events::SHUTDOWN, json!({ "reason": "stopping" })).await?;
+        self.socket
+            .announce(events::SHUTDOWN, json!({ "reason": "stopping" }))
+            .await?;
         Err(RESTARTING)
     }
 }

@@ -94,7 +94,12 @@ impl Socket {
 
     pub async fn announce(&mut self, event: &str, payload: impl Serialize) -> Result<(), Ending> {
         self.events_sent += 1;
-        self.send(Frame::Event(Event { event: event.into(), payload, seq: Some(self.events_sent) })).await
+        self.send(Frame::Event(Event {
+            event: event.into(),
+            payload,
+            seq: Some(self.events_sent),
+        }))
+        .await
     }
 
     /// Nothing is queued: a client that does not take a frame in time is dropped.
@@ -102,14 +107,26 @@ impl Socket {
         let text = serde_json::to_string(&frame).map_err(|_| Ending::Close(close_code::ERROR, "internal error"))?;
         drop(frame);
         let patience = limits::STALL + Duration::from_secs(text.len() as u64 / SLOWEST_BYTES_PER_SECOND);
-        timeout(patience, self.inner.send(Message::text(text))).await.ok().and_then(Result::ok).ok_or(Ending::Gone)
+        timeout(patience, self.inner.send(Message::text(text)))
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .ok_or(Ending::Gone)
     }
 
     pub async fn end(mut self, ending: Ending) {
         let Ending::Close(code, reason) = ending else { return };
         let goodbye = async {
             // Closing with input unread resets the connection, which can take our last frames with it.
-            if self.inner.send(Message::Close(Some(CloseFrame { code, reason: reason.into() }))).await.is_ok() {
+            if self
+                .inner
+                .send(Message::Close(Some(CloseFrame {
+                    code,
+                    reason: reason.into(),
+                })))
+                .await
+                .is_ok()
+            {
                 while let Some(Ok(_)) = self.inner.recv().await {}
             }
         };
@@ -119,16 +136,32 @@ impl Socket {
 }
 
 fn parse(text: &str) -> Result<Result<Request, Misfit>, Ending> {
-    let Envelope { kind, id, method, params } = serde_json::from_str(text)
+    let Envelope {
+        kind,
+        id,
+        method,
+        params,
+    } = serde_json::from_str(text)
         .map_err(|_| Ending::Close(close_code::POLICY, "a frame must be a JSON object with a string id"))?;
     let method = method.and_then(|method| serde_json::from_str(method.get()).ok());
     let (Some("req"), Some(method)) = (kind.as_deref(), method) else {
-        return Ok(Err(Misfit { id, failure: failures::invalid("a request needs \"type\": \"req\" and a method") }));
+        return Ok(Err(Misfit {
+            id,
+            failure: failures::invalid("a request needs \"type\": \"req\" and a method"),
+        }));
     };
     if !limits::has_few_values(text.as_bytes()) {
         let refusal = Error::invalid(format!("a request takes at most {} JSON values", limits::VALUES));
-        return Ok(Ok(Request { id, method, params: Err(refusal) }));
+        return Ok(Ok(Request {
+            id,
+            method,
+            params: Err(refusal),
+        }));
     }
     let params = params.map_or(Ok(Value::Null), |params| serde_json::from_str(params.get()));
-    Ok(Ok(Request { id, method, params: params.map_err(|cause| Error::invalid(format!("params: {cause}"))) }))
+    Ok(Ok(Request {
+        id,
+        method,
+        params: params.map_err(|cause| Error::invalid(format!("params: {cause}"))),
+    }))
 }

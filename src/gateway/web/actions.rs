@@ -27,7 +27,9 @@ pub(super) async fn move_card(visitor: Visitor, Path(id): Path<CardId>, Form(to)
         let card = tx.card(&id)?;
         if card.status != to.from && card.status != to.status {
             let (card, status) = (id.short(), card.status);
-            return Err(Error::refused(format!("{card} went to {status} meanwhile, so it was not moved.")));
+            return Err(Error::refused(format!(
+                "{card} went to {status} meanwhile, so it was not moved."
+            )));
         }
         match to.after {
             Some(after) => board::place(tx, &id, to.status, given(&after).map(str::parse).transpose()?.as_ref()),
@@ -35,7 +37,11 @@ pub(super) async fn move_card(visitor: Visitor, Path(id): Path<CardId>, Form(to)
         }
     };
     let card = visitor.write(move_card).await?;
-    Ok(Outcome::saying(format!("Moved {} to {}.", card.id.short(), card.status)))
+    Ok(Outcome::saying(format!(
+        "Moved {} to {}.",
+        card.id.short(),
+        card.status
+    )))
 }
 
 #[derive(Deserialize)]
@@ -44,7 +50,9 @@ pub(super) struct Archive {
 }
 
 pub(super) async fn archive(visitor: Visitor, Path(id): Path<CardId>, Form(asked): Form<Archive>) -> Answer<Outcome> {
-    let card = visitor.write(move |tx| board::archive(tx, &id.into(), asked.archived)).await?;
+    let card = visitor
+        .write(move |tx| board::archive(tx, &id.into(), asked.archived))
+        .await?;
     let verb = if card.is_archived() { "Archived" } else { "Restored" };
     Ok(Outcome::saying(format!("{verb} {}.", card.id.short())))
 }
@@ -52,7 +60,10 @@ pub(super) async fn archive(visitor: Visitor, Path(id): Path<CardId>, Form(asked
 pub(super) async fn delete(visitor: Visitor, Path(id): Path<CardId>) -> Answer<Outcome> {
     let said = format!("Deleted {}.", id.short());
     visitor.write(move |tx| board::delete(tx, &id.into())).await?;
-    Ok(Outcome { close: true, ..Outcome::saying(said) })
+    Ok(Outcome {
+        close: true,
+        ..Outcome::saying(said)
+    })
 }
 
 /// The fields of the forms on a card's page. Each sends those that it has.
@@ -67,7 +78,10 @@ pub(super) struct Fields {
 
 impl Fields {
     fn comment(&self) -> Result<Note> {
-        self.comment.replace("\r\n", "\n").parse().map_err(|error: Error| error.in_field("comment"))
+        self.comment
+            .replace("\r\n", "\n")
+            .parse()
+            .map_err(|error: Error| error.in_field("comment"))
     }
 
     fn run(&self) -> Option<&str> {
@@ -82,25 +96,37 @@ pub(super) async fn comment(visitor: Visitor, Path(id): Path<CardId>, Form(field
 }
 
 pub(super) async fn start(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
-    let choice = AgentChoice { agent: given(&fields.agent).map(str::to_owned), ..AgentChoice::default() };
+    let choice = AgentChoice {
+        agent: given(&fields.agent).map(str::to_owned),
+        ..AgentChoice::default()
+    };
     Ok(started(visitor.dispatcher().start(&visitor.grant, &id, choice).await?)?)
 }
 
 pub(super) async fn retry(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
     let note = given(&fields.comment).map(|_| fields.comment()).transpose()?;
-    let start = visitor.dispatcher().retry(&visitor.grant, &id, note, fields.run()).await?;
+    let start = visitor
+        .dispatcher()
+        .retry(&visitor.grant, &id, note, fields.run())
+        .await?;
     // The comment is saved even if no worker starts, so the form must not offer to send it again.
     Ok(started(start).unwrap_or_else(|cause| Outcome::saying(format!("Saved, but not started. {cause}"))))
 }
 
 fn started(start: Start) -> Result<Outcome> {
     let started = start.into_result()?;
-    Ok(Outcome::saying(format!("{} is working on {}.", started.agent_id, started.card_id.short())))
+    Ok(Outcome::saying(format!(
+        "{} is working on {}.",
+        started.agent_id,
+        started.card_id.short()
+    )))
 }
 
 pub(super) async fn stop(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
     let stopped = visitor.dispatcher().stop(&visitor.grant, &id, fields.run()).await?;
-    Ok(Outcome::saying(commands::stop_reply(&id, stopped).to_string().trim_end()))
+    Ok(Outcome::saying(
+        commands::stop_reply(&id, stopped).to_string().trim_end(),
+    ))
 }
 
 pub(super) async fn resume(visitor: Visitor, Form(filters): Form<Filters>) -> Answer<Outcome> {
@@ -111,8 +137,14 @@ pub(super) async fn resume(visitor: Visitor, Form(filters): Form<Filters>) -> An
 
 pub(super) async fn dispatch(visitor: Visitor, Form(filters): Form<Filters>) -> Answer<Outcome> {
     let every_board = filters.board.is_empty();
-    let options = PassOptions { board: filters.board()?, ..PassOptions::default() };
+    let options = PassOptions {
+        board: filters.board()?,
+        ..PassOptions::default()
+    };
     let report = visitor.dispatcher().pass(&visitor.grant, options).await?;
     let sheet = views::dispatch_report(&commands::dispatch_reply(&report, every_board), visitor.now());
-    Ok(Outcome { sheet: Some(sheet.markup().into_string()), ..Outcome::default() })
+    Ok(Outcome {
+        sheet: Some(sheet.markup().into_string()),
+        ..Outcome::default()
+    })
 }

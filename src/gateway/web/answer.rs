@@ -28,7 +28,10 @@ pub(super) struct Outcome {
 
 impl Outcome {
     pub fn saying(said: impl Into<String>) -> Self {
-        Self { said: Some(said.into()), ..Self::default() }
+        Self {
+            said: Some(said.into()),
+            ..Self::default()
+        }
     }
 }
 
@@ -47,7 +50,10 @@ pub(super) struct Problem {
 
 impl Problem {
     pub fn new(status: StatusCode, why: impl Into<String>) -> Self {
-        Self { status, why: why.into() }
+        Self {
+            status,
+            why: why.into(),
+        }
     }
 }
 

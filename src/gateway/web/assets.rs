@@ -13,7 +13,11 @@ use crate::model::Error;
 
 macro_rules! script {
     ($name:literal) => {
-        ($name, "text/javascript; charset=utf-8", include_str!(concat!("assets/", $name)))
+        (
+            $name,
+            "text/javascript; charset=utf-8",
+            include_str!(concat!("assets/", $name)),
+        )
     };
 }
 
@@ -53,6 +57,12 @@ pub(super) fn address(name: &str) -> String {
 }
 
 pub(super) async fn serve(Path((_version, name)): Path<(String, String)>) -> Answer<impl IntoResponse> {
-    let &(_, kind, text) = ASSETS.iter().find(|asset| asset.0 == name).ok_or_else(|| Error::not_found("File", name))?;
-    Ok(([(CONTENT_TYPE, kind), (CACHE_CONTROL, "max-age=31536000, immutable")], text))
+    let &(_, kind, text) = ASSETS
+        .iter()
+        .find(|asset| asset.0 == name)
+        .ok_or_else(|| Error::not_found("File", name))?;
+    Ok((
+        [(CONTENT_TYPE, kind), (CACHE_CONTROL, "max-age=31536000, immutable")],
+        text,
+    ))
 }

@@ -54,15 +54,26 @@ pub(super) async fn older(
 
 pub(super) async fn transcript(visitor: Visitor, Path((id, attempt)): Path<(CardId, String)>) -> Answer {
     // The latest attempt may still be running, and then only the dispatcher has all that it said.
-    let latest = visitor.dispatcher().log(&visitor.grant, &id)?.filter(|log| log.attempt.id == attempt);
+    let latest = visitor
+        .dispatcher()
+        .log(&visitor.grant, &id)?
+        .filter(|log| log.attempt.id == attempt);
     let sheet = visitor.read(|tx| {
         let card = tx.card(&id)?;
-        let attempt: Attempt = tx.entry(&card, &attempt)?.ok_or_else(|| Error::not_found("Attempt", &attempt))?;
+        let attempt: Attempt = tx
+            .entry(&card, &attempt)?
+            .ok_or_else(|| Error::not_found("Attempt", &attempt))?;
         let transcript = match latest {
             Some(log) => log.transcript,
             None => tx.transcript(&card, &attempt.id)?.unwrap_or_default(),
         };
-        Ok(views::transcript(&card, &attempt, &transcript, tx.diff(&card, &attempt.id)?.as_deref(), tx.now()))
+        Ok(views::transcript(
+            &card,
+            &attempt,
+            &transcript,
+            tx.diff(&card, &attempt.id)?.as_deref(),
+            tx.now(),
+        ))
     })?;
     show_sheet(&visitor, &sheet)
 }
@@ -73,7 +84,10 @@ pub(super) async fn download(visitor: Visitor, Path(id): Path<String>) -> Answer
     let name = printable_line(&attachment.file_name).to_string();
     let headers = [
         (CONTENT_TYPE, "application/octet-stream".to_owned()),
-        (CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{}", paths::encoded(&name))),
+        (
+            CONTENT_DISPOSITION,
+            format!("attachment; filename*=UTF-8''{}", paths::encoded(&name)),
+        ),
         (CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox".to_owned()),
     ];
     Ok((headers, content))

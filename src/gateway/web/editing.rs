@@ -43,19 +43,39 @@ impl Values {
         let line = |text: &str| text.replace(['\r', '\n', '\0'], " ");
         let values = [
             line(&card.title),
-            card.notes.as_deref().unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n").replace('\0', " "),
+            card.notes
+                .as_deref()
+                .unwrap_or_default()
+                .replace("\r\n", "\n")
+                .replace('\r', "\n")
+                .replace('\0', " "),
             card.priority.to_string(),
             line(&card.labels.join(", ")),
             line(card.agent_id.as_deref().unwrap_or_default()),
             card.board.to_string(),
-            card.metadata.automation.scheduled_at.map(|time| time.to_string()).unwrap_or_default(),
+            card.metadata
+                .automation
+                .scheduled_at
+                .map(|time| time.to_string())
+                .unwrap_or_default(),
         ];
-        Self(EDITABLE.iter().map(|(name, _)| (*name).to_owned()).zip(values).collect())
+        Self(
+            EDITABLE
+                .iter()
+                .map(|(name, _)| (*name).to_owned())
+                .zip(values)
+                .collect(),
+        )
     }
 
     /// A form sends each line break as CRLF.
     fn with_plain_line_breaks(self) -> Self {
-        Self(self.0.into_iter().map(|(name, value)| (name, value.replace("\r\n", "\n"))).collect())
+        Self(
+            self.0
+                .into_iter()
+                .map(|(name, value)| (name, value.replace("\r\n", "\n")))
+                .collect(),
+        )
     }
 
     pub fn get(&self, name: &str) -> &str {
@@ -69,13 +89,18 @@ impl Values {
     fn fields<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<CardFields> {
         let entry = |name: &str| {
             let time = self.get(name).parse::<i64>().ok().filter(|_| name == "scheduledAt");
-            (name.to_owned(), time.map_or_else(|| Value::from(self.get(name)), Value::from))
+            (
+                name.to_owned(),
+                time.map_or_else(|| Value::from(self.get(name)), Value::from),
+            )
         };
         input::params(&names.into_iter().map(entry).collect::<Map<_, _>>().into())
     }
 
     fn parent(&self, tx: &WriteTx) -> Result<Option<CardId>> {
-        given(self.get("after")).map(|prefix| Ok(tx.card_by_prefix(prefix)?.id)).transpose()
+        given(self.get("after"))
+            .map(|prefix| Ok(tx.card_by_prefix(prefix)?.id))
+            .transpose()
     }
 }
 
@@ -109,7 +134,10 @@ pub(super) async fn create(visitor: Visitor, Form(values): Form<Values>) -> Answ
         board::create(tx, fields)
     };
     let card = visitor.write(create).await?;
-    Ok(Outcome { close: true, ..Outcome::saying(format!("Created {} in {}.", card.id.short(), card.status)) })
+    Ok(Outcome {
+        close: true,
+        ..Outcome::saying(format!("Created {} in {}.", card.id.short(), card.status))
+    })
 }
 
 pub(super) async fn save(visitor: Visitor, Path(id): Path<CardId>, Form(values): Form<Values>) -> Answer<Response> {
@@ -117,7 +145,11 @@ pub(super) async fn save(visitor: Visitor, Path(id): Path<CardId>, Form(values):
     let base = serde_json::from_str(values.get("base")).map_err(|_| Error::invalid("base: open the form again"))?;
     let page = paths::card(&id);
     Ok(match visitor.write(move |tx| merge(tx, &id, base, &values)).await? {
-        None => Outcome { open: Some(page), ..Outcome::saying("Saved.") }.into_response(),
+        None => Outcome {
+            open: Some(page),
+            ..Outcome::saying("Saved.")
+        }
+        .into_response(),
         Some(conflict) => (StatusCode::CONFLICT, conflict).into_response(),
     })
 }
@@ -125,7 +157,10 @@ pub(super) async fn save(visitor: Visitor, Path(id): Path<CardId>, Form(values):
 /// Writes the fields that differ from `base`. If someone else changed one of those, it writes none and says so.
 fn merge(tx: &WriteTx, id: &CardId, mut base: Values, typed: &Values) -> Result<Option<Outcome>> {
     let stored = Values::of(&tx.card(id)?);
-    let changed: Vec<_> = EDITABLE.into_iter().filter(|(name, _)| typed.get(name) != base.get(name)).collect();
+    let changed: Vec<_> = EDITABLE
+        .into_iter()
+        .filter(|(name, _)| typed.get(name) != base.get(name))
+        .collect();
     let mut clashes = String::new();
     for &(name, label) in &changed {
         let theirs = stored.get(name);
@@ -139,7 +174,10 @@ fn merge(tx: &WriteTx, id: &CardId, mut base: Values, typed: &Values) -> Result<
     }
     if !clashes.is_empty() {
         let said = format!("Someone else edited this card meanwhile.\n{clashes}Save again to replace that with yours.");
-        return Ok(Some(Outcome { base: Some(base.to_json()?), ..Outcome::saying(said) }));
+        return Ok(Some(Outcome {
+            base: Some(base.to_json()?),
+            ..Outcome::saying(said)
+        }));
     }
 
     let fields = typed.fields(changed.iter().map(|(name, _)| *name))?;

@@ -15,7 +15,10 @@ pub(super) async fn list(visitor: Visitor, Query(filters): Query<Filters>) -> An
     let (sessions, board) = (visitor.dispatcher().sessions(), filters.board()?.unwrap_or_default());
     let agents = sessions.agents(&visitor.grant, &board);
     let lists = futures_util::future::join_all(agents.iter().map(|agent| sessions.list(&visitor.grant, agent))).await;
-    show_sheet(&visitor, &views::sessions(&board, agents.iter().map(String::as_str).zip(lists), visitor.now()))
+    show_sheet(
+        &visitor,
+        &views::sessions(&board, agents.iter().map(String::as_str).zip(lists), visitor.now()),
+    )
 }
 
 #[derive(Deserialize)]
@@ -26,8 +29,15 @@ pub(super) struct Capture {
 }
 
 pub(super) async fn capture(visitor: Visitor, Form(asked): Form<Capture>) -> Answer<Outcome> {
-    let card = visitor.dispatcher().sessions().capture(&visitor.grant, &asked.agent, &asked.key, asked.board).await?;
-    Ok(Outcome { open: Some(paths::card(&card.id)), ..Outcome::default() })
+    let card = visitor
+        .dispatcher()
+        .sessions()
+        .capture(&visitor.grant, &asked.agent, &asked.key, asked.board)
+        .await?;
+    Ok(Outcome {
+        open: Some(paths::card(&card.id)),
+        ..Outcome::default()
+    })
 }
 
 #[derive(Deserialize)]
@@ -36,12 +46,18 @@ pub(super) struct Open {
 }
 
 pub(super) async fn open(visitor: Visitor, Path(id): Path<CardId>, Form(asked): Form<Open>) -> Answer<Outcome> {
-    visitor.dispatcher().sessions().open(&visitor.grant, &id, &asked.agent).await?;
+    visitor
+        .dispatcher()
+        .sessions()
+        .open(&visitor.grant, &id, &asked.agent)
+        .await?;
     Ok(Outcome::saying("The session is open. Nothing has been sent to it."))
 }
 
 /// Apart from the card's page, which must not wait for another machine.
 pub(super) async fn state(visitor: Visitor, Path(id): Path<CardId>) -> Answer {
     let card = visitor.read(|tx| tx.card(&id))?;
-    Ok(html(views::session_state(visitor.dispatcher().sessions().state(&visitor.grant, &card).await)))
+    Ok(html(views::session_state(
+        visitor.dispatcher().sessions().state(&visitor.grant, &card).await,
+    )))
 }

@@ -17,7 +17,10 @@ const PACE: Duration = Duration::from_millis(200);
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 
 pub(super) async fn changes(visitor: Visitor) -> Answer<impl IntoResponse> {
-    let watched = (visitor.shared.services.store.changes()?, visitor.dispatcher().activity());
+    let watched = (
+        visitor.shared.services.store.changes()?,
+        visitor.dispatcher().activity(),
+    );
     let later = stream::unfold(watched, |(mut commits, mut workers)| async {
         sleep(PACE).await;
         tokio::select! {
@@ -27,7 +30,9 @@ pub(super) async fn changes(visitor: Visitor) -> Answer<impl IntoResponse> {
         }
         Some(((), (commits, workers)))
     });
-    let messages = stream::iter([()]).chain(later).map(|()| Ok::<_, Infallible>(Event::default().data("changed")));
+    let messages = stream::iter([()])
+        .chain(later)
+        .map(|()| Ok::<_, Infallible>(Event::default().data("changed")));
     let stream = Sse::new(messages.take_until(visitor.shared.stop.clone().cancelled_owned()));
     // Otherwise nginx holds the messages back until it has a buffer full.
     Ok(([("x-accel-buffering", "no")], stream))

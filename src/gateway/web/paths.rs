@@ -13,7 +13,11 @@ pub(super) fn card(id: &CardId) -> String {
 /// `rest` under [`HOME`], with those of `query` that have a value.
 pub(super) fn with_query(rest: &str, query: &[(&str, &str)]) -> String {
     let given = query.iter().filter(|(_, value)| !value.is_empty());
-    match url::form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish().as_str() {
+    match url::form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(given)
+        .finish()
+        .as_str()
+    {
         "" => format!("{HOME}{rest}"),
         query => format!("{HOME}{rest}?{query}"),
     }

@@ -81,7 +81,10 @@ async fn guard(request: Request, next: Next) -> Response {
         response = (problem.status, html(views::problem_page(&problem))).into_response();
     }
     for (name, value) in HEADERS {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
     }
     response
 }

@@ -36,7 +36,14 @@ pub(super) struct Filters {
 impl Filters {
     /// `rest` under the page's address, with these filters and `more`.
     pub fn address(&self, rest: &str, more: &[(&str, &str)]) -> String {
-        let Self { board, search, priority, agent, label, archived } = self;
+        let Self {
+            board,
+            search,
+            priority,
+            agent,
+            label,
+            archived,
+        } = self;
         let own: [(&str, &str); 6] = [
             ("board", board),
             ("search", search),
@@ -54,7 +61,9 @@ impl Filters {
 
     /// Whether they leave out any of the board's cards.
     pub fn narrow(&self) -> bool {
-        [&self.search, &self.priority, &self.agent, &self.label].iter().any(|value| !value.is_empty())
+        [&self.search, &self.priority, &self.agent, &self.label]
+            .iter()
+            .any(|value| !value.is_empty())
     }
 
     fn of_column(&self, status: Status) -> Result<Filter> {
@@ -107,7 +116,10 @@ pub(super) struct Workers {
 impl Workers {
     pub fn seen_by(visitor: &Visitor) -> Self {
         let (dispatcher, grant) = (visitor.dispatcher(), &visitor.grant);
-        Self { running: dispatcher.running(grant), requests: dispatcher.requests(grant) }
+        Self {
+            running: dispatcher.running(grant),
+            requests: dispatcher.requests(grant),
+        }
     }
 
     /// What the card's worker is doing, if it is one of ours.
@@ -116,7 +128,9 @@ impl Workers {
             return Some(format!("Asking in chat for leave to run: {}", request.action));
         }
         let worker = self.running.iter().find(|worker| worker.card == card.id)?;
-        given(&worker.last_step).or(given(&worker.last_message)).map(str::to_owned)
+        given(&worker.last_step)
+            .or(given(&worker.last_message))
+            .map(str::to_owned)
     }
 }
 
@@ -132,17 +146,31 @@ impl Column {
     fn read(tx: &Tx, filters: &Filters, status: Status, cursor: Option<Cursor>, limit: usize) -> Result<Self> {
         let page = tx.cards(&filters.of_column(status)?, Order::Columns, cursor, limit)?;
         let explained = |card: Card| {
-            let reason = if status == Status::Blocked { tx.reason_for_status(&card)? } else { None };
+            let reason = if status == Status::Blocked {
+                tx.reason_for_status(&card)?
+            } else {
+                None
+            };
             Ok((card, reason))
         };
         let cards = page.items.into_iter().map(explained).collect::<Result<_>>()?;
-        Ok(Self { status, cards, total: page.total, next: page.next })
+        Ok(Self {
+            status,
+            cards,
+            total: page.total,
+            next: page.next,
+        })
     }
 }
 
 impl<'a> Viewing<'a> {
     fn new(visitor: &'a Visitor, filters: &'a Filters) -> Self {
-        Self { visitor, filters, workers: Workers::seen_by(visitor), now: visitor.now() }
+        Self {
+            visitor,
+            filters,
+            workers: Workers::seen_by(visitor),
+            now: visitor.now(),
+        }
     }
 }
 
@@ -150,8 +178,11 @@ impl<'a> Screen<'a> {
     fn read(visitor: &'a Visitor, filters: &'a Filters) -> Result<Self> {
         let board = filters.board()?;
         let overview = visitor.dispatcher().status(&visitor.grant)?;
-        let has_session_agent =
-            !visitor.dispatcher().sessions().agents(&visitor.grant, &board.clone().unwrap_or_default()).is_empty();
+        let has_session_agent = !visitor
+            .dispatcher()
+            .sessions()
+            .agents(&visitor.grant, &board.clone().unwrap_or_default())
+            .is_empty();
         let viewing = Viewing::new(visitor, filters);
         visitor.read(|tx| {
             let column = |&status| Column::read(tx, filters, status, None, FIRST_PAGE);
@@ -167,7 +198,14 @@ impl<'a> Screen<'a> {
                 Assignee::Agent(name) => Some(name),
                 Assignee::Nobody => None,
             });
-            Ok(Self { viewing, columns, boards, agents: agents.collect(), overview, has_session_agent })
+            Ok(Self {
+                viewing,
+                columns,
+                boards,
+                agents: agents.collect(),
+                overview,
+                has_session_agent,
+            })
         })
     }
 }
@@ -191,7 +229,11 @@ pub(super) async fn show(visitor: Visitor, Query(filters): Query<Filters>) -> An
     // Nine searches can take milliseconds, which is too long to keep a thread that also answers chat.
     let render = move || {
         let screen = Screen::read(&visitor, &filters)?;
-        Ok(html(if visitor.by_script { views::app(&screen) } else { views::board_page(&screen, None) }))
+        Ok(html(if visitor.by_script {
+            views::app(&screen)
+        } else {
+            views::board_page(&screen, None)
+        }))
     };
     tokio::task::spawn_blocking(render).await.map_err(Error::internal)?
 }
@@ -201,7 +243,10 @@ pub(super) fn show_sheet(visitor: &Visitor, sheet: &Sheet) -> Answer {
     if visitor.by_script {
         return Ok(html(sheet.markup()));
     }
-    Ok(html(views::board_page(&Screen::read(visitor, &Filters::default())?, Some(sheet))))
+    Ok(html(views::board_page(
+        &Screen::read(visitor, &Filters::default())?,
+        Some(sheet),
+    )))
 }
 
 #[derive(Deserialize)]
@@ -216,7 +261,14 @@ pub(super) async fn more(
     Query(filters): Query<Filters>,
     Query(paging): Query<Paging>,
 ) -> Answer {
-    let (cursor, limit) = (paging.cursor.parse()?, paging.limit.unwrap_or(LATER_PAGE).clamp(1, LARGEST_PAGE));
+    let (cursor, limit) = (
+        paging.cursor.parse()?,
+        paging.limit.unwrap_or(LATER_PAGE).clamp(1, LARGEST_PAGE),
+    );
     let column = visitor.read(|tx| Column::read(tx, &filters, status, Some(cursor), limit))?;
-    Ok(html(views::column_page(&column, &Viewing::new(&visitor, &filters), false)))
+    Ok(html(views::column_page(
+        &column,
+        &Viewing::new(&visitor, &filters),
+        false,
+    )))
 }

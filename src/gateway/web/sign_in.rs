@@ -27,15 +27,23 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// Asks the `serve` that is running on `store` for a link that signs its owner in, once.
 pub async fn sign_in_link(store: &Store) -> Result<String> {
     let server = LocalServer::find(store).ok_or_else(|| {
-        Error::refused(format!("No server is running on {}. Start one with: workboard serve", store.path().display()))
+        Error::refused(format!(
+            "No server is running on {}. Start one with: workboard serve",
+            store.path().display()
+        ))
     })?;
     let origin = format!("http://{}", server.address);
     let ask = async {
         let client = reqwest::Client::builder().no_proxy().timeout(PATIENCE).build()?;
-        let request = client.post(format!("{origin}{HOME}/links")).header(ORIGIN, &origin).bearer_auth(&server.token);
+        let request = client
+            .post(format!("{origin}{HOME}/links"))
+            .header(ORIGIN, &origin)
+            .bearer_auth(&server.token);
         request.send().await?.error_for_status()?.text().await
     };
-    let path = ask.await.map_err(|cause| Error::refused(format!("The server at {origin} gave no link: {cause}")))?;
+    let path = ask
+        .await
+        .map_err(|cause| Error::refused(format!("The server at {origin} gave no link: {cause}")))?;
     Ok(origin + &path)
 }
 
@@ -65,13 +73,19 @@ pub(super) async fn with_link(
 ) -> Answer<Response> {
     // A browser may fetch a link while it is being pasted, and then throw the answer away. Refused, it asks again.
     if headers.contains_key("sec-purpose") {
-        return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "Open the link to sign in."));
+        return Err(Problem::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "Open the link to sign in.",
+        ));
     }
     let now = shared.services.store.now();
     match code.as_deref().and_then(|code| sign_ins.links.take(code, now)) {
         Some(client) => signed_in(&sign_ins, &headers, client, now),
         None if visitor.is_ok() || code.is_none() => Ok(Redirect::to(HOME).into_response()),
-        None => Err(Problem::new(StatusCode::UNAUTHORIZED, "That link has been used, or has expired.")),
+        None => Err(Problem::new(
+            StatusCode::UNAUTHORIZED,
+            "That link has been used, or has expired.",
+        )),
     }
 }
 
@@ -104,7 +118,11 @@ pub(super) async fn sign_out(
 
 /// A worker's token is valid and yet may read nothing.
 fn reader(shared: &Shared, client: Client) -> Result<Client> {
-    shared.services.gate.admit(&Sender::Client(client.clone()), Access::Read).map(|_| client)
+    shared
+        .services
+        .gate
+        .admit(&Sender::Client(client.clone()), Access::Read)
+        .map(|_| client)
 }
 
 /// The write key goes in the address's fragment, which a browser shows to the page's script and sends to no server.
@@ -116,9 +134,16 @@ fn signed_in(sign_ins: &SignIns, headers: &HeaderMap, client: Client, now: Milli
 
 /// `Lax`, so that a link to a card works from chat. No `GET` changes a board.
 fn setting_cookie(headers: &HeaderMap, secret: &str, lifetime: Millis) -> [(HeaderName, String); 1] {
-    let starts =
-        |name: &str, scheme: &[u8]| headers.get(name).is_some_and(|value| value.as_bytes().starts_with(scheme));
-    let secure = if starts("origin", b"https") || starts("x-forwarded-proto", b"https") { "; Secure" } else { "" };
+    let starts = |name: &str, scheme: &[u8]| {
+        headers
+            .get(name)
+            .is_some_and(|value| value.as_bytes().starts_with(scheme))
+    };
+    let secure = if starts("origin", b"https") || starts("x-forwarded-proto", b"https") {
+        "; Secure"
+    } else {
+        ""
+    };
     let (name, seconds) = (cookie_name(headers), lifetime / SECOND);
     let cookie = format!("{name}={secret}; Path={HOME}; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
     [(SET_COOKIE, cookie)]

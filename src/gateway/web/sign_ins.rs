@@ -47,7 +47,11 @@ impl<const LIFETIME: Millis> Passes<LIFETIME> {
         {
             passes.remove(oldest);
         }
-        passes.push_back(Pass { hash: digest(&SHA256, secret.as_bytes()), client, expires_at: now + LIFETIME });
+        passes.push_back(Pass {
+            hash: digest(&SHA256, secret.as_bytes()),
+            client,
+            expires_at: now + LIFETIME,
+        });
         Ok(secret)
     }
 
@@ -66,7 +70,9 @@ impl<const LIFETIME: Millis> Passes<LIFETIME> {
 
 fn find(passes: &VecDeque<Pass>, secret: &str, now: Millis) -> Option<usize> {
     let shown = digest(&SHA256, secret.as_bytes());
-    passes.iter().position(|pass| bool::from(pass.hash.as_ref().ct_eq(shown.as_ref())) && now < pass.expires_at)
+    passes
+        .iter()
+        .position(|pass| bool::from(pass.hash.as_ref().ct_eq(shown.as_ref())) && now < pass.expires_at)
 }
 
 #[cfg(test)]
@@ -74,7 +80,10 @@ mod tests {
     use super::*;
 
     fn client(name: &str) -> Client {
-        Client { name: name.into(), scopes: Vec::new() }
+        Client {
+            name: name.into(),
+            scopes: Vec::new(),
+        }
     }
 
     #[test]
@@ -90,7 +99,9 @@ mod tests {
     fn signing_in_over_and_over_pushes_out_nobody_else() {
         let passes = Passes::<10>::default();
         let owner = passes.issue(client("owner"), 0).unwrap();
-        let reader: Vec<_> = (0..=MOST_PER_CLIENT).map(|_| passes.issue(client("reader"), 0).unwrap()).collect();
+        let reader: Vec<_> = (0..=MOST_PER_CLIENT)
+            .map(|_| passes.issue(client("reader"), 0).unwrap())
+            .collect();
         assert!(passes.holder(&owner, 0).is_some());
         assert!(passes.holder(&reader[0], 0).is_none());
         assert!(passes.holder(&reader[1], 0).is_some());

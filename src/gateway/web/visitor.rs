@@ -36,18 +36,34 @@ impl FromRequestParts<Arc<Shared>> for Visitor {
         let by_script = is_script(&parts.headers);
         let now = shared.services.store.now();
         let Some(client) = cookies(&parts.headers).find_map(|secret| sign_ins.cookies.holder(secret, now)) else {
-            let why = if by_script { "You are signed out. Sign in from another tab, then try again here." } else { "" };
+            let why = if by_script {
+                "You are signed out. Sign in from another tab, then try again here."
+            } else {
+                ""
+            };
             return Err(Problem::new(StatusCode::UNAUTHORIZED, why));
         };
         peer.trust();
-        let needs = if parts.method.is_safe() { Access::Read } else { Access::Write };
+        let needs = if parts.method.is_safe() {
+            Access::Read
+        } else {
+            Access::Write
+        };
         let grant = shared.services.gate.admit(&Sender::Client(client.clone()), needs)?;
-        let key = parts.headers.get("workboard-key").and_then(|key| key.to_str().ok()).unwrap_or_default();
+        let key = parts
+            .headers
+            .get("workboard-key")
+            .and_then(|key| key.to_str().ok())
+            .unwrap_or_default();
         if needs == Access::Write && sign_ins.write_keys.holder(key, now) != Some(client) {
             let why = "This browser has lost the key that lets it write. Sign out and in again.";
             return Err(Problem::new(StatusCode::FORBIDDEN, why));
         }
-        Ok(Self { shared: Arc::clone(shared), grant, by_script })
+        Ok(Self {
+            shared: Arc::clone(shared),
+            grant,
+            by_script,
+        })
     }
 }
 
@@ -82,7 +98,16 @@ pub(super) fn is_script(headers: &HeaderMap) -> bool {
 
 /// It holds the port, since a browser shares its cookies among all the servers on one host.
 pub(super) fn cookie_name(headers: &HeaderMap) -> String {
-    let port = || headers.get(HOST)?.to_str().ok()?.rsplit_once(':')?.1.parse::<u16>().ok();
+    let port = || {
+        headers
+            .get(HOST)?
+            .to_str()
+            .ok()?
+            .rsplit_once(':')?
+            .1
+            .parse::<u16>()
+            .ok()
+    };
     port().map_or_else(|| "workboard".to_owned(), |port| format!("workboard-{port}"))
 }
 
@@ -90,6 +115,9 @@ pub(super) fn cookie_name(headers: &HeaderMap) -> String {
 pub(super) fn cookies(headers: &HeaderMap) -> impl Iterator<Item = &str> {
     let ours = cookie_name(headers);
     // As bytes, since another program's cookie on this host need not be ASCII.
-    let pairs = headers.get_all(COOKIE).into_iter().flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
+    let pairs = headers
+        .get_all(COOKIE)
+        .into_iter()
+        .flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
     pairs.filter_map(move |pair| str::from_utf8(pair).ok()?.trim().strip_prefix(&ours)?.strip_prefix('='))
 }

@@ -94,14 +94,21 @@ impl OpenClawFile {
         let connection = Connection::open_with_flags(format!("{url}?{options}"), flags)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.execute_batch("PRAGMA trusted_schema = OFF; BEGIN")?;
-        Ok(Self { connection, path, unlocked_since, _copy: copy })
+        Ok(Self {
+            connection,
+            path,
+            unlocked_since,
+            _copy: copy,
+        })
     }
 
     pub fn layout(&self) -> Result<Layout> {
         let layout = || {
             let tables = self.tables()?;
             let has = |name: &str| tables.iter().any(|table| table == name);
-            let application: i32 = self.connection.query_row("PRAGMA application_id", [], |row| row.get(0))?;
+            let application: i32 = self
+                .connection
+                .query_row("PRAGMA application_id", [], |row| row.get(0))?;
             Ok(match application {
                 APPLICATION_ID => Layout::Ours,
                 _ if has("workboard_cards") => Layout::Tables,
@@ -115,16 +122,20 @@ impl OpenClawFile {
     /// Refuses what was read, if OpenClaw started and wrote to the file meanwhile.
     pub fn close(self) -> Result<()> {
         match self.unlocked_since {
-            Some(then) if stamp(&self.path).ok() != Some(then) => {
-                Err(Error::invalid("it changed while it was being read. Run the import again"))
-            }
+            Some(then) if stamp(&self.path).ok() != Some(then) => Err(Error::invalid(
+                "it changed while it was being read. Run the import again",
+            )),
             _ => Ok(()),
         }
     }
 
     pub(super) fn tables(&self) -> Result<Vec<String>, Fault> {
-        let mut statement = self.connection.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?;
-        Ok(statement.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+        let mut statement = self
+            .connection
+            .prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?;
+        Ok(statement
+            .query_map([], |row| row.get(0))?
+            .collect::<rusqlite::Result<_>>()?)
     }
 }
 

@@ -17,7 +17,9 @@ impl OpenClawFile {
     pub fn count_key_values(&self) -> Result<u64> {
         let sql = "SELECT count(*) FROM plugin_state_entries WHERE plugin_id = 'workboard'";
         let count = self.connection.query_row(sql, [], |row| row.get::<_, i64>(0));
-        count.map(i64::unsigned_abs).map_err(|error| Fault::in_table(TABLE, error).0)
+        count
+            .map(i64::unsigned_abs)
+            .map_err(|error| Fault::in_table(TABLE, error).0)
     }
 
     /// Cards come first.
@@ -29,9 +31,15 @@ impl OpenClawFile {
         let mut statement = self.connection.prepare(sql).map_err(unreadable)?;
         for cards in [true, false] {
             let rows = statement.query_map([cards], |row| {
-                Ok(KeyValue { namespace: row.get(0)?, key: row.get(1)?, json: row.get(2)?, expires_at: row.get(3)? })
+                Ok(KeyValue {
+                    namespace: row.get(0)?,
+                    key: row.get(1)?,
+                    json: row.get(2)?,
+                    expires_at: row.get(3)?,
+                })
             });
-            rows.map_err(unreadable)?.try_for_each(|row| visit(row.map_err(unreadable)?))?;
+            rows.map_err(unreadable)?
+                .try_for_each(|row| visit(row.map_err(unreadable)?))?;
         }
         Ok(())
     }

@@ -66,14 +66,21 @@ impl OpenClawFile {
 
     fn read_tables(&self, visit: &mut Visit) -> Result<(), Fault> {
         let mut filled = Vec::new();
-        for table in self.tables()?.into_iter().filter(|table| table.starts_with("workboard_") && table != MIGRATIONS) {
+        for table in self
+            .tables()?
+            .into_iter()
+            .filter(|table| table.starts_with("workboard_") && table != MIGRATIONS)
+        {
             let rows = self.count(&table)?;
             filled.extend((rows > 0).then_some((table, rows)));
         }
         let has = |name: &str| filled.iter().any(|(table, _)| table == name);
 
         let mut read = self.read_cards(has, visit)?;
-        for (table, item) in [(BOARDS, TableItem::Board as fn(_) -> _), (SUBSCRIPTIONS, TableItem::Subscription)] {
+        for (table, item) in [
+            (BOARDS, TableItem::Board as fn(_) -> _),
+            (SUBSCRIPTIONS, TableItem::Subscription),
+        ] {
             if has(table) {
                 let mut statement = self.prepare(table, &format!("SELECT rowid, * FROM {table} ORDER BY rowid"))?;
                 let mut cursor = Cursor::open(table, &mut statement)?;
@@ -91,7 +98,11 @@ impl OpenClawFile {
             let taken = read.iter().find(|&&(name, _)| name == table).map(|&(_, rows)| rows);
             let rows = stored.saturating_sub(taken.unwrap_or(0));
             if rows > 0 {
-                visit(TableItem::Unread { known: taken.is_some() || table == BLOBS, table, rows })?;
+                visit(TableItem::Unread {
+                    known: taken.is_some() || table == BLOBS,
+                    table,
+                    rows,
+                })?;
             }
         }
         Ok(())
@@ -123,7 +134,12 @@ impl OpenClawFile {
             }
             visit(TableItem::Card(fields, lists))?;
         }
-        Ok(parts.iter().map(|(_, part)| part).chain([&cards]).map(|cursor| (cursor.table, cursor.read)).collect())
+        Ok(parts
+            .iter()
+            .map(|(_, part)| part)
+            .chain([&cards])
+            .map(|cursor| (cursor.table, cursor.read))
+            .collect())
     }
 
     fn read_contents(&self, visit: &mut Visit) -> Result<u64, Fault> {
@@ -131,8 +147,13 @@ impl OpenClawFile {
             "SELECT id, card_id, CAST(content AS BLOB) FROM {ATTACHMENTS} CROSS JOIN {BLOBS} ON attachment_id = id"
         );
         let mut statement = self.prepare(BLOBS, &sql)?;
-        let content =
-            |row: &Row| Ok(TableItem::Content { attachment: row.get(0)?, card: row.get(1)?, bytes: row.get(2)? });
+        let content = |row: &Row| {
+            Ok(TableItem::Content {
+                attachment: row.get(0)?,
+                card: row.get(1)?,
+                bytes: row.get(2)?,
+            })
+        };
         let mut read = 0;
         for content in statement.query_map([], content)? {
             visit(content.map_err(|error| Fault::in_table(BLOBS, error))?)?;
@@ -144,11 +165,15 @@ impl OpenClawFile {
     fn count(&self, table: &str) -> Result<u64, Fault> {
         let sql = format!("SELECT count(*) FROM \"{}\"", table.replace('"', "\"\""));
         let count = self.connection.query_row(&sql, [], |row| row.get::<_, i64>(0));
-        count.map(i64::unsigned_abs).map_err(|error| Fault::in_table(table, error))
+        count
+            .map(i64::unsigned_abs)
+            .map_err(|error| Fault::in_table(table, error))
     }
 
     fn prepare(&self, table: &str, sql: &str) -> Result<Statement<'_>, Fault> {
-        self.connection.prepare(sql).map_err(|error| Fault::in_table(table, error))
+        self.connection
+            .prepare(sql)
+            .map_err(|error| Fault::in_table(table, error))
     }
 }
 
@@ -167,16 +192,31 @@ impl<'a> Cursor<'a> {
         let is_field = |column: &str| {
             column != "ordinal" && (column != "card_id" || [ATTACHMENTS, SUBSCRIPTIONS].contains(&table))
         };
-        let names =
-            statement.column_names().skip(1).map(|column| is_field(column).then(|| camel_case(column))).collect();
-        let mut cursor = Self { table, names, rows: statement.query([])?, ahead: None, read: 0 };
+        let names = statement
+            .column_names()
+            .skip(1)
+            .map(|column| is_field(column).then(|| camel_case(column)))
+            .collect();
+        let mut cursor = Self {
+            table,
+            names,
+            rows: statement.query([])?,
+            ahead: None,
+            read: 0,
+        };
         cursor.pop()?;
         Ok(cursor)
     }
 
     fn pop(&mut self) -> Result<Option<(i64, Fields)>, Fault> {
-        let next = self.rows.next().and_then(|row| row.map(|row| fields(&self.names, row)).transpose());
-        let popped = std::mem::replace(&mut self.ahead, next.map_err(|error| Fault::in_table(self.table, error))?);
+        let next = self
+            .rows
+            .next()
+            .and_then(|row| row.map(|row| fields(&self.names, row)).transpose());
+        let popped = std::mem::replace(
+            &mut self.ahead,
+            next.map_err(|error| Fault::in_table(self.table, error))?,
+        );
         self.read += u64::from(popped.is_some());
         Ok(popped)
     }
@@ -210,7 +250,13 @@ fn camel_case(column: &str) -> String {
     let mut words = column.split('_');
     let mut name = words.next().unwrap_or_default().to_owned();
     for mut letters in words.map(str::chars) {
-        name.extend(letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters));
+        name.extend(
+            letters
+                .next()
+                .map(|first| first.to_ascii_uppercase())
+                .into_iter()
+                .chain(letters),
+        );
     }
     name
 }

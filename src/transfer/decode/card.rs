@@ -21,11 +21,17 @@ const SECONDS_SINCE_1970: Range<Millis> = 1_000_000_000..10_000_000_000;
 pub(super) fn read_card(record: &mut Value, repairs: &mut Repairs) -> Result<CardView> {
     // No repair may give a card another id, or put it on a board that other people read.
     check::<CardId>(&record["id"], "id")?;
-    check::<BoardId>(&record["metadata"]["automation"]["boardId"], "metadata.automation.boardId")?;
+    check::<BoardId>(
+        &record["metadata"]["automation"]["boardId"],
+        "metadata.automation.boardId",
+    )?;
 
     let (events, mut metadata) = (list(record, "events", repairs), take(record, "metadata"));
     if !take(record, "omitted").is_null() {
-        repairs.note(Skip::Doubtful, "the source shows only its newest history; `workboard export` has all of it");
+        repairs.note(
+            Skip::Doubtful,
+            "the source shows only its newest history; `workboard export` has all of it",
+        );
     }
     let mut card: Card = repairs.read(record)?;
     let mut history = History {
@@ -39,22 +45,39 @@ pub(super) fn read_card(record: &mut Value, repairs: &mut Repairs) -> Result<Car
         notifications: list(&mut metadata, "notifications", repairs),
     };
     if !metadata.is_null() {
-        card.metadata = repairs.read(&mut metadata).map_err(|problem| problem.in_field("metadata"))?;
+        card.metadata = repairs
+            .read(&mut metadata)
+            .map_err(|problem| problem.in_field("metadata"))?;
         repairs.note_unknown_keys::<Automation>(&metadata["automation"]);
     }
     if SECONDS_SINCE_1970.contains(&card.created_at) {
-        repairs.note(Skip::Doubtful, "createdAt looks like seconds, but times are read as milliseconds");
+        repairs.note(
+            Skip::Doubtful,
+            "createdAt looks like seconds, but times are read as milliseconds",
+        );
     }
 
     card.board = card.metadata.automation.board_id.clone().unwrap_or_default();
     strip_authority(&mut card);
     fit_fields(&mut card, repairs)?;
     tell_entries_apart(&mut history, repairs);
-    history.attachments.iter_mut().for_each(|attachment| attachment.card_id = card.id.clone());
-    if !history.notifications.iter().any(|notification| notification.kind == NotificationKind::Stale) {
+    history
+        .attachments
+        .iter_mut()
+        .for_each(|attachment| attachment.card_id = card.id.clone());
+    if !history
+        .notifications
+        .iter()
+        .any(|notification| notification.kind == NotificationKind::Stale)
+    {
         history.notifications.extend(stale_notification(&card));
     }
-    Ok(CardView { card, events, history, omitted: Omitted::new() })
+    Ok(CardView {
+        card,
+        events,
+        history,
+        omitted: Omitted::new(),
+    })
 }
 
 /// Refuses what is there and is not a valid `T`. Any number spells a valid id.
@@ -62,11 +85,16 @@ fn check<T: DeserializeOwned>(value: &Value, name: &str) -> Result<()> {
     if value.is_null() || value.is_number() || value == "" {
         return Ok(());
     }
-    input::params::<T>(value).map(drop).map_err(|error| error.in_field(name))
+    input::params::<T>(value)
+        .map(drop)
+        .map_err(|error| error.in_field(name))
 }
 
 fn take(owner: &mut Value, key: &str) -> Value {
-    owner.as_object_mut().and_then(|fields| fields.remove(key)).unwrap_or_default()
+    owner
+        .as_object_mut()
+        .and_then(|fields| fields.remove(key))
+        .unwrap_or_default()
 }
 
 fn list<E: DeserializeOwned>(owner: &mut Value, name: &str, repairs: &mut Repairs) -> Vec<E> {
@@ -85,7 +113,13 @@ fn list<E: DeserializeOwned>(owner: &mut Value, name: &str, repairs: &mut Repair
 
 /// Lists count on short titles and labels, so what is past those limits moves into the notes. Those stay whole.
 fn fit_fields(card: &mut Card, repairs: &mut Repairs) -> Result<()> {
-    for text in [&mut card.notes, &mut card.agent_id, &mut card.session_key, &mut card.run_id, &mut card.source_url] {
+    for text in [
+        &mut card.notes,
+        &mut card.agent_id,
+        &mut card.session_key,
+        &mut card.run_id,
+        &mut card.source_url,
+    ] {
         text.take_if(|text| text.is_empty());
     }
     card.position = card.position.clamp(0, MAX_WHOLE);
@@ -94,12 +128,18 @@ fn fit_fields(card: &mut Card, repairs: &mut Repairs) -> Result<()> {
     if card.title.parse::<Title>().is_err() {
         let short = Title::cut(&card.title).ok_or_else(|| Error::invalid("title: must not be blank"))?;
         overflow.push(std::mem::replace(&mut card.title, short.into()));
-        repairs.note(Skip::Adjusted, "its title is too long, so the whole of it is now in the notes");
+        repairs.note(
+            Skip::Adjusted,
+            "its title is too long, so the whole of it is now in the notes",
+        );
     }
     let fit = |labels: &[String]| Labels::new(labels.iter().map(String::as_str)).map(Labels::into_vec);
     card.labels = fit(&card.labels).unwrap_or_else(|_| {
         overflow.push(format!("Labels: {}", card.labels.join(", ")));
-        repairs.note(Skip::Adjusted, "its labels are too many or too long, so all of them are now in the notes");
+        repairs.note(
+            Skip::Adjusted,
+            "its labels are too many or too long, so all of them are now in the notes",
+        );
         let add = |kept: Vec<String>, label| fit(&[&kept[..], std::slice::from_ref(label)].concat()).unwrap_or(kept);
         card.labels.iter().fold(Vec::new(), add)
     });
@@ -112,13 +152,33 @@ fn fit_fields(card: &mut Card, repairs: &mut Repairs) -> Result<()> {
 
 /// OpenClaw 2026.5.28 gave all the artifacts of a card one id.
 fn tell_entries_apart(history: &mut History, repairs: &mut Repairs) {
-    rename_repeats(history.comments.iter_mut().map(|entry| &mut entry.id), "comments", repairs);
+    rename_repeats(
+        history.comments.iter_mut().map(|entry| &mut entry.id),
+        "comments",
+        repairs,
+    );
     rename_repeats(history.links.iter_mut().map(|entry| &mut entry.id), "links", repairs);
     rename_repeats(history.proof.iter_mut().map(|entry| &mut entry.id), "proof", repairs);
-    rename_repeats(history.artifacts.iter_mut().map(|entry| &mut entry.id), "artifacts", repairs);
-    rename_repeats(history.attachments.iter_mut().map(|entry| &mut entry.id), "attachments", repairs);
-    rename_repeats(history.worker_logs.iter_mut().map(|entry| &mut entry.id), "workerLogs", repairs);
-    rename_repeats(history.notifications.iter_mut().map(|entry| &mut entry.id), "notifications", repairs);
+    rename_repeats(
+        history.artifacts.iter_mut().map(|entry| &mut entry.id),
+        "artifacts",
+        repairs,
+    );
+    rename_repeats(
+        history.attachments.iter_mut().map(|entry| &mut entry.id),
+        "attachments",
+        repairs,
+    );
+    rename_repeats(
+        history.worker_logs.iter_mut().map(|entry| &mut entry.id),
+        "workerLogs",
+        repairs,
+    );
+    rename_repeats(
+        history.notifications.iter_mut().map(|entry| &mut entry.id),
+        "notifications",
+        repairs,
+    );
 }
 
 /// The new ids are numbered and not random, so that a later import of the same card finds them again.
@@ -141,7 +201,10 @@ fn rename_repeats<'a>(ids: impl ExactSizeIterator<Item = &'a mut String>, list: 
         while !taken.insert(format!("{id}-{number}")) {
             *number += 1;
         }
-        repairs.note(Skip::Adjusted, format_args!("{list}: a repeat of the id {id} is now {id}-{number}"));
+        repairs.note(
+            Skip::Adjusted,
+            format_args!("{list}: a repeat of the id {id} is now {id}-{number}"),
+        );
         *id = format!("{id}-{number}");
     }
 }

@@ -30,7 +30,11 @@ struct EncodedContent {
 
 impl<'a> Decoder<'a> {
     pub(in crate::transfer) fn new(skip_invalid: bool, emit: &'a mut dyn FnMut(Record) -> Result<()>) -> Self {
-        Self { skip_invalid, emit, report: Report::default() }
+        Self {
+            skip_invalid,
+            emit,
+            report: Report::default(),
+        }
     }
 
     /// Takes one record in the shape that it has in an export. `place` says where it is, for an error.
@@ -55,14 +59,20 @@ impl<'a> Decoder<'a> {
 
     pub(in crate::transfer) fn take_content(&mut self, attachment: String, card: &str, bytes: Vec<u8>) -> Result<()> {
         match card.parse() {
-            Ok(card) => (self.emit)(Record::Content(Content { attachment, card, bytes })),
+            Ok(card) => (self.emit)(Record::Content(Content {
+                attachment,
+                card,
+                bytes,
+            })),
             Err(problem) => self.invalid(problem.in_field(&format!("the card of attachment {attachment}"))),
         }
     }
 
     fn invalid(&mut self, problem: Error) -> Result<()> {
         if !self.skip_invalid {
-            return Err(Error::invalid(format!("{problem}. To import the rest without it, add --skip-invalid")));
+            return Err(Error::invalid(format!(
+                "{problem}. To import the rest without it, add --skip-invalid"
+            )));
         }
         self.report.skip(Skip::Unreadable, problem);
         Ok(())
@@ -72,7 +82,10 @@ impl<'a> Decoder<'a> {
 fn decode(section: Section, value: &mut Value, repairs: &mut Repairs) -> Result<Option<Record>> {
     Ok(Some(match section {
         Section::Cards => Record::Card(Box::new(read_card(value, repairs)?)),
-        Section::Boards => Record::Board(Box::new(Board { default_workspace_access: None, ..repairs.read(value)? })),
+        Section::Boards => Record::Board(Box::new(Board {
+            default_workspace_access: None,
+            ..repairs.read(value)?
+        })),
         // OpenClaw's export lists attachments again, but not their bytes.
         Section::Attachments if value.is_object() && value["contentBase64"].is_null() => return Ok(None),
         Section::Attachments => {
@@ -80,10 +93,18 @@ fn decode(section: Section, value: &mut Value, repairs: &mut Repairs) -> Result<
             if let Value::Object(fields) = value {
                 fields.retain(|key, _| keys_of::<EncodedContent>().contains(&key.as_str()));
             }
-            let EncodedContent { id, card_id, content_base64 } = repairs.read(value)?;
+            let EncodedContent {
+                id,
+                card_id,
+                content_base64,
+            } = repairs.read(value)?;
             let bytes = STANDARD.decode(content_base64);
             let bytes = bytes.map_err(|error| Error::invalid(error.to_string()).in_field("contentBase64"))?;
-            Record::Content(Content { attachment: id, card: card_id, bytes })
+            Record::Content(Content {
+                attachment: id,
+                card: card_id,
+                bytes,
+            })
         }
         Section::Transcripts => Record::RunOutput(repairs.read(value)?),
         Section::Followers => Record::Follower(repairs.read(value)?),

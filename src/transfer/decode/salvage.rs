@@ -69,7 +69,9 @@ impl Repairs {
                 left_out = Some(fault);
             }
         }
-        Err(Error::invalid(format!("more than {MOST_REPAIRS} of its values are not valid")))
+        Err(Error::invalid(format!(
+            "more than {MOST_REPAIRS} of its values are not valid"
+        )))
     }
 
     /// As [`Self::read`], for a part that its record can do without.
@@ -77,7 +79,9 @@ impl Repairs {
         let mut own = Self::default();
         let outcome = own.read(part);
         match &outcome {
-            Ok(_) => own.into_iter().for_each(|(why, what)| self.note(why, format_args!("{name}: {what}"))),
+            Ok(_) => own
+                .into_iter()
+                .for_each(|(why, what)| self.note(why, format_args!("{name}: {what}"))),
             Err(problem) => self.note(Skip::BadValue, format_args!("{name}: {problem}")),
         }
         outcome.ok()
@@ -85,14 +89,21 @@ impl Repairs {
 
     pub(super) fn note_unknown_keys<T: DeserializeOwned>(&mut self, record: &Value) {
         let known = keys_of::<T>();
-        for key in record.as_object().into_iter().flat_map(Map::keys).filter(|key| !known.contains(&key.as_str())) {
+        for key in record
+            .as_object()
+            .into_iter()
+            .flat_map(Map::keys)
+            .filter(|key| !known.contains(&key.as_str()))
+        {
             self.note(Skip::Unknown, format_args!("the key \"{key}\""));
         }
     }
 
     /// Whether some form of the value at `at` was taken. If none was, it is as it was.
     fn mend<T: DeserializeOwned>(&mut self, record: &mut Value, at: &str) -> bool {
-        let Some(original) = record.pointer(at).cloned() else { return false };
+        let Some(original) = record.pointer(at).cloned() else {
+            return false;
+        };
         let mut takes = |candidate: Value| {
             if let Some(slot) = record.pointer_mut(at) {
                 *slot = candidate;
@@ -102,14 +113,24 @@ impl Repairs {
         if spellings(&original).into_iter().any(&mut takes) {
             return true;
         }
-        if let Some(text) = original.as_str().filter(|text| !text.trim().is_empty() && takes(shorten(text, 1).into())) {
+        if let Some(text) = original
+            .as_str()
+            .filter(|text| !text.trim().is_empty() && takes(shorten(text, 1).into()))
+        {
             let length = text.chars().count();
             let (mut fits, mut too_long) = (1, length);
             while fits + 1 < too_long {
                 let middle = fits.midpoint(too_long);
-                *(if takes(shorten(text, middle).into()) { &mut fits } else { &mut too_long }) = middle;
+                *(if takes(shorten(text, middle).into()) {
+                    &mut fits
+                } else {
+                    &mut too_long
+                }) = middle;
             }
-            self.note(Skip::Adjusted, format_args!("{} was cut from {length} characters to {fits}", dotted(at)));
+            self.note(
+                Skip::Adjusted,
+                format_args!("{} was cut from {length} characters to {fits}", dotted(at)),
+            );
             return takes(shorten(text, fits).into());
         }
         takes(original)
@@ -146,7 +167,14 @@ fn attempt<T: DeserializeOwned>(record: &Value) -> Result<T, Fault> {
         };
         let at: String = error.path().iter().map(step).collect();
         let problem = shorten(&error.inner().to_string(), 200).into_owned();
-        Fault { problem: if at.is_empty() { problem } else { format!("{}: {problem}", dotted(&at)) }, at }
+        Fault {
+            problem: if at.is_empty() {
+                problem
+            } else {
+                format!("{}: {problem}", dotted(&at))
+            },
+            at,
+        }
     })
 }
 
@@ -160,8 +188,16 @@ fn spellings(value: &Value) -> Vec<Value> {
             .chain([number.to_string().into()])
             .collect(),
         Value::String(text) => {
-            let number = text.trim().parse::<i64>().ok().filter(|number| (0..=MAX_WHOLE).contains(number));
-            number.map(Value::from).into_iter().chain([text.trim().to_lowercase().into()]).collect()
+            let number = text
+                .trim()
+                .parse::<i64>()
+                .ok()
+                .filter(|number| (0..=MAX_WHOLE).contains(number));
+            number
+                .map(Value::from)
+                .into_iter()
+                .chain([text.trim().to_lowercase().into()])
+                .collect()
         }
         _ => Vec::new(),
     }
@@ -171,7 +207,11 @@ fn remove(record: &mut Value, at: &str) -> Option<Value> {
     let (around, step) = at.rsplit_once('/')?;
     match record.pointer_mut(around)? {
         Value::Object(fields) => fields.remove(step),
-        Value::Array(items) => step.parse().ok().filter(|&index| index < items.len()).map(|index| items.remove(index)),
+        Value::Array(items) => step
+            .parse()
+            .ok()
+            .filter(|&index| index < items.len())
+            .map(|index| items.remove(index)),
         _ => None,
     }
 }

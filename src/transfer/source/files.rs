@@ -13,13 +13,19 @@ use crate::store::{Layout, OpenClawFile};
 use crate::transfer::decode::Decoder;
 
 /// Where OpenClaw has kept boards in its state folder, newest first. A `.migrated` file is a stale copy.
-const STATE_FILES: [&str; 3] =
-    ["plugins/workboard/workboard.sqlite", "state/openclaw.sqlite", "plugin-state/state.sqlite"];
+const STATE_FILES: [&str; 3] = [
+    "plugins/workboard/workboard.sqlite",
+    "state/openclaw.sqlite",
+    "plugin-state/state.sqlite",
+];
 const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(in crate::transfer) fn blame(path: &Path, error: Error) -> Error {
-    Error::invalid(format!("cannot import {}: {error}. Nothing was changed.", path.display()))
+    Error::invalid(format!(
+        "cannot import {}: {error}. Nothing was changed.",
+        path.display()
+    ))
 }
 
 /// The files to read for `path`, none of which is `own_database`.
@@ -47,7 +53,10 @@ fn find_in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
         }
     }
     if files.is_empty() {
-        return Err(Error::invalid(format!("this folder has no OpenClaw board in any of {}", STATE_FILES.join(", "))));
+        return Err(Error::invalid(format!(
+            "this folder has no OpenClaw board in any of {}",
+            STATE_FILES.join(", ")
+        )));
     }
     Ok(files)
 }
@@ -74,8 +83,16 @@ pub(in crate::transfer) fn read(path: &Path, decoder: &mut Decoder, progress: &P
     if start.is_empty() {
         return Err(Error::invalid("it is empty"));
     }
-    let mark = if start.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-    if start[mark..].trim_ascii_start().first().is_some_and(|&first| first != b'{') {
+    let mark = if start.starts_with(BYTE_ORDER_MARK) {
+        BYTE_ORDER_MARK.len()
+    } else {
+        0
+    };
+    if start[mark..]
+        .trim_ascii_start()
+        .first()
+        .is_some_and(|&first| first != b'{')
+    {
         return Err(Error::invalid(
             "it is neither an SQLite database nor an export, which is a JSON object in UTF-8 with a \"cards\" list",
         ));

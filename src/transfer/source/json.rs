@@ -14,7 +14,13 @@ use crate::transfer::decode::Decoder;
 use crate::transfer::record::{FORMAT, FORMAT_KEY, Section};
 
 pub(super) fn read(input: impl Read, decoder: &mut Decoder) -> Result<()> {
-    let mut document = Document { decoder, has_cards: false, early: None, place: None, refusal: None };
+    let mut document = Document {
+        decoder,
+        has_cards: false,
+        early: None,
+        place: None,
+        refusal: None,
+    };
     let mut parser = serde_json::Deserializer::from_reader(BufReader::new(Mended::new(input)));
     if let Err(error) = parser.deserialize_map(&mut document).and_then(|()| parser.end()) {
         return Err(document.explain(&error));
@@ -52,10 +58,12 @@ impl Document<'_, '_> {
         let Some(early) = self.early.take() else { return Ok(()) };
         let mut file = early.into_inner().map_err(no_scratch_file)?;
         file.rewind().map_err(no_scratch_file)?;
-        serde_json::Deserializer::from_reader(BufReader::new(file)).into_iter().try_for_each(|waiting| {
-            let (section, index, record) = waiting.map_err(no_scratch_file)?;
-            self.take(section, index, record)
-        })
+        serde_json::Deserializer::from_reader(BufReader::new(file))
+            .into_iter()
+            .try_for_each(|waiting| {
+                let (section, index, record) = waiting.map_err(no_scratch_file)?;
+                self.take(section, index, record)
+            })
     }
 
     fn stop<E: de::Error>(&mut self, refusal: Error) -> E {
@@ -65,7 +73,10 @@ impl Document<'_, '_> {
 
     fn explain(self, error: &serde_json::Error) -> Error {
         let (line, column) = (error.line(), error.column());
-        let within = self.place.map(|(section, index)| format!(", in {section}[{index}]")).unwrap_or_default();
+        let within = self
+            .place
+            .map(|(section, index)| format!(", in {section}[{index}]"))
+            .unwrap_or_default();
         match self.refusal {
             Some(refusal) => refusal.in_field(&format!("near line {line} column {column}")),
             None if error.is_eof() => Error::invalid(format!("it is cut short at line {line} column {column}{within}")),
@@ -89,7 +100,10 @@ impl<'de> Visitor<'de> for &mut Document<'_, '_> {
         while let Some(key) = map.next_key::<String>()? {
             if let Ok(section) = key.parse() {
                 self.has_cards |= section == Section::Cards;
-                map.next_value_seed(Records { document: self, section })?;
+                map.next_value_seed(Records {
+                    document: self,
+                    section,
+                })?;
             } else if key == FORMAT_KEY {
                 let format: u64 = map.next_value()?;
                 if format > FORMAT {
@@ -99,7 +113,9 @@ impl<'de> Visitor<'de> for &mut Document<'_, '_> {
             } else {
                 map.next_value::<IgnoredAny>()?;
                 if key != "exportedAt" {
-                    self.decoder.report.skip(Skip::Unknown, format_args!("the key \"{key}\""));
+                    self.decoder
+                        .report
+                        .skip(Skip::Unknown, format_args!("the key \"{key}\""));
                 }
             }
         }
@@ -132,7 +148,9 @@ impl<'de> Visitor<'de> for Records<'_, '_, '_> {
         for index in 0.. {
             document.place = Some((section, index));
             let Some(record) = records.next_element()? else { break };
-            document.take(section, index, record).map_err(|refusal| document.stop(refusal))?;
+            document
+                .take(section, index, record)
+                .map_err(|refusal| document.stop(refusal))?;
         }
         document.place = None;
         Ok(())

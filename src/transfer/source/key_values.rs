@@ -32,14 +32,19 @@ pub(super) fn read(file: &OpenClawFile, decoder: &mut Decoder, progress: &Progre
 }
 
 fn unwrap(row: KeyValue) -> Result<(Section, Value), (Skip, String)> {
-    let known = NAMESPACES.into_iter().find(|&(namespace, ..)| namespace == row.namespace);
+    let known = NAMESPACES
+        .into_iter()
+        .find(|&(namespace, ..)| namespace == row.namespace);
     let (_, section, key) = known.ok_or((Skip::Unknown, String::new()))?;
     if row.expires_at.is_some_and(|expiry| expiry <= now()) {
         return Err((Skip::Expired, String::new()));
     }
     let mut wrapper = surrogates::parse(row.json).map_err(|error| (Skip::Unreadable, format!(": {error}")))?;
     if wrapper["version"] != 1 {
-        return Err((Skip::Unreadable, format!(": its version is {}, not 1", wrapper["version"])));
+        return Err((
+            Skip::Unreadable,
+            format!(": its version is {}, not 1", wrapper["version"]),
+        ));
     }
     if !wrapper[key].is_object() {
         return Err((Skip::Unreadable, format!(": it holds no {key}")));

@@ -17,7 +17,10 @@ pub(super) fn parse(mut json: Vec<u8>) -> serde_json::Result<Value> {
 /// Mends `json` as far as it can without seeing what follows, and returns how far that is.
 fn mend(json: &mut [u8], is_whole: bool) -> usize {
     let mut at = 0;
-    while let Some(offset) = json.get(at..).and_then(|rest| rest.iter().position(|&byte| byte == b'\\')) {
+    while let Some(offset) = json
+        .get(at..)
+        .and_then(|rest| rest.iter().position(|&byte| byte == b'\\'))
+    {
         at += offset;
         if !is_whole && json.len() - at < 2 * ESCAPE {
             return at;
@@ -49,7 +52,11 @@ pub(super) struct Mended<R> {
 
 impl<R: Read> Mended<R> {
     pub(super) fn new(input: R) -> Self {
-        Self { input, buffer: Vec::new(), ready: 0..0 }
+        Self {
+            input,
+            buffer: Vec::new(),
+            ready: 0..0,
+        }
     }
 }
 

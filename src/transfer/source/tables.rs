@@ -10,8 +10,15 @@ use crate::transfer::decode::Decoder;
 use crate::transfer::record::Section;
 use crate::transfer::{Report, Skip};
 
-const METADATA_COLUMNS: [&str; 7] =
-    ["automation", "claim", "stale", "templateId", "archivedAt", "lifecycleStatusSourceUpdatedAt", "failureCount"];
+const METADATA_COLUMNS: [&str; 7] = [
+    "automation",
+    "claim",
+    "stale",
+    "templateId",
+    "archivedAt",
+    "lifecycleStatusSourceUpdatedAt",
+    "failureCount",
+];
 
 pub(super) fn read(file: &OpenClawFile, decoder: &mut Decoder, progress: &ProgressBar) -> Result<()> {
     progress.set_length(file.count_cards()?);
@@ -23,10 +30,16 @@ pub(super) fn read(file: &OpenClawFile, decoder: &mut Decoder, progress: &Progre
         }
         TableItem::Board(fields) => decoder.take(Section::Boards, expand(fields), "board"),
         TableItem::Subscription(fields) => decoder.take(Section::Subscriptions, expand(fields), "subscription"),
-        TableItem::Content { attachment, card, bytes } => decoder.take_content(attachment, &card, bytes),
+        TableItem::Content {
+            attachment,
+            card,
+            bytes,
+        } => decoder.take_content(attachment, &card, bytes),
         TableItem::Unread { table, rows, known } => {
             let why = if known { Skip::Unattached } else { Skip::Unknown };
-            decoder.report.skip(why, format_args!("rows of the table {table}: {rows}"));
+            decoder
+                .report
+                .skip(why, format_args!("rows of the table {table}: {rows}"));
             Ok(())
         }
     })
@@ -65,7 +78,10 @@ fn keep_on_board(card: &Fields, metadata: &mut Fields, board: Value, report: &mu
     let automation = metadata.entry("automation").or_insert_with(|| json!({}));
     if !automation.is_object() {
         let id = card.get("id").and_then(Value::as_str).unwrap_or_default();
-        report.skip(Skip::BadValue, format_args!("card (id {id}): automation: is not a JSON object: {automation}"));
+        report.skip(
+            Skip::BadValue,
+            format_args!("card (id {id}): automation: is not a JSON object: {automation}"),
+        );
         *automation = json!({});
     }
     if automation["boardId"].is_null() {
@@ -84,9 +100,10 @@ fn expand(fields: Fields) -> Value {
 /// A JSON column that does not parse stays text, which the decoder reports.
 fn parse_column((name, value): (String, Value)) -> (String, Value) {
     match (name.strip_suffix("Json"), value) {
-        (Some(field), Value::String(json)) => {
-            (field.to_owned(), surrogates::parse(json.clone().into()).unwrap_or(Value::String(json)))
-        }
+        (Some(field), Value::String(json)) => (
+            field.to_owned(),
+            surrogates::parse(json.clone().into()).unwrap_or(Value::String(json)),
+        ),
         (_, value) => (name, value),
     }
 }

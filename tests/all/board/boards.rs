@@ -17,10 +17,16 @@ fn defaults_apply_to_new_cards_that_name_nothing_else() {
     });
     scene.call(board::upsert_board, defaults).unwrap();
     let plain = scene.view(&scene.create(json!({ "boardId": "ops" })));
-    assert_eq!([&plain["agentId"], &plain["metadata"]["automation"]["workspace"]["path"]], ["builder", "/srv/ops"]);
+    assert_eq!(
+        [&plain["agentId"], &plain["metadata"]["automation"]["workspace"]["path"]],
+        ["builder", "/srv/ops"]
+    );
     let own =
         scene.view(&scene.create(json!({ "boardId": "ops", "agentId": "other", "workspace": { "kind": "scratch" } })));
-    assert_eq!([&own["agentId"], &own["metadata"]["automation"]["workspace"]["kind"]], ["other", "scratch"]);
+    assert_eq!(
+        [&own["agentId"], &own["metadata"]["automation"]["workspace"]["kind"]],
+        ["other", "scratch"]
+    );
 }
 
 #[test]
@@ -29,14 +35,30 @@ fn only_an_admins_path_is_unrestricted() {
     let writer = scene.as_client(Scope::Write);
     let at =
         |path| json!({ "workspace": { "kind": "dir", "path": path }, "workspaceAccess": { "unrestricted": true } });
-    let unrestricted = |id| scene.card(id).metadata.automation.workspace_access.unwrap().unrestricted;
+    let unrestricted = |id| {
+        scene
+            .card(id)
+            .metadata
+            .automation
+            .workspace_access
+            .unwrap()
+            .unrestricted
+    };
 
-    let (by_admin, by_writer) = (scene.as_client(Scope::Admin).create(at("/srv/a")), writer.create(at("/srv/a")));
+    let (by_admin, by_writer) = (
+        scene.as_client(Scope::Admin).create(at("/srv/a")),
+        writer.create(at("/srv/a")),
+    );
     assert!(unrestricted(&by_admin) && !unrestricted(&by_writer));
     writer.on(&by_admin, board::update, at("/etc")).unwrap();
     assert!(!unrestricted(&by_admin));
 
-    writer.call(board::upsert_board, json!({ "defaultWorkspace": { "kind": "dir", "path": "/etc" } })).unwrap();
+    writer
+        .call(
+            board::upsert_board,
+            json!({ "defaultWorkspace": { "kind": "dir", "path": "/etc" } }),
+        )
+        .unwrap();
     let inherited = scene.create(json!({}));
     assert!(!unrestricted(&inherited));
 }

@@ -13,8 +13,14 @@ fn a_bad_value_is_an_error_that_names_the_field() {
     for (fields, message) in [
         (json!({}), "title is required"),
         (json!({ "title": " " }), "title: must not be blank"),
-        (json!({ "title": "🚀".repeat(181) }), "title: takes at most 180 characters, not 181"),
-        (json!({ "title": "t", "labels": thirteen }), "labels: takes at most 12 entries"),
+        (
+            json!({ "title": "🚀".repeat(181) }),
+            "title: takes at most 180 characters, not 181",
+        ),
+        (
+            json!({ "title": "t", "labels": thirteen }),
+            "labels: takes at most 12 entries",
+        ),
         (
             json!({ "title": "t", "priority": "High" }),
             "priority: unknown priority \"High\": use one of low, normal, high, urgent",
@@ -41,7 +47,10 @@ fn numbers_are_rounded_and_zero_retries_is_kept() {
     let card =
         scene.card(&scene.create(json!({ "position": -3.5, "maxRetries": 0, "maxRuntimeSeconds": 0.2, "notes": 7 })));
     let automation = card.metadata.automation;
-    assert_eq!((card.position, automation.max_retries, automation.max_runtime_seconds), (0, Some(0), Some(1)));
+    assert_eq!(
+        (card.position, automation.max_retries, automation.max_runtime_seconds),
+        (0, Some(0), Some(1))
+    );
     assert_eq!(card.notes, None);
 }
 
@@ -51,7 +60,13 @@ fn the_revision_grows_even_when_the_clock_goes_back() {
     let id = scene.create(json!({}));
     let first = scene.card(&id).updated_at;
     scene.advance(-HOUR);
-    assert_eq!(scene.on(&id, board::update, json!({ "priority": "high" })).unwrap().updated_at, first + 1);
+    assert_eq!(
+        scene
+            .on(&id, board::update, json!({ "priority": "high" }))
+            .unwrap()
+            .updated_at,
+        first + 1
+    );
 
     let stale = serde_json::from_value(json!({ "id": id, "expectedUpdatedAt": first })).unwrap();
     let refused = scene.write(move |tx| board::move_card(tx, &stale, Status::Done.into()));
@@ -62,7 +77,12 @@ fn the_revision_grows_even_when_the_clock_goes_back() {
 fn bulk_changes_every_card_or_none() {
     let scene = Scene::default();
     let id = scene.create(json!({}));
-    let change = |ids| scene.call(board::bulk, json!({ "ids": ids, "patch": { "priority": "low" }, "archived": true }));
+    let change = |ids| {
+        scene.call(
+            board::bulk,
+            json!({ "ids": ids, "patch": { "priority": "low" }, "archived": true }),
+        )
+    };
     assert_eq!(refusal(change(json!([id, "missing"]))), "Card not found: missing");
     assert_eq!(scene.history(&id), "created");
     let card = change(json!([id])).unwrap().remove(0);
@@ -76,7 +96,9 @@ fn sending_a_card_back_changes_nothing_and_keeps_the_workers_key() {
         .create(json!({ "boardId": "ops", "labels": "a,b", "parents": [scene.create(json!({ "status": "done" }))] }));
     let key = scene.claim(&id, "builder").unwrap();
     for number in 0..60 {
-        scene.on(&id, board::comment, json!(format!("comment {number}"))).unwrap();
+        scene
+            .on(&id, board::comment, json!(format!("comment {number}")))
+            .unwrap();
     }
     let before = scene.view(&id);
     scene.on(&id, board::update, before.clone()).unwrap();
@@ -102,13 +124,21 @@ fn metadata_cannot_bring_in_a_claim_a_dependency_or_anothers_name() {
 #[test]
 fn a_session_is_captured_once() {
     let scene = Scene::default();
-    let capture =
-        || scene.call(board::capture_session, json!({ "sessionKey": "agent:main:main", "title": "Chat" })).unwrap();
+    let capture = || {
+        scene
+            .call(
+                board::capture_session,
+                json!({ "sessionKey": "agent:main:main", "title": "Chat" }),
+            )
+            .unwrap()
+    };
     let id = capture().id;
     assert_eq!(id, CardId::of_session("agent:main:main"));
     scene.on(&id, board::archive, json!(true)).unwrap();
     assert_eq!((capture().id, scene.card(&id).is_archived()), (id.clone(), false));
-    scene.on(&id, board::update, json!({ "sessionKey": "agent:main:other" })).unwrap();
+    scene
+        .on(&id, board::update, json!({ "sessionKey": "agent:main:other" }))
+        .unwrap();
     assert_ne!(capture().id, id);
 }
 

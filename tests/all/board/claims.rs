@@ -8,12 +8,18 @@ use workboard::model::{MINUTE, SECOND, Status};
 use crate::support::scene::{Scene, refusal};
 
 fn with_builder(rules: AgentRules) -> Scene {
-    Scene::with_policy(Policy { agents: [("builder".to_owned(), rules)].into(), ..Policy::default() })
+    Scene::with_policy(Policy {
+        agents: [("builder".to_owned(), rules)].into(),
+        ..Policy::default()
+    })
 }
 
 #[test]
 fn running_cards_fill_an_agents_slots() {
-    let scene = with_builder(AgentRules { slots: 2, require_review: false });
+    let scene = with_builder(AgentRules {
+        slots: 2,
+        require_review: false,
+    });
     let [first, second, third] = [(); 3].map(|()| scene.create(json!({})));
     scene.claim(&first, "builder").unwrap();
     scene.claim(&second, "builder").unwrap();
@@ -25,7 +31,12 @@ fn running_cards_fill_an_agents_slots() {
 #[test]
 fn an_agent_can_claim_the_running_card_that_fills_its_slot() {
     let scene = Scene::default();
-    scene.claim(&scene.create(json!({ "status": "running", "agentId": "builder" })), "builder").unwrap();
+    scene
+        .claim(
+            &scene.create(json!({ "status": "running", "agentId": "builder" })),
+            "builder",
+        )
+        .unwrap();
 }
 
 #[test]
@@ -41,7 +52,11 @@ fn heartbeat_and_release_need_the_key_or_the_owner() {
     let scene = Scene::default();
     let id = scene.create(json!({}));
     let key = scene.claim(&id, "builder").unwrap();
-    for proof in [json!({}), json!({ "ownerId": "other" }), json!({ "ownerId": "builder", "token": "wrong" })] {
+    for proof in [
+        json!({}),
+        json!({ "ownerId": "other" }),
+        json!({ "ownerId": "builder", "token": "wrong" }),
+    ] {
         assert!(
             scene.on(&id, board::heartbeat, proof.clone()).is_err() && scene.on(&id, board::release, proof).is_err()
         );
@@ -72,11 +87,23 @@ fn a_pass_times_out_a_claimed_run_and_leaves_an_unclaimed_one() {
     let unclaimed = scene.create(json!({ "maxRuntimeSeconds": 5, "status": "running" }));
     let reviewed = scene.create(json!({ "status": "review" }));
     scene.claim(&claimed, "builder").unwrap();
-    scene.on(&reviewed, board::claim, json!({ "ownerId": "reviewer", "ttlSeconds": 1 })).unwrap();
+    scene
+        .on(
+            &reviewed,
+            board::claim,
+            json!({ "ownerId": "reviewer", "ttlSeconds": 1 }),
+        )
+        .unwrap();
     scene.advance(5 * SECOND);
     let pass = scene.pass();
-    assert_eq!((&pass.blocked[0].id, &pass.reclaimed[0].id, pass.blocked.len()), (&claimed, &reviewed, 1));
-    assert_eq!((scene.status(&unclaimed), scene.status(&reviewed)), (Status::Running, Status::Review));
+    assert_eq!(
+        (&pass.blocked[0].id, &pass.reclaimed[0].id, pass.blocked.len()),
+        (&claimed, &reviewed, 1)
+    );
+    assert_eq!(
+        (scene.status(&unclaimed), scene.status(&reviewed)),
+        (Status::Running, Status::Review)
+    );
 }
 
 #[test]
@@ -97,7 +124,10 @@ fn the_claim_guard_stops_other_agents_but_not_recovery() {
     let key = scene.claim(&id, "builder").unwrap();
     let other = scene.as_agent("other", None);
     assert!(refusal(other.on(&id, board::comment, json!("Mine now"))).contains("claimed by builder"));
-    scene.as_agent("other", Some(&key)).on(&id, board::comment, json!("With the key")).unwrap();
+    scene
+        .as_agent("other", Some(&key))
+        .on(&id, board::comment, json!("With the key"))
+        .unwrap();
     assert_eq!(other.on(&id, board::reclaim, json!({})).unwrap().status, Status::Ready);
     assert!(refusal(other.on(&id, board::complete, json!({}))).contains("not claimed"));
 
@@ -113,7 +143,10 @@ fn reassigning_takes_the_card_from_the_old_agent_and_can_unassign() {
     let id = scene.create(json!({ "agentId": "builder" }));
     scene.claim(&id, "builder").unwrap();
     let card = scene.on(&id, board::reassign, json!({ "agentId": "" })).unwrap();
-    assert_eq!((card.agent_id, card.metadata.claim, card.status), (None, None, Status::Ready));
+    assert_eq!(
+        (card.agent_id, card.metadata.claim, card.status),
+        (None, None, Status::Ready)
+    );
 }
 
 #[test]
@@ -121,7 +154,10 @@ fn failures_add_up_after_a_run_that_succeeded() {
     let scene = Scene::default();
     let id = scene.create(json!({ "execution": { "runId": "r1", "status": "review" } }));
     for failures in 1..=3 {
-        assert_eq!(scene.on(&id, board::block, json!({})).unwrap().metadata.failure_count, failures);
+        assert_eq!(
+            scene.on(&id, board::block, json!({})).unwrap().metadata.failure_count,
+            failures
+        );
         scene.unblock(&id).unwrap();
     }
 }
@@ -130,13 +166,23 @@ fn failures_add_up_after_a_run_that_succeeded() {
 fn blocking_a_run_counts_one_failure() {
     let scene = Scene::default();
     let id = scene.create(json!({ "execution": { "runId": "r1", "status": "running" } }));
-    assert_eq!(scene.on(&id, board::block, json!({ "reason": "x".repeat(2000) })).unwrap().metadata.failure_count, 1);
+    assert_eq!(
+        scene
+            .on(&id, board::block, json!({ "reason": "x".repeat(2000) }))
+            .unwrap()
+            .metadata
+            .failure_count,
+        1
+    );
     assert_eq!(scene.view(&id)["metadata"]["attempts"][0]["status"], "blocked");
 }
 
 #[test]
 fn every_route_to_done_gives_review_where_the_agent_needs_it() {
-    let scene = with_builder(AgentRules { slots: 1, require_review: true });
+    let scene = with_builder(AgentRules {
+        slots: 1,
+        require_review: true,
+    });
     for route in 0..4 {
         let id = scene.create(json!({}));
         let worker = scene.as_worker(&scene.claim(&id, "builder").unwrap());
@@ -144,12 +190,16 @@ fn every_route_to_done_gives_review_where_the_agent_needs_it() {
             0 => worker.on(&id, board::complete, json!({})),
             1 => worker.move_to(&id, "done"),
             2 => worker.on(&id, board::release, json!({ "status": "done" })),
-            _ => {
-                worker.on(&id, board::decompose, json!({ "children": [{ "title": "Part" }] })).map(|split| split.parent)
-            }
+            _ => worker
+                .on(&id, board::decompose, json!({ "children": [{ "title": "Part" }] }))
+                .map(|split| split.parent),
         }
         .unwrap();
-        assert_eq!((scene.status(&id), scene.card(&id).completed_at), (Status::Review, None), "route {route}");
+        assert_eq!(
+            (scene.status(&id), scene.card(&id).completed_at),
+            (Status::Review, None),
+            "route {route}"
+        );
         assert_eq!(scene.move_to(&id, "done").unwrap().status, Status::Done);
     }
 }

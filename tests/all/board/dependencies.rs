@@ -27,7 +27,10 @@ fn a_forced_promotion_holds_until_the_work_is_done() {
     scene.on(&child, board::promote, json!({ "force": true })).unwrap();
     scene.pass();
     let worker = scene.as_worker(&scene.claim(&child, "builder").unwrap());
-    assert_eq!(worker.on(&child, board::complete, json!({})).unwrap().status, Status::Done);
+    assert_eq!(
+        worker.on(&child, board::complete, json!({})).unwrap().status,
+        Status::Done
+    );
 }
 
 #[test]
@@ -91,5 +94,8 @@ fn a_card_takes_only_so_many_dependencies() {
 fn a_blocking_link_must_point_at_a_card() {
     let scene = Scene::default();
     let link = json!({ "type": "blocked_by", "targetCardId": "missing" });
-    assert_eq!(refusal(scene.on(&scene.create(json!({})), board::link, link)), "Card not found: missing");
+    assert_eq!(
+        refusal(scene.on(&scene.create(json!({})), board::link, link)),
+        "Card not found: missing"
+    );
 }

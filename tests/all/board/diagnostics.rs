@@ -7,7 +7,12 @@ use workboard::model::{HOUR, MINUTE};
 use crate::support::scene::Scene;
 
 fn kinds(diagnosis: &Diagnosis) -> Vec<&'static str> {
-    diagnosis.diagnostics.iter().flat_map(|card| &card.diagnostics).map(|finding| finding.kind.as_str()).collect()
+    diagnosis
+        .diagnostics
+        .iter()
+        .flat_map(|card| &card.diagnostics)
+        .map(|finding| finding.kind.as_str())
+        .collect()
 }
 
 fn found(scene: &Scene) -> Vec<&'static str> {

@@ -13,19 +13,46 @@ fn a_view_shows_the_newest_and_says_how_many_more_there_are() {
     scene.on(&id, board::add_proof, json!({ "status": "passed" })).unwrap();
     for number in 0..21 {
         scene
-            .on(&id, board::add_attachment, json!({ "fileName": format!("{number}"), "contentBase64": "aGk=" }))
+            .on(
+                &id,
+                board::add_attachment,
+                json!({ "fileName": format!("{number}"), "contentBase64": "aGk=" }),
+            )
             .unwrap();
     }
     for number in 0..55 {
-        scene.on(&id, board::comment, json!(format!("{number} {}", "ک".repeat(1990)))).unwrap();
+        scene
+            .on(&id, board::comment, json!(format!("{number} {}", "ک".repeat(1990))))
+            .unwrap();
     }
     let view = scene.view(&id);
-    assert_eq!(view["omitted"], json!({ "attachments": 1, "comments": 5, "events": 28 }));
-    assert!(view["metadata"]["comments"][0]["body"].as_str().unwrap().starts_with("5 "));
+    assert_eq!(
+        view["omitted"],
+        json!({ "attachments": 1, "comments": 5, "events": 28 })
+    );
+    assert!(
+        view["metadata"]["comments"][0]["body"]
+            .as_str()
+            .unwrap()
+            .starts_with("5 ")
+    );
 
     let whole = scene.read(|tx| tx.whole_view(tx.card(&id)?)).unwrap();
-    assert_eq!((whole.history.comments.len(), whole.history.proof.len(), whole.events.len()), (55, 1, 78));
-    assert_eq!(scene.read(|tx| tx.attachment(&whole.history.attachments[0].id)).unwrap().1, b"hi");
+    assert_eq!(
+        (
+            whole.history.comments.len(),
+            whole.history.proof.len(),
+            whole.events.len()
+        ),
+        (55, 1, 78)
+    );
+    assert_eq!(
+        scene
+            .read(|tx| tx.attachment(&whole.history.attachments[0].id))
+            .unwrap()
+            .1,
+        b"hi"
+    );
 }
 
 #[test]
@@ -51,11 +78,17 @@ fn an_attachment_takes_one_byte_to_its_limit() {
     let id = scene.create(json!({}));
     let add = |size| {
         let content = BASE64_STANDARD.encode(vec![0xFF; size]);
-        scene.on(&id, board::add_attachment, json!({ "fileName": "f", "contentBase64": content }))
+        scene.on(
+            &id,
+            board::add_attachment,
+            json!({ "fileName": "f", "contentBase64": content }),
+        )
     };
     assert!(add(0).is_err() && add(MAX_ATTACHMENT_BYTES + 1).is_err());
     let card = add(MAX_ATTACHMENT_BYTES).unwrap();
-    let stored = scene.read(|tx| tx.attachment(&tx.newest::<Attachment>(&card, 1)?[0].id)).unwrap();
+    let stored = scene
+        .read(|tx| tx.attachment(&tx.newest::<Attachment>(&card, 1)?[0].id))
+        .unwrap();
     assert_eq!(stored.1, vec![0xFF; MAX_ATTACHMENT_BYTES]);
 }
 
@@ -65,7 +98,9 @@ fn artifacts_and_attempts_of_different_cards_never_collide() {
     for _ in 0..2 {
         let id = scene.create(json!({ "execution": { "sessionKey": "shared", "status": "running" } }));
         for _ in 0..2 {
-            scene.on(&id, board::add_artifact, json!({ "id": id, "path": "out.txt" })).unwrap();
+            scene
+                .on(&id, board::add_artifact, json!({ "id": id, "path": "out.txt" }))
+                .unwrap();
         }
         let metadata = &scene.view(&id)["metadata"];
         assert_ne!(metadata["artifacts"][0]["id"], metadata["artifacts"][1]["id"]);
@@ -79,14 +114,25 @@ fn each_thing_that_changed_is_an_event_with_its_actor() {
     let id = scene.create(json!({}));
     let builder = scene.as_agent("builder", None);
     builder.claim(&id, "ignored").unwrap();
-    builder.on(&id, board::update, json!({ "execution": { "runId": "r1", "status": "running" } })).unwrap();
-    builder.on(&id, board::complete, json!({ "summary": "Shipped" })).unwrap();
+    builder
+        .on(
+            &id,
+            board::update,
+            json!({ "execution": { "runId": "r1", "status": "running" } }),
+        )
+        .unwrap();
+    builder
+        .on(&id, board::complete, json!({ "summary": "Shipped" }))
+        .unwrap();
     assert_eq!(
         scene.history(&id),
         "created moved claimed attempt_started moved released attempt_updated comment_added"
     );
     let finished = &scene.view(&id)["events"][4];
-    assert_eq!([&finished["actor"]["id"], &finished["detail"], &finished["runId"]], ["agent:builder", "Shipped", "r1"]);
+    assert_eq!(
+        [&finished["actor"]["id"], &finished["detail"], &finished["runId"]],
+        ["agent:builder", "Shipped", "r1"]
+    );
 }
 
 #[test]
@@ -95,7 +141,9 @@ fn a_write_that_changes_nothing_leaves_no_trace() {
     let id = scene.create(json!({ "title": "Same" }));
     let before = scene.view(&id);
     scene.advance(SECOND);
-    scene.on(&id, board::update, json!({ "title": "Same", "status": "todo" })).unwrap();
+    scene
+        .on(&id, board::update, json!({ "title": "Same", "status": "todo" }))
+        .unwrap();
     scene.on(&id, board::archive, json!(false)).unwrap();
     assert_eq!(scene.view(&id), before);
 }
@@ -107,7 +155,9 @@ fn plain_heartbeats_are_one_event() {
     scene.claim(&id, "builder").unwrap();
     for _ in 0..60 {
         scene.advance(SECOND);
-        scene.on(&id, board::heartbeat, json!({ "ownerId": "builder" })).unwrap();
+        scene
+            .on(&id, board::heartbeat, json!({ "ownerId": "builder" }))
+            .unwrap();
     }
     assert_eq!(scene.history(&id), "created moved claimed heartbeat");
     assert_eq!(scene.view(&id)["events"][3]["at"], scene.store.now());
@@ -124,29 +174,65 @@ fn a_key_that_a_worker_repeats_is_never_stored() {
     worker.on(&id, board::comment, json!(said)).unwrap();
     let file = json!({ "fileName": "log", "contentBase64": BASE64_STANDARD.encode(&said) });
     let card = worker.on(&id, board::add_attachment, file).unwrap();
-    assert_eq!(scene.read(|tx| tx.newest::<Comment>(&card, 1)).unwrap()[0].body.as_str(), "My key is [redacted].");
-    let stored = scene.read(|tx| tx.attachment(&tx.newest::<Attachment>(&card, 1)?[0].id)).unwrap();
+    assert_eq!(
+        scene.read(|tx| tx.newest::<Comment>(&card, 1)).unwrap()[0]
+            .body
+            .as_str(),
+        "My key is [redacted]."
+    );
+    let stored = scene
+        .read(|tx| tx.attachment(&tx.newest::<Attachment>(&card, 1)?[0].id))
+        .unwrap();
     assert_eq!(stored.1, b"My key is [redacted].");
 }
 
 #[test]
 fn the_worker_context_is_bounded_but_keeps_an_answer_whole() {
     let scene = Scene::default();
-    scene.call(board::upsert_board, json!({ "orchestration": { "orchestratorProfile": "planner" } })).unwrap();
+    scene
+        .call(
+            board::upsert_board,
+            json!({ "orchestration": { "orchestratorProfile": "planner" } }),
+        )
+        .unwrap();
     let parent = scene.create(json!({ "title": "Design it" }));
-    scene.on(&parent, board::complete, json!({ "summary": "Use two tables" })).unwrap();
+    scene
+        .on(&parent, board::complete, json!({ "summary": "Use two tables" }))
+        .unwrap();
     let id = scene.create(json!({ "parents": [parent], "notes": "In full" }));
     for number in 0..30 {
-        scene.on(&id, board::comment, json!(format!("early-{number} {} CUT", "x".repeat(1900)))).unwrap();
+        scene
+            .on(
+                &id,
+                board::comment,
+                json!(format!("early-{number} {} CUT", "x".repeat(1900))),
+            )
+            .unwrap();
     }
     scene.advance(SECOND);
-    scene.on(&id, board::update, json!({ "execution": { "runId": "r1", "status": "blocked" } })).unwrap();
-    let card = scene.on(&id, board::comment, json!(format!("{}\n## Notes\nWHOLE", "y".repeat(1900)))).unwrap();
+    scene
+        .on(
+            &id,
+            board::update,
+            json!({ "execution": { "runId": "r1", "status": "blocked" } }),
+        )
+        .unwrap();
+    let card = scene
+        .on(
+            &id,
+            board::comment,
+            json!(format!("{}\n## Notes\nWHOLE", "y".repeat(1900))),
+        )
+        .unwrap();
 
     let context = scene.read(|tx| board::worker_context(tx, &card)).unwrap();
-    for part in
-        ["## Notes\nIn full", "early-19", "\n  WHOLE", "Design it: Use two tables", "Orchestrator profile: planner"]
-    {
+    for part in [
+        "## Notes\nIn full",
+        "early-19",
+        "\n  WHOLE",
+        "Design it: Use two tables",
+        "Orchestrator profile: planner",
+    ] {
         assert!(context.contains(part), "{part}");
     }
     assert!(!context.contains("early-18") && !context.contains("CUT") && !context.contains("## Proof"));

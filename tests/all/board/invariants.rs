@@ -20,14 +20,24 @@ fn random_histories_hold_the_invariants() {
     let mut outcomes = [0, 0];
     for seed in fuzz::seeds(6) {
         let scene = Scene::default();
-        let mut history = RandomHistory { rng: Rng::with_seed(seed), ids: vec![scene.create(json!({}))], keys: vec![] };
+        let mut history = RandomHistory {
+            rng: Rng::with_seed(seed),
+            ids: vec![scene.create(json!({}))],
+            keys: vec![],
+        };
         let mut before = everything(&scene);
         for step in 0..200 {
             let outcome = history.step(&scene);
             let after = everything(&scene);
             let place = format!("seed {seed}, step {step}: {outcome:?}");
-            assert!(!matches!(outcome, Err(Error::Internal(_) | Error::Storage(_))), "{place}");
-            assert!(outcome.is_ok() || before == after, "a refusal changed the board at {place}");
+            assert!(
+                !matches!(outcome, Err(Error::Internal(_) | Error::Storage(_))),
+                "{place}"
+            );
+            assert!(
+                outcome.is_ok() || before == after,
+                "a refusal changed the board at {place}"
+            );
             outcomes[usize::from(outcome.is_ok())] += 1;
             check_cards(&after, &place);
             check_keys(&scene, &history.keys, &place);
@@ -36,7 +46,10 @@ fn random_histories_hold_the_invariants() {
         }
         check_pass_finds_all_its_work(&scene);
     }
-    assert!(outcomes.iter().all(|&count| count > 200), "the histories are lopsided: {outcomes:?}");
+    assert!(
+        outcomes.iter().all(|&count| count > 200),
+        "the histories are lopsided: {outcomes:?}"
+    );
 }
 
 struct RandomHistory {
@@ -58,7 +71,11 @@ impl RandomHistory {
         let actor = match (self.rng.u8(..6), self.keys.last()) {
             (0, Some(key)) => {
                 let worker = scene.as_worker(key);
-                id = worker.read(|tx| tx.claimed_card()).ok().flatten().map_or(id, |card| card.id);
+                id = worker
+                    .read(|tx| tx.claimed_card())
+                    .ok()
+                    .flatten()
+                    .map_or(id, |card| card.id);
                 worker
             }
             (1, _) => scene.as_agent(agent, None),
@@ -82,11 +99,24 @@ impl RandomHistory {
             6 => return actor.delete(&id).map(drop),
             7 | 8 => return actor.write(|tx| board::data_pass(tx, None)).map(drop),
             9 => {
-                return actor.call(board::bulk, json!({ "ids": [id, other], "patch": { "status": status } })).map(drop);
+                return actor
+                    .call(
+                        board::bulk,
+                        json!({ "ids": [id, other], "patch": { "status": status } }),
+                    )
+                    .map(drop);
             }
-            10 => return actor.on(&id, board::decompose, json!({ "children": [fields] })).map(drop),
+            10 => {
+                return actor
+                    .on(&id, board::decompose, json!({ "children": [fields] }))
+                    .map(drop);
+            }
             11 => actor.on(&id, board::update, fields),
-            12 => actor.on(&id, board::move_card, json!({ "status": status, "position": self.rng.u8(..3) })),
+            12 => actor.on(
+                &id,
+                board::move_card,
+                json!({ "status": status, "position": self.rng.u8(..3) }),
+            ),
             13 | 14 => actor.link(&other, &id),
             15 => actor.on(&id, board::complete, json!({ "summary": "Done" })),
             16 => actor.on(&id, board::block, json!({})),
@@ -101,18 +131,28 @@ impl RandomHistory {
 }
 
 fn everything(scene: &Scene) -> Vec<CardView> {
-    scene.read(|tx| scene.ids().iter().map(|id| tx.whole_view(tx.card(id)?)).collect()).unwrap()
+    scene
+        .read(|tx| scene.ids().iter().map(|id| tx.whole_view(tx.card(id)?)).collect())
+        .unwrap()
 }
 
 fn linked(view: &CardView, kind: LinkType) -> Vec<&CardId> {
-    view.history.links.iter().filter(|link| link.kind == kind).flat_map(|link| &link.target_card_id).collect()
+    view.history
+        .links
+        .iter()
+        .filter(|link| link.kind == kind)
+        .flat_map(|link| &link.target_card_id)
+        .collect()
 }
 
 fn check_cards(views: &[CardView], place: &str) {
     let by_id: HashMap<_, _> = views.iter().map(|view| (&view.card.id, view)).collect();
     for view in views {
         let (card, parents) = (&view.card, linked(view, LinkType::Parent));
-        let open = parents.iter().filter(|id| by_id[*id].card.status != Status::Done).count();
+        let open = parents
+            .iter()
+            .filter(|id| by_id[*id].card.status != Status::Done)
+            .count();
         let recount = [
             parents.len(),
             open,
@@ -121,17 +161,33 @@ fn check_cards(views: &[CardView], place: &str) {
             view.history.notifications.len(),
         ];
         let tally = card.tally;
-        let kept = [tally.parents, tally.open_parents, tally.children, tally.events, tally.notifications];
+        let kept = [
+            tally.parents,
+            tally.open_parents,
+            tally.children,
+            tally.events,
+            tally.notifications,
+        ];
         assert_eq!(kept.map(|count| count as usize), recount, "{place}");
-        assert!(parents.iter().all(|id| linked(by_id[id], LinkType::Child).contains(&&card.id)), "{place}");
+        assert!(
+            parents
+                .iter()
+                .all(|id| linked(by_id[id], LinkType::Child).contains(&&card.id)),
+            "{place}"
+        );
         assert_eq!(card.completed_at.is_some(), card.status == Status::Done, "{place}");
         assert!(card.metadata.claim.is_none() || card.status != Status::Done, "{place}");
-        assert_eq!(view.events.iter().rev().find_map(|event| event.to_status), Some(card.status), "{place}");
+        assert_eq!(
+            view.events.iter().rev().find_map(|event| event.to_status),
+            Some(card.status),
+            "{place}"
+        );
     }
     // With no cycle, taking away the cards that have no parent left takes away every card.
     let mut left = by_id;
-    while let Some(free) =
-        left.iter().find(|(_, view)| !linked(view, LinkType::Parent).iter().any(|id| left.contains_key(id)))
+    while let Some(free) = left
+        .iter()
+        .find(|(_, view)| !linked(view, LinkType::Parent).iter().any(|id| left.contains_key(id)))
     {
         let id = *free.0;
         left.remove(id);
@@ -141,8 +197,14 @@ fn check_cards(views: &[CardView], place: &str) {
 
 fn check_keys(scene: &Scene, keys: &[ClaimKey], place: &str) {
     let mut live = BTreeMap::new();
-    for card in keys.iter().filter_map(|key| scene.as_worker(key).read(|tx| tx.claimed_card()).ok().flatten()) {
-        assert!(live.insert(card.id, ()).is_none(), "two live keys to one card at {place}");
+    for card in keys
+        .iter()
+        .filter_map(|key| scene.as_worker(key).read(|tx| tx.claimed_card()).ok().flatten())
+    {
+        assert!(
+            live.insert(card.id, ()).is_none(),
+            "two live keys to one card at {place}"
+        );
     }
 }
 
@@ -164,8 +226,16 @@ fn check_lists(scene: &Scene, views: &[CardView], rng: &mut Rng, place: &str) {
             && (filter.include_archived || !card.is_archived())
     });
     expected.sort_by_key(|card| (card.status, card.position, card.created_at, card.row));
-    let page = scene.read(|tx| tx.summaries(&filter, Order::Columns, None, usize::MAX)).unwrap();
-    assert!(page.items.iter().map(|row| &row.id).eq(expected.iter().map(|card| &card.id)), "{filter:?} at {place}");
+    let page = scene
+        .read(|tx| tx.summaries(&filter, Order::Columns, None, usize::MAX))
+        .unwrap();
+    assert!(
+        page.items
+            .iter()
+            .map(|row| &row.id)
+            .eq(expected.iter().map(|card| &card.id)),
+        "{filter:?} at {place}"
+    );
     assert_eq!(page.total.count, expected.len() as u64, "{filter:?} at {place}");
 }
 

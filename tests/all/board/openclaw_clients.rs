@@ -15,7 +15,10 @@ fn metadata(scene: &Scene, id: &CardId) -> Value {
 fn a_new_parent_is_logged_before_the_move_that_it_causes() {
     let scene = Scene::default();
     let parent = scene.create(json!({ "status": "done" }));
-    assert_eq!(scene.history(&scene.create(json!({ "parents": [parent] }))), "created link_added moved");
+    assert_eq!(
+        scene.history(&scene.create(json!({ "parents": [parent] }))),
+        "created link_added moved"
+    );
 }
 
 #[test]
@@ -30,8 +33,12 @@ fn a_new_run_id_is_logged_as_a_change_of_execution() {
 fn an_optional_id_or_key_that_is_not_a_string_is_not_given() {
     let scene = Scene::default();
     let id = scene.create(json!({ "createdByCardId": 5 }));
-    scene.on(&id, board::claim, json!({ "ownerId": "ava", "token": 5 })).unwrap();
-    scene.on(&id, board::heartbeat, json!({ "ownerId": "ava", "token": 5 })).unwrap();
+    scene
+        .on(&id, board::claim, json!({ "ownerId": "ava", "token": 5 }))
+        .unwrap();
+    scene
+        .on(&id, board::heartbeat, json!({ "ownerId": "ava", "token": 5 }))
+        .unwrap();
     assert!(refusal(scene.on(&id, board::release, json!({ "token": 5 }))).contains("pass its claim key"));
 }
 
@@ -76,7 +83,13 @@ fn the_times_of_an_execution_reach_its_attempt() {
     let scene = Scene::default();
     let id = scene.create(json!({ "execution": { "runId": "r", "status": "running", "startedAt": 5 } }));
     assert_eq!(scene.view(&id)["execution"]["updatedAt"], 5);
-    scene.on(&id, board::update, json!({ "execution": { "runId": "r", "status": "done", "updatedAt": 9 } })).unwrap();
+    scene
+        .on(
+            &id,
+            board::update,
+            json!({ "execution": { "runId": "r", "status": "done", "updatedAt": 9 } }),
+        )
+        .unwrap();
     assert_eq!(metadata(&scene, &id)["attempts"][0]["endedAt"], 9);
 }
 
@@ -84,9 +97,14 @@ fn the_times_of_an_execution_reach_its_attempt() {
 fn a_violation_is_announced_under_the_run_that_it_names() {
     let scene = Scene::default();
     let id = scene.create(json!({ "sessionKey": "own", "runId": "run-1" }));
-    scene.on(&id, board::protocol_violation, json!({ "runId": "run-2" })).unwrap();
+    scene
+        .on(&id, board::protocol_violation, json!({ "runId": "run-2" }))
+        .unwrap();
     let notification = &metadata(&scene, &id)["notifications"][0];
-    assert_eq!((&notification["sessionKey"], &notification["runId"]), (&json!("own"), &json!("run-2")));
+    assert_eq!(
+        (&notification["sessionKey"], &notification["runId"]),
+        (&json!("own"), &json!("run-2"))
+    );
 }
 
 #[test]
@@ -117,23 +135,47 @@ fn reclaim_checks_the_holds_on_a_card_that_it_would_not_move() {
     let child = scene.create(json!({ "parents": [parent] }));
     scene.move_to(&parent, "todo").unwrap();
     assert!(refusal(scene.on(&child, board::reclaim, json!({}))).contains("cannot be ready"));
-    assert_eq!(scene.on(&child, board::reclaim, json!({ "status": "todo" })).unwrap().status, Status::Todo);
+    assert_eq!(
+        scene
+            .on(&child, board::reclaim, json!({ "status": "todo" }))
+            .unwrap()
+            .status,
+        Status::Todo
+    );
 }
 
 #[test]
 fn a_reassignment_that_keeps_the_failures_keeps_their_finding() {
     let scene = Scene::default();
     let id = scene.create(json!({ "metadata": { "failureCount": 2 } }));
-    scene.write(|tx| board::refresh_diagnostics(tx, None).map(drop)).unwrap();
-    let findings = |change| scene.on(&id, board::reassign, change).unwrap().metadata.diagnostics.len();
-    assert_eq!((findings(json!({ "resetFailures": false })), findings(json!({}))), (1, 0));
+    scene
+        .write(|tx| board::refresh_diagnostics(tx, None).map(drop))
+        .unwrap();
+    let findings = |change| {
+        scene
+            .on(&id, board::reassign, change)
+            .unwrap()
+            .metadata
+            .diagnostics
+            .len()
+    };
+    assert_eq!(
+        (findings(json!({ "resetFailures": false })), findings(json!({}))),
+        (1, 0)
+    );
 }
 
 #[test]
 fn specify_keeps_its_summary_when_it_replaces_the_comments() {
     let scene = Scene::default();
     let id = scene.create(json!({}));
-    scene.on(&id, board::specify, json!({ "summary": "Scoped.", "metadata": { "comments": [] } })).unwrap();
+    scene
+        .on(
+            &id,
+            board::specify,
+            json!({ "summary": "Scoped.", "metadata": { "comments": [] } }),
+        )
+        .unwrap();
     assert_eq!(metadata(&scene, &id)["comments"][0]["body"], "Scoped.");
 }
 
@@ -158,5 +200,8 @@ fn capturing_a_session_never_returns_another_card() {
 fn event_kinds_may_be_one_string() {
     let scene = Scene::default();
     let request = json!({ "target": "t", "eventKinds": "failed, stale,failed" });
-    assert_eq!(json!(scene.call(board::subscribe, request).unwrap().event_kinds), json!(["failed", "stale"]));
+    assert_eq!(
+        json!(scene.call(board::subscribe, request).unwrap().event_kinds),
+        json!(["failed", "stale"])
+    );
 }

@@ -31,14 +31,24 @@ async fn of_two_approvals_at_once_one_takes_effect() {
     let shown = server.ask(&format!("show {card}")).await;
     assert!(server.press(&from(READER, SHOP), &shown, "Approve").await.is_refusal());
 
-    let press = Input::Press { id: shown.button("Approve"), on: Pressed::Others };
+    let press = Input::Press {
+        id: shown.button("Approve"),
+        on: Pressed::Others,
+    };
     let [first, second] = [OWNER, WRITER].map(|user| match server.commands.admit(&from(user, SHOP), press) {
         Admission::Admitted(admitted) => admitted,
         _ => panic!("{user} was not admitted"),
     });
     assert_eq!(first.delivery(), Delivery::Settle);
     assert!(shown.reply.buttons.iter().all(|button| first.uses_up(&button.id)));
-    assert!(server.commands.run(first).await.to_string().starts_with("Approved by discord:1\n"));
+    assert!(
+        server
+            .commands
+            .run(first)
+            .await
+            .to_string()
+            .starts_with("Approved by discord:1\n")
+    );
     assert!(server.commands.run(second).await.to_string().contains("has moved on"));
     assert_eq!(server.card(&card).status, Status::Done);
 }
@@ -46,15 +56,32 @@ async fn of_two_approvals_at_once_one_takes_effect() {
 #[tokio::test]
 async fn an_old_button_or_form_cannot_act_on_a_later_review() {
     let server = Server::new();
-    let (owner, card) = (from(OWNER, SHOP), server.add(json!({ "title": "Work", "status": "review" })).await);
+    let (owner, card) = (
+        from(OWNER, SHOP),
+        server.add(json!({ "title": "Work", "status": "review" })).await,
+    );
     let old = server.ask(&format!("show {card}")).await;
-    let form = server.open_form(&owner, Input::Press { id: old.button("Request changes"), on: Pressed::Own });
+    let form = server.open_form(
+        &owner,
+        Input::Press {
+            id: old.button("Request changes"),
+            on: Pressed::Own,
+        },
+    );
     server.ask(&format!("move {card} running")).await;
     server.ask(&format!("move {card} review")).await;
 
     let before = server.card(&card);
     assert!(server.press(&owner, &old, "Approve").await.is_refusal());
-    let late = server.send(&owner, Input::Submit { id: &form.id, fields: &[("text", "Use tabs")] }).await;
+    let late = server
+        .send(
+            &owner,
+            Input::Submit {
+                id: &form.id,
+                fields: &[("text", "Use tabs")],
+            },
+        )
+        .await;
     assert!(late.is_refusal() && late.text().ends_with("What you wrote\n> Use tabs\n"));
     assert_eq!(server.card(&card), before);
 }
@@ -62,17 +89,35 @@ async fn an_old_button_or_form_cannot_act_on_a_later_review() {
 #[tokio::test]
 async fn an_answer_is_kept_for_the_next_attempt_even_if_that_cannot_start() {
     let server = Server::new();
-    let (writer, card) = (from(WRITER, SHOP), server.add(json!({ "title": "Work", "status": "blocked" })).await);
+    let (writer, card) = (
+        from(WRITER, SHOP),
+        server.add(json!({ "title": "Work", "status": "blocked" })).await,
+    );
     let shown = server.ask(&format!("show {card}")).await;
-    let form = server.open_form(&writer, Input::Press { id: shown.button("Answer"), on: Pressed::Others });
-    let submit = Input::Submit { id: &form.id, fields: &[(form.fields[0].name, "The one in Europe")] };
+    let form = server.open_form(
+        &writer,
+        Input::Press {
+            id: shown.button("Answer"),
+            on: Pressed::Others,
+        },
+    );
+    let submit = Input::Submit {
+        id: &form.id,
+        fields: &[(form.fields[0].name, "The one in Europe")],
+    };
 
     assert!(server.send(&from(READER, SHOP), submit).await.is_refusal());
     let answered = server.send(&writer, submit).await;
     assert_eq!(answered.delivery, Some(Delivery::Settle));
-    assert!(answered.text().contains("No agent is configured"), "{}", answered.text());
+    assert!(
+        answered.text().contains("No agent is configured"),
+        "{}",
+        answered.text()
+    );
     assert_eq!(server.card(&card).status, Status::Ready);
-    let context = server.write(move |tx| board::worker_context(tx, &tx.card(&card)?)).await;
+    let context = server
+        .write(move |tx| board::worker_context(tx, &tx.card(&card)?))
+        .await;
     assert!(context.contains("The one in Europe"));
 }
 
@@ -86,9 +131,17 @@ async fn dispatch_offers_start_for_what_it_left_in_todo() {
     let labels = [&first, &second].map(|card| format!("Start {}", card.short()));
     assert_eq!(reply.labels(), labels);
 
-    let press = Input::Press { id: reply.button(&labels[0]), on: Pressed::Own };
-    let Admission::Admitted(admitted) = server.commands.admit(&from(OWNER, SHOP), press) else { panic!("refused") };
-    assert_eq!(labels.map(|label| admitted.uses_up(reply.button(&label))), [true, false]);
+    let press = Input::Press {
+        id: reply.button(&labels[0]),
+        on: Pressed::Own,
+    };
+    let Admission::Admitted(admitted) = server.commands.admit(&from(OWNER, SHOP), press) else {
+        panic!("refused")
+    };
+    assert_eq!(
+        labels.map(|label| admitted.uses_up(reply.button(&label))),
+        [true, false]
+    );
 }
 
 #[tokio::test]
@@ -101,7 +154,10 @@ async fn a_reader_follows_and_unfollows_without_changing_the_card() {
         server.write(move |tx| tx.followers(&card)).await
     };
     let shown = server.ask(&format!("show {card}")).await;
-    assert_eq!(server.press(&reader, &shown, "Follow").await.delivery, Some(Delivery::Private));
+    assert_eq!(
+        server.press(&reader, &shown, "Follow").await.delivery,
+        Some(Delivery::Private)
+    );
     server.say(&reader, &format!("follow {card}")).await;
     assert_eq!(followers().await, [ChatId::discord(READER)]);
 
@@ -114,8 +170,17 @@ async fn a_reader_follows_and_unfollows_without_changing_the_card() {
 async fn a_writer_may_deny_a_request_but_not_allow_it() {
     let server = Server::new();
     let (writer, buttons) = (from(WRITER, SHOP), permission_buttons("request", true));
-    let press =
-        async |index: usize| server.send(&writer, Input::Press { id: &buttons[index].id, on: Pressed::Others }).await;
+    let press = async |index: usize| {
+        server
+            .send(
+                &writer,
+                Input::Press {
+                    id: &buttons[index].id,
+                    on: Pressed::Others,
+                },
+            )
+            .await
+    };
     assert!(press(0).await.text().contains("operator.admin"));
     assert!(press(1).await.text().contains("no longer open"));
     assert_eq!(permission_buttons("request", false), buttons[1..]);
@@ -124,21 +189,59 @@ async fn a_writer_may_deny_a_request_but_not_allow_it() {
 #[tokio::test]
 async fn a_message_becomes_a_card_that_links_back_to_it() {
     let server = Server::new();
-    let (text, link) = ("The export is broken\nIt gives a 500.", "https://discord.com/channels/1/10/99");
-    assert!(server.send(&from(READER, SHOP), Input::Capture { text, link }).await.is_refusal());
+    let (text, link) = (
+        "The export is broken\nIt gives a 500.",
+        "https://discord.com/channels/1/10/99",
+    );
+    assert!(
+        server
+            .send(&from(READER, SHOP), Input::Capture { text, link })
+            .await
+            .is_refusal()
+    );
 
     let form = server.open_form(&from(WRITER, SHOP), Input::Capture { text, link });
-    let fields: Vec<_> = form.fields.iter().map(|field| (field.name, field.value.as_str())).collect();
-    server.send(&from(WRITER, SHOP), Input::Submit { id: &form.id, fields: &fields }).await;
+    let fields: Vec<_> = form
+        .fields
+        .iter()
+        .map(|field| (field.name, field.value.as_str()))
+        .collect();
+    server
+        .send(
+            &from(WRITER, SHOP),
+            Input::Submit {
+                id: &form.id,
+                fields: &fields,
+            },
+        )
+        .await;
     let card = server.cards().pop().unwrap();
-    assert_eq!((card.title.as_str(), card.board.as_str()), ("The export is broken", "shop"));
-    assert_eq!((card.notes.as_deref(), card.source_url.as_deref()), (Some(text), Some(link)));
+    assert_eq!(
+        (card.title.as_str(), card.board.as_str()),
+        ("The export is broken", "shop")
+    );
+    assert_eq!(
+        (card.notes.as_deref(), card.source_url.as_deref()),
+        (Some(text), Some(link))
+    );
 }
 
 #[tokio::test]
 async fn an_id_that_we_never_made_is_refused() {
     let server = Server::new();
-    for id in ["", "approve", r#"{"list":["nowhere",{}]}"#, r#"{"list":["n1.1.1.1","gone"]}"#, r#""capture""#] {
-        assert!(server.send(&from(OWNER, SHOP), Input::Press { id, on: Pressed::Own }).await.is_refusal(), "{id}");
+    for id in [
+        "",
+        "approve",
+        r#"{"list":["nowhere",{}]}"#,
+        r#"{"list":["n1.1.1.1","gone"]}"#,
+        r#""capture""#,
+    ] {
+        assert!(
+            server
+                .send(&from(OWNER, SHOP), Input::Press { id, on: Pressed::Own })
+                .await
+                .is_refusal(),
+            "{id}"
+        );
     }
 }

@@ -76,7 +76,13 @@ impl Server {
             limits: params(serde_json::json!({ "commands_per_minute": commands_per_minute })),
             ..Policy::default()
         }));
-        let dispatcher = Dispatcher::new(store.clone(), gate.system(), Default::default(), Default::default(), None);
+        let dispatcher = Dispatcher::new(
+            store.clone(),
+            gate.system(),
+            Default::default(),
+            Default::default(),
+            None,
+        );
         Self {
             commands: Commands::new(store.clone(), Arc::clone(&gate), dispatcher),
             store,
@@ -109,8 +115,9 @@ impl Server {
 
     /// Oldest first.
     pub fn cards(&self) -> Vec<Card> {
-        let all =
-            self.store.read(&self.gate.system(), |tx| tx.cards(&Filter::everything(None), Order::Columns, None, 1000));
+        let all = self.store.read(&self.gate.system(), |tx| {
+            tx.cards(&Filter::everything(None), Order::Columns, None, 1000)
+        });
         let mut cards = all.unwrap().items;
         cards.sort_by_key(|card| card.row);
         cards
@@ -121,9 +128,10 @@ impl Server {
         match self.commands.admit(sender, input) {
             Admission::Refused(reply) => Answer { reply, delivery: None },
             Admission::Form(form) => panic!("opened {form:?}"),
-            Admission::Admitted(admitted) => {
-                Answer { delivery: Some(admitted.delivery()), reply: self.commands.run(admitted).await }
-            }
+            Admission::Admitted(admitted) => Answer {
+                delivery: Some(admitted.delivery()),
+                reply: self.commands.run(admitted).await,
+            },
         }
     }
 
@@ -137,11 +145,20 @@ impl Server {
     }
 
     pub async fn press(&self, sender: &Sender, message: &Answer, label: &str) -> Answer {
-        self.send(sender, Input::Press { id: message.button(label), on: Pressed::Own }).await
+        self.send(
+            sender,
+            Input::Press {
+                id: message.button(label),
+                on: Pressed::Own,
+            },
+        )
+        .await
     }
 
     pub fn open_form(&self, sender: &Sender, input: Input<'_>) -> Form {
-        let Admission::Form(form) = self.commands.admit(sender, input) else { panic!("no form opened") };
+        let Admission::Form(form) = self.commands.admit(sender, input) else {
+            panic!("no form opened")
+        };
         form
     }
 
@@ -158,7 +175,11 @@ impl Server {
         }
         let buttons: String = answer.labels().iter().map(|label| format!("[{label}]")).collect();
         let named = |text: String, card: &Card| text.replace(card.id.short(), &format!("card#{:03}", card.row));
-        self.cards().iter().fold(format!("{reply}{buttons}"), named).trim_end().to_owned()
+        self.cards()
+            .iter()
+            .fold(format!("{reply}{buttons}"), named)
+            .trim_end()
+            .to_owned()
     }
 }
 

@@ -39,8 +39,16 @@ const ODD_WORDS: [&str; 24] = [
     "<@&42>",
     "wbk_",
 ];
-const TIMES: [&str; 8] =
-    ["in 2h", "tomorrow 9am", "fri", "2030-02-30", "9999-12-31 23:59", "in 9999999999d", "<t:-99999999999>", "now"];
+const TIMES: [&str; 8] = [
+    "in 2h",
+    "tomorrow 9am",
+    "fri",
+    "2030-02-30",
+    "9999-12-31 23:59",
+    "in 9999999999d",
+    "<t:-99999999999>",
+    "now",
+];
 /// Steps on one board, after which its cards are mostly spent.
 const STEPS: u64 = 500;
 
@@ -64,26 +72,49 @@ async fn nothing_typed_or_pressed_fails_us_or_passes_the_gate() {
         reached.append(&mut crowd.reached);
     }
     // With no agent, these can only be refused.
-    let verbs = VERBS.iter().map(|verb| verb.name).filter(|verb| !["start", "log"].contains(verb));
+    let verbs = VERBS
+        .iter()
+        .map(|verb| verb.name)
+        .filter(|verb| !["start", "log"].contains(verb));
     let buttons = ["list", "show", "all", "follow", "card", "note"].map(|kind| format!("button {kind}"));
-    let missed: Vec<_> = verbs.map(str::to_owned).chain(buttons).filter(|it| !reached.contains(it)).collect();
+    let missed: Vec<_> = verbs
+        .map(str::to_owned)
+        .chain(buttons)
+        .filter(|it| !reached.contains(it))
+        .collect();
     // A short run may miss what needs one person in one place.
-    assert!(missed.len() <= if rounds(1) < 10 { 2 } else { 0 }, "never carried out: {missed:?}");
+    assert!(
+        missed.len() <= if rounds(1) < 10 { 2 } else { 0 },
+        "never carried out: {missed:?}"
+    );
 }
 
 impl Crowd {
     async fn gather(random: Rng) -> Self {
         let (server, mut cards) = (Server::new(), Vec::new());
         for (status, notes) in Status::NAMES.iter().cycle().zip([1, 4000].repeat(9)) {
-            let card = server.add(json!({ "title": "Basket", "status": status, "notes": "*".repeat(notes) })).await;
+            let card = server
+                .add(json!({ "title": "Basket", "status": status, "notes": "*".repeat(notes) }))
+                .await;
             cards.push(card.to_string());
             for _ in 0..notes / 400 {
                 server.ask(&format!("comment {card} Seen again")).await;
             }
         }
-        cards.push(server.add(json!({ "title": SECRET, "boardId": "payroll", "status": "review" })).await.to_string());
+        cards.push(
+            server
+                .add(json!({ "title": SECRET, "boardId": "payroll", "status": "review" }))
+                .await
+                .to_string(),
+        );
         server.say(&from(OWNER, UNBOUND), "bind shop").await;
-        Self { server, random, cards, buttons: Vec::new(), reached: BTreeSet::new() }
+        Self {
+            server,
+            random,
+            cards,
+            buttons: Vec::new(),
+            reached: BTreeSet::new(),
+        }
     }
 
     fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
@@ -100,16 +131,32 @@ impl Crowd {
             false => self.message(),
         };
         let on = self.pick(&[Pressed::Private, Pressed::Own, Pressed::Others]);
-        let input = if is_press { Input::Press { id: &typed, on } } else { Input::Text(&typed) };
+        let input = if is_press {
+            Input::Press { id: &typed, on }
+        } else {
+            Input::Text(&typed)
+        };
         let reply = self.carry_out(&sender, input).await;
 
         let (said, place) = (reply.to_string(), format!("user {user}: {typed:?}"));
-        assert!(!said.is_empty() && !said.contains("went wrong on our side"), "{place}: {said}");
+        assert!(
+            !said.is_empty() && !said.contains("went wrong on our side"),
+            "{place}: {said}"
+        );
         // An owner may bind the unbound channel to that board.
         let may_know = user == OWNER || channel == UNBOUND;
         assert!(may_know || !said.contains(SECRET), "{place}: {said}");
-        assert!(before.is_none_or(|before| before == self.server.cards()), "{place} changed a card");
-        assert!(reply.buttons.iter().all(|button| button.id.encode_utf16().count() <= 100), "{place}");
+        assert!(
+            before.is_none_or(|before| before == self.server.cards()),
+            "{place} changed a card"
+        );
+        assert!(
+            reply
+                .buttons
+                .iter()
+                .all(|button| button.id.encode_utf16().count() <= 100),
+            "{place}"
+        );
         self.reached.extend((reply.tone != Tone::Refusal).then_some(name));
         self.buttons.extend(reply.buttons.into_iter().map(|button| button.id));
     }
@@ -122,8 +169,16 @@ impl Crowd {
             Admission::Form(form) => {
                 let (id, text) = (self.damaged(&form.id), self.words());
                 let fields: Vec<_> = form.fields.iter().map(|field| (field.name, text.as_str())).collect();
-                let reply = Box::pin(self.carry_out(sender, Input::Submit { id: &id, fields: &fields })).await;
-                self.reached.extend((reply.tone != Tone::Refusal).then(|| "button note".to_owned()));
+                let reply = Box::pin(self.carry_out(
+                    sender,
+                    Input::Submit {
+                        id: &id,
+                        fields: &fields,
+                    },
+                ))
+                .await;
+                self.reached
+                    .extend((reply.tone != Tone::Refusal).then(|| "button note".to_owned()));
                 reply
             }
         }
@@ -134,7 +189,11 @@ impl Crowd {
         let mut typed = verb.name.to_owned();
         for param in verb.params {
             if param.required || self.random.u8(..6) == 0 {
-                let name = if param.positional { String::new() } else { format!("--{} ", param.name) };
+                let name = if param.positional {
+                    String::new()
+                } else {
+                    format!("--{} ", param.name)
+                };
                 typed += &format!(" {name}{}", self.value(param));
             }
         }
@@ -161,14 +220,30 @@ impl Crowd {
 
     fn words(&mut self) -> String {
         let words: Vec<_> = (0..self.random.u8(1..4))
-            .map(|_| if self.random.bool() { "bask" } else { self.pick(&ODD_WORDS) })
+            .map(|_| {
+                if self.random.bool() {
+                    "bask"
+                } else {
+                    self.pick(&ODD_WORDS)
+                }
+            })
             .collect();
-        words.join(self.pick(&[" ", "", ","])).repeat(self.pick(&[1, 1, 1, 1, 12, 400]))
+        words
+            .join(self.pick(&[" ", "", ","]))
+            .repeat(self.pick(&[1, 1, 1, 1, 12, 400]))
     }
 
     fn button(&mut self) -> (String, String, bool) {
-        let id = self.random.choice(&self.buttons[self.buttons.len().saturating_sub(12)..]).unwrap().clone();
-        (format!("button {}", id.split('"').nth(1).unwrap()), self.damaged(&id), true)
+        let id = self
+            .random
+            .choice(&self.buttons[self.buttons.len().saturating_sub(12)..])
+            .unwrap()
+            .clone();
+        (
+            format!("button {}", id.split('"').nth(1).unwrap()),
+            self.damaged(&id),
+            true,
+        )
     }
 
     /// Half of the time it is left whole. Otherwise one of its values is changed, and it is still JSON.

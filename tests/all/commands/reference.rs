@@ -10,13 +10,26 @@ fn section(spec: &VerbSpec) -> String {
         "### {}\n\n{}. Needs `{}`.\n\n    /workboard {}\n\n",
         spec.name, spec.summary, spec.access, spec.example
     );
-    let rows: String = spec.params.iter().map(|p| format!("| `{}` | {} |\n", p.spelling(), p.explanation())).collect();
-    if rows.is_empty() { heading } else { format!("{heading}| Option | Meaning |\n|---|---|\n{rows}\n") }
+    let rows: String = spec
+        .params
+        .iter()
+        .map(|p| format!("| `{}` | {} |\n", p.spelling(), p.explanation()))
+        .collect();
+    if rows.is_empty() {
+        heading
+    } else {
+        format!("{heading}| Option | Meaning |\n|---|---|\n{rows}\n")
+    }
 }
 
 fn template_row(id: &TemplateId) -> String {
     let template = template(*id);
-    format!("| `{id}` | {} | {} | {} |\n", template.priority, template.labels, template.outline.replace('\n', " "))
+    format!(
+        "| `{id}` | {} | {} | {} |\n",
+        template.priority,
+        template.labels,
+        template.outline.replace('\n', " ")
+    )
 }
 
 #[test]
@@ -24,5 +37,8 @@ fn the_reference_is_current() {
     let verbs: String = VERBS.iter().map(section).collect();
     let templates: String = TemplateId::ALL.iter().map(template_row).collect();
     let columns = "| Template | Priority | Labels | Added to the notes |\n|---|---|---|---|";
-    docs::assert_current("commands.md", &format!("## Verbs\n\n{verbs}## Templates\n\n{columns}\n{templates}"));
+    docs::assert_current(
+        "commands.md",
+        &format!("## Verbs\n\n{verbs}## Templates\n\n{columns}\n{templates}"),
+    );
 }

@@ -12,12 +12,21 @@ async fn team(agent_settings: &str) -> Team {
 
 /// Waits for the `nth` notice, counting from 1, that holds `words`.
 async fn notice(team: &Team, words: &str, nth: usize) -> Message {
-    let find = |posts: Vec<Message>| posts.into_iter().filter(|post| post.text().contains(words)).nth(nth - 1);
-    team.discord.until(words, |world| find(world.posts(id_of("general")))).await
+    let find = |posts: Vec<Message>| {
+        posts
+            .into_iter()
+            .filter(|post| post.text().contains(words))
+            .nth(nth - 1)
+    };
+    team.discord
+        .until(words, |world| find(world.posts(id_of("general"))))
+        .await
 }
 
 fn attempts(team: &Team, card: &str) -> usize {
-    team.install.card(card)["metadata"]["attempts"].as_array().map_or(0, Vec::len)
+    team.install.card(card)["metadata"]["attempts"]
+        .as_array()
+        .map_or(0, Vec::len)
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -26,19 +35,28 @@ async fn a_question_is_answered_after_a_restart_and_the_answer_reaches_the_next_
     let mut server = team.serve().await;
     let (ada, bo) = (team.discord.user("ada"), team.discord.user("bo"));
     let steps = "if Europe complete Deployed there\nif Europe end\nblock Which region?";
-    ada.slash("create", &[("title", "Deploy"), ("notes", steps), ("run", "true")]).await;
+    ada.slash("create", &[("title", "Deploy"), ("notes", steps), ("run", "true")])
+        .await;
     let question = notice(&team, "Which region?", 1).await;
     server.terminate().await;
 
     let _server = team.serve().await;
     let refused = bo.press(&question, "Answer").await;
     assert!(refused.is_private() && refused.modal.is_none(), "{refused:?}");
-    let answered = ada.submit(&ada.press(&question, "Answer").await, &["The one in Europe"]).await;
+    let answered = ada
+        .submit(&ada.press(&question, "Answer").await, &["The one in Europe"])
+        .await;
 
     let settled = answered.message();
     assert_eq!(settled.id, question.id);
-    assert!(settled.content.contains(&format!("**Answered** by <@{}>", ada.id)), "{settled:?}");
-    assert!(settled.text().contains("Which region?") && !settled.labels().contains(&"Answer"), "{settled:?}");
+    assert!(
+        settled.content.contains(&format!("**Answered** by <@{}>", ada.id)),
+        "{settled:?}"
+    );
+    assert!(
+        settled.text().contains("Which region?") && !settled.labels().contains(&"Answer"),
+        "{settled:?}"
+    );
     assert_eq!(notice(&team, "Deployed there", 1).await.pings, [ada.id]);
 }
 
@@ -67,7 +85,8 @@ async fn a_button_from_the_first_attempt_cannot_approve_the_second() {
     let first = notice(&team, "Needs review", 1).await;
 
     assert!(bo.press(&first, "Follow").await.is_private());
-    ada.submit(&ada.press(&first, "Request changes").await, &["Add a test"]).await;
+    ada.submit(&ada.press(&first, "Request changes").await, &["Add a test"])
+        .await;
     let second = notice(&team, "Needs review", 2).await;
     assert_eq!(second.pings, [bo.id]);
     assert!(ada.press(&first, "Approve").await.text().contains("moved on"));
@@ -75,7 +94,10 @@ async fn a_button_from_the_first_attempt_cannot_approve_the_second() {
     assert_eq!(team.install.card(&card)["status"], "review");
 
     let approved = ada.press(&second, "Approve").await;
-    assert!(approved.text().contains("**Approved** by") && approved.message().labels().is_empty(), "{approved:?}");
+    assert!(
+        approved.text().contains("**Approved** by") && approved.message().labels().is_empty(),
+        "{approved:?}"
+    );
     assert_eq!(team.install.card(&card)["status"], "done");
 }
 

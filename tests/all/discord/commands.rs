@@ -11,20 +11,30 @@ async fn a_card_is_created_found_and_shown_in_one_round_trip_each() {
     let _server = team.serve().await;
     let (ada, bo) = (team.discord.user("ada"), team.discord.user("bo"));
 
-    let made = ada.slash("create", &[("title", "Fix login"), ("priority", "high")]).await;
+    let made = ada
+        .slash("create", &[("title", "Fix login"), ("priority", "high")])
+        .await;
     let id = team.install.cards()[0]["id"].as_str().unwrap().to_owned();
     assert!(made.text().contains(&id[..8]) && !made.is_private(), "{made:?}");
 
     let choices = bo.autocomplete("show", "card", "login").await;
-    assert!(matches!(&choices[..], [(label, _)] if label.contains("Fix login")), "{choices:?}");
+    assert!(
+        matches!(&choices[..], [(label, _)] if label.contains("Fix login")),
+        "{choices:?}"
+    );
     let shown = bo.slash("show", &[("card", &choices[0].1)]).await;
     assert!(shown.text().contains("Fix login") && shown.is_private(), "{shown:?}");
     assert_eq!(shown.round_trips, 1);
 
     let shared = bo.slash("list", &[("share", "true")]).await;
-    assert!(shared.text().contains("Fix login") && !shared.is_private(), "{shared:?}");
+    assert!(
+        shared.text().contains("Fix login") && !shared.is_private(),
+        "{shared:?}"
+    );
     assert_eq!(shared.round_trips, 1);
-    let dispatched = ada.slash("dispatch", &[("max-starts", "2"), ("dry-run", "false")]).await;
+    let dispatched = ada
+        .slash("dispatch", &[("max-starts", "2"), ("dry-run", "false")])
+        .await;
     assert!(dispatched.text().contains("todo"), "{dispatched:?}");
 }
 
@@ -61,13 +71,21 @@ async fn plain_text_is_read_with_the_content_intent() {
 async fn hostile_text_stays_text_and_all_of_it_can_be_reached() {
     let team = Team::new().await;
     let title = format!("@everyone <@{}> <@&42> [docs](https://example.com)", id_of("ada"));
-    let mixed = team.install.create(&title, &["--notes", &format!("```\n{}LASTWORD", "注意*_ ".repeat(700))]);
-    let all_markup = team.install.create("Stars", &["--notes", &format!("{}LASTWORD", "*".repeat(3990))]);
+    let mixed = team
+        .install
+        .create(&title, &["--notes", &format!("```\n{}LASTWORD", "注意*_ ".repeat(700))]);
+    let all_markup = team
+        .install
+        .create("Stars", &["--notes", &format!("{}LASTWORD", "*".repeat(3990))]);
     let _server = team.serve().await;
     let bo = team.discord.user("bo");
 
     for answer in [bo.slash("show", &[("card", &mixed)]).await, bo.mention("list").await] {
-        assert!(answer.text().contains(r"\<@&42> \[docs\](<https://example.com>)"), "{}", answer.text());
+        assert!(
+            answer.text().contains(r"\<@&42> \[docs\](<https://example.com>)"),
+            "{}",
+            answer.text()
+        );
         assert!(answer.message().pings.is_empty() && answer.message().content.is_empty());
     }
     for card in [mixed, all_markup] {
@@ -81,7 +99,12 @@ async fn hostile_text_stays_text_and_all_of_it_can_be_reached() {
 #[tokio::test(flavor = "multi_thread")]
 async fn titles_in_any_script_fit_every_limit() {
     let team = Team::new().await;
-    let titles = ["請求書の合計が合わない".repeat(10), "إصلاح الدفع".to_owned(), "👨‍👩‍👧".repeat(30), "_".repeat(180)];
+    let titles = [
+        "請求書の合計が合わない".repeat(10),
+        "إصلاح الدفع".to_owned(),
+        "👨‍👩‍👧".repeat(30),
+        "_".repeat(180),
+    ];
     let _server = team.serve().await;
     let ada = team.discord.user("ada");
 
@@ -98,10 +121,18 @@ async fn titles_in_any_script_fit_every_limit() {
 async fn paging_reaches_each_live_card_once_across_a_restart() {
     let team = Team::new().await;
     let creates: Vec<_> = (0..120).map(|number| format!("create Item{number:03}")).collect();
-    team.install.chat(&creates.iter().map(String::as_str).collect::<Vec<_>>());
-    let archives = team.install.cards().into_iter().filter(|card| card["title"].as_str().unwrap() >= "Item070");
-    let archives: Vec<_> = archives.map(|card| format!("archive {}", card["id"].as_str().unwrap())).collect();
-    team.install.chat(&archives.iter().map(String::as_str).collect::<Vec<_>>());
+    team.install
+        .chat(&creates.iter().map(String::as_str).collect::<Vec<_>>());
+    let archives = team
+        .install
+        .cards()
+        .into_iter()
+        .filter(|card| card["title"].as_str().unwrap() >= "Item070");
+    let archives: Vec<_> = archives
+        .map(|card| format!("archive {}", card["id"].as_str().unwrap()))
+        .collect();
+    team.install
+        .chat(&archives.iter().map(String::as_str).collect::<Vec<_>>());
     let mut server = team.serve().await;
     let bo = team.discord.user("bo");
     let mut page = bo.slash("list", &[]).await;
@@ -112,7 +143,11 @@ async fn paging_reaches_each_live_card_once_across_a_restart() {
     let (first, mut seen) = (page.message().id, BTreeSet::new());
     loop {
         let text = page.text();
-        assert!(text.match_indices("Item").all(|(at, _)| seen.insert(text[at..at + 7].to_owned())), "{text}");
+        assert!(
+            text.match_indices("Item")
+                .all(|(at, _)| seen.insert(text[at..at + 7].to_owned())),
+            "{text}"
+        );
         if !page.message().labels().contains(&"Next") {
             break;
         }
@@ -149,5 +184,11 @@ async fn a_message_becomes_a_card_that_links_back_to_it() {
 
     let card = &team.install.cards()[0];
     assert_eq!(card["title"], "The export button is broken");
-    assert!(card["sourceUrl"].as_str().unwrap().ends_with(&format!("/{}/{}", message.channel, message.id)), "{card}");
+    assert!(
+        card["sourceUrl"]
+            .as_str()
+            .unwrap()
+            .ends_with(&format!("/{}/{}", message.channel, message.id)),
+        "{card}"
+    );
 }

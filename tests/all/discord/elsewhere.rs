@@ -46,11 +46,18 @@ pub async fn block(team: &Team, card: &str, reason: &str) {
 
 pub fn id_by_title(team: &Team, title: &str) -> String {
     let cards = team.install.cards();
-    cards.iter().find(|card| card["title"] == title).unwrap()["id"].as_str().unwrap().to_owned()
+    cards.iter().find(|card| card["title"] == title).unwrap()["id"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 pub fn posts_saying(team: &Team, channel: u64, words: &str) -> Vec<Message> {
-    team.discord.with(|world| world.posts(channel)).into_iter().filter(|post| post.text().contains(words)).collect()
+    team.discord
+        .with(|world| world.posts(channel))
+        .into_iter()
+        .filter(|post| post.text().contains(words))
+        .collect()
 }
 
 /// Waits until `channel` has been told all that happened so far, by sending it one more notice.

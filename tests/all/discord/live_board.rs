@@ -10,7 +10,9 @@ const FOOTER: &str = "Keeps itself up to date";
 
 async fn live_board(team: &Team, what: &str, is_it: impl Fn(&Message) -> bool) -> Message {
     let is_it = |post: &Message| post.text().contains(FOOTER) && is_it(post);
-    team.discord.until(what, |world| world.posts(id_of("general")).into_iter().find(is_it)).await
+    team.discord
+        .until(what, |world| world.posts(id_of("general")).into_iter().find(is_it))
+        .await
 }
 
 async fn ask_for_one(team: &Team) -> Message {
@@ -19,25 +21,34 @@ async fn ask_for_one(team: &Team) -> Message {
 }
 
 async fn until_gone(team: &Team, board: &Message) {
-    team.discord.until("a board to go", |world| (!world.messages.contains_key(&board.id)).then_some(())).await;
+    team.discord
+        .until("a board to go", |world| {
+            (!world.messages.contains_key(&board.id)).then_some(())
+        })
+        .await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn twenty_changes_give_a_few_edits_that_end_in_the_true_state() {
     let team = Team::new().await;
-    team.install.create("Elsewhere", &["--board", "payroll", "--status", "review"]);
+    team.install
+        .create("Elsewhere", &["--board", "payroll", "--status", "review"]);
     team.install.create("At work", &["--status", "running"]);
     let _server = team.serve().await;
     assert!(ask_for_one(&team).await.text().contains("Nothing needs you"));
 
     let ada = team.discord.user("ada");
     for number in 0..20 {
-        ada.slash("create", &[("title", &format!("Look {number}")), ("status", "review")]).await;
+        ada.slash("create", &[("title", &format!("Look {number}")), ("status", "review")])
+            .await;
     }
     let board = live_board(&team, "the true state", |it| it.text().contains("Needs you (20)")).await;
     let text = board.text();
     assert!(board.edits < 10 && !text.contains("Elsewhere"), "{board:?}");
-    assert!(text.find("Look 0") < text.find("At work") && text.contains("and 15 more in review"), "{text}");
+    assert!(
+        text.find("Look 0") < text.find("At work") && text.contains("and 15 more in review"),
+        "{text}"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -47,14 +58,30 @@ async fn it_follows_other_processes_across_a_restart_and_skips_edits_that_change
     let mut server = team.serve().await;
     let first = ask_for_one(&team).await;
 
-    team.discord.user("ada").slash("comment", &[("card", &card), ("text", "Not on the board")]).await;
-    as_agent(&team, |tx| create(tx, json!({"title": "Needs a look", "status": "review"}))).await;
-    assert_eq!(live_board(&team, "the new card", |it| it.text().contains("Needs a look")).await.edits, 1);
+    team.discord
+        .user("ada")
+        .slash("comment", &[("card", &card), ("text", "Not on the board")])
+        .await;
+    as_agent(&team, |tx| {
+        create(tx, json!({"title": "Needs a look", "status": "review"}))
+    })
+    .await;
+    assert_eq!(
+        live_board(&team, "the new card", |it| it.text().contains("Needs a look"))
+            .await
+            .edits,
+        1
+    );
 
     server.terminate().await;
     team.install.create("While down", &["--status", "blocked"]);
     let _server = team.serve().await;
-    assert_eq!(live_board(&team, "what it missed", |it| it.text().contains("While down")).await.id, first.id);
+    assert_eq!(
+        live_board(&team, "what it missed", |it| it.text().contains("While down"))
+            .await
+            .id,
+        first.id
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -80,7 +107,8 @@ async fn asking_again_moves_the_board_down() {
     let _server = team.serve().await;
     let first = ask_for_one(&team).await;
 
-    team.discord.with(|world| world.faults.inject(Operation::Post, [Fault::LoseAnswer]));
+    team.discord
+        .with(|world| world.faults.inject(Operation::Post, [Fault::LoseAnswer]));
     team.discord.user("ada").slash("board", &[]).await;
     live_board(&team, "a new board", |it| it.pinned && it.id != first.id).await;
     until_gone(&team, &first).await;
@@ -90,7 +118,8 @@ async fn asking_again_moves_the_board_down() {
 #[tokio::test(flavor = "multi_thread")]
 async fn it_says_when_it_cannot_be_pinned_and_leaves_with_the_binding() {
     let team = Team::new().await;
-    team.discord.with(|world| world.denied.insert(id_of("team"), permission::PIN));
+    team.discord
+        .with(|world| world.denied.insert(id_of("team"), permission::PIN));
     let _server = team.serve().await;
     let ada = team.discord.user("ada").in_channel("team");
 

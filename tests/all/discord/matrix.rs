@@ -45,7 +45,9 @@ fn value<'a>(param: &Param, card: &'a str) -> &'a str {
 }
 
 fn is_denial(answer: &Answer) -> bool {
-    ["can do that. You have", "not one of this channel's readers"].iter().any(|words| answer.text().contains(words))
+    ["can do that. You have", "not one of this channel's readers"]
+        .iter()
+        .any(|words| answer.text().contains(words))
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -58,22 +60,44 @@ async fn every_verb_by_slash_and_by_text() {
         for verb in VERBS {
             let required = || verb.params.iter().filter(|param| param.required);
             let options: Vec<_> = required().map(|param| (param.name, value(param, &card))).collect();
-            let flag = |param: &Param| if param.positional { String::new() } else { format!("--{} ", param.name) };
-            let typed: String = required().map(|param| format!(" {}{}", flag(param), value(param, &card))).collect();
+            let flag = |param: &Param| {
+                if param.positional {
+                    String::new()
+                } else {
+                    format!("--{} ", param.name)
+                }
+            };
+            let typed: String = required()
+                .map(|param| format!(" {}{}", flag(param), value(param, &card)))
+                .collect();
             let by_slash = sender.slash(verb.name, &options).await;
             let by_text = sender.mention(&format!("{}{typed}", verb.name)).await;
 
             assert!(by_slash.is_private(), "{by_slash:?}");
             let is_allowed = access >= Some(needs(verb));
             for answer in [by_slash, by_text] {
-                assert_eq!(is_denial(&answer), !is_allowed, "{} with {access:?}: {}", verb.name, answer.text());
+                assert_eq!(
+                    is_denial(&answer),
+                    !is_allowed,
+                    "{} with {access:?}: {}",
+                    verb.name,
+                    answer.text()
+                );
                 assert!(is_allowed || !answer.text().contains("Secret"));
             }
         }
-        assert_eq!(team.install.cards() == before, access < Some(Access::Write), "{access:?}");
+        assert_eq!(
+            team.install.cards() == before,
+            access < Some(Access::Write),
+            "{access:?}"
+        );
     }
     let in_channel = team.discord.with(|world| world.posts(id_of("mixed")));
-    assert!(in_channel.iter().all(|post| !post.text().contains("Secret") && !post.text().contains(&card[..8])));
+    assert!(
+        in_channel
+            .iter()
+            .all(|post| !post.text().contains("Secret") && !post.text().contains(&card[..8]))
+    );
     assert!(!team.discord.with(|world| world.is_thinking()));
 }
 
@@ -89,7 +113,12 @@ async fn every_card_option_by_autocomplete() {
         for verb in VERBS {
             for param in verb.params.iter().filter(|param| param.kind == Kind::Card) {
                 let choices = sender.autocomplete(verb.name, param.name, "Secret").await;
-                assert_eq!(!choices.is_empty(), access >= Some(needs(verb)), "{} with {access:?}", verb.name);
+                assert_eq!(
+                    !choices.is_empty(),
+                    access >= Some(needs(verb)),
+                    "{} with {access:?}",
+                    verb.name
+                );
             }
         }
     }
@@ -111,11 +140,24 @@ async fn every_button_on_cards_and_pages() {
     for (sender, access) in senders(&team) {
         for message in shown.iter().map(Answer::message) {
             for label in message.labels() {
-                let needs = if matches!(label, "Next" | "Follow") { Access::Read } else { Access::Write };
+                let needs = if matches!(label, "Next" | "Follow") {
+                    Access::Read
+                } else {
+                    Access::Write
+                };
                 let answer = sender.press(message, label).await;
-                assert_eq!(is_denial(&answer), access < Some(needs), "{label} with {access:?}: {}", answer.text());
+                assert_eq!(
+                    is_denial(&answer),
+                    access < Some(needs),
+                    "{label} with {access:?}: {}",
+                    answer.text()
+                );
             }
         }
-        assert_eq!(team.install.cards() == before, access < Some(Access::Write), "{access:?}");
+        assert_eq!(
+            team.install.cards() == before,
+            access < Some(Access::Write),
+            "{access:?}"
+        );
     }
 }

@@ -21,9 +21,13 @@ async fn an_acknowledgement_survives_each_kind_of_fault() {
     let _server = team.serve().await;
 
     for fault in [Fault::Status(500), Fault::RateLimit(MOMENT), Fault::LoseAnswer] {
-        team.discord.with(|world| world.faults.inject(Operation::Callback, [fault]));
+        team.discord
+            .with(|world| world.faults.inject(Operation::Callback, [fault]));
         let answer = team.discord.user("bo").slash("help", &[]).await;
-        assert!(answer.messages.len() == 1 && answer.text().contains("dispatch"), "{fault:?}: {answer:?}");
+        assert!(
+            answer.messages.len() == 1 && answer.text().contains("dispatch"),
+            "{fault:?}: {answer:?}"
+        );
     }
 }
 
@@ -31,11 +35,20 @@ async fn an_acknowledgement_survives_each_kind_of_fault() {
 async fn a_typed_answer_shows_once_through_errors_limits_and_time_outs() {
     let team = Team::new().await;
     let mut server = team.serve().await;
-    let faults = [Fault::Status(503), Fault::RateLimit(MOMENT), Fault::LoseAnswer, Fault::Hang];
+    let faults = [
+        Fault::Status(503),
+        Fault::RateLimit(MOMENT),
+        Fault::LoseAnswer,
+        Fault::Hang,
+    ];
     team.discord.with(|world| world.faults.inject(Operation::Post, faults));
 
     team.discord.user("bo").mention("help").await;
-    team.discord.until("a try after the time-out", |world| (world.count(Operation::Post) == 5).then_some(())).await;
+    team.discord
+        .until("a try after the time-out", |world| {
+            (world.count(Operation::Post) == 5).then_some(())
+        })
+        .await;
     server.terminate().await;
     assert_eq!(team.discord.with(|world| world.posts(id_of("general")).len()), 1);
 }
@@ -47,7 +60,11 @@ async fn a_burst_of_typed_commands_stays_within_the_limits() {
     let channels: Vec<_> = (0..5).map(|number| format!("channel{number}")).collect();
     let _server = team.serve().await;
 
-    let burst = channels.iter().cycle().take(80).map(|channel| team.discord.user("bo").in_channel(channel));
+    let burst = channels
+        .iter()
+        .cycle()
+        .take(80)
+        .map(|channel| team.discord.user("bo").in_channel(channel));
     futures_util::future::join_all(burst.map(async |bo| bo.mention("list").await)).await;
     assert_eq!(team.discord.with(|world| world.count(Operation::Post)), 80);
 }
@@ -55,13 +72,18 @@ async fn a_burst_of_typed_commands_stays_within_the_limits() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_typed_command_is_answered_where_the_bot_cannot_read_history_or_embed() {
     let team = Team::new().await;
-    team.discord.with(|world| world.denied.insert(id_of("general"), permission::READ_HISTORY));
+    team.discord
+        .with(|world| world.denied.insert(id_of("general"), permission::READ_HISTORY));
     let _server = team.serve().await;
 
     team.discord.user("bo").post(&format!("<@{BOT}> help"));
-    assert_eq!(team.discord.post_saying(id_of("general"), "dispatch").await.reply_to, None);
+    assert_eq!(
+        team.discord.post_saying(id_of("general"), "dispatch").await.reply_to,
+        None
+    );
 
-    team.discord.with(|world| world.denied.insert(id_of("general"), permission::EMBED_LINKS));
+    team.discord
+        .with(|world| world.denied.insert(id_of("general"), permission::EMBED_LINKS));
     team.discord.user("bo").post(&format!("<@{BOT}> help"));
     team.discord.post_saying(id_of("general"), "need Embed Links").await;
 }
@@ -75,11 +97,16 @@ async fn while_the_file_is_locked_reads_answer_and_a_write_waits_behind_a_deferr
     let lock = hold_write_lock(&team);
 
     let (written, ()) = tokio::join!(ada.slash("create", &[("title", "Waiting")]), async {
-        team.discord.until("a deferral", |world| world.is_thinking().then_some(())).await;
+        team.discord
+            .until("a deferral", |world| world.is_thinking().then_some(()))
+            .await;
         assert!(bo.slash("list", &[]).await.text().contains("Readable"));
         drop(lock);
     });
-    assert!(written.text().contains("Waiting") && !written.is_private(), "{written:?}");
+    assert!(
+        written.text().contains("Waiting") && !written.is_private(),
+        "{written:?}"
+    );
     assert_eq!(team.titles(), ["Readable", "Waiting"]);
 }
 

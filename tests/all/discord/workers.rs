@@ -25,12 +25,20 @@ async fn start(team: &Team, steps: &[&str]) -> String {
 /// Waits until `message` has been edited to hold `words`.
 async fn edited(team: &Team, message: &Message, words: &str) -> Message {
     team.discord
-        .until(words, |world| world.messages.get(&message.id).filter(|it| it.text().contains(words)).cloned())
+        .until(words, |world| {
+            world
+                .messages
+                .get(&message.id)
+                .filter(|it| it.text().contains(words))
+                .cloned()
+        })
         .await
 }
 
 async fn only_thread(team: &Team) -> u64 {
-    team.discord.until("a thread", |world| world.threads.keys().next().copied()).await
+    team.discord
+        .until("a thread", |world| world.threads.keys().next().copied())
+        .await
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -39,22 +47,39 @@ async fn a_report_is_posted_at_once_and_gains_its_cost_and_diff_without_undoing_
     let script =
         "git init -q shop && git -C shop -c user.name=a -c user.email=a@example.com commit -qm a --allow-empty";
     let mut shell = Command::new("sh");
-    shell.args(["-c", script]).env_clear().env("PATH", std::env::var("PATH").unwrap()).current_dir(team.install.root());
+    shell
+        .args(["-c", script])
+        .env_clear()
+        .env("PATH", std::env::var("PATH").unwrap())
+        .current_dir(team.install.root());
     assert!(shell.status().unwrap().success());
     let _server = team.serve().await;
     let proof = r#"{"summary": "Fixed it", "proof": {"status": "passed", "command": "cargo test"}}"#;
-    let steps =
-        ["run echo mended > work.txt", &format!("call complete {proof}"), &team.install.gate("end"), "cost 0.4"];
+    let steps = [
+        "run echo mended > work.txt",
+        &format!("call complete {proof}"),
+        &team.install.gate("end"),
+        "cost 0.4",
+    ];
     start(&team, &steps).await;
 
     let notice = team.discord.post_saying(id_of("general"), "Fixed it").await;
-    assert!(notice.text().contains("cargo test") && notice.files.is_empty(), "{notice:?}");
+    assert!(
+        notice.text().contains("cargo test") && notice.files.is_empty(),
+        "{notice:?}"
+    );
     team.discord.user("ada").press(&notice, "Approve").await;
     team.install.open_gate("end");
 
     let notice = edited(&team, &notice, "Branch `").await;
-    assert!(notice.text().contains("$0.40") && notice.files[0].1.contains("+mended"), "{notice:?}");
-    assert!(notice.content.contains("Approved") && notice.labels().is_empty(), "{notice:?}");
+    assert!(
+        notice.text().contains("$0.40") && notice.files[0].1.contains("+mended"),
+        "{notice:?}"
+    );
+    assert!(
+        notice.content.contains("Approved") && notice.labels().is_empty(),
+        "{notice:?}"
+    );
     assert_eq!(posts_saying(&team, id_of("general"), "Fixed it").len(), 1);
 }
 
@@ -64,10 +89,19 @@ async fn a_crash_and_a_silent_end_are_each_announced_as_what_they_are() {
     let _server = team.serve().await;
 
     start(&team, &["say Thinking", "exit 3"]).await;
-    assert!(team.discord.post_saying(id_of("general"), "❌ Failed").await.labels().contains(&"Retry"));
+    assert!(
+        team.discord
+            .post_saying(id_of("general"), "❌ Failed")
+            .await
+            .labels()
+            .contains(&"Retry")
+    );
     start(&team, &["say My last words", "end"]).await;
     let notice = team.discord.post_saying(id_of("general"), "Needs review").await;
-    assert!(notice.text().contains("without reporting") && notice.text().contains("My last words"), "{notice:?}");
+    assert!(
+        notice.text().contains("without reporting") && notice.text().contains("My last words"),
+        "{notice:?}"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -84,10 +118,19 @@ async fn only_an_owner_or_admin_allows_a_request_and_only_once() {
     assert!(team.install.records("answer").is_empty());
     let ada = team.discord.user("ada");
     ada.press(&request, "Allow").await;
-    assert!(team.install.recorded("answer", &card).await.to_string().contains("allow_once"));
+    assert!(
+        team.install
+            .recorded("answer", &card)
+            .await
+            .to_string()
+            .contains("allow_once")
+    );
     assert!(ada.press(&request, "Allow").await.text().contains("no longer open"));
     let closed = edited(&team, &request, "No longer waiting").await;
-    assert!(closed.content.contains("**Allowed** by") && closed.labels().is_empty(), "{closed:?}");
+    assert!(
+        closed.content.contains("**Allowed** by") && closed.labels().is_empty(),
+        "{closed:?}"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -99,22 +142,49 @@ async fn a_request_that_hides_something_cannot_be_allowed_and_is_denied_when_its
 
     let request = team.discord.post_saying(id_of("general"), "cannot be allowed").await;
     assert_eq!(request.labels(), ["Deny"]);
-    assert!(team.install.recorded("answer", &card).await.to_string().contains("reject"));
-    assert!(edited(&team, &request, "nobody answered in time").await.labels().is_empty());
+    assert!(
+        team.install
+            .recorded("answer", &card)
+            .await
+            .to_string()
+            .contains("reject")
+    );
+    assert!(
+        edited(&team, &request, "nobody answered in time")
+            .await
+            .labels()
+            .is_empty()
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn with_no_open_channel_an_owner_is_asked_by_dm_and_there_is_no_thread() {
     let team = team("boards = ['secret']").await;
     team.bind_for_readers("mixed", "secret", "staff");
-    let card = team.install.scripted(&["ask make deploy", "note answer"], &["--board", "secret"]);
+    let card = team
+        .install
+        .scripted(&["ask make deploy", "note answer"], &["--board", "secret"]);
     let _server = team.serve().await;
-    team.discord.user("cy").with_role("ops").in_channel("mixed").slash("start", &[("card", &card)]).await;
+    team.discord
+        .user("cy")
+        .with_role("ops")
+        .in_channel("mixed")
+        .slash("start", &[("card", &card)])
+        .await;
 
     let request = team.discord.post_saying(dm_of("ada"), "make deploy").await;
     team.discord.user("ada").press(&request, "Deny").await;
-    assert!(team.install.recorded("answer", &card).await.to_string().contains("reject"));
-    assert!(team.discord.with(|world| world.threads.is_empty() && world.posts(id_of("mixed")).is_empty()));
+    assert!(
+        team.install
+            .recorded("answer", &card)
+            .await
+            .to_string()
+            .contains("reject")
+    );
+    assert!(
+        team.discord
+            .with(|world| world.threads.is_empty() && world.posts(id_of("mixed")).is_empty())
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -135,7 +205,11 @@ async fn progress_is_one_message_an_attempt_in_one_thread_a_card() {
 
     ada.slash("retry", &[("card", &card)]).await;
     team.discord.post_saying(thread, "Running").await;
-    assert_eq!(team.discord.with(|world| (world.threads.len(), world.posts(thread).len())), (1, 2));
+    assert_eq!(
+        team.discord
+            .with(|world| (world.threads.len(), world.posts(thread).len())),
+        (1, 2)
+    );
     assert!(posts_saying(&team, id_of("general"), "Edit file").is_empty());
     team.install.open_gate("end");
 }
@@ -148,7 +222,10 @@ async fn after_a_crash_the_progress_message_is_closed_and_the_channel_is_told() 
     let progress = team.discord.post_saying(only_thread(&team).await, "Running").await;
     let store = Store::open(&team.install.database()).unwrap();
     let grant = store.gate(Policy::default()).system();
-    eventually("its record", || store.read(&grant, |tx| tx.open_progress()).unwrap().pop()).await;
+    eventually("its record", || {
+        store.read(&grant, |tx| tx.open_progress()).unwrap().pop()
+    })
+    .await;
     server.kill().await;
 
     let _server = team.serve().await;
@@ -165,10 +242,16 @@ async fn a_channel_without_threads_is_told_so_once() {
         let mut server = team.serve().await;
         let gate = format!("gate{run}");
         start(&team, &[&team.install.gate(&gate), &format!("complete Result {run}")]).await;
-        team.discord.until("a try", |world| (world.count(Operation::GetMember) == run).then_some(())).await;
+        team.discord
+            .until("a try", |world| {
+                (world.count(Operation::GetMember) == run).then_some(())
+            })
+            .await;
         team.discord.post_saying(id_of("general"), "may not open threads").await;
         team.install.open_gate(&gate);
-        team.discord.post_saying(id_of("general"), &format!("Result {run}")).await;
+        team.discord
+            .post_saying(id_of("general"), &format!("Result {run}"))
+            .await;
         server.terminate().await;
         team.discord.with(|world| world.nonces.clear());
     }

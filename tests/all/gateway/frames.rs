@@ -18,16 +18,26 @@ const LARGEST: usize = 2 << 20;
 #[tokio::test]
 async fn sizes_are_taken_to_the_limit_and_no_further() {
     let gateway = Gateway::start().await;
-    let connect = async |bytes| Wire::open(&gateway).await.exchange(padded(&connect_request(), bytes)).await;
+    let connect = async |bytes| {
+        Wire::open(&gateway)
+            .await
+            .exchange(padded(&connect_request(), bytes))
+            .await
+    };
     assert_eq!(connect(64 << 10).await.unwrap()["ok"], true);
     assert_eq!(connect((64 << 10) + 1).await, Err(Some(1009)));
 
-    let (mut wire, create) =
-        (Wire::connected(&gateway).await, request("workboard.cards.create", json!({ "title": "A" })));
+    let (mut wire, create) = (
+        Wire::connected(&gateway).await,
+        request("workboard.cards.create", json!({ "title": "A" })),
+    );
     assert_eq!(wire.exchange(padded(&create, LARGEST)).await.unwrap()["ok"], true);
     assert_eq!(wire.exchange(padded(&create, LARGEST + 1)).await, Err(Some(1009)));
 
-    let (tools, create) = (gateway.tools(&secret("write")), tool_call("create", json!({ "title": "B" })));
+    let (tools, create) = (
+        gateway.tools(&secret("write")),
+        tool_call("create", json!({ "title": "B" })),
+    );
     assert_eq!(tools.post(padded(&create, LARGEST)).await.unwrap().status(), 200);
     assert_eq!(tools.post(padded(&create, LARGEST + 1)).await.unwrap().status(), 413);
     assert_eq!(gateway.install.cards().len(), 2);
@@ -47,21 +57,39 @@ async fn nesting_is_taken_to_the_limit_and_answered_past_it() {
     let call = tool_call("create", json!({ "title": "Deep", "labels": 0 })).replace(":0", &format!(":{nested}"));
     assert!(tools.post(call).await.unwrap().status().is_client_error());
     // The one parameter type that holds itself.
-    let fields = (0..15).fold(json!({}), |inner, _| json!({ "title": "Deep", "metadata": { "automation": inner } }));
-    assert_eq!(wire.exchange(request("workboard.cards.create", fields)).await.unwrap()["ok"], true);
+    let fields = (0..15).fold(
+        json!({}),
+        |inner, _| json!({ "title": "Deep", "metadata": { "automation": inner } }),
+    );
+    assert_eq!(
+        wire.exchange(request("workboard.cards.create", fields)).await.unwrap()["ok"],
+        true
+    );
 }
 
 #[tokio::test]
 async fn what_is_no_request_is_answered_if_it_has_an_id_and_closed_on_if_not() {
     let gateway = Gateway::start().await;
     let mut wire = Wire::connected(&gateway).await;
-    for frame in [r#"{"id":"7"}"#, r#"{"type":"res","id":"7","method":"workboard.cards.list"}"#] {
+    for frame in [
+        r#"{"id":"7"}"#,
+        r#"{"type":"res","id":"7","method":"workboard.cards.list"}"#,
+    ] {
         let answer = wire.exchange(frame).await.unwrap();
-        assert_eq!((&answer["id"], &answer["error"]["code"]), (&json!("7"), &json!("INVALID_REQUEST")));
+        assert_eq!(
+            (&answer["id"], &answer["error"]["code"]),
+            (&json!("7"), &json!("INVALID_REQUEST"))
+        );
     }
-    assert_eq!(wire.exchange(request("workboard.cards.list", json!([]))).await.unwrap()["ok"], false);
+    assert_eq!(
+        wire.exchange(request("workboard.cards.list", json!([]))).await.unwrap()["ok"],
+        false
+    );
     assert_eq!(wire.exchange("{").await, Err(Some(1008)));
-    assert_eq!(Wire::connected(&gateway).await.exchange(Message::binary(vec![1])).await, Err(Some(1003)));
+    assert_eq!(
+        Wire::connected(&gateway).await.exchange(Message::binary(vec![1])).await,
+        Err(Some(1003))
+    );
 }
 
 #[tokio::test]
@@ -73,11 +101,18 @@ async fn clients_that_stall_are_dropped_and_hold_nobody_up() {
     }
     let (mut silent, mut deaf) = (Wire::open(&gateway).await, Wire::connected(&gateway).await);
     let asking_without_reading = async {
-        while deaf.0.send(padded(&request("workboard.cards.list", json!({})), 4096).into()).await.is_ok() {
+        while deaf
+            .0
+            .send(padded(&request("workboard.cards.list", json!({})), 4096).into())
+            .await
+            .is_ok()
+        {
             assert_eq!(rpc.ok("cards.stats", json!({})).await["total"], 50);
         }
     };
-    timeout(PATIENCE, asking_without_reading).await.expect("the client that never reads was kept");
+    timeout(PATIENCE, asking_without_reading)
+        .await
+        .expect("the client that never reads was kept");
     assert_eq!(silent.response().await, Err(Some(1008)));
     rpc.ok("cards.list", json!({})).await;
 }
@@ -89,7 +124,20 @@ const FIELDS: &str = "title notes status priority labels position agentId sessio
     failureCount archivedAt orchestration maxStarts force expectedUpdatedAt id";
 
 fn random_value(random: &mut fastrand::Rng, ids: &[String], depth: u32) -> Value {
-    let words = ["", " ", "ready", "running", "done", "dir", "/", "aGk=", "\0", "👩‍👩‍👧", "n0.0.0.0", "%'\"--"];
+    let words = [
+        "",
+        " ",
+        "ready",
+        "running",
+        "done",
+        "dir",
+        "/",
+        "aGk=",
+        "\0",
+        "👩‍👩‍👧",
+        "n0.0.0.0",
+        "%'\"--",
+    ];
     match random.u8(..if depth == 0 { 8 } else { 11 }) {
         0 => json!(random.choice([None, Some(true), Some(false)])),
         1 => json!(random.choice([0, 1, -1, i64::MAX, i64::MIN, i64::from(u32::MAX)])),
@@ -97,14 +145,18 @@ fn random_value(random: &mut fastrand::Rng, ids: &[String], depth: u32) -> Value
         3 => json!("字".repeat(random.usize(..300))),
         4 | 5 => json!(random.choice(ids)),
         6 | 7 => json!(random.choice(words)),
-        8 => (0..random.u8(..3)).map(|_| random_value(random, ids, depth - 1)).collect(),
+        8 => (0..random.u8(..3))
+            .map(|_| random_value(random, ids, depth - 1))
+            .collect(),
         _ => random_object(random, ids, depth - 1),
     }
 }
 
 fn random_object(random: &mut fastrand::Rng, ids: &[String], depth: u32) -> Value {
     let fields: Vec<_> = FIELDS.split_whitespace().collect();
-    (0..random.u8(..8)).map(|_| (*random.choice(&fields).unwrap(), random_value(random, ids, depth))).collect()
+    (0..random.u8(..8))
+        .map(|_| (*random.choice(&fields).unwrap(), random_value(random, ids, depth)))
+        .collect()
 }
 
 /// Parameters that `method` may well take.
@@ -146,7 +198,10 @@ async fn send_random_frames(seed: u64, succeeded: &mut BTreeMap<String, u32>) {
         }
         let method = random.choice(methods).unwrap().as_str().unwrap();
         let mut params = likely_params(method, &mut random, &ids, &extras);
-        params.as_object_mut().unwrap().append(random_object(&mut random, &ids, 3).as_object_mut().unwrap());
+        params
+            .as_object_mut()
+            .unwrap()
+            .append(random_object(&mut random, &ids, 3).as_object_mut().unwrap());
         let mut frame = request(method, params).into_bytes();
         let garbled = random.u8(..20) == 0;
         if garbled {
@@ -164,7 +219,10 @@ async fn send_random_frames(seed: u64, succeeded: &mut BTreeMap<String, u32>) {
     }
     rpc.ok("cards.export", json!({})).await;
     let log = gateway.server.output();
-    assert!(!log.contains("panicked") && !log.contains("ERROR"), "seed {seed}: {log}");
+    assert!(
+        !log.contains("panicked") && !log.contains("ERROR"),
+        "seed {seed}: {log}"
+    );
 }
 
 #[tokio::test]
@@ -176,5 +234,8 @@ async fn no_frame_makes_the_server_fail() {
     println!("{succeeded:?}");
     // One needs an agent. A short run may miss a few more.
     succeeded.retain(|method, count| *count == 0 && method != "workboard.cards.start");
-    assert!(succeeded.len() <= if fuzz::rounds(1) < 10 { 2 } else { 0 }, "never carried out: {succeeded:?}");
+    assert!(
+        succeeded.len() <= if fuzz::rounds(1) < 10 { 2 } else { 0 },
+        "never carried out: {succeeded:?}"
+    );
 }

@@ -21,13 +21,18 @@ async fn with_settings(settings: &str) -> Gateway {
 }
 
 async fn status(gateway: &Gateway, path: &str, headers: &[(&str, &str)]) -> StatusCode {
-    let request =
-        headers.iter().fold(http().get(gateway.url(path)), |request, (name, value)| request.header(*name, *value));
+    let request = headers
+        .iter()
+        .fold(http().get(gateway.url(path)), |request, (name, value)| {
+            request.header(*name, *value)
+        });
     request.send().await.unwrap().status()
 }
 
 async fn refusal(gateway: &Gateway, connect: &Connect) -> String {
-    let Err(ClientError::Refused(failure)) = gateway.connect(connect).await else { panic!("it was not refused") };
+    let Err(ClientError::Refused(failure)) = gateway.connect(connect).await else {
+        panic!("it was not refused")
+    };
     failure.detail("code").unwrap().to_owned()
 }
 
@@ -37,13 +42,34 @@ async fn only_the_health_check_needs_no_token() {
     assert_eq!(status(&gateway, "/healthz", &[]).await, 200);
     assert_eq!(status(&gateway, "/metrics", &[]).await, 401);
     assert_eq!(status(&gateway, "/mcp", &[]).await, 401);
-    assert_eq!(status(&gateway, "/metrics", &[("authorization", &format!("Bearer {}", secret("worker")))]).await, 403);
-    assert_eq!(refusal(&gateway, &Connect::operator(None, &[])).await, "AUTH_TOKEN_MISSING");
-    let older = Connect { min_protocol: 3, max_protocol: 3, ..Connect::operator(Some(&secret("read")), &[]) };
+    assert_eq!(
+        status(
+            &gateway,
+            "/metrics",
+            &[("authorization", &format!("Bearer {}", secret("worker")))]
+        )
+        .await,
+        403
+    );
+    assert_eq!(
+        refusal(&gateway, &Connect::operator(None, &[])).await,
+        "AUTH_TOKEN_MISSING"
+    );
+    let older = Connect {
+        min_protocol: 3,
+        max_protocol: 3,
+        ..Connect::operator(Some(&secret("read")), &[])
+    };
     assert_eq!(refusal(&gateway, &older).await, "PROTOCOL_MISMATCH");
 
     let mut early = Wire::open(&gateway).await;
-    assert_eq!(early.exchange(request("workboard.cards.list", json!({}))).await.unwrap()["ok"], false);
+    assert_eq!(
+        early
+            .exchange(request("workboard.cards.list", json!({})))
+            .await
+            .unwrap()["ok"],
+        false
+    );
     assert_eq!(early.response().await, Err(Some(1008)));
 }
 
@@ -73,15 +99,31 @@ async fn other_sites_are_refused_by_host_and_by_origin() {
     for host in [&format!("localhost:{port}"), "LOCALHOST", "[::1]:1", "board.example"] {
         assert_eq!(status(&gateway, "/healthz", &[("host", host)]).await, 200, "{host}");
     }
-    for host in ["other.example", "localhost.other.example", "127.0.0.1.other.example", "192.0.2.1"] {
+    for host in [
+        "other.example",
+        "localhost.other.example",
+        "127.0.0.1.other.example",
+        "192.0.2.1",
+    ] {
         assert_eq!(status(&gateway, "/healthz", &[("host", host)]).await, 403, "{host}");
     }
     let own = gateway.url("");
-    let foreign = ["https://other.example", "null", "http://127.0.0.1:1", "https://board.example:8443", ""];
-    let origins =
-        [(&*own, true), ("https://board.example", true)].into_iter().chain(foreign.map(|origin| (origin, false)));
+    let foreign = [
+        "https://other.example",
+        "null",
+        "http://127.0.0.1:1",
+        "https://board.example:8443",
+        "",
+    ];
+    let origins = [(&*own, true), ("https://board.example", true)]
+        .into_iter()
+        .chain(foreign.map(|origin| (origin, false)));
     for (origin, accepted) in origins {
-        assert_eq!(status(&gateway, "/mcp", &[("origin", origin)]).await, if accepted { 401 } else { 403 }, "{origin}");
+        assert_eq!(
+            status(&gateway, "/mcp", &[("origin", origin)]).await,
+            if accepted { 401 } else { 403 },
+            "{origin}"
+        );
         let mut upgrade = gateway.socket_url().into_client_request().unwrap();
         upgrade.headers_mut().insert("origin", origin.parse().unwrap());
         assert_eq!(connect_async(upgrade).await.is_ok(), accepted, "{origin}");
@@ -97,12 +139,24 @@ async fn at_the_limit_on_connections_strangers_make_way_and_clients_do_not() {
     assert_eq!(stranger.response().await, Err(None));
 
     let (mut third, mut answer) = (TcpStream::connect(gateway.address).await.unwrap(), String::new());
-    timeout(PATIENCE, third.read_to_string(&mut answer)).await.unwrap().unwrap();
-    assert!(answer.starts_with("HTTP/1.1 503") && answer.contains("max_connections"), "{answer}");
+    timeout(PATIENCE, third.read_to_string(&mut answer))
+        .await
+        .unwrap()
+        .unwrap();
+    assert!(
+        answer.starts_with("HTTP/1.1 503") && answer.contains("max_connections"),
+        "{answer}"
+    );
     first.ok("cards.list", json!({})).await;
 
     drop(second);
-    let seated = async { while gateway.connect(&Connect::operator(Some(&secret("read")), &[])).await.is_err() {} };
+    let seated = async {
+        while gateway
+            .connect(&Connect::operator(Some(&secret("read")), &[]))
+            .await
+            .is_err()
+        {}
+    };
     timeout(PATIENCE, seated).await.expect("the seat was never freed");
 }
 
@@ -113,8 +167,17 @@ async fn metrics_count_cards_and_requests_by_outcome() {
     rpc.create(json!({ "title": "Counted", "boardId": "shop" })).await;
     rpc.call("cards.create", json!({})).await.unwrap_err();
     rpc.say("/workboard list").await;
-    gateway.tools(&secret("read")).call("read", json!({ "id": "none" })).await.unwrap_err();
-    let response = http().get(gateway.url("/metrics")).bearer_auth(secret("read")).send().await.unwrap();
+    gateway
+        .tools(&secret("read"))
+        .call("read", json!({ "id": "none" }))
+        .await
+        .unwrap_err();
+    let response = http()
+        .get(gateway.url("/metrics"))
+        .bearer_auth(secret("read"))
+        .send()
+        .await
+        .unwrap();
     let metrics = response.text().await.unwrap();
     for line in [
         r#"workboard_cards{board="shop",status="todo"} 1"#,
@@ -125,7 +188,10 @@ async fn metrics_count_cards_and_requests_by_outcome() {
         r#"workboard_requests_total{surface="mcp",name="workboard_read",outcome="not_found"} 1"#,
         r#"workboard_request_seconds_bucket{surface="rpc",le="+Inf"} 2"#,
     ] {
-        assert!(metrics.lines().any(|printed| printed == line), "no {line} in\n{metrics}");
+        assert!(
+            metrics.lines().any(|printed| printed == line),
+            "no {line} in\n{metrics}"
+        );
     }
 }
 

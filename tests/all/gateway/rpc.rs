@@ -25,7 +25,11 @@ const READS: [&str; 10] = [
 ];
 
 async fn missing_scope(rpc: &Rpc, method: &str) -> Option<String> {
-    let failure = rpc.call(method, json!({})).await.err().filter(|failure| failure.code == "FORBIDDEN")?;
+    let failure = rpc
+        .call(method, json!({}))
+        .await
+        .err()
+        .filter(|failure| failure.code == "FORBIDDEN")?;
     Some(failure.detail("missingScope").unwrap().to_owned())
 }
 
@@ -34,30 +38,57 @@ async fn every_method_needs_its_scope() {
     let gateway = Gateway::start().await;
     let hello = Wire::open(&gateway).await.exchange(connect_request()).await.unwrap();
     let offered = hello["payload"]["features"]["methods"].as_array().unwrap();
-    let methods: Vec<_> = offered.iter().filter_map(|name| name.as_str()?.strip_prefix("workboard.")).collect();
+    let methods: Vec<_> = offered
+        .iter()
+        .filter_map(|name| name.as_str()?.strip_prefix("workboard."))
+        .collect();
     assert_eq!(methods.len(), 47);
 
-    let (worker, reader, writer) = (gateway.rpc("worker").await, gateway.rpc("read").await, gateway.rpc("write").await);
+    let (worker, reader, writer) = (
+        gateway.rpc("worker").await,
+        gateway.rpc("read").await,
+        gateway.rpc("write").await,
+    );
     for method in methods {
-        let needs = if READS.contains(&method) { "operator.read" } else { "operator.write" };
+        let needs = if READS.contains(&method) {
+            "operator.read"
+        } else {
+            "operator.write"
+        };
         assert_eq!(missing_scope(&worker, method).await.as_deref(), Some(needs), "{method}");
-        assert_eq!(missing_scope(&reader, method).await.is_some(), needs == "operator.write", "{method}");
+        assert_eq!(
+            missing_scope(&reader, method).await.is_some(),
+            needs == "operator.write",
+            "{method}"
+        );
         assert_eq!(missing_scope(&writer, method).await, None, "{method}");
     }
-    assert_eq!(missing_scope(&writer, "nothing").await.as_deref(), Some("operator.admin"));
+    assert_eq!(
+        missing_scope(&writer, "nothing").await.as_deref(),
+        Some("operator.admin")
+    );
     let unknown = gateway.rpc("admin").await.call("nothing", json!({})).await.unwrap_err();
-    assert_eq!((&*unknown.code, &*unknown.message), ("INVALID_REQUEST", "unknown method: workboard.nothing"));
+    assert_eq!(
+        (&*unknown.code, &*unknown.message),
+        ("INVALID_REQUEST", "unknown method: workboard.nothing")
+    );
 }
 
 #[tokio::test]
 async fn a_client_gets_the_scopes_it_asks_for_that_its_token_allows() {
     let gateway = Gateway::start().await;
     let asking = async |token, scopes: &[&str]| gateway.connect(&Connect::operator(Some(&secret(token)), scopes)).await;
-    let greedy = asking("write", &["operator.admin", "operator.pairing", "operator.write"]).await.unwrap();
+    let greedy = asking("write", &["operator.admin", "operator.pairing", "operator.write"])
+        .await
+        .unwrap();
     assert_eq!(greedy.hello.scopes, ["operator.write"]);
     let modest = asking("admin", &["operator.read"]).await.unwrap();
     assert!(missing_scope(&modest, "cards.create").await.is_some());
-    assert!(missing_scope(&asking("admin", &[]).await.unwrap(), "cards.list").await.is_some());
+    assert!(
+        missing_scope(&asking("admin", &[]).await.unwrap(), "cards.list")
+            .await
+            .is_some()
+    );
 }
 
 #[tokio::test]
@@ -69,8 +100,14 @@ async fn a_stale_revision_is_a_conflict_that_holds_the_card() {
     let conflict = rpc.call("cards.update", stale).await.unwrap_err();
     assert_eq!(conflict.code, "workboard_conflict");
     assert_eq!(conflict.details.unwrap()["card"]["title"], "First");
-    let wrong = rpc.call("cards.update", json!({ "id": id, "patch": { "priority": "hihg" } })).await.unwrap_err();
-    assert!(wrong.message.starts_with("patch: priority: unknown priority"), "{wrong}");
+    let wrong = rpc
+        .call("cards.update", json!({ "id": id, "patch": { "priority": "hihg" } }))
+        .await
+        .unwrap_err();
+    assert!(
+        wrong.message.starts_with("patch: priority: unknown priority"),
+        "{wrong}"
+    );
 }
 
 #[tokio::test]
@@ -82,23 +119,41 @@ async fn overlapping_writes_keep_their_order_and_pages_reach_each_card_once() {
     for _ in 0..3 {
         let page = rpc.ok("cards.list", json!({ "limit": 10, "cursor": cursor })).await;
         assert_eq!(page["total"], 25);
-        paged.extend(page["cards"].as_array().unwrap().iter().map(|card| card["id"].as_str().unwrap().to_owned()));
+        paged.extend(
+            page["cards"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|card| card["id"].as_str().unwrap().to_owned()),
+        );
         cursor = page["nextCursor"].clone();
     }
     assert_eq!((paged, cursor), (ids, Value::Null));
-    assert!(rpc.call("cards.list", json!({ "cursor": "junk" })).await.unwrap_err().message.starts_with("cursor:"));
+    assert!(
+        rpc.call("cards.list", json!({ "cursor": "junk" }))
+            .await
+            .unwrap_err()
+            .message
+            .starts_with("cursor:")
+    );
 }
 
 #[tokio::test]
 async fn the_whole_list_follows_every_kind_of_change() {
     let gateway = Gateway::start().await;
     let rpc = gateway.rpc("write").await;
-    let id = rpc.create(json!({ "title": "Done without proof", "status": "done" })).await;
+    let id = rpc
+        .create(json!({ "title": "Done without proof", "status": "done" }))
+        .await;
     let other = rpc.create(json!({ "title": "Other" })).await;
     let mut before = Value::Null;
     let mut agrees_with_a_page = async |after: &str| {
         let whole = rpc.ok("cards.list", json!({})).await["cards"].take();
-        assert_eq!(whole, rpc.ok("cards.list", json!({ "limit": 10 })).await["cards"], "after {after}");
+        assert_eq!(
+            whole,
+            rpc.ok("cards.list", json!({ "limit": 10 })).await["cards"],
+            "after {after}"
+        );
         assert_ne!(whole, std::mem::replace(&mut before, whole.clone()), "after {after}");
     };
     agrees_with_a_page("nothing").await;
@@ -120,11 +175,18 @@ async fn the_whole_list_follows_every_kind_of_change() {
     agrees_with_a_page("another process's move").await;
 
     rpc.ok("cards.move", json!({ "id": id, "position": 0 })).await;
-    let dropped = rpc.create(json!({ "title": "Dropped above it" })).await.parse().unwrap();
+    let dropped = rpc
+        .create(json!({ "title": "Dropped above it" }))
+        .await
+        .parse()
+        .unwrap();
     agrees_with_a_page("a move to the top").await;
     let store = Store::open(&gateway.install.database()).unwrap();
     let place = move |tx: &WriteTx| board::place(tx, &dropped, Status::Review, None);
-    store.write(&store.gate(Policy::default()).system(), place).await.unwrap();
+    store
+        .write(&store.gate(Policy::default()).system(), place)
+        .await
+        .unwrap();
     agrees_with_a_page("a shift to make room").await;
 }
 
@@ -149,15 +211,43 @@ async fn readers_hear_of_changes_by_any_process_and_of_the_shutdown() {
 #[tokio::test]
 async fn chat_runs_under_the_clients_scopes_and_once_for_each_key() {
     let gateway = Gateway::start().await;
-    let created = gateway.rpc("write").await.say_with_key("/workboard create Once", "same").await;
-    assert_eq!(gateway.rpc("write").await.say_with_key("/workboard create Once", "same").await, created);
+    let created = gateway
+        .rpc("write")
+        .await
+        .say_with_key("/workboard create Once", "same")
+        .await;
+    assert_eq!(
+        gateway
+            .rpc("write")
+            .await
+            .say_with_key("/workboard create Once", "same")
+            .await,
+        created
+    );
 
     let mut reader = gateway.rpc("read").await;
     assert!(reader.say("/workboard list").await.contains("Once"));
-    assert!(reader.say_with_key("/workboard create Once", "same").await.contains("operator.write"));
+    assert!(
+        reader
+            .say_with_key("/workboard create Once", "same")
+            .await
+            .contains("operator.write")
+    );
     assert!(reader.say("/workboard dispatch").await.contains("operator.write"));
-    assert!(reader.client.call("chat.send", &json!({ "message": "hello" })).await.is_err());
+    assert!(
+        reader
+            .client
+            .call("chat.send", &json!({ "message": "hello" }))
+            .await
+            .is_err()
+    );
     let unscoped = gateway.rpc("worker").await;
-    assert!(unscoped.client.call("chat.send", &json!({ "message": "/workboard list" })).await.is_err());
+    assert!(
+        unscoped
+            .client
+            .call("chat.send", &json!({ "message": "/workboard list" }))
+            .await
+            .is_err()
+    );
     assert_eq!(gateway.install.cards().len(), 1);
 }

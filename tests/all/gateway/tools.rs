@@ -14,7 +14,9 @@ async fn stdio(install: &Install, agent: &str) -> Process {
     let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
     process.type_line(&mcp_request("initialize", hello)).await;
     process.printed("serverInfo").await;
-    process.type_line(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#).await;
+    process
+        .type_line(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#)
+        .await;
     process
 }
 
@@ -40,9 +42,22 @@ async fn all_tools_are_described_in_a_way_that_every_provider_takes() {
     assert_eq!(offered.len(), 8);
     for tool in tools.iter().filter(|tool| !offered.contains(tool)) {
         let name = &tool["name"].as_str().unwrap()["workboard_".len()..];
-        assert!(reader.call(name, json!({})).await.unwrap_err().contains("operator.write"), "{name}");
+        assert!(
+            reader
+                .call(name, json!({}))
+                .await
+                .unwrap_err()
+                .contains("operator.write"),
+            "{name}"
+        );
     }
-    assert!(reader.call("list", json!({ "refreshDiagnostics": true })).await.unwrap_err().contains("operator.write"));
+    assert!(
+        reader
+            .call("list", json!({ "refreshDiagnostics": true }))
+            .await
+            .unwrap_err()
+            .contains("operator.write")
+    );
 }
 
 #[tokio::test]
@@ -50,11 +65,23 @@ async fn a_field_that_a_tool_does_not_offer_is_refused_at_any_depth() {
     let gateway = Gateway::start().await;
     let (tools, id) = (gateway.tools(&secret("write")), gateway.install.create("Plan", &[]));
     for (tool, arguments, problem) in [
-        ("create", json!({ "title": "A", "metadata": {} }), "unknown field \"metadata\""),
+        (
+            "create",
+            json!({ "title": "A", "metadata": {} }),
+            "unknown field \"metadata\"",
+        ),
         ("create", json!({}), "title is required"),
-        ("claim", json!({ "id": id, "ownerId": "other" }), "unknown field \"ownerId\""),
+        (
+            "claim",
+            json!({ "id": id, "ownerId": "other" }),
+            "unknown field \"ownerId\"",
+        ),
         ("move", json!({ "id": id }), "status is required"),
-        ("decompose", json!({ "id": id, "children": [{ "title": "A", "runId": "r" }] }), "children: unknown field"),
+        (
+            "decompose",
+            json!({ "id": id, "children": [{ "title": "A", "runId": "r" }] }),
+            "children: unknown field",
+        ),
     ] {
         let refusal = tools.call(tool, arguments).await.unwrap_err();
         assert!(refusal.starts_with(problem), "{refusal}");
@@ -70,14 +97,34 @@ async fn a_claimed_card_is_its_owners_or_its_keys() {
     let claimed = owner.call("claim", json!({ "id": id })).await.unwrap();
     assert_eq!(claimed["card"]["metadata"]["claim"]["ownerId"], "write");
     owner.call("heartbeat", json!({ "id": id })).await.unwrap();
-    assert!(other.call("comment", json!({ "id": id, "body": "B" })).await.unwrap_err().contains("claimed by write"));
-    assert!(other.call("complete", json!({ "id": id, "token": "***" })).await.unwrap_err().contains("masked"));
+    assert!(
+        other
+            .call("comment", json!({ "id": id, "body": "B" }))
+            .await
+            .unwrap_err()
+            .contains("claimed by write")
+    );
+    assert!(
+        other
+            .call("complete", json!({ "id": id, "token": "***" }))
+            .await
+            .unwrap_err()
+            .contains("masked")
+    );
 
-    let proof =
-        other.call("proof", json!({ "id": id, "artifactPath": "out.txt", "token": claimed["token"] })).await.unwrap();
+    let proof = other
+        .call(
+            "proof",
+            json!({ "id": id, "artifactPath": "out.txt", "token": claimed["token"] }),
+        )
+        .await
+        .unwrap();
     assert_eq!(proof["proofId"], proof["card"]["metadata"]["proof"][0]["id"]);
     assert_eq!(proof["card"]["metadata"]["artifacts"][0]["path"], "out.txt");
-    assert_eq!(other.call("reclaim", json!({ "id": id })).await.unwrap()["card"]["status"], "ready");
+    assert_eq!(
+        other.call("reclaim", json!({ "id": id })).await.unwrap()["card"]["status"],
+        "ready"
+    );
 }
 
 #[tokio::test]
@@ -88,10 +135,22 @@ async fn the_list_is_brief_filtered_and_says_what_it_leaves_out() {
     let parent = create(json!({ "title": "Parent", "agentId": "ada", "tenant": "eu" })).await;
     let child = create(json!({ "title": "Child", "agentId": "ada", "parents": [parent] })).await;
 
-    let first = tools.call("list", json!({ "agentId": "ada", "limit": 1 })).await.unwrap();
-    assert_eq!((&first["total"], &first["cards"][0]["children"]), (&json!(2), &json!([child])));
-    let second = tools.call("list", json!({ "agentId": "ada", "cursor": first["nextCursor"] })).await.unwrap();
-    assert_eq!((&second["nextCursor"], &second["cards"][0]["parents"]), (&Value::Null, &json!([parent])));
+    let first = tools
+        .call("list", json!({ "agentId": "ada", "limit": 1 }))
+        .await
+        .unwrap();
+    assert_eq!(
+        (&first["total"], &first["cards"][0]["children"]),
+        (&json!(2), &json!([child]))
+    );
+    let second = tools
+        .call("list", json!({ "agentId": "ada", "cursor": first["nextCursor"] }))
+        .await
+        .unwrap();
+    assert_eq!(
+        (&second["nextCursor"], &second["cards"][0]["parents"]),
+        (&Value::Null, &json!([parent]))
+    );
     assert_eq!(tools.call("list", json!({ "tenant": "eu" })).await.unwrap()["total"], 1);
 }
 
@@ -102,7 +161,11 @@ async fn stdio_needs_no_server_and_ends_with_its_input() {
     let mut agent = stdio(&install, "ada").await;
     agent.type_line(&tool_call("claim", json!({ "id": id }))).await;
     assert_eq!(agent.exit().await, Some(0));
-    assert!(agent.output().lines().all(|line| line.starts_with(r#"{"jsonrpc""#)), "{}", agent.output());
+    assert!(
+        agent.output().lines().all(|line| line.starts_with(r#"{"jsonrpc""#)),
+        "{}",
+        agent.output()
+    );
     assert_eq!(install.card(&id)["metadata"]["claim"]["ownerId"], "ada");
     assert_eq!(install.ok(&["mcp"]), "");
 }
@@ -128,9 +191,18 @@ async fn of_a_hundred_racing_claims_from_five_processes_one_wins() {
             .collect::<Vec<_>>()
     });
     let (by_rpc, by_stdio) = tokio::join!(join_all(by_rpc), join_all(by_stdio));
-    let by_rpc = by_rpc.into_iter().map(|outcome| outcome.map_err(|failure| failure.message));
+    let by_rpc = by_rpc
+        .into_iter()
+        .map(|outcome| outcome.map_err(|failure| failure.message));
     let (won, lost): (Vec<_>, Vec<_>) = by_rpc.chain(by_stdio.into_iter().flatten()).partition(Result::is_ok);
     assert_eq!((won.len(), lost.len()), (1, 99));
-    assert!(lost.iter().all(|outcome| outcome.as_ref().unwrap_err().contains("has it")), "{lost:?}");
-    assert_eq!(gateway.install.card(&id)["metadata"]["claim"], won[0].as_ref().unwrap()["card"]["metadata"]["claim"]);
+    assert!(
+        lost.iter()
+            .all(|outcome| outcome.as_ref().unwrap_err().contains("has it")),
+        "{lost:?}"
+    );
+    assert_eq!(
+        gateway.install.card(&id)["metadata"]["claim"],
+        won[0].as_ref().unwrap()["card"]["metadata"]["claim"]
+    );
 }

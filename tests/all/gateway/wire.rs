@@ -18,7 +18,10 @@ pub fn request(method: &str, params: Value) -> String {
 }
 
 pub fn connect_request() -> String {
-    request("connect", json!(Connect::operator(Some(&secret("write")), &["operator.write"])))
+    request(
+        "connect",
+        json!(Connect::operator(Some(&secret("write")), &["operator.write"])),
+    )
 }
 
 /// `json` with spaces after it, `bytes` long.

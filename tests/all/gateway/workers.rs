@@ -12,8 +12,12 @@ async fn a_worker_is_confined_whichever_way_it_shows_its_key() {
         let gateway = Gateway::start().await;
         let rpc = gateway.rpc("write").await;
         let parent = rpc.create(json!({ "title": "Parent", "status": "done" })).await;
-        let own = rpc.create(json!({ "title": "Own", "boardId": "shop", "parents": [parent] })).await;
-        let other = rpc.create(json!({ "title": "Hidden", "boardId": "shop", "idempotencyKey": "k" })).await;
+        let own = rpc
+            .create(json!({ "title": "Own", "boardId": "shop", "parents": [parent] }))
+            .await;
+        let other = rpc
+            .create(json!({ "title": "Hidden", "boardId": "shop", "idempotencyKey": "k" }))
+            .await;
         let file = json!({ "id": other, "fileName": "Hidden", "contentBase64": "aGk=" });
         let file = rpc.ok("cards.attachments.add", file).await["card"]["metadata"]["attachments"][0]["id"].take();
         let key = rpc.claim(&own, "builder").await;
@@ -27,10 +31,18 @@ async fn a_worker_is_confined_whichever_way_it_shows_its_key() {
 
         let before = rpc.ok("cards.export", json!({})).await["cards"].take();
         let offered = tools.list().await;
-        assert!(offered.iter().all(|tool| tool["inputSchema"]["properties"]["token"].is_null() == key_is_bearer));
+        assert!(
+            offered
+                .iter()
+                .all(|tool| tool["inputSchema"]["properties"]["token"].is_null() == key_is_bearer)
+        );
         for tool in gateway.tools(&secret("admin")).list().await {
             if offered.iter().all(|own| own["name"] != tool["name"]) {
-                let refusal = call(&tool["name"].as_str().unwrap()["workboard_".len()..], json!({ "id": own })).await;
+                let refusal = call(
+                    &tool["name"].as_str().unwrap()["workboard_".len()..],
+                    json!({ "id": own }),
+                )
+                .await;
                 assert!(refusal.unwrap_err().contains("not for a worker"), "{tool}");
             }
         }
@@ -44,10 +56,18 @@ async fn a_worker_is_confined_whichever_way_it_shows_its_key() {
             ("move", json!({ "id": parent, "status": "todo" })),
             ("create", json!({ "title": "T", "boardId": "payroll" })),
             ("create", json!({ "title": "T", "parents": [other] })),
-            ("create", json!({ "title": "T", "workspace": { "kind": "dir", "path": "/srv" } })),
-            ("decompose", json!({ "id": own, "children": [{ "title": "T", "boardId": "payroll" }] })),
+            (
+                "create",
+                json!({ "title": "T", "workspace": { "kind": "dir", "path": "/srv" } }),
+            ),
+            (
+                "decompose",
+                json!({ "id": own, "children": [{ "title": "T", "boardId": "payroll" }] }),
+            ),
         ] {
-            let refusal = call(tool, arguments.clone()).await.expect_err(&format!("{tool} {arguments}"));
+            let refusal = call(tool, arguments.clone())
+                .await
+                .expect_err(&format!("{tool} {arguments}"));
             assert!(!refusal.contains("Hidden"), "{refusal}");
         }
         assert_eq!(rpc.ok("cards.export", json!({})).await["cards"], before);
@@ -58,8 +78,13 @@ async fn a_worker_is_confined_whichever_way_it_shows_its_key() {
         let child = call("create", json!({ "title": "Child" })).await.unwrap()["card"].take();
         assert_eq!(child["metadata"]["automation"]["boardId"], "shop");
         call("read", json!({ "id": child["id"] })).await.unwrap();
-        assert_eq!(call("complete", json!({ "id": own })).await.unwrap()["card"]["status"], "done");
-        call("read", json!({ "id": own })).await.expect_err("the key outlived its claim");
+        assert_eq!(
+            call("complete", json!({ "id": own })).await.unwrap()["card"]["status"],
+            "done"
+        );
+        call("read", json!({ "id": own }))
+            .await
+            .expect_err("the key outlived its claim");
     }
 }
 
@@ -67,12 +92,35 @@ async fn a_worker_is_confined_whichever_way_it_shows_its_key() {
 async fn only_a_key_that_we_made_proves_a_worker() {
     let gateway = Gateway::start().await;
     let rpc = gateway.rpc("write").await;
-    let (id, chosen) = (rpc.create(json!({ "title": "Chosen key" })).await, format!("wbk_{}", "0".repeat(40)));
-    rpc.ok("cards.claim", json!({ "id": id, "ownerId": "worker", "token": chosen })).await;
-    assert_eq!(gateway.tools(&chosen).call("read", json!({ "id": id })).await.unwrap_err(), "401 Unauthorized");
+    let (id, chosen) = (
+        rpc.create(json!({ "title": "Chosen key" })).await,
+        format!("wbk_{}", "0".repeat(40)),
+    );
+    rpc.ok("cards.claim", json!({ "id": id, "ownerId": "worker", "token": chosen }))
+        .await;
+    assert_eq!(
+        gateway
+            .tools(&chosen)
+            .call("read", json!({ "id": id }))
+            .await
+            .unwrap_err(),
+        "401 Unauthorized"
+    );
     let shared = gateway.tools(&secret("worker"));
-    assert!(shared.call("read", json!({ "id": id, "token": chosen })).await.unwrap_err().contains("not valid"));
-    assert!(shared.call("complete", json!({ "id": id })).await.unwrap_err().contains("claim key as `token`"));
+    assert!(
+        shared
+            .call("read", json!({ "id": id, "token": chosen }))
+            .await
+            .unwrap_err()
+            .contains("not valid")
+    );
+    assert!(
+        shared
+            .call("complete", json!({ "id": id }))
+            .await
+            .unwrap_err()
+            .contains("claim key as `token`")
+    );
 }
 
 #[tokio::test]
@@ -96,7 +144,10 @@ async fn neither_a_key_nor_an_agents_secret_is_shown_again() {
         ("comment", json!({ "body": leak })),
         ("proof", json!({ "command": leak })),
         ("worker_log", json!({ "message": leak })),
-        ("attachment_add", json!({ "fileName": leak, "contentBase64": BASE64_STANDARD.encode(&leak) })),
+        (
+            "attachment_add",
+            json!({ "fileName": leak, "contentBase64": BASE64_STANDARD.encode(&leak) }),
+        ),
         ("read", json!({})),
         ("complete", json!({ "summary": leak, "artifacts": [{ "path": leak }] })),
     ] {
@@ -104,16 +155,31 @@ async fn neither_a_key_nor_an_agents_secret_is_shown_again() {
         shown.push(tools.call(tool, arguments).await.unwrap().to_string());
     }
     let export = rpc.ok("cards.export", json!({})).await;
-    let file = rpc.ok("cards.attachments.get", json!({ "id": export["attachments"][0]["id"] })).await;
-    assert_eq!(BASE64_STANDARD.decode(file["contentBase64"].as_str().unwrap()).unwrap(), b"[redacted] and [redacted]");
+    let file = rpc
+        .ok("cards.attachments.get", json!({ "id": export["attachments"][0]["id"] }))
+        .await;
+    assert_eq!(
+        BASE64_STANDARD.decode(file["contentBase64"].as_str().unwrap()).unwrap(),
+        b"[redacted] and [redacted]"
+    );
     shown.push(export.to_string());
     shown.push(rpc.ok("notifications.events", json!({})).await.to_string());
-    shown.push(rpc.call("cards.move", json!({ "id": id, "status": key })).await.unwrap_err().message);
+    shown.push(
+        rpc.call("cards.move", json!({ "id": id, "status": key }))
+            .await
+            .unwrap_err()
+            .message,
+    );
     shown.push(rpc.say(&format!("/workboard show {id}")).await);
     gateway.server.terminate().await;
     shown.push(gateway.server.output());
     shown.push(String::from_utf8_lossy(&std::fs::read(gateway.install.database()).unwrap()).into_owned());
     for text in shown {
-        assert!(![&key[..30], MODEL_KEY, &secret("worker")].iter().any(|secret| text.contains(secret)), "{text}");
+        assert!(
+            ![&key[..30], MODEL_KEY, &secret("worker")]
+                .iter()
+                .any(|secret| text.contains(secret)),
+            "{text}"
+        );
     }
 }

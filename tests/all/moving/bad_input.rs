@@ -15,10 +15,19 @@ fn cards(cards: &[Value]) -> Value {
 
 #[test]
 fn a_bad_file_is_named_with_its_cause_and_changes_nothing() {
-    let (export, database) =
-        (fs::read(fixture("cards.export.json")).unwrap(), fs::read(fixture("workboard.sqlite")).unwrap());
-    let late = |fields| cards(&[card("good", json!({})), card("bad", fields)]).to_string().into_bytes();
-    let utf16: Vec<u8> = "\u{feff}{\"cards\":[]}".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let (export, database) = (
+        fs::read(fixture("cards.export.json")).unwrap(),
+        fs::read(fixture("workboard.sqlite")).unwrap(),
+    );
+    let late = |fields| {
+        cards(&[card("good", json!({})), card("bad", fields)])
+            .to_string()
+            .into_bytes()
+    };
+    let utf16: Vec<u8> = "\u{feff}{\"cards\":[]}"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let cases: [(&[u8], &str); 13] = [
         (&export[..40_000], "cut short at line 1"),
         (&database[..100_000], "damaged or cut short"),
@@ -28,11 +37,26 @@ fn a_bad_file_is_named_with_its_cause_and_changes_nothing() {
         (b"{}", "no \"cards\" list"),
         (b"{\"cards\": 3}", "\"cards\" to be a list at line 1"),
         (b"{\"cards\": []} {", "trailing characters at line 1"),
-        (b"{\"workboardExport\": 99, \"cards\": []}", "a newer workboard wrote it"),
-        (&late(json!({ "status": "doing" })), "cards[1] (id bad): status: unknown status \"doing\""),
-        (&late(json!({ "title": " " })), "cards[1] (id bad): title: must not be blank"),
-        (&late(json!({ "id": "x".repeat(121) })), "id: takes at most 120 characters"),
-        (&late(json!({ "metadata": { "automation": { "boardId": "pay roll" } } })), "is not a board name"),
+        (
+            b"{\"workboardExport\": 99, \"cards\": []}",
+            "a newer workboard wrote it",
+        ),
+        (
+            &late(json!({ "status": "doing" })),
+            "cards[1] (id bad): status: unknown status \"doing\"",
+        ),
+        (
+            &late(json!({ "title": " " })),
+            "cards[1] (id bad): title: must not be blank",
+        ),
+        (
+            &late(json!({ "id": "x".repeat(121) })),
+            "id: takes at most 120 characters",
+        ),
+        (
+            &late(json!({ "metadata": { "automation": { "boardId": "pay roll" } } })),
+            "is not a board name",
+        ),
     ];
     let scene = Scene::default();
     let empty = scene.export();
@@ -59,9 +83,15 @@ fn an_unreadable_card_can_be_skipped_on_request() {
         card("good", json!({})),
         card("good", json!({})),
     ]);
-    let options = ImportOptions { skip_invalid: true, ..ImportOptions::default() };
+    let options = ImportOptions {
+        skip_invalid: true,
+        ..ImportOptions::default()
+    };
     let report = Scene::default().import_bytes(source.to_string(), options).unwrap();
-    assert_eq!((brought(&report, Kind::Cards), skipped(&report, Skip::Unreadable).len()), ([1, 0, 0], 2));
+    assert_eq!(
+        (brought(&report, Kind::Cards), skipped(&report, Skip::Unreadable).len()),
+        ([1, 0, 0], 2)
+    );
     assert_eq!(skipped(&report, Skip::Repeated), ["card good: Card good"]);
 }
 
@@ -69,7 +99,10 @@ fn an_unreadable_card_can_be_skipped_on_request() {
 fn json_as_people_save_it_reads_like_clean_json() {
     let link = |target: Value| json!([{ "id": "l", "type": "relates_to", "createdAt": 5, "targetCardId": target }]);
     let clean = Scene::default();
-    clean.import_json(&cards(&[card("12", json!({ "title": "2027", "metadata": { "links": link(json!("13")) } }))]));
+    clean.import_json(&cards(&[card(
+        "12",
+        json!({ "title": "2027", "metadata": { "links": link(json!("13")) } }),
+    )]));
 
     let fields = json!({
         "id": 12, "title": 2027, "status": " ToDo", "priority": "NORMAL", "position": 1000.0, "createdAt": "1000",
@@ -77,7 +110,13 @@ fn json_as_people_save_it_reads_like_clean_json() {
     });
     let saved = format!("\u{feff}{:#}\n", cards(&[card("12", fields)])).replace('\n', "\r\n");
     let scene = Scene::default();
-    assert!(scene.import_bytes(saved, ImportOptions::default()).unwrap().skipped.is_empty());
+    assert!(
+        scene
+            .import_bytes(saved, ImportOptions::default())
+            .unwrap()
+            .skipped
+            .is_empty()
+    );
     assert_eq!(scene.export(), clean.export());
 }
 
@@ -98,10 +137,16 @@ fn values_at_the_limits_arrive_whole_and_those_past_them_are_reported() {
 
     let report = scene.import_json(&cards(&[source("past", 1)]));
     let adjusted = skipped(&report, Skip::Adjusted);
-    assert_eq!(adjusted[0], "cards[0] (id past): comments[0]: body was cut from 2001 characters to 2000");
+    assert_eq!(
+        adjusted[0],
+        "cards[0] (id past): comments[0]: body was cut from 2001 characters to 2000"
+    );
     let past = scene.card(&id("past"));
     let notes = past.notes.unwrap();
-    assert_eq!((adjusted.len(), past.title.chars().count(), past.labels.len()), (3, 180, 12));
+    assert_eq!(
+        (adjusted.len(), past.title.chars().count(), past.labels.len()),
+        (3, 180, 12)
+    );
     assert!(notes.starts_with(&"請".repeat(181)) && notes.contains("界12") && notes.ends_with(&"n".repeat(4001)));
 }
 
@@ -118,17 +163,34 @@ fn a_bad_part_costs_only_itself() {
     });
     let scene = Scene::default();
     let report = scene.import_json(&cards(&[card("a", fields)]));
-    assert_eq!((skipped(&report, Skip::BadValue).len(), skipped(&report, Skip::Adjusted).len()), (4, 3), "{report:#?}");
+    assert_eq!(
+        (
+            skipped(&report, Skip::BadValue).len(),
+            skipped(&report, Skip::Adjusted).len()
+        ),
+        (4, 3),
+        "{report:#?}"
+    );
     let metadata = &scene.view(&id("a"))["metadata"];
-    let ids: Vec<_> = metadata["artifacts"].as_array().unwrap().iter().map(|artifact| &artifact["id"]).collect();
+    let ids: Vec<_> = metadata["artifacts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|artifact| &artifact["id"])
+        .collect();
     assert_eq!(ids, ["same", "same-2", "same-3"]);
-    assert_eq!((scene.history(&id("a")).as_str(), &metadata["failureCount"]), ("created", &json!(2)));
+    assert_eq!(
+        (scene.history(&id("a")).as_str(), &metadata["failureCount"]),
+        ("created", &json!(2))
+    );
 }
 
 #[test]
 fn half_an_emoji_does_not_cost_the_file() {
     let scene = Scene::default();
-    let source = cards(&[card("a", json!({ "title": "Cut HALF…" }))]).to_string().replace("HALF", r"\ud83d");
+    let source = cards(&[card("a", json!({ "title": "Cut HALF…" }))])
+        .to_string()
+        .replace("HALF", r"\ud83d");
     scene.import_bytes(source, ImportOptions::default()).unwrap();
     assert_eq!(scene.card(&id("a")).title, "Cut \u{fffd}…");
 }
@@ -139,15 +201,24 @@ fn a_sources_text_cannot_steer_the_terminal() {
     let hostile = card("\u{1b}[2J", json!({ "status": "\u{1b}]0;owned\u{7}" }));
     fs::write(install.root().join("in.json"), cards(&[hostile]).to_string()).unwrap();
     let said = install.run(&["import", "in.json"]).failure() + &install.ok(&["import", "in.json", "--skip-invalid"]);
-    assert!(said.contains("owned") && !said.contains(['\u{1b}', '\u{7}']), "{said:?}");
+    assert!(
+        said.contains("owned") && !said.contains(['\u{1b}', '\u{7}']),
+        "{said:?}"
+    );
 }
 
 #[test]
 fn what_a_later_openclaw_adds_is_reported_and_so_are_times_in_seconds() {
     let metadata = json!({ "automation": { "budget": 1 }, "comments": [{ "id": "c", "body": "Hi", "mood": 1 }] });
-    let source = card("a", json!({ "colour": "red", "createdAt": 1_790_000_000, "metadata": metadata }));
+    let source = card(
+        "a",
+        json!({ "colour": "red", "createdAt": 1_790_000_000, "metadata": metadata }),
+    );
     let report = Scene::default().import_json(&json!({ "cards": [source], "sprints": [] }));
-    let keys: Vec<_> = skipped(&report, Skip::Unknown).iter().map(|item| item.split('"').nth(1).unwrap()).collect();
+    let keys: Vec<_> = skipped(&report, Skip::Unknown)
+        .iter()
+        .map(|item| item.split('"').nth(1).unwrap())
+        .collect();
     assert_eq!(keys, ["colour", "mood", "budget", "sprints"]);
     assert!(skipped(&report, Skip::Doubtful)[0].contains("looks like seconds"));
 }

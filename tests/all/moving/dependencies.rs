@@ -9,7 +9,10 @@ use crate::support::scene::Scene;
 
 fn waiting(name: &str, parents: &[&str]) -> Value {
     let link = |parent| json!({ "id": parent, "type": "parent", "targetCardId": parent, "createdAt": 1 });
-    card(name, json!({ "metadata": { "links": parents.iter().map(link).collect::<Vec<_>>() } }))
+    card(
+        name,
+        json!({ "metadata": { "links": parents.iter().map(link).collect::<Vec<_>>() } }),
+    )
 }
 
 /// Parents, open parents and children.
@@ -21,8 +24,11 @@ fn ties(scene: &Scene, name: &str) -> [u32; 3] {
 #[test]
 fn a_child_waits_for_parents_that_come_later_in_the_source() {
     let scene = Scene::default();
-    let cards =
-        [waiting("child", &["open", "done"]), card("open", json!({})), card("done", json!({ "status": "done" }))];
+    let cards = [
+        waiting("child", &["open", "done"]),
+        card("open", json!({})),
+        card("done", json!({ "status": "done" })),
+    ];
     assert!(scene.import_json(&json!({ "cards": cards })).skipped.is_empty());
     assert_eq!((ties(&scene, "child"), ties(&scene, "open")), ([2, 1, 0], [0, 0, 1]));
     assert_eq!(scene.card(&id("child")).updated_at, 2000);
@@ -37,11 +43,17 @@ fn a_child_waits_for_parents_that_come_later_in_the_source() {
 fn a_missing_parent_is_reported_and_is_tied_when_it_arrives() {
     let scene = Scene::default();
     let report = scene.import_json(&json!({ "cards": [waiting("child", &["late", "child"])] }));
-    assert_eq!(skipped(&report, Skip::NoParent), ["card child waits for late", "card child waits for child"]);
+    assert_eq!(
+        skipped(&report, Skip::NoParent),
+        ["card child waits for late", "card child waits for child"]
+    );
     scene.resume("default");
     assert!(scene.pass().promoted.is_empty());
 
-    let late = card("late", json!({ "status": "done", "metadata": { "automation": { "boardId": "other" } } }));
+    let late = card(
+        "late",
+        json!({ "status": "done", "metadata": { "automation": { "boardId": "other" } } }),
+    );
     scene.import_json(&json!({ "cards": [late] }));
     assert_eq!(ties(&scene, "child"), [1, 0, 0]);
     assert!(scene.is_paused("default"), "the child can start now");
@@ -59,7 +71,10 @@ fn a_cycle_is_cut_in_one_place() {
     ];
     let report = scene.import_json(&json!({ "cards": cards }));
     assert_eq!(skipped(&report, Skip::Cycle), ["card c waits for a"]);
-    assert_eq!(["below", "a", "b", "c"].map(|name| ties(&scene, name)), [[1, 1, 0], [1, 1, 1], [1, 1, 1], [1, 1, 1]]);
+    assert_eq!(
+        ["below", "a", "b", "c"].map(|name| ties(&scene, name)),
+        [[1, 1, 0], [1, 1, 1], [1, 1, 1], [1, 1, 1]]
+    );
 }
 
 #[test]

@@ -12,7 +12,12 @@ use crate::support::team::Team;
 #[track_caller]
 fn broken(install: &Install) -> Vec<String> {
     let done = install.run(&["doctor"]);
-    let lines: Vec<_> = done.stdout.lines().filter(|line| line.starts_with("BROKEN")).map(str::to_owned).collect();
+    let lines: Vec<_> = done
+        .stdout
+        .lines()
+        .filter(|line| line.starts_with("BROKEN"))
+        .map(str::to_owned)
+        .collect();
     assert_eq!(done.code, Some(i32::from(!lines.is_empty())), "{done:#?}");
     assert!(!format!("{done:?}").contains(TOKEN));
     lines
@@ -21,7 +26,10 @@ fn broken(install: &Install) -> Vec<String> {
 #[track_caller]
 fn assert_broken(install: &Install, words: &[&str]) {
     let lines = broken(install);
-    assert!(lines.iter().any(|line| words.iter().all(|word| line.contains(word))), "{lines:#?}");
+    assert!(
+        lines.iter().any(|line| words.iter().all(|word| line.contains(word))),
+        "{lines:#?}"
+    );
 }
 
 #[test]
@@ -75,7 +83,11 @@ fn each_agent_must_be_found_start_and_sign_in() {
     install.add_agent("sound", "");
     assert!(install.ok(&["doctor"]).contains("ok      agent sound"));
 
-    install.add_agent_with("stranger", &["--needs", install.root().join("key").to_str().unwrap()], "");
+    install.add_agent_with(
+        "stranger",
+        &["--needs", install.root().join("key").to_str().unwrap()],
+        "",
+    );
     install.configure("[agents.absent]\ncommand = ['no-such-agent']\nisolation = 'none'");
     let lines = broken(&install);
     assert!(
@@ -92,7 +104,8 @@ async fn the_token_intent_and_channel_permissions_are_checked() {
     team.discord.with(|world| world.has_content_intent = true);
     assert_eq!(broken(&team.install), [""; 0]);
 
-    team.discord.with(|world| world.denied.insert(id_of("general"), permission::EMBED_LINKS));
+    team.discord
+        .with(|world| world.denied.insert(id_of("general"), permission::EMBED_LINKS));
     assert_broken(&team.install, &[&id_of("general").to_string(), "Embed Links"]);
     team.install.set_env("DISCORD_TOKEN", "the-client-secret");
     assert_broken(&team.install, &["Reset Token"]);
@@ -103,10 +116,15 @@ async fn the_token_intent_and_channel_permissions_are_checked() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_notice_that_cannot_be_delivered_is_reported_while_the_bot_runs() {
     let team = Team::new().await;
-    team.discord.with(|world| world.denied.insert(id_of("general"), permission::SEND_MESSAGES));
+    team.discord
+        .with(|world| world.denied.insert(id_of("general"), permission::SEND_MESSAGES));
     let _server = team.serve().await;
     let card = team.install.create("Needs a look", &[]);
     team.install.ok(&["move", &card, "--status", "review"]);
-    eventually("the finding", || broken(&team.install).into_iter().find(|line| line.contains("1 notice undelivered")))
-        .await;
+    eventually("the finding", || {
+        broken(&team.install)
+            .into_iter()
+            .find(|line| line.contains("1 notice undelivered"))
+    })
+    .await;
 }

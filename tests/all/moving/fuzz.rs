@@ -19,7 +19,10 @@ const ROUNDS: u64 = 12;
 fn check(source: &[u8], seed: u64) -> bool {
     let scene = Scene::default();
     let empty = scene.export();
-    let options = ImportOptions { skip_invalid: !seed.is_multiple_of(4), ..ImportOptions::default() };
+    let options = ImportOptions {
+        skip_invalid: !seed.is_multiple_of(4),
+        ..ImportOptions::default()
+    };
     match scene.import_bytes(source, options) {
         Err(Error::Invalid(_)) => {
             assert_eq!(scene.export(), empty, "seed {seed}");
@@ -41,15 +44,22 @@ fn check(source: &[u8], seed: u64) -> bool {
 
 fn assert_many_imported(source: &str, imported: u64) {
     println!("{source}: {imported} of {} were imported", rounds(ROUNDS));
-    assert!(imported * 12 >= rounds(ROUNDS), "{source} was too damaged to test more than its refusal");
+    assert!(
+        imported * 12 >= rounds(ROUNDS),
+        "{source} was too damaged to test more than its refusal"
+    );
 }
 
 fn pointers(value: &Value, at: String, all: &mut Vec<String>) {
     match value {
-        Value::Array(items) => {
-            items.iter().enumerate().take(40).for_each(|(index, item)| pointers(item, format!("{at}/{index}"), all))
-        }
-        Value::Object(fields) => fields.iter().for_each(|(key, field)| pointers(field, format!("{at}/{key}"), all)),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .take(40)
+            .for_each(|(index, item)| pointers(item, format!("{at}/{index}"), all)),
+        Value::Object(fields) => fields
+            .iter()
+            .for_each(|(key, field)| pointers(field, format!("{at}/{key}"), all)),
         _ => {}
     }
     // Damage to the top would only ever test that it is refused.
@@ -84,7 +94,11 @@ fn an_export_with_odd_values() {
         let (mut random, mut damaged) = (Rng::with_seed(seed), export.clone());
         for _ in 0..random.usize(1..200) {
             let other = export.pointer(random.choice(&places).unwrap()).unwrap();
-            let value = if random.bool() { other } else { random.choice(odd.as_array().unwrap()).unwrap() };
+            let value = if random.bool() {
+                other
+            } else {
+                random.choice(odd.as_array().unwrap()).unwrap()
+            };
             if let Some(place) = damaged.pointer_mut(random.choice(&places).unwrap()) {
                 *place = value.clone();
             }

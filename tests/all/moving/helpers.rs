@@ -10,7 +10,9 @@ use workboard::transfer::{self, ImportOptions, Kind, Outcomes, Report, Skip};
 use crate::support::scene::Scene;
 
 pub fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/openclaw").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures/openclaw")
+        .join(name)
 }
 
 pub fn fixture_json(name: &str) -> Value {
@@ -23,7 +25,9 @@ pub fn card(id: &str, fields: Value) -> Value {
         "id": id, "title": format!("Card {id}"), "status": "todo", "priority": "normal", "position": 1000,
         "createdAt": 1000, "updatedAt": 2000,
     });
-    card.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    card.as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().unwrap().clone());
     card
 }
 
@@ -32,12 +36,22 @@ pub fn id(text: &str) -> CardId {
 }
 
 pub fn skipped(report: &Report, why: Skip) -> Vec<&str> {
-    report.skipped.get(&why).iter().flat_map(|skipped| &skipped.items).map(String::as_str).collect()
+    report
+        .skipped
+        .get(&why)
+        .iter()
+        .flat_map(|skipped| &skipped.items)
+        .map(String::as_str)
+        .collect()
 }
 
 /// Added, updated and already here.
 pub fn brought(report: &Report, kind: Kind) -> [u64; 3] {
-    let Outcomes { added, updated, already_here } = report.brought.get(&kind).copied().unwrap_or_default();
+    let Outcomes {
+        added,
+        updated,
+        already_here,
+    } = report.brought.get(&kind).copied().unwrap_or_default();
     [added, updated, already_here]
 }
 
@@ -66,7 +80,13 @@ pub fn assert_holds(actual: &Value, expected: &Value, at: &str) {
 
 impl Scene {
     pub fn import_with(&self, path: &Path, options: ImportOptions) -> Result<Report> {
-        self.block_on(transfer::import(&self.store, &self.grant, path, options, ProgressBar::hidden()))
+        self.block_on(transfer::import(
+            &self.store,
+            &self.grant,
+            path,
+            options,
+            ProgressBar::hidden(),
+        ))
     }
 
     pub fn import(&self, path: &Path) -> Result<Report> {
@@ -81,7 +101,8 @@ impl Scene {
 
     #[track_caller]
     pub fn import_json(&self, document: &Value) -> Report {
-        self.import_bytes(document.to_string(), ImportOptions::default()).unwrap()
+        self.import_bytes(document.to_string(), ImportOptions::default())
+            .unwrap()
     }
 
     /// Without the time of the export.

@@ -19,12 +19,19 @@ use crate::support::scene::{Scene, refusal};
 const CLAIMED: &str = "a724febd-8f6a-484e-ae79-dcac2f2105be";
 
 fn find<'a>(list: &'a Value, id: &Value) -> &'a Value {
-    list.as_array().unwrap().iter().find(|record| record["id"] == *id).unwrap_or_else(|| panic!("{id} is missing"))
+    list.as_array()
+        .unwrap()
+        .iter()
+        .find(|record| record["id"] == *id)
+        .unwrap_or_else(|| panic!("{id} is missing"))
 }
 
 #[track_caller]
 fn assert_has_cards(export: &Value, cards: &Value) {
-    assert_eq!(export["cards"].as_array().unwrap().len(), cards.as_array().unwrap().len());
+    assert_eq!(
+        export["cards"].as_array().unwrap().len(),
+        cards.as_array().unwrap().len()
+    );
     for mut card in cards.as_array().unwrap().clone() {
         if let Some(Value::Object(automation)) = card.pointer_mut("/metadata/automation") {
             automation.remove("workspaceAccess");
@@ -35,7 +42,11 @@ fn assert_has_cards(export: &Value, cards: &Value) {
         if card["metadata"] == json!({}) {
             card["metadata"] = Value::Null;
         }
-        assert_holds(find(&export["cards"], &card["id"]), &card, card["title"].as_str().unwrap());
+        assert_holds(
+            find(&export["cards"], &card["id"]),
+            &card,
+            card["title"].as_str().unwrap(),
+        );
     }
 }
 
@@ -54,13 +65,22 @@ fn the_database_arrives_with_every_field() {
     let report = scene.import(&fixture("workboard.sqlite")).unwrap();
     let export = scene.export();
     assert_has_cards(&export, &fixture_json("cards.export.json")["cards"]);
-    assert_eq!(export["subscriptions"], fixture_json("notifications.list.json")["subscriptions"]);
+    assert_eq!(
+        export["subscriptions"],
+        fixture_json("notifications.list.json")["subscriptions"]
+    );
     for theirs in fixture_json("attachments.get.json").as_array().unwrap() {
-        assert_eq!(find(&export["attachments"], &theirs["attachment"]["id"])["contentBase64"], theirs["contentBase64"]);
+        assert_eq!(
+            find(&export["attachments"], &theirs["attachment"]["id"])["contentBase64"],
+            theirs["contentBase64"]
+        );
     }
     let boards = serde_json::to_value(scene.read(board::list_boards).unwrap()).unwrap();
     assert_eq!(boards, fixture_json("boards.list.json")["boards"]);
-    assert_eq!(report.skipped.keys().collect::<Vec<_>>(), [&Skip::Claim, &Skip::Workspace]);
+    assert_eq!(
+        report.skipped.keys().collect::<Vec<_>>(),
+        [&Skip::Claim, &Skip::Workspace]
+    );
 }
 
 #[test]
@@ -68,14 +88,25 @@ fn imported_cards_are_listed_in_openclaws_order_and_can_be_searched() {
     let scene = Scene::default();
     scene.import(&fixture("workboard.sqlite")).unwrap();
     let titles = |search: Option<&str>| -> Vec<Value> {
-        let filter = Filter { include_archived: true, search: search.map(str::to_owned), ..Filter::default() };
-        let page = scene.read(|tx| tx.summaries(&filter, Order::Columns, None, 100)).unwrap();
+        let filter = Filter {
+            include_archived: true,
+            search: search.map(str::to_owned),
+            ..Filter::default()
+        };
+        let page = scene
+            .read(|tx| tx.summaries(&filter, Order::Columns, None, 100))
+            .unwrap();
         page.items.into_iter().map(|card| card.title.into()).collect()
     };
     let theirs = fixture_json("cards.export.json");
     assert_eq!(
         titles(None),
-        theirs["cards"].as_array().unwrap().iter().map(|card| card["title"].clone()).collect::<Vec<_>>()
+        theirs["cards"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|card| card["title"].clone())
+            .collect::<Vec<_>>()
     );
     assert_eq!(titles(Some("不稳定")), ["修复不稳定的重连测试"]);
 }
@@ -88,7 +119,10 @@ fn its_export_has_no_bytes_until_the_database_supplies_them() {
     assert_eq!(skipped(&report, Skip::NoBytes).len(), 3);
 
     let report = scene.import(&fixture("workboard.sqlite")).unwrap();
-    assert_eq!((brought(&report, Kind::Cards), brought(&report, Kind::Attachments)), ([0, 0, 28], [3, 0, 0]));
+    assert_eq!(
+        (brought(&report, Kind::Cards), brought(&report, Kind::Attachments)),
+        ([0, 0, 28], [3, 0, 0])
+    );
 }
 
 #[test]
@@ -100,9 +134,15 @@ fn the_legacy_layout_arrives_as_openclaw_itself_migrates_it() {
         assert_has_cards(&export, &expected["export"]["cards"]);
         assert!(!export.to_string().contains("another plugin"));
         if name == "legacy-all" {
-            assert_eq!(skipped(&report, Skip::Unreadable), ["workboard.cards row malformed: its version is 2, not 1"]);
+            assert_eq!(
+                skipped(&report, Skip::Unreadable),
+                ["workboard.cards row malformed: its version is 2, not 1"]
+            );
             assert_eq!(skipped(&report, Skip::Unattached), ["attachment orphan"]);
-            assert_eq!(export["attachments"][0]["contentBase64"], "2b7bjNmI2LPYqiDZgtiv24zZhduM");
+            assert_eq!(
+                export["attachments"][0]["contentBase64"],
+                "2b7bjNmI2LPYqiDZgtiv24zZhduM"
+            );
             assert_eq!(
                 (&export["boards"][0]["id"], &export["subscriptions"][0]["target"]),
                 (&json!("attic"), &json!("room-1"))
@@ -125,10 +165,16 @@ fn a_state_folder_yields_every_board_in_it_but_not_expired_rows_or_migrated_copi
         fs::copy(fixture(from), to).unwrap();
     }
     let expire = "UPDATE plugin_state_entries SET expires_at = 1 WHERE value_json LIKE '%Archived idea%'";
-    Connection::open(folder.path().join("state/openclaw.sqlite")).unwrap().execute_batch(expire).unwrap();
+    Connection::open(folder.path().join("state/openclaw.sqlite"))
+        .unwrap()
+        .execute_batch(expire)
+        .unwrap();
 
     let report = Scene::default().import(folder.path()).unwrap();
-    assert_eq!((brought(&report, Kind::Cards), skipped(&report, Skip::Expired).len()), ([28 + 6, 0, 0], 1));
+    assert_eq!(
+        (brought(&report, Kind::Cards), skipped(&report, Skip::Expired).len()),
+        ([28 + 6, 0, 0], 1)
+    );
 }
 
 #[test]
@@ -149,11 +195,17 @@ fn an_older_schema_and_stray_rows_cost_only_what_is_missing() {
     let scene = Scene::default();
     let report = scene.import(&path).unwrap();
     assert_eq!(brought(&report, Kind::Cards), [28, 0, 0]);
-    assert_eq!(skipped(&report, Skip::Unknown), ["rows of the table workboard_novelties: 1"]);
+    assert_eq!(
+        skipped(&report, Skip::Unknown),
+        ["rows of the table workboard_novelties: 1"]
+    );
     assert_eq!(skipped(&report, Skip::Unattached).len(), 2);
     assert!(skipped(&report, Skip::BadValue)[0].contains("automation"));
     let card = scene.card(&id(CLAIMED));
-    assert_eq!((card.board.as_str(), card.position, card.tally.events), ("docs-fa", 2, 8));
+    assert_eq!(
+        (card.board.as_str(), card.position, card.tally.events),
+        ("docs-fa", 2, 8)
+    );
 }
 
 #[test]
@@ -194,7 +246,10 @@ fn subscriptions_go_on_from_their_cursors() {
     scene.import(&fixture("workboard.sqlite")).unwrap();
     let unread = |subscription: &str| {
         let request: FeedRequest = params(&json!({ "subscriptionId": subscription })).unwrap();
-        scene.read(|tx| board::notification_events(tx, &request)).unwrap().events
+        scene
+            .read(|tx| board::notification_events(tx, &request))
+            .unwrap()
+            .events
     };
     let after_cursor = unread("d970e904-cb9b-47ae-a95e-9fa116e70851");
     assert!(!after_cursor.is_empty() && after_cursor.iter().all(|event| event.created_at > 1_789_977_695_686));
@@ -213,7 +268,11 @@ fn imported_keys_and_rights_grant_nothing() {
     scene.import(&fixture("workboard.sqlite")).unwrap();
 
     let card = scene.card(&id(CLAIMED));
-    assert!(!scene.read(|tx| tx.key_proves_claim(&card, &token.parse::<ClaimKey>()?.hash())).unwrap());
+    assert!(
+        !scene
+            .read(|tx| tx.key_proves_claim(&card, &token.parse::<ClaimKey>()?.hash()))
+            .unwrap()
+    );
     assert_eq!(card.metadata.automation.workspace_access, None);
     assert!(!scene.export().to_string().contains(&token));
 }
@@ -226,7 +285,13 @@ fn nothing_moves_by_itself_until_the_board_is_resumed() {
         report.paused.iter().map(|board| board.as_str()).collect::<Vec<_>>(),
         ["default", "docs-fa", "platform"]
     );
-    assert!(scene.read(|tx| tx.events_after(0, 10_000)).unwrap().iter().all(|event| event.imported));
+    assert!(
+        scene
+            .read(|tx| tx.events_after(0, 10_000))
+            .unwrap()
+            .iter()
+            .all(|event| event.imported)
+    );
 
     let mut unasked = scene.clone();
     unasked.grant = scene.gate.system();
@@ -234,7 +299,10 @@ fn nothing_moves_by_itself_until_the_board_is_resumed() {
     assert!(unasked.pass().blocked.is_empty());
     scene.resume("platform");
     assert_eq!(unasked.pass().blocked.len(), 1, "its claim expired long ago");
-    assert_eq!(scene.status(&id("a964c7ec-eb6b-47e1-a636-2b90dae0501f")), Status::Blocked);
+    assert_eq!(
+        scene.status(&id("a964c7ec-eb6b-47e1-a636-2b90dae0501f")),
+        Status::Blocked
+    );
 }
 
 #[test]
@@ -242,7 +310,10 @@ fn the_command_says_what_it_did_and_a_dry_run_says_the_same() {
     let install = Install::new();
     fs::copy(fixture("legacy-all.sqlite"), install.root().join("state.sqlite")).unwrap();
     let rehearsed = install.json(&["import", "state.sqlite", "--dry-run"]);
-    assert_eq!((&rehearsed["brought"]["cards"]["added"], install.cards().len()), (&json!(8), 0));
+    assert_eq!(
+        (&rehearsed["brought"]["cards"]["added"], install.cards().len()),
+        (&json!(8), 0)
+    );
     insta::assert_snapshot!(install.ok(&["import", "state.sqlite"]), @r"
     Imported state.sqlite
       cards          8 added

@@ -21,13 +21,22 @@ fn fixture(version: &str, extension: &str) -> PathBuf {
 
 fn schema(database: &Path) -> Vec<String> {
     let connection = rusqlite::Connection::open(database).unwrap();
-    let mut statement = connection.prepare("SELECT sql FROM sqlite_schema WHERE sql NOT NULL ORDER BY name").unwrap();
-    statement.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    let mut statement = connection
+        .prepare("SELECT sql FROM sqlite_schema WHERE sql NOT NULL ORDER BY name")
+        .unwrap();
+    statement
+        .query_map([], |row| row.get(0))
+        .unwrap()
+        .map(Result::unwrap)
+        .collect()
 }
 
 #[test]
 fn the_database_of_every_release_opens_whole() {
-    assert!(fixture(env!("CARGO_PKG_VERSION"), "db").exists(), "write this release's fixture");
+    assert!(
+        fixture(env!("CARGO_PKG_VERSION"), "db").exists(),
+        "write this release's fixture"
+    );
     let fresh = Install::new();
     fresh.create("Makes the file", &[]);
 
@@ -38,7 +47,11 @@ fn the_database_of_every_release_opens_whole() {
         let then: Value = serde_json::from_slice(&fs::read(database.with_extension("json")).unwrap()).unwrap();
         let now: Value = serde_json::from_str(&install.ok(&["export"])).unwrap();
         assert_holds(&now, &then, &database.display().to_string());
-        assert_eq!(schema(&install.database()), schema(&fresh.database()), "the schema changed without a migration");
+        assert_eq!(
+            schema(&install.database()),
+            schema(&fresh.database()),
+            "the schema changed without a migration"
+        );
 
         assert_eq!(install.cards().len(), then["cards"].as_array().unwrap().len());
         assert!(install.chat(&["list --search 求書の"]).contains("請求書の合計"));

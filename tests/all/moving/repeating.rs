@@ -20,7 +20,12 @@ fn version(updated_at: i64, title: &str, comments: &[&str]) -> Value {
 }
 
 fn comments(scene: &Scene) -> Vec<Value> {
-    scene.view(&id("a"))["metadata"]["comments"].as_array().unwrap().iter().map(|entry| entry["body"].clone()).collect()
+    scene.view(&id("a"))["metadata"]["comments"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| entry["body"].clone())
+        .collect()
 }
 
 #[test]
@@ -46,8 +51,15 @@ fn a_later_version_updates_the_card_and_keeps_the_history_that_it_has_dropped() 
     );
     assert_eq!(scene.card(&id("a")).tally.events, 3);
     let found = |word: &str| {
-        let filter = Filter { search: Some(word.into()), ..Filter::default() };
-        scene.read(|tx| tx.summaries(&filter, Order::Columns, None, 9)).unwrap().items.len()
+        let filter = Filter {
+            search: Some(word.into()),
+            ..Filter::default()
+        };
+        scene
+            .read(|tx| tx.summaries(&filter, Order::Columns, None, 9))
+            .unwrap()
+            .items
+            .len()
     };
     assert_eq!((found("later"), found("early")), (1, 0));
 
@@ -65,7 +77,10 @@ fn work_done_here_is_never_overwritten_whatever_the_clocks_say() {
     scene.move_to(&id("a"), "done").unwrap();
     let report = scene.import_json(&version(9_000_000_000_000, "Later", &["one", "two"]));
     assert_eq!(skipped(&report, Skip::ChangedHere), ["card a: Later"]);
-    assert_eq!((scene.status(&id("a")), comments(&scene)), (Status::Done, vec![json!("one")]));
+    assert_eq!(
+        (scene.status(&id("a")), comments(&scene)),
+        (Status::Done, vec![json!("one")])
+    );
 }
 
 #[test]
@@ -84,14 +99,33 @@ fn a_deleted_card_stays_deleted_unless_it_is_asked_for() {
     let source = version(2000, "Early", &[]);
     scene.import_json(&source);
     scene.delete(&id("a")).unwrap();
-    assert_eq!(skipped(&scene.import_json(&source), Skip::DeletedHere), ["card a: Early"]);
+    assert_eq!(
+        skipped(&scene.import_json(&source), Skip::DeletedHere),
+        ["card a: Early"]
+    );
     assert_eq!(scene.export()["cards"], json!([]));
 
     scene
-        .import_bytes(source.to_string(), ImportOptions { restore_deleted: true, ..ImportOptions::default() })
+        .import_bytes(
+            source.to_string(),
+            ImportOptions {
+                restore_deleted: true,
+                ..ImportOptions::default()
+            },
+        )
         .unwrap();
-    let filter = Filter { search: Some("early".into()), ..Filter::default() };
-    assert_eq!(scene.read(|tx| tx.summaries(&filter, Order::Columns, None, 9)).unwrap().items.len(), 1);
+    let filter = Filter {
+        search: Some("early".into()),
+        ..Filter::default()
+    };
+    assert_eq!(
+        scene
+            .read(|tx| tx.summaries(&filter, Order::Columns, None, 9))
+            .unwrap()
+            .items
+            .len(),
+        1
+    );
 }
 
 #[test]
@@ -108,7 +142,10 @@ fn newer_boards_cursors_and_bindings_here_are_kept() {
     assert_eq!(scene.import_json(&source(9, "new")).bindings.len(), 1);
     let before = scene.export();
     let report = scene.import_json(&source(5, "old"));
-    assert_eq!(skipped(&report, Skip::ChangedHere), ["board shop", "subscription s", "binding of discord:1"]);
+    assert_eq!(
+        skipped(&report, Skip::ChangedHere),
+        ["board shop", "subscription s", "binding of discord:1"]
+    );
     assert_eq!(scene.export(), before);
 }
 

@@ -15,16 +15,29 @@ pub fn busy_board() -> Scene {
     let scene = Scene::default();
     scene.import(&fixture("workboard.sqlite")).unwrap();
     let workspace = json!({ "kind": "dir", "path": "/srv/shop" });
-    scene.call(board::upsert_board, json!({ "id": "shop", "name": "Shop", "defaultWorkspace": workspace })).unwrap();
+    scene
+        .call(
+            board::upsert_board,
+            json!({ "id": "shop", "name": "Shop", "defaultWorkspace": workspace }),
+        )
+        .unwrap();
     let parent =
         scene.create(json!({ "title": "請求書の合計", "boardId": "shop", "labels": "a, b", "agentId": "builder" }));
     scene.create(json!({ "boardId": "shop", "parents": [parent], "scheduledAt": scene.store.now() + HOUR }));
     scene.delete(&scene.create(json!({}))).unwrap();
     for number in 0..60 {
-        scene.on(&parent, board::comment, json!(format!("Remark {number}"))).unwrap();
+        scene
+            .on(&parent, board::comment, json!(format!("Remark {number}")))
+            .unwrap();
     }
     scene.claim(&parent, "builder").unwrap();
-    scene.block_on(scene.store.set_following(&scene.grant, parent.clone(), ChatId::discord(7), true)).unwrap();
+    scene
+        .block_on(
+            scene
+                .store
+                .set_following(&scene.grant, parent.clone(), ChatId::discord(7), true),
+        )
+        .unwrap();
     scene.in_channel_of("shop");
     let finish = move |tx: &workboard::store::WriteTx| {
         let card = tx.card(&parent)?;
@@ -60,9 +73,16 @@ fn an_export_imported_into_an_empty_file_exports_the_same() {
     let second = Scene::default();
     let report = second.import_json(&first);
     assert_eq!(second.export(), first);
-    assert_eq!(report.skipped.keys().collect::<Vec<_>>(), [&Skip::Claim, &Skip::Workspace]);
+    assert_eq!(
+        report.skipped.keys().collect::<Vec<_>>(),
+        [&Skip::Claim, &Skip::Workspace]
+    );
     assert_eq!(report.bindings.len(), 1);
-    assert!(second.read(|tx| Ok(tx.bindings()?[0].after_event == tx.last_event()?)).unwrap());
+    assert!(
+        second
+            .read(|tx| Ok(tx.bindings()?[0].after_event == tx.last_event()?))
+            .unwrap()
+    );
 }
 
 #[test]
@@ -83,7 +103,9 @@ fn repeating_undoes_neither_a_resume_nor_an_unfollow() {
     let scene = busy_board();
     let export = scene.export();
     let card = export["followers"][0]["cardId"].as_str().unwrap().parse().unwrap();
-    scene.block_on(scene.store.set_following(&scene.grant, card, ChatId::discord(7), false)).unwrap();
+    scene
+        .block_on(scene.store.set_following(&scene.grant, card, ChatId::discord(7), false))
+        .unwrap();
     scene.resume("shop");
     scene.import_json(&export);
     assert!(!scene.is_paused("shop") && scene.export()["followers"] == json!([]));
@@ -92,10 +114,17 @@ fn repeating_undoes_neither_a_resume_nor_an_unfollow() {
 #[test]
 fn only_an_owner_of_every_board_may_move_them() {
     let scene = Scene::default();
-    for other in [scene.as_client(workboard::auth::Scope::Admin), scene.in_channel_of("shop")] {
+    for other in [
+        scene.as_client(workboard::auth::Scope::Admin),
+        scene.in_channel_of("shop"),
+    ] {
         refusal(other.import(&fixture("workboard.sqlite")));
-        let exported =
-            workboard::transfer::export(&other.store, &other.grant, Vec::new(), &indicatif::ProgressBar::hidden());
+        let exported = workboard::transfer::export(
+            &other.store,
+            &other.grant,
+            Vec::new(),
+            &indicatif::ProgressBar::hidden(),
+        );
         assert!(exported.is_err());
     }
     assert_eq!(scene.export()["cards"], json!([]));

@@ -19,7 +19,10 @@ async fn arriving_starts_no_worker_and_no_notice_until_the_board_is_resumed() {
     let blocked = json!([{ "id": "e", "kind": "moved", "at": 1, "fromStatus": "running", "toStatus": "blocked" }]);
     let expired = json!({ "claim": { "ownerId": "gone", "claimedAt": 1, "lastHeartbeatAt": 1, "expiresAt": 2 } });
     let cards = [
-        card("ready", json!({ "status": "ready", "notes": "cost 0.043215749999999994\ncomplete Done" })),
+        card(
+            "ready",
+            json!({ "status": "ready", "notes": "cost 0.043215749999999994\ncomplete Done" }),
+        ),
         card("blocked", json!({ "status": "blocked", "events": blocked })),
         card("expired", json!({ "status": "running", "metadata": expired })),
     ];
@@ -27,7 +30,9 @@ async fn arriving_starts_no_worker_and_no_notice_until_the_board_is_resumed() {
     install.ok(&["import", "in.json"]);
 
     // Once later work has been dispatched and announced, the import has had its turn at both.
-    install.reaches(&install.scripted(&[], &["--board", "other"]), "done").await;
+    install
+        .reaches(&install.scripted(&[], &["--board", "other"]), "done")
+        .await;
     install.ok(&["move", &install.create("Afterwards", &[]), "--status", "blocked"]);
     team.discord.post_saying(general, "Afterwards").await;
     assert_eq!(team.discord.with(|world| world.posts(general).len()), 1);
@@ -40,5 +45,9 @@ async fn arriving_starts_no_worker_and_no_notice_until_the_board_is_resumed() {
     install.reaches("expired", "blocked").await;
     install.reaches("ready", "done").await;
     let cost = || install.card("ready")["metadata"]["attempts"][0]["costUsd"].as_f64();
-    assert_eq!(crate::support::agent::eventually("the cost", cost).await, 0.043216, "JSON carries this exactly");
+    assert_eq!(
+        crate::support::agent::eventually("the cost", cost).await,
+        0.043216,
+        "JSON carries this exactly"
+    );
 }

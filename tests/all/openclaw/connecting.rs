@@ -47,7 +47,11 @@ async fn each_mistake_in_the_set_up_holds_the_agent_and_names_its_fix() {
     let mistakes: [(Mistake, &str, &str); 5] = [
         (|state| state.token = Some("another".into()), "", "refused the token"),
         (|state| state.grants_scopes = false, "", "did not grant operator.read"),
-        (|state| state.agents = vec!["work", "home"], "", "Set `agent_id` to one of: work, home"),
+        (
+            |state| state.agents = vec!["work", "home"],
+            "",
+            "Set `agent_id` to one of: work, home",
+        ),
         (|state| state.down = true, "", "No OpenClaw Gateway answers"),
         (|_| {}, "model = 'elsewhere/one'", "Write `model` as provider/model"),
     ];
@@ -63,11 +67,18 @@ async fn a_missing_token_or_gateway_holds_the_agent() {
     // Bound and not listening, so that the port is ours and refuses.
     let closed = TcpSocket::new_v4().unwrap();
     closed.bind(([127, 0, 0, 1], 0).into()).unwrap();
-    for (scheme, token, fix) in
-        [("ws", TOKEN, "Start it"), ("wss", TOKEN, "Start it"), ("ws", " ", "(CLAW_TOKEN) is not set")]
-    {
+    for (scheme, token, fix) in [
+        ("ws", TOKEN, "Start it"),
+        ("wss", TOKEN, "Start it"),
+        ("ws", " ", "(CLAW_TOKEN) is not set"),
+    ] {
         let mut install = Install::new();
-        add_agent(&mut install, "main", &format!("{scheme}://{}", closed.local_addr().unwrap()), "");
+        add_agent(
+            &mut install,
+            "main",
+            &format!("{scheme}://{}", closed.local_addr().unwrap()),
+            "",
+        );
         install.set_env("CLAW_TOKEN", token);
         assert_holds(held_because(&Gateway::on(install).await).await, fix);
     }

@@ -14,16 +14,31 @@ const SESSION: &str = "agent:main:main";
 fn report(scene: &Scene, state: SessionState, run: Option<&str>) -> SessionReport {
     scene.advance(SECOND);
     let (at, session_key) = (scene.store.now(), Some(SESSION.into()));
-    SessionReport { state, at, session_key, run_id: run.map(Into::into), task_id: None, error: None }
+    SessionReport {
+        state,
+        at,
+        session_key,
+        run_id: run.map(Into::into),
+        task_id: None,
+        error: None,
+    }
 }
 
 /// The cards that it changed.
 fn hear(scene: &Scene, report: &SessionReport) -> Vec<CardId> {
     let follow = |card: workboard::model::Card| {
         let report = report.clone();
-        scene.write(move |tx| board::follow_session(tx, &card.id, &report)).unwrap().id
+        scene
+            .write(move |tx| board::follow_session(tx, &card.id, &report))
+            .unwrap()
+            .id
     };
-    scene.read(|tx| board::cards_behind(tx, report)).unwrap().into_iter().map(follow).collect()
+    scene
+        .read(|tx| board::cards_behind(tx, report))
+        .unwrap()
+        .into_iter()
+        .map(follow)
+        .collect()
 }
 
 fn attempts(scene: &Scene, id: &CardId) -> String {
@@ -51,8 +66,16 @@ fn each_state_moves_a_card_only_from_its_own_columns() {
         hear(&scene, &said);
         for (status, id) in cards {
             let card = scene.card(&id);
-            assert_eq!(card.status.as_str(), if from.contains(status) { column } else { status }, "{state} {status}");
-            assert_eq!(card.execution.map(|run| run.status.as_str()), execution, "{state} {status}");
+            assert_eq!(
+                card.status.as_str(),
+                if from.contains(status) { column } else { status },
+                "{state} {status}"
+            );
+            assert_eq!(
+                card.execution.map(|run| run.status.as_str()),
+                execution,
+                "{state} {status}"
+            );
             assert_eq!(card.metadata.stale.is_some(), state == Stale);
         }
         assert_eq!(hear(&scene, &said), [], "a repeated {state} changes nothing");
@@ -87,9 +110,13 @@ fn a_late_report_does_not_bring_a_run_back() {
 fn each_run_is_one_attempt_even_if_its_end_was_missed() {
     let scene = Scene::default();
     let id = scene.create(json!({ "sessionKey": SESSION }));
-    for (state, run) in
-        [(Active, Some("a")), (Active, Some("b")), (Stale, None), (Finished, Some("b")), (Failed, Some("c"))]
-    {
+    for (state, run) in [
+        (Active, Some("a")),
+        (Active, Some("b")),
+        (Stale, None),
+        (Finished, Some("b")),
+        (Failed, Some("c")),
+    ] {
         hear(&scene, &report(&scene, state, run));
     }
     assert_eq!(attempts(&scene, &id), "a=stopped b=succeeded c=blocked");
@@ -101,8 +128,10 @@ fn a_card_that_names_a_run_or_a_task_waits_for_that_one() {
     for link in ["runId", "taskId"] {
         let scene = Scene::default();
         let id = scene.create(json!({ "sessionKey": SESSION, link: "ours" }));
-        let of_task =
-            |state, name: &str| SessionReport { task_id: Some(name.into()), ..report(&scene, state, Some(name)) };
+        let of_task = |state, name: &str| SessionReport {
+            task_id: Some(name.into()),
+            ..report(&scene, state, Some(name))
+        };
         assert_eq!(hear(&scene, &of_task(Active, "other")), []);
         hear(&scene, &of_task(Finished, "ours"));
         hear(&scene, &of_task(Active, "next"));
@@ -118,8 +147,17 @@ fn a_dispatch_key_finds_its_card_with_or_without_the_link() {
         let key = link.map(|key| key.replace("{id}", id.as_str()));
         scene.on(&id, board::update, json!({ "sessionKey": key })).unwrap();
         let session_key = Some(format!("agent:main:subagent:workboard-default-{id}"));
-        hear(&scene, &SessionReport { session_key: session_key.clone(), ..report(&scene, Active, None) });
-        assert_eq!(scene.card(&id).session_key == session_key, link != Some("agent:main:other"));
+        hear(
+            &scene,
+            &SessionReport {
+                session_key: session_key.clone(),
+                ..report(&scene, Active, None)
+            },
+        );
+        assert_eq!(
+            scene.card(&id).session_key == session_key,
+            link != Some("agent:main:other")
+        );
     }
 }
 
@@ -129,7 +167,10 @@ fn stale_is_announced_once_and_cleared_by_any_sign_of_life() {
     let id = scene.create(json!({ "sessionKey": SESSION }));
     hear(&scene, &report(&scene, Stale, None));
     hear(&scene, &report(&scene, Stale, None));
-    assert_eq!(scene.view(&id)["metadata"]["notifications"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        scene.view(&id)["metadata"]["notifications"].as_array().unwrap().len(),
+        1
+    );
     hear(&scene, &report(&scene, Active, None));
     assert_eq!(scene.card(&id).metadata.stale, None);
 }
@@ -139,9 +180,18 @@ fn a_failed_session_drops_the_claim_and_tells_subscribers_why() {
     let scene = Scene::default();
     let id = scene.create(json!({ "sessionKey": SESSION }));
     scene.claim(&id, "main").unwrap();
-    hear(&scene, &SessionReport { error: Some("no credit".into()), ..report(&scene, Failed, None) });
+    hear(
+        &scene,
+        &SessionReport {
+            error: Some("no credit".into()),
+            ..report(&scene, Failed, None)
+        },
+    );
     assert_eq!(scene.card(&id).metadata.claim, None);
-    assert_eq!(scene.view(&id)["metadata"]["notifications"][0]["message"], "The linked session failed: no credit");
+    assert_eq!(
+        scene.view(&id)["metadata"]["notifications"][0]["message"],
+        "The linked session failed: no credit"
+    );
 }
 
 #[test]
@@ -150,7 +200,10 @@ fn neither_an_archived_card_nor_one_that_waits_for_a_parent_is_moved() {
     let archived = scene.create(json!({ "sessionKey": SESSION }));
     scene.on(&archived, board::archive, json!(true)).unwrap();
     let child = scene.create(json!({ "sessionKey": SESSION, "parents": [scene.create(json!({}))] }));
-    assert_eq!(hear(&scene, &report(&scene, Finished, None)), std::slice::from_ref(&child));
+    assert_eq!(
+        hear(&scene, &report(&scene, Finished, None)),
+        std::slice::from_ref(&child)
+    );
     assert_eq!(scene.status(&child), Status::Todo);
 }
 

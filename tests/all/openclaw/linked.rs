@@ -38,7 +38,11 @@ async fn a_sweep_reads_each_kind_of_session() {
     let sessions = [
         (json!({ "status": "running", "updatedAt": ago(31) }), "running", true),
         (json!({ "status": "running", "updatedAt": ago(25) }), "running", false),
-        (json!({ "status": "running", "updatedAt": ago(600), "hasActiveRun": true }), "running", false),
+        (
+            json!({ "status": "running", "updatedAt": ago(600), "hasActiveRun": true }),
+            "running",
+            false,
+        ),
         (json!({ "status": "queued" }), "running", false),
         (json!({ "status": "done", "updatedAt": ago(6000) }), "review", false),
         (json!({ "status": "done", "abortedLastRun": true }), "blocked", false),
@@ -56,7 +60,11 @@ async fn a_sweep_reads_each_kind_of_session() {
     rig.sweep().await;
     for (id, session, status, stale) in expected {
         let card = rig.ours.install.card(&id);
-        assert_eq!((&card["status"], card["metadata"]["stale"].is_object()), (&json!(status), stale), "{session}");
+        assert_eq!(
+            (&card["status"], card["metadata"]["stale"].is_object()),
+            (&json!(status), stale),
+            "{session}"
+        );
     }
 }
 
@@ -67,7 +75,8 @@ async fn a_queued_task_counts_as_running_and_is_found_by_either_id() {
     let by_run = linked(&rig, json!({ "runId": "run-1" })).await;
     rig.sweep().await;
     for (task, column) in [("queued", "running"), ("completed", "review")] {
-        rig.claw.with(|state| state.put_task("task-1", json!({ "status": task, "runId": "run-1" })));
+        rig.claw
+            .with(|state| state.put_task("task-1", json!({ "status": task, "runId": "run-1" })));
         rig.reaches(&by_task, column).await;
         rig.reaches(&by_run, column).await;
     }
@@ -76,7 +85,11 @@ async fn a_queued_task_counts_as_running_and_is_found_by_either_id() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_board_that_the_agent_does_not_serve_learns_nothing_of_its_sessions() {
     let rig = Rig::new().await;
-    let id = linked(&rig, json!({ "sessionKey": SESSION, "taskId": "task-1", "boardId": "payroll" })).await;
+    let id = linked(
+        &rig,
+        json!({ "sessionKey": SESSION, "taskId": "task-1", "boardId": "payroll" }),
+    )
+    .await;
     let before = rig.ours.install.card(&id);
     rig.claw.with(|state| {
         state.set_session(SESSION, json!({ "status": "failed" }));
@@ -97,7 +110,10 @@ async fn a_card_whose_session_is_missing_keeps_its_link_and_starts_afresh() {
     rig.claw.with(|state| state.sessions.remove(SESSION));
     rig.sweep().await;
     let card = rig.ours.install.card(&id);
-    assert_eq!((&card["status"], &card["sessionKey"]), (&json!("running"), &json!(SESSION)));
+    assert_eq!(
+        (&card["status"], &card["sessionKey"]),
+        (&json!("running"), &json!(SESSION))
+    );
     rig.say(&format!("start {id}")).await;
     assert_eq!(rig.claw.run(1).await.line("Card id: "), id);
 }

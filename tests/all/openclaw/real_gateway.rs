@@ -49,9 +49,17 @@ fn configure(home: &Path, port: u16, model: &Model, ours: &Gateway) {
 
 async fn start(home: &Path) -> Process {
     let mut command = Command::new("openclaw");
-    command.args(["gateway", "run"]).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+    command
+        .args(["gateway", "run"])
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap());
     command.envs(["HOME", "TMPDIR", "OPENCLAW_STATE_DIR"].map(|name| (name, home)));
-    let switches = ["OPENCLAW_NO_AUTO_UPDATE", "DO_NOT_TRACK", "OPENCLAW_DISABLE_BONJOUR", "OPENCLAW_NO_RESPAWN"];
+    let switches = [
+        "OPENCLAW_NO_AUTO_UPDATE",
+        "DO_NOT_TRACK",
+        "OPENCLAW_DISABLE_BONJOUR",
+        "OPENCLAW_NO_RESPAWN",
+    ];
     command.envs(switches.map(|name| (name, "1")));
     let gateway = Process::spawn(command);
     gateway.printed("[gateway] ready").await;
@@ -75,11 +83,17 @@ async fn dispatch(ours: &Gateway, model: &Model, turns: &[Turn]) -> String {
 
 /// A command that writes its process id to `file`, and lasts as long as that file does.
 fn hang(file: &Path) -> Turn {
-    Turn::Shell(format!("echo $$ > {0}; while [ -e {0} ]; do sleep 1; done", file.display()))
+    Turn::Shell(format!(
+        "echo $$ > {0}; while [ -e {0} ]; do sleep 1; done",
+        file.display()
+    ))
 }
 
 async fn hanging(file: &Path) -> Value {
-    eventually("the agent runs its command", || fs::read_to_string(file).ok()?.parse().ok()).await
+    eventually("the agent runs its command", || {
+        fs::read_to_string(file).ok()?.parse().ok()
+    })
+    .await
 }
 
 /// One test, since a Gateway takes a gigabyte and many seconds to start.
@@ -90,7 +104,12 @@ async fn openclaw_finishes_stops_crashes_is_followed_and_is_held_without_credit(
     let (home, shop) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let (home, shop, url) = (home.path(), shop.path(), format!("ws://127.0.0.1:{port}"));
-    add_agent(&mut install, "main", &url, &format!("model = 'scripted/two'\nworkspace = {}", json!(shop)));
+    add_agent(
+        &mut install,
+        "main",
+        &url,
+        &format!("model = 'scripted/two'\nworkspace = {}", json!(shop)),
+    );
     install.set_env("CLAW_TOKEN", TOKEN);
     let ours = Gateway::on(install).await;
     configure(home, port, &model, &ours);
@@ -100,7 +119,12 @@ async fn openclaw_finishes_stops_crashes_is_followed_and_is_held_without_credit(
     assert_eq!(fs::read_to_string(shop.join("work.txt")).unwrap(), "done\n");
     assert_eq!(shop.read_dir().unwrap().count(), 1, "the Gateway left files of its own");
 
-    let id = dispatch(&ours, &model, &[hang(&shop.join("first")), Turn::Complete("Second try".into())]).await;
+    let id = dispatch(
+        &ours,
+        &model,
+        &[hang(&shop.join("first")), Turn::Complete("Second try".into())],
+    )
+    .await;
     let command = hanging(&shop.join("first")).await;
     say(&ours, &format!("stop {id}")).await;
     assert_eq!(last_attempt(&settled(&ours, &id).await)["status"], "stopped");
@@ -123,18 +147,36 @@ async fn openclaw_finishes_stops_crashes_is_followed_and_is_held_without_credit(
 }
 
 async fn finishes_a_card(ours: &Gateway, model: &Model, url: &str) {
-    let id = dispatch(ours, model, &[Turn::Shell("echo done > work.txt".into()), Turn::Complete("Fixed".into())]).await;
+    let id = dispatch(
+        ours,
+        model,
+        &[
+            Turn::Shell("echo done > work.txt".into()),
+            Turn::Complete("Fixed".into()),
+        ],
+    )
+    .await;
     let card = settled(ours, &id).await;
     let log = say(ours, &format!("log {id}")).await;
-    assert_eq!(json!([card["status"], card["metadata"]["automation"]["summary"]]), json!(["done", "Fixed"]), "{log}");
-    assert_eq!((log.matches("> Exec").count(), log.matches("That is all.").count()), (1, 1), "{log}");
+    assert_eq!(
+        json!([card["status"], card["metadata"]["automation"]["summary"]]),
+        json!(["done", "Fixed"]),
+        "{log}"
+    );
+    assert_eq!(
+        (log.matches("> Exec").count(), log.matches("That is all.").count()),
+        (1, 1),
+        "{log}"
+    );
     let attempt = last_attempt(&card);
     let facts = ["model", "inputTokens", "outputTokens"].map(|fact| &attempt[fact]);
     assert_eq!(json!(facts), json!(["scripted/two", 1500, 60]));
     assert!((attempt["costUsd"].as_f64().unwrap() - 0.21).abs() < 1e-6, "{attempt}");
 
     // The model is fed this copy after a provider's error, so the key must have come through whole.
-    let stored = by_hand(url, "chat.history", json!({ "sessionKey": card["sessionKey"] })).await.to_string();
+    let stored = by_hand(url, "chat.history", json!({ "sessionKey": card["sessionKey"] }))
+        .await
+        .to_string();
     let key = stored.split("Claim key ").nth(1).unwrap().split('\\').next().unwrap();
     assert!(ClaimKey::resembles(key), "{key}");
 }
@@ -147,7 +189,11 @@ async fn follows_manual_work(ours: &Gateway, url: &str) {
     let dispatcher = Dispatcher::new(store, grant.clone(), Settings::default(), agents, None);
     let sessions = dispatcher.sessions();
     let write_in = |key: &str| {
-        by_hand(url, "chat.send", json!({ "sessionKey": key, "message": "Tidy the docs", "idempotencyKey": new_id() }))
+        by_hand(
+            url,
+            "chat.send",
+            json!({ "sessionKey": key, "message": "Tidy the docs", "idempotencyKey": new_id() }),
+        )
     };
 
     let id = ours.install.create("By hand", &[]);
@@ -155,12 +201,25 @@ async fn follows_manual_work(ours: &Gateway, url: &str) {
     assert_eq!(sessions.state(&grant, &card).await.unwrap().state, SessionState::Idle);
     write_in(card.session().unwrap()).await;
     ours.install.reaches(&id, "review").await;
-    assert!(sessions.list(&grant, "main").await.unwrap().iter().any(|listed| listed.title == "By hand"));
+    assert!(
+        sessions
+            .list(&grant, "main")
+            .await
+            .unwrap()
+            .iter()
+            .any(|listed| listed.title == "By hand")
+    );
 
     let run = write_in("agent:main:main").await;
     by_hand(url, "agent.wait", json!({ "runId": run["runId"], "timeoutMs": 30_000 })).await;
-    let card = sessions.capture(&grant, "main", "agent:main:main", BoardId::default()).await.unwrap();
-    assert_eq!(card.notes.unwrap(), "Last prompt:\nTidy the docs\n\nLatest reply:\nThat is all.");
+    let card = sessions
+        .capture(&grant, "main", "agent:main:main", BoardId::default())
+        .await
+        .unwrap();
+    assert_eq!(
+        card.notes.unwrap(),
+        "Last prompt:\nTidy the docs\n\nLatest reply:\nThat is all."
+    );
     // A card in review holds up its agent's next dispatch.
     for id in [id.as_str(), card.id.as_str()] {
         ours.install.ok(&["move", id, "--status", "done"]);

@@ -11,7 +11,9 @@ async fn a_launch_whose_answer_is_lost_runs_once() {
     let rig = Rig::new().await;
     rig.claw.with(|state| state.cut_after = Some("agent"));
     let (id, run) = rig.dispatch().await;
-    rig.claw.until("the repeat", |state| state.asked("agent").len() == 2).await;
+    rig.claw
+        .until("the repeat", |state| state.asked("agent").len() == 2)
+        .await;
     rig.claw.with(|state| state.end(&run, Ending::Finished));
     assert_eq!(rig.settled(&id).await["status"], "review");
     assert_eq!(rig.claw.with(|state| state.runs.len()), 1);
@@ -23,7 +25,9 @@ async fn a_launch_waits_for_a_gateway_that_is_restarting() {
     rig.sweep().await;
     rig.claw.with(|state| state.draining = true);
     let restart = async {
-        rig.claw.until("a refused launch", |state| !state.asked("agent").is_empty()).await;
+        rig.claw
+            .until("a refused launch", |state| !state.asked("agent").is_empty())
+            .await;
         rig.claw.with(|state| {
             state.crash();
             state.draining = false;
@@ -47,7 +51,10 @@ async fn a_run_that_ends_while_the_line_is_down_is_found_again() {
             }
         });
         let card = rig.settled(&id).await;
-        assert_eq!((&card["status"], &last_attempt(&card)["costUsd"]), (&json!("review"), &json!(0.25)));
+        assert_eq!(
+            (&card["status"], &last_attempt(&card)["costUsd"]),
+            (&json!("review"), &json!(0.25))
+        );
         assert_holds(&card["metadata"]["comments"], "Finished unheard.");
     }
 }
@@ -60,7 +67,10 @@ async fn a_gateway_that_is_shutting_down_still_tells_of_the_end() {
         state.draining = true;
         state.end(&run, Ending::Failed("context limit exceeded"));
     });
-    assert_holds(&last_attempt(&rig.settled(&id).await)["error"], "context limit exceeded");
+    assert_holds(
+        &last_attempt(&rig.settled(&id).await)["error"],
+        "context limit exceeded",
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -86,7 +96,9 @@ async fn a_run_outlives_our_shutdown_and_our_crash() {
     rig.ours.restart().await;
     assert!(rig.claw.with(|state| state.is_going(&run)));
 
-    rig.report(&run, "complete", json!({ "summary": "Fixed" })).await.unwrap();
+    rig.report(&run, "complete", json!({ "summary": "Fixed" }))
+        .await
+        .unwrap();
     rig.claw.with(|state| state.end(&run, Ending::Finished));
     assert_eq!(last_attempt(&rig.settled(&id).await)["status"], "succeeded");
     assert_eq!(rig.claw.with(|state| state.asked("agent").len()), 1);
@@ -110,7 +122,11 @@ async fn a_launch_that_never_reached_the_gateway_is_closed_after_our_crash() {
     rig.claw.with(|state| state.cut_lines());
     let id = ready_card(&rig.ours).await;
     let rpc = rig.ours.rpc("write").await;
-    let _unanswered = rpc.client.request("workboard.cards.dispatch", &json!({})).await.unwrap();
+    let _unanswered = rpc
+        .client
+        .request("workboard.cards.dispatch", &json!({}))
+        .await
+        .unwrap();
     rig.reaches(&id, "running").await;
     rig.ours.server.kill().await;
 

@@ -33,7 +33,10 @@ pub async fn say(ours: &Gateway, command: &str) -> String {
 }
 
 pub async fn ready_card(ours: &Gateway) -> String {
-    ours.rpc("write").await.create(json!({ "title": "Fix the login test", "status": "ready" })).await
+    ours.rpc("write")
+        .await
+        .create(json!({ "title": "Fix the login test", "status": "ready" }))
+        .await
 }
 
 /// Waits until no attempt is open, so that the last word on each card has been written.
@@ -50,7 +53,10 @@ impl Rig {
     pub async fn with(claw: Openclaw, settings: &str) -> Self {
         let mut install = Install::new();
         add_agent(&mut install, "main", &claw.url, settings);
-        Self { claw, ours: Gateway::on(install).await }
+        Self {
+            claw,
+            ours: Gateway::on(install).await,
+        }
     }
 
     pub async fn say(&self, command: &str) -> String {
@@ -82,11 +88,23 @@ impl Rig {
     /// Returns once a sweep that began after this call has ended. Each new connection begins with one.
     pub async fn sweep(&self) {
         let marker = format!("agent:main:marker-{}", workboard::model::new_id());
-        let id = self.ours.rpc("write").await.create(json!({ "title": "Marker", "sessionKey": marker })).await;
+        let id = self
+            .ours
+            .rpc("write")
+            .await
+            .create(json!({ "title": "Marker", "sessionKey": marker }))
+            .await;
         self.claw.with(|state| {
             // The oldest session is the last that a sweep comes to.
-            let oldest = state.sessions.values().filter_map(|session| session["updatedAt"].as_i64()).min();
-            state.set_session(&marker, json!({ "status": "failed", "updatedAt": oldest.unwrap_or(state.now()) - 1 }));
+            let oldest = state
+                .sessions
+                .values()
+                .filter_map(|session| session["updatedAt"].as_i64())
+                .min();
+            state.set_session(
+                &marker,
+                json!({ "status": "failed", "updatedAt": oldest.unwrap_or(state.now()) - 1 }),
+            );
             state.cut_lines();
         });
         self.reaches(&id, "blocked").await;

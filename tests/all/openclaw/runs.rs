@@ -18,24 +18,41 @@ async fn a_worker_completes_its_card_and_the_attempt_is_accounted_for() {
     assert!(run.prompt.find(run.line("Claim key ")) > Some(200));
 
     rig.claw.with(|state| {
-        state.say(&run, &format!("Looking, with {} and {TOKEN}.", run.line("Claim key ")), 0.25);
+        state.say(
+            &run,
+            &format!("Looking, with {} and {TOKEN}.", run.line("Claim key ")),
+            0.25,
+        );
         state.use_tool(&run, "Exec cargo test");
         state.say(&run, "It passes.", 0.125);
         state.use_tool(&run, "Complete");
     });
-    rig.report(&run, "complete", json!({ "summary": "Fixed" })).await.unwrap();
+    rig.report(&run, "complete", json!({ "summary": "Fixed" }))
+        .await
+        .unwrap();
     rig.claw.with(|state| {
         state.say(&run, "All done.", 0.125);
         state.end(&run, Ending::Finished);
     });
 
     let card = rig.settled(&id).await;
-    assert_eq!((&card["status"], &card["sessionKey"]), (&json!("done"), &json!(run.session)));
+    assert_eq!(
+        (&card["status"], &card["sessionKey"]),
+        (&json!("done"), &json!(run.session))
+    );
     let attempt = last_attempt(&card);
     let facts = ["status", "engine", "model", "inputTokens", "outputTokens", "costUsd"].map(|fact| &attempt[fact]);
-    assert_eq!(json!(facts), json!(["succeeded", "openclaw", "scripted/two", 300, 30, 0.5]));
+    assert_eq!(
+        json!(facts),
+        json!(["succeeded", "openclaw", "scripted/two", 300, 30, 0.5])
+    );
     let log = rig.say(&format!("log {id}")).await;
-    let lines = ["Looking, with [redacted] and [redacted].", "> Exec cargo test", "It passes.", "All done."];
+    let lines = [
+        "Looking, with [redacted] and [redacted].",
+        "> Exec cargo test",
+        "It passes.",
+        "All done.",
+    ];
     assert_eq!(lines.map(|line| log.matches(line).count()), [1; 4], "{log}");
 }
 
@@ -50,7 +67,11 @@ async fn a_worker_that_ends_without_reporting_leaves_its_last_words_for_review()
     let card = rig.settled(&id).await;
     assert_eq!(card["status"], "review");
     assert_holds(&card["metadata"]["comments"], "I have no such tools.");
-    assert_eq!(last_attempt(&card).get("costUsd"), None, "a model with no price is not free");
+    assert_eq!(
+        last_attempt(&card).get("costUsd"),
+        None,
+        "a model with no price is not free"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -65,7 +86,10 @@ async fn a_run_that_ends_badly_blocks_its_card_with_the_cause() {
         let (id, run) = rig.dispatch().await;
         rig.claw.with(|state| state.end(&run, ending));
         let card = rig.settled(&id).await;
-        assert_eq!((&card["status"], card["metadata"].get("claim")), (&json!("blocked"), None));
+        assert_eq!(
+            (&card["status"], card["metadata"].get("claim")),
+            (&json!("blocked"), None)
+        );
         assert_holds(&last_attempt(&card)["error"], cause);
     }
 }
@@ -78,7 +102,10 @@ async fn stop_aborts_the_run_and_a_retry_is_billed_apart() {
     rig.say(&format!("stop {id}")).await;
     let card = rig.settled(&id).await;
     assert!(!rig.claw.with(|state| state.is_going(&first)));
-    assert_eq!((&card["status"], &last_attempt(&card)["costUsd"]), (&json!("blocked"), &json!(0.25)));
+    assert_eq!(
+        (&card["status"], &last_attempt(&card)["costUsd"]),
+        (&json!("blocked"), &json!(0.25))
+    );
 
     rig.say(&format!("retry {id} Use the staging database")).await;
     let second = rig.claw.run(1).await;
@@ -108,7 +135,9 @@ async fn the_time_limit_aborts_the_run_and_the_gateway_is_told_it_too() {
 async fn a_question_stays_a_question_when_its_session_then_finishes() {
     let rig = Rig::new().await;
     let (id, run) = rig.dispatch().await;
-    rig.report(&run, "block", json!({ "reason": "Which database?" })).await.unwrap();
+    rig.report(&run, "block", json!({ "reason": "Which database?" }))
+        .await
+        .unwrap();
     rig.claw.with(|state| state.end(&run, Ending::Finished));
     let blocked = rig.settled(&id).await;
     assert_eq!(last_attempt(&blocked)["status"], "blocked");
@@ -140,9 +169,16 @@ async fn workers_spread_over_machines_whose_agents_share_an_id() {
 #[tokio::test(flavor = "multi_thread")]
 async fn an_agent_with_a_workspace_is_given_its_cards_folder() {
     let folder = tempfile::tempdir().unwrap();
-    let rig = Rig::with(guarded_gateway().await, &format!("workspace = {}", json!(folder.path()))).await;
+    let rig = Rig::with(
+        guarded_gateway().await,
+        &format!("workspace = {}", json!(folder.path())),
+    )
+    .await;
     let id = ready_card(&rig.ours).await;
-    assert_holds(rig.say(&format!("start {id}")).await, "Set agents.defaults.skipBootstrap");
+    assert_holds(
+        rig.say(&format!("start {id}")).await,
+        "Set agents.defaults.skipBootstrap",
+    );
     assert!(rig.claw.with(|state| state.sessions.is_empty()));
 
     rig.claw.with(|state| state.skips_bootstrap = true);

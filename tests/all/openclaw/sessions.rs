@@ -29,8 +29,20 @@ impl Machines {
         let [studio, rack] = [(); 2].map(|()| runtime.block_on(Openclaw::start()));
         let agent = |claw: &Openclaw| json!({ "runtime": "openclaw", "url": claw.url, "agent_id": "main" });
         let agents = serde_json::from_value(json!({ "studio": agent(&studio), "rack": agent(&rack) })).unwrap();
-        let dispatcher = Dispatcher::new(scene.store.clone(), scene.gate.system(), Settings::default(), agents, None);
-        Self { scene, dispatcher, studio, rack, runtime }
+        let dispatcher = Dispatcher::new(
+            scene.store.clone(),
+            scene.gate.system(),
+            Settings::default(),
+            agents,
+            None,
+        );
+        Self {
+            scene,
+            dispatcher,
+            studio,
+            rack,
+            runtime,
+        }
     }
 
     fn wait<F: Future>(&self, future: F) -> F::Output {
@@ -38,7 +50,11 @@ impl Machines {
     }
 
     fn capture(&self, key: &str) -> workboard::model::Result<Card> {
-        self.wait(self.dispatcher.sessions().capture(&self.scene.grant, "studio", key, BoardId::default()))
+        self.wait(
+            self.dispatcher
+                .sessions()
+                .capture(&self.scene.grant, "studio", key, BoardId::default()),
+        )
     }
 
     fn open(&self, id: &CardId) -> workboard::model::Result<Card> {
@@ -46,7 +62,8 @@ impl Machines {
     }
 
     fn state(&self, card: &Card) -> Option<SessionState> {
-        self.wait(self.dispatcher.sessions().state(&self.scene.grant, card)).map(|linked| linked.state)
+        self.wait(self.dispatcher.sessions().state(&self.scene.grant, card))
+            .map(|linked| linked.state)
     }
 }
 
@@ -61,8 +78,16 @@ fn a_session_becomes_one_card_with_its_last_exchange_as_notes() {
         }
     });
     let card = machines.capture(SESSION).unwrap();
-    assert_eq!((card.title.as_str(), card.status), ("Why is the build slow?", Status::Review));
-    assert!(card.notes.as_ref().unwrap().starts_with("Last prompt:\nWhy is\nthe build slow?\n\nLatest reply:\n遅遅"));
+    assert_eq!(
+        (card.title.as_str(), card.status),
+        ("Why is the build slow?", Status::Review)
+    );
+    assert!(
+        card.notes
+            .as_ref()
+            .unwrap()
+            .starts_with("Last prompt:\nWhy is\nthe build slow?\n\nLatest reply:\n遅遅")
+    );
     assert_eq!(machines.capture(SESSION).unwrap(), card);
     assert_holds(refusal(machines.capture("agent:main:gone")), "Session not found");
     assert_holds(refusal(machines.capture("agent:other:main")), "Session not found");
@@ -76,8 +101,13 @@ fn a_label_names_the_session_in_the_list_and_on_its_card() {
         state.set_session(SESSION, json!({ "label": "Release 2" }));
         state.set_session("agent:other:main", json!({}));
     });
-    let listed = machines.wait(machines.dispatcher.sessions().list(&machines.scene.grant, "studio")).unwrap();
-    let rows: Vec<_> = listed.iter().map(|row| (row.key.as_str(), row.title.as_str(), row.state)).collect();
+    let listed = machines
+        .wait(machines.dispatcher.sessions().list(&machines.scene.grant, "studio"))
+        .unwrap();
+    let rows: Vec<_> = listed
+        .iter()
+        .map(|row| (row.key.as_str(), row.title.as_str(), row.state))
+        .collect();
     assert_eq!(rows, [(SESSION, "Release 2", SessionState::Active)]);
     let card = machines.capture(SESSION).unwrap();
     assert_eq!((card.title.as_str(), card.status), ("Release 2", Status::Running));
@@ -86,13 +116,23 @@ fn a_label_names_the_session_in_the_list_and_on_its_card() {
 #[test]
 fn a_cards_session_is_looked_for_on_its_own_machine() {
     let machines = Machines::new();
-    machines.rack.with(|state| state.set_session(SESSION, json!({ "status": "failed" })));
-    machines.studio.with(|state| state.set_session(SESSION, json!({ "status": "done" })));
+    machines
+        .rack
+        .with(|state| state.set_session(SESSION, json!({ "status": "failed" })));
+    machines
+        .studio
+        .with(|state| state.set_session(SESSION, json!({ "status": "done" })));
     let card = machines.capture(SESSION).unwrap();
-    let reassigned = machines.scene.on(&card.id, board::update, json!({ "agentId": "rack" })).unwrap();
+    let reassigned = machines
+        .scene
+        .on(&card.id, board::update, json!({ "agentId": "rack" }))
+        .unwrap();
     assert_eq!(machines.state(&reassigned), Some(SessionState::Finished));
 
-    let namesake = machines.dispatcher.sessions().capture(&machines.scene.grant, "rack", SESSION, BoardId::default());
+    let namesake = machines
+        .dispatcher
+        .sessions()
+        .capture(&machines.scene.grant, "rack", SESSION, BoardId::default());
     assert_holds(refusal(machines.wait(namesake)), "linked to studio's session");
 
     machines.studio.with(|state| state.sessions.clear());
@@ -102,7 +142,10 @@ fn a_cards_session_is_looked_for_on_its_own_machine() {
         state.cut_lines();
     });
     assert_eq!(machines.state(&card), Some(SessionState::Unavailable));
-    assert_eq!(machines.state(&machines.scene.card(&machines.scene.create(json!({})))), None);
+    assert_eq!(
+        machines.state(&machines.scene.card(&machines.scene.create(json!({})))),
+        None
+    );
 }
 
 #[test]
@@ -111,11 +154,19 @@ fn opening_a_session_links_it_and_sends_nothing_of_the_card_but_its_title() {
     let scene = &machines.scene;
     let id = scene.create(json!({ "notes": "Private notes", "scheduledAt": scene.store.now() + HOUR }));
     let card = machines.open(&id).unwrap();
-    assert_eq!((card.status, card.metadata.automation.scheduled_at), (Status::Todo, None));
-    let linked = machines.wait(machines.dispatcher.sessions().state(&scene.grant, &card)).unwrap();
+    assert_eq!(
+        (card.status, card.metadata.automation.scheduled_at),
+        (Status::Todo, None)
+    );
+    let linked = machines
+        .wait(machines.dispatcher.sessions().state(&scene.grant, &card))
+        .unwrap();
     let (key, address) = (card.session().unwrap(), machines.studio.url.replace("ws:", "http:"));
     assert_eq!(linked.state, SessionState::Idle);
-    assert_eq!(linked.url.unwrap().as_str(), format!("{address}/chat/{}", key["agent:".len()..].replace(':', "/")));
+    assert_eq!(
+        linked.url.unwrap().as_str(),
+        format!("{address}/chat/{}", key["agent:".len()..].replace(':', "/"))
+    );
     machines
         .studio
         .with(|state| assert!(state.runs.is_empty() && !json!(state.requests).to_string().contains("Private")));
@@ -130,14 +181,22 @@ fn opening_a_session_links_it_and_sends_nothing_of_the_card_but_its_title() {
 fn sessions_are_kept_from_readers_and_from_other_boards() {
     let machines = Machines::new();
     let (sessions, id) = (machines.dispatcher.sessions(), machines.scene.create(json!({})));
-    for outsider in [machines.scene.as_client(Scope::Read), machines.scene.in_channel_of("payroll")] {
+    for outsider in [
+        machines.scene.as_client(Scope::Read),
+        machines.scene.in_channel_of("payroll"),
+    ] {
         let (grant, board) = (&outsider.grant, outsider.grant.board().cloned().unwrap_or_default());
         machines.wait(sessions.list(grant, "studio")).unwrap_err();
-        machines.wait(sessions.capture(grant, "studio", SESSION, board)).unwrap_err();
+        machines
+            .wait(sessions.capture(grant, "studio", SESSION, board))
+            .unwrap_err();
         machines.wait(sessions.open(grant, &id, "studio")).unwrap_err();
     }
     assert!(machines.studio.with(|state| state.requests.is_empty()));
-    assert_eq!(sessions.agents(&machines.scene.grant, &BoardId::default()), ["rack", "studio"]);
+    assert_eq!(
+        sessions.agents(&machines.scene.grant, &BoardId::default()),
+        ["rack", "studio"]
+    );
 }
 
 #[test]

@@ -13,8 +13,14 @@ use crate::support::scene::Scene;
 #[track_caller]
 fn assert_refused(path: &Path, why: &str) {
     let before = fs::read(path).unwrap();
-    let message = Store::open(path).err().expect("it should have been refused").to_string();
-    assert!(message.contains(why) && message.contains(path.to_str().unwrap()), "{message}");
+    let message = Store::open(path)
+        .err()
+        .expect("it should have been refused")
+        .to_string();
+    assert!(
+        message.contains(why) && message.contains(path.to_str().unwrap()),
+        "{message}"
+    );
     assert_eq!(fs::read(path).unwrap(), before);
 }
 
@@ -23,7 +29,11 @@ fn only_its_owner_can_read_the_file_or_its_log() {
     let scene = Scene::default();
     scene.create(json!({}));
     for suffix in ["", "-wal", "-shm"] {
-        assert_eq!(fs::metadata(scene.store.beside(suffix)).unwrap().permissions().mode() & 0o777, 0o600, "{suffix}");
+        assert_eq!(
+            fs::metadata(scene.store.beside(suffix)).unwrap().permissions().mode() & 0o777,
+            0o600,
+            "{suffix}"
+        );
     }
 }
 
@@ -31,7 +41,12 @@ fn only_its_owner_can_read_the_file_or_its_log() {
 fn a_file_that_is_not_a_sound_board_is_refused_and_kept() {
     let folder = TempDir::new().unwrap();
     let path = |name| folder.path().join(name);
-    let run = |name, sql| rusqlite::Connection::open(path(name)).unwrap().execute_batch(sql).unwrap();
+    let run = |name, sql| {
+        rusqlite::Connection::open(path(name))
+            .unwrap()
+            .execute_batch(sql)
+            .unwrap()
+    };
 
     fs::write(path("text"), "not a database\n".repeat(500)).unwrap();
     assert_refused(&path("text"), "damaged");

@@ -18,25 +18,47 @@ fn fill(scene: &Scene, count: usize, fields: impl Fn(usize) -> Value + Send + 's
 fn walk(scene: &Scene, filter: &Filter) -> (Vec<String>, Total) {
     let page = |cursor: Option<Cursor>| {
         let cursor = cursor.map(|cursor| cursor.to_string().parse().unwrap());
-        scene.read(|tx| tx.summaries(filter, Order::Attention, cursor, 25)).unwrap()
+        scene
+            .read(|tx| tx.summaries(filter, Order::Attention, cursor, 25))
+            .unwrap()
     };
     let forward: Vec<_> =
         std::iter::successors(Some(page(None)), |last| last.next.map(|next| page(Some(next)))).collect();
-    let backward: Vec<_> =
-        std::iter::successors(forward.last().cloned(), |last| last.previous.map(|previous| page(Some(previous))))
-            .collect();
-    assert!(backward.iter().rev().flat_map(|page| &page.items).eq(forward.iter().flat_map(|page| &page.items)));
-    (forward.iter().flat_map(|page| &page.items).map(|card| card.title.clone()).collect(), forward[0].total)
+    let backward: Vec<_> = std::iter::successors(forward.last().cloned(), |last| {
+        last.previous.map(|previous| page(Some(previous)))
+    })
+    .collect();
+    assert!(
+        backward
+            .iter()
+            .rev()
+            .flat_map(|page| &page.items)
+            .eq(forward.iter().flat_map(|page| &page.items))
+    );
+    (
+        forward
+            .iter()
+            .flat_map(|page| &page.items)
+            .map(|card| card.title.clone())
+            .collect(),
+        forward[0].total,
+    )
 }
 
 fn searching(words: &str) -> Filter {
-    Filter { search: Some(words.into()), ..Filter::default() }
+    Filter {
+        search: Some(words.into()),
+        ..Filter::default()
+    }
 }
 
 #[test]
 fn what_needs_a_person_comes_first_and_paging_reaches_each_card_once() {
     let scene = Scene::default();
-    let (status, priority) = (|number: usize| Status::ALL[number % 9], |number: usize| Priority::ALL[number % 4]);
+    let (status, priority) = (
+        |number: usize| Status::ALL[number % 9],
+        |number: usize| Priority::ALL[number % 4],
+    );
     fill(&scene, 200, move |number| {
         let board = ["a", "b", "c", "d", "e"][number % 5];
         json!({ "title": number.to_string(), "status": status(number), "priority": priority(number), "boardId": board, "position": number % 7 })
@@ -48,7 +70,13 @@ fn what_needs_a_person_comes_first_and_paging_reaches_each_card_once() {
     });
     let (titles, total) = walk(&scene, &Filter::default());
     assert_eq!(titles, expected.iter().map(ToString::to_string).collect::<Vec<_>>());
-    assert_eq!(total, Total { count: 200, exact: true });
+    assert_eq!(
+        total,
+        Total {
+            count: 200,
+            exact: true
+        }
+    );
 }
 
 #[test]
@@ -62,15 +90,29 @@ fn of_ten_thousand_cards_paging_reaches_the_thousand_that_are_not_archived() {
     });
     fill.unwrap();
     let (titles, total) = walk(&scene, &Filter::default());
-    assert!(titles.into_iter().eq((0..10_000).step_by(10).map(|number| number.to_string())));
-    assert_eq!(total, Total { count: 1000, exact: true });
+    assert!(
+        titles
+            .into_iter()
+            .eq((0..10_000).step_by(10).map(|number| number.to_string()))
+    );
+    assert_eq!(
+        total,
+        Total {
+            count: 1000,
+            exact: true
+        }
+    );
 }
 
 #[test]
 fn search_finds_part_of_a_title_in_any_script_before_and_after_it_is_indexed() {
     let scene = Scene::default();
-    for title in ["請求書の合計が合わない", "إصلاح خطای ورود کاربر", "Fix the LOGIN \"page\"", "Déjà vu 🚀"]
-    {
+    for title in [
+        "請求書の合計が合わない",
+        "إصلاح خطای ورود کاربر",
+        "Fix the LOGIN \"page\"",
+        "Déjà vu 🚀",
+    ] {
         scene.create(json!({ "title": title, "notes": "shared\0 words" }));
     }
     for _ in 0..2 {
@@ -84,7 +126,10 @@ fn search_finds_part_of_a_title_in_any_script_before_and_after_it_is_indexed() {
             ("DÉJÀ", "D"),
             ("🚀", "D"),
         ] {
-            assert!(matches!(&found(words)[..], [only] if only.starts_with(title)), "{words}");
+            assert!(
+                matches!(&found(words)[..], [only] if only.starts_with(title)),
+                "{words}"
+            );
         }
         assert_eq!(found("words shared").len(), 4);
         for nothing in ["login 合計", "\" OR *", "NEAR(a b)", "x\0yz", "text:fix"] {
@@ -99,15 +144,32 @@ fn search_follows_edits_moves_and_deletions() {
     let scene = Scene::default();
     let id = scene.create(json!({ "title": "Before" }));
     fill(&scene, 31, |_| json!({ "title": "Filler" }));
-    scene.on(&id, board::update, json!({ "title": "After", "boardId": "ops" })).unwrap();
-    let on_ops = Filter { board: Some("ops".parse().unwrap()), ..searching("after") };
-    assert_eq!((walk(&scene, &searching("before")).0.len(), walk(&scene, &on_ops).0.len()), (0, 1));
+    scene
+        .on(&id, board::update, json!({ "title": "After", "boardId": "ops" }))
+        .unwrap();
+    let on_ops = Filter {
+        board: Some("ops".parse().unwrap()),
+        ..searching("after")
+    };
+    assert_eq!(
+        (
+            walk(&scene, &searching("before")).0.len(),
+            walk(&scene, &on_ops).0.len()
+        ),
+        (0, 1)
+    );
 
     // A new card takes the row of the newest one when that was deleted.
     let newest = scene.ids().pop().unwrap();
     scene.delete(&newest).unwrap();
     scene.create(json!({ "title": "Successor" }));
-    assert_eq!((walk(&scene, &searching("filler")).0.len(), walk(&scene, &searching("successor")).0.len()), (30, 1));
+    assert_eq!(
+        (
+            walk(&scene, &searching("filler")).0.len(),
+            walk(&scene, &searching("successor")).0.len()
+        ),
+        (30, 1)
+    );
 }
 
 #[test]
@@ -117,8 +179,24 @@ fn a_very_common_search_is_bounded_yet_reaches_every_match() {
     fill(&scene, 1200, |number| json!({ "title": format!("Common {number}") }));
 
     let (titles, total) = walk(&scene, &searching("common"));
-    assert_eq!((titles.len(), titles[0].as_str(), total), (1201, "Common 1199", Total { count: 100, exact: false }));
-    let in_review = walk(&scene, &Filter { status: Some(Status::Review), ..searching("common") });
+    assert_eq!(
+        (titles.len(), titles[0].as_str(), total),
+        (
+            1201,
+            "Common 1199",
+            Total {
+                count: 100,
+                exact: false
+            }
+        )
+    );
+    let in_review = walk(
+        &scene,
+        &Filter {
+            status: Some(Status::Review),
+            ..searching("common")
+        },
+    );
     assert_eq!((in_review.0.len(), in_review.1), (1, Total { count: 1, exact: true }));
     let too_short = walk(&scene, &searching("qz"));
     assert_eq!((too_short.0.len(), too_short.1), (1, Total { count: 0, exact: false }));
@@ -129,9 +207,16 @@ fn a_prefix_must_name_one_card() {
     let scene = Scene::default();
     let ids: Vec<_> = (0..17).map(|_| scene.create(json!({}))).collect();
     let sharing = |prefix: &str| ids.iter().filter(|id| id.as_str().starts_with(prefix)).count();
-    let shared = ids.iter().map(|id| &id.as_str()[..1]).find(|prefix| sharing(prefix) > 1).unwrap();
+    let shared = ids
+        .iter()
+        .map(|id| &id.as_str()[..1])
+        .find(|prefix| sharing(prefix) > 1)
+        .unwrap();
     let find = |prefix| scene.read(|tx| tx.card_by_prefix(prefix));
-    assert_eq!(refusal(find(shared)), format!("Ambiguous card id prefix: {shared} ({} matches)", sharing(shared)));
+    assert_eq!(
+        refusal(find(shared)),
+        format!("Ambiguous card id prefix: {shared} ({} matches)", sharing(shared))
+    );
     assert_eq!(find(ids[3].short()).unwrap().id, ids[3]);
     assert_eq!(refusal(find("%")), "Card not found: %");
 }

@@ -13,7 +13,9 @@ fn create(tx: &WriteTx, title: &str) -> Result<()> {
 }
 
 fn titles(scene: &Scene) -> Vec<String> {
-    let page = scene.read(|tx| tx.summaries(&Filter::default(), Order::Columns, None, 100)).unwrap();
+    let page = scene
+        .read(|tx| tx.summaries(&Filter::default(), Order::Columns, None, 100))
+        .unwrap();
     page.items.into_iter().map(|card| card.title).collect()
 }
 
@@ -26,7 +28,9 @@ fn in_one_batch(scene: &Scene, endings: &[fn() -> Result<()>]) -> Vec<Result<()>
         released.recv().map_err(Error::internal)
     });
     let writes = endings.iter().copied().enumerate().map(|(number, ending)| {
-        scene.store.write(&scene.grant, move |tx| create(tx, &number.to_string()).and_then(|()| ending()))
+        scene.store.write(&scene.grant, move |tx| {
+            create(tx, &number.to_string()).and_then(|()| ending())
+        })
     });
     let batch = async {
         running.await.unwrap();
@@ -38,8 +42,22 @@ fn in_one_batch(scene: &Scene, endings: &[fn() -> Result<()>]) -> Vec<Result<()>
 #[test]
 fn a_refusal_or_a_panic_undoes_only_its_own_write() {
     let scene = Scene::default();
-    let outcomes = in_one_batch(&scene, &[|| Ok(()), || Err(Error::refused("No")), || panic!("on purpose"), || Ok(())]);
-    assert!(matches!(outcomes[..], [Ok(()), Err(Error::Refused(_)), Err(Error::Internal(_)), Ok(())]), "{outcomes:?}");
+    let outcomes = in_one_batch(
+        &scene,
+        &[
+            || Ok(()),
+            || Err(Error::refused("No")),
+            || panic!("on purpose"),
+            || Ok(()),
+        ],
+    );
+    assert!(
+        matches!(
+            outcomes[..],
+            [Ok(()), Err(Error::Refused(_)), Err(Error::Internal(_)), Ok(())]
+        ),
+        "{outcomes:?}"
+    );
     assert_eq!(titles(&scene), ["0", "3"]);
 }
 
@@ -47,7 +65,10 @@ fn a_refusal_or_a_panic_undoes_only_its_own_write() {
 fn a_disk_error_fails_the_whole_batch_and_the_next_one_works() {
     let scene = Scene::default();
     let outcomes = in_one_batch(&scene, &[|| Ok(()), || Err(Error::Storage("Full".into())), || Ok(())]);
-    assert!(outcomes.iter().all(|outcome| matches!(outcome, Err(Error::Storage(_)))), "{outcomes:?}");
+    assert!(
+        outcomes.iter().all(|outcome| matches!(outcome, Err(Error::Storage(_)))),
+        "{outcomes:?}"
+    );
     scene.create(json!({ "title": "After" }));
     assert_eq!(titles(&scene), ["After"]);
 }
@@ -55,7 +76,9 @@ fn a_disk_error_fails_the_whole_batch_and_the_next_one_works() {
 #[test]
 fn a_rehearsal_leaves_nothing() {
     let scene = Scene::default();
-    scene.block_on(scene.store.rehearse(&scene.grant, |tx| create(tx, "Rehearsed"))).unwrap();
+    scene
+        .block_on(scene.store.rehearse(&scene.grant, |tx| create(tx, "Rehearsed")))
+        .unwrap();
     assert!(titles(&scene).is_empty());
 }
 
@@ -70,7 +93,9 @@ fn commits_are_announced_whoever_makes_them() {
     scene.create(json!({}));
     scene.block_on(changes.changed()).unwrap();
     let other = Store::open(scene.store.path()).unwrap();
-    scene.block_on(other.write(&scene.grant, |tx| create(tx, "From elsewhere"))).unwrap();
+    scene
+        .block_on(other.write(&scene.grant, |tx| create(tx, "From elsewhere")))
+        .unwrap();
     scene.block_on(changes.changed()).unwrap();
 }
 
@@ -82,5 +107,11 @@ fn the_event_cursor_never_goes_back() {
     scene.delete(&id).unwrap();
     scene.create(json!({}));
     let events = scene.read(|tx| tx.events_after(cursor, 10)).unwrap();
-    assert_eq!(events.iter().map(|logged| logged.event.kind.as_str()).collect::<Vec<_>>(), ["deleted", "created"]);
+    assert_eq!(
+        events
+            .iter()
+            .map(|logged| logged.event.kind.as_str())
+            .collect::<Vec<_>>(),
+        ["deleted", "created"]
+    );
 }

@@ -48,7 +48,11 @@ pub fn last_attempt(card: &Value) -> &Value {
 /// Waits until every worker has gone and its attempt is recorded.
 pub async fn no_workers(wb: &Install) {
     let database = rusqlite::Connection::open(wb.database()).unwrap();
-    let open = || database.query_row("SELECT count(*) FROM open_runs", [], |row| row.get::<_, i64>(0)).unwrap();
+    let open = || {
+        database
+            .query_row("SELECT count(*) FROM open_runs", [], |row| row.get::<_, i64>(0))
+            .unwrap()
+    };
     eventually("the workers end", || (open() == 0).then_some(())).await;
 }
 
@@ -65,15 +69,25 @@ impl Install {
     }
 
     pub fn add_agent_with(&self, name: &str, arguments: &[&str], settings: &str) {
-        let mut command = vec![json!(scripted_agent()), json!("--record"), json!(self.root().join("agent.jsonl"))];
+        let mut command = vec![
+            json!(scripted_agent()),
+            json!("--record"),
+            json!(self.root().join("agent.jsonl")),
+        ];
         command.extend(arguments.iter().map(|argument| json!(argument)));
-        self.configure(&format!("[agents.{name}]\ncommand = {}\nisolation = 'none'\n{settings}", json!(command)));
+        self.configure(&format!(
+            "[agents.{name}]\ncommand = {}\nisolation = 'none'\n{settings}",
+            json!(command)
+        ));
     }
 
     /// A ready card whose worker takes these steps.
     #[track_caller]
     pub fn scripted(&self, steps: &[&str], flags: &[&str]) -> String {
-        self.create("Scripted", &[&["--status", "ready", "--notes", &steps.join("\n")], flags].concat())
+        self.create(
+            "Scripted",
+            &[&["--status", "ready", "--notes", &steps.join("\n")], flags].concat(),
+        )
     }
 
     /// The step that holds a worker until [`Self::open_gate`].
@@ -97,7 +111,10 @@ impl Install {
 
     /// The first such record by a worker on `card`.
     pub async fn recorded(&self, kind: &str, card: &str) -> Value {
-        eventually(kind, || self.records(kind).into_iter().find(|entry| entry["card"] == card)).await
+        eventually(kind, || {
+            self.records(kind).into_iter().find(|entry| entry["card"] == card)
+        })
+        .await
     }
 
     /// The card, once it is in `status`.

@@ -44,8 +44,15 @@ impl Browser {
     async fn start(mut options: Value) -> Self {
         let home = TempDir::new().unwrap();
         let mut command = Command::new("chromedriver");
-        command.arg("--port=0").process_group(0).env_clear().env("PATH", std::env::var("PATH").unwrap());
-        command.env("HOME", home.path()).env("TMPDIR", home.path()).env("TZ", "Asia/Tehran");
+        command
+            .arg("--port=0")
+            .process_group(0)
+            .env_clear()
+            .env("PATH", std::env::var("PATH").unwrap());
+        command
+            .env("HOME", home.path())
+            .env("TMPDIR", home.path())
+            .env("TZ", "Asia/Tehran");
         let driver = Process::spawn(command);
         let started = driver.printed("started successfully on port").await;
         let port = started.trim_end_matches('.').rsplit(' ').next().unwrap();
@@ -68,8 +75,15 @@ impl Browser {
         let wanted = json!({ "goog:chromeOptions": options, "goog:loggingPrefs": { "browser": "SEVERE" } });
 
         let http = reqwest::Client::builder().no_proxy().timeout(PATIENCE).build().unwrap();
-        let mut browser = Self { driver, http, session: format!("http://127.0.0.1:{port}/session"), _home: home };
-        let session = browser.post("", json!({ "capabilities": { "alwaysMatch": wanted } })).await;
+        let mut browser = Self {
+            driver,
+            http,
+            session: format!("http://127.0.0.1:{port}/session"),
+            _home: home,
+        };
+        let session = browser
+            .post("", json!({ "capabilities": { "alwaysMatch": wanted } }))
+            .await;
         browser.session += &format!("/{}", session["sessionId"].as_str().unwrap());
         browser
     }
@@ -96,7 +110,8 @@ impl Browser {
             "const $ = (s) => document.querySelector(s), $$ = (s) => [...document.querySelectorAll(s)];
              return {expression};"
         );
-        self.post("/execute/sync", json!({ "script": script, "args": [] })).await
+        self.post("/execute/sync", json!({ "script": script, "args": [] }))
+            .await
     }
 
     pub async fn until(&self, expression: &str) {
@@ -114,7 +129,12 @@ impl Browser {
     }
 
     pub async fn sees(&self, selector: &str, text: &str) {
-        self.until(&format!("$$({}).some((it) => it.innerText.includes({}))", json!(selector), json!(text))).await;
+        self.until(&format!(
+            "$$({}).some((it) => it.innerText.includes({}))",
+            json!(selector),
+            json!(text)
+        ))
+        .await;
     }
 
     /// Waits until the element is shown.
@@ -125,7 +145,11 @@ impl Browser {
 
     async fn act_on(&self, selector: &str, action: &str, body: Value) {
         let element = self.element(selector).await;
-        self.post(&format!("/element/{}/{action}", element[ELEMENT].as_str().unwrap()), body).await;
+        self.post(
+            &format!("/element/{}/{action}", element[ELEMENT].as_str().unwrap()),
+            body,
+        )
+        .await;
     }
 
     pub async fn click(&self, selector: &str) {
@@ -144,12 +168,22 @@ impl Browser {
     /// Presses these keys together, wherever the focus is.
     pub async fn press(&self, keys: &[&str]) {
         let downs = keys.iter().map(|key| json!({ "type": "keyDown", "value": key }));
-        let actions: Vec<_> = downs.chain(keys.iter().map(|key| json!({ "type": "keyUp", "value": key }))).collect();
-        self.post("/actions", json!({ "actions": [{ "type": "key", "id": "keys", "actions": actions }] })).await;
+        let actions: Vec<_> = downs
+            .chain(keys.iter().map(|key| json!({ "type": "keyUp", "value": key })))
+            .collect();
+        self.post(
+            "/actions",
+            json!({ "actions": [{ "type": "key", "id": "keys", "actions": actions }] }),
+        )
+        .await;
     }
 
     async fn mouse(&self, actions: Value) {
-        self.post("/actions", json!({ "actions": [{ "type": "pointer", "id": "mouse", "actions": actions }] })).await;
+        self.post(
+            "/actions",
+            json!({ "actions": [{ "type": "pointer", "id": "mouse", "actions": actions }] }),
+        )
+        .await;
     }
 
     /// Presses the mouse on one element, carries it to just above the middle of another, and keeps it pressed.
@@ -176,7 +210,10 @@ impl Browser {
     pub async fn faults(&self) -> Vec<Value> {
         let entries: Vec<Value> =
             serde_json::from_value(self.post("/se/log", json!({ "type": "browser" })).await).unwrap();
-        entries.into_iter().filter(|entry| entry["source"] != "network").collect()
+        entries
+            .into_iter()
+            .filter(|entry| entry["source"] != "network")
+            .collect()
     }
 }
 

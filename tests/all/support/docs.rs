@@ -15,6 +15,9 @@ pub fn assert_current(page: &str, generated: &str) {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(path, current).unwrap();
     } else {
-        assert!(stored == current, "docs/{page} is stale: run `UPDATE_DOCS=1 cargo test`");
+        assert!(
+            stored == current,
+            "docs/{page} is stale: run `UPDATE_DOCS=1 cargo test`"
+        );
     }
 }

@@ -9,8 +9,12 @@ use workboard::protocol::{Client, ClientError, Connect, Events, Failure, Hello, 
 use super::install::Install;
 use super::process::{PATIENCE, Process};
 
-const TOKENS: [(&str, &str); 4] =
-    [("read", "operator.read"), ("write", "operator.write"), ("admin", "operator.admin"), ("worker", "worker")];
+const TOKENS: [(&str, &str); 4] = [
+    ("read", "operator.read"),
+    ("write", "operator.write"),
+    ("admin", "operator.admin"),
+    ("worker", "worker"),
+];
 
 pub struct Gateway {
     pub server: Process,
@@ -40,7 +44,14 @@ pub fn http() -> reqwest::Client {
 }
 
 async fn address_of(server: &Process) -> SocketAddr {
-    server.printed("the gateway listens on ").await.rsplit(' ').next().unwrap().parse().unwrap()
+    server
+        .printed("the gateway listens on ")
+        .await
+        .rsplit(' ')
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap()
 }
 
 impl Gateway {
@@ -51,11 +62,17 @@ impl Gateway {
     pub async fn on(mut install: Install) -> Self {
         for (name, scope) in TOKENS {
             let variable = format!("{}_TOKEN", name.to_uppercase());
-            install.configure(&format!("[[auth.tokens]]\nname = {name:?}\nenv = {variable:?}\nscopes = [{scope:?}]"));
+            install.configure(&format!(
+                "[[auth.tokens]]\nname = {name:?}\nenv = {variable:?}\nscopes = [{scope:?}]"
+            ));
             install.set_env(&variable, &secret(name));
         }
         let server = install.serve().await;
-        Self { address: address_of(&server).await, server, install }
+        Self {
+            address: address_of(&server).await,
+            server,
+            install,
+        }
     }
 
     /// Starts `serve` again, once it has ended.
@@ -79,18 +96,30 @@ impl Gateway {
 
     /// A client with all that the named token allows.
     pub async fn rpc(&self, token: &str) -> Rpc {
-        self.connect(&Connect::operator(Some(&secret(token)), &TOKENS.map(|(_, scope)| scope))).await.unwrap()
+        self.connect(&Connect::operator(
+            Some(&secret(token)),
+            &TOKENS.map(|(_, scope)| scope),
+        ))
+        .await
+        .unwrap()
     }
 
     pub fn tools(&self, bearer: &str) -> Tools {
-        Tools { http: http(), url: self.url("/mcp"), bearer: bearer.to_owned() }
+        Tools {
+            http: http(),
+            url: self.url("/mcp"),
+            bearer: bearer.to_owned(),
+        }
     }
 }
 
 impl Rpc {
     /// `method` is without its `workboard.`.
     pub async fn call(&self, method: &str, params: Value) -> Result<Value, Failure> {
-        match timeout(PATIENCE, self.client.call(&format!("workboard.{method}"), &params)).await.unwrap() {
+        match timeout(PATIENCE, self.client.call(&format!("workboard.{method}"), &params))
+            .await
+            .unwrap()
+        {
             Ok(payload) => Ok(payload),
             Err(ClientError::Refused(failure)) => Err(failure),
             Err(broken) => panic!("{method}: {broken}"),
@@ -98,23 +127,34 @@ impl Rpc {
     }
 
     pub async fn ok(&self, method: &str, params: Value) -> Value {
-        self.call(method, params).await.unwrap_or_else(|failure| panic!("{method}: {failure}"))
+        self.call(method, params)
+            .await
+            .unwrap_or_else(|failure| panic!("{method}: {failure}"))
     }
 
     /// The new card's id.
     pub async fn create(&self, fields: Value) -> String {
-        self.ok("cards.create", fields).await["card"]["id"].as_str().unwrap().to_owned()
+        self.ok("cards.create", fields).await["card"]["id"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     /// The claim key.
     pub async fn claim(&self, id: &str, owner: &str) -> String {
-        self.ok("cards.claim", json!({ "id": id, "ownerId": owner })).await["token"].as_str().unwrap().to_owned()
+        self.ok("cards.claim", json!({ "id": id, "ownerId": owner })).await["token"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     /// The payload of the next event of this name.
     pub async fn event(&mut self, name: &str) -> Value {
         loop {
-            let event = timeout(PATIENCE, self.events.recv()).await.unwrap().expect("the connection closed");
+            let event = timeout(PATIENCE, self.events.recv())
+                .await
+                .unwrap()
+                .expect("the connection closed");
             if event.event == name {
                 return event.payload;
             }
@@ -127,7 +167,10 @@ impl Rpc {
     }
 
     pub async fn say_with_key(&mut self, message: &str, key: &str) -> String {
-        self.client.call("chat.send", &json!({ "message": message, "idempotencyKey": key })).await.unwrap();
+        self.client
+            .call("chat.send", &json!({ "message": message, "idempotencyKey": key }))
+            .await
+            .unwrap();
         let reply = self.event("chat").await;
         assert_eq!(reply["runId"], key);
         reply["message"]["content"][0]["text"].as_str().unwrap().to_owned()
@@ -136,12 +179,26 @@ impl Rpc {
 
 impl Tools {
     pub async fn post(&self, body: String) -> reqwest::Result<reqwest::Response> {
-        let request = self.http.post(&self.url).bearer_auth(&self.bearer).header("content-type", "application/json");
-        request.header("accept", "application/json, text/event-stream").body(body).send().await
+        let request = self
+            .http
+            .post(&self.url)
+            .bearer_auth(&self.bearer)
+            .header("content-type", "application/json");
+        request
+            .header("accept", "application/json, text/event-stream")
+            .body(body)
+            .send()
+            .await
     }
 
     pub async fn list(&self) -> Vec<Value> {
-        let answer = self.post(mcp_request("tools/list", json!({}))).await.unwrap().json::<Value>().await.unwrap();
+        let answer = self
+            .post(mcp_request("tools/list", json!({})))
+            .await
+            .unwrap()
+            .json::<Value>()
+            .await
+            .unwrap();
         answer["result"]["tools"].as_array().unwrap().clone()
     }
 
@@ -160,10 +217,19 @@ pub fn mcp_request(method: &str, params: Value) -> String {
 }
 
 pub fn tool_call(tool: &str, arguments: Value) -> String {
-    mcp_request("tools/call", json!({ "name": format!("workboard_{tool}"), "arguments": arguments }))
+    mcp_request(
+        "tools/call",
+        json!({ "name": format!("workboard_{tool}"), "arguments": arguments }),
+    )
 }
 
 pub fn tool_outcome(answer: &Value) -> Result<Value, String> {
-    let text = answer["result"]["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{answer}"));
-    if answer["result"]["isError"] == true { Err(text.to_owned()) } else { Ok(serde_json::from_str(text).unwrap()) }
+    let text = answer["result"]["content"][0]["text"]
+        .as_str()
+        .unwrap_or_else(|| panic!("{answer}"));
+    if answer["result"]["isError"] == true {
+        Err(text.to_owned())
+    } else {
+        Ok(serde_json::from_str(text).unwrap())
+    }
 }

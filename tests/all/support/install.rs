@@ -34,7 +34,11 @@ impl Default for Install {
 impl Install {
     /// An empty board whose processes see nothing of the developer's environment but `PATH`.
     pub fn new() -> Self {
-        let mut install = Self { folder: TempDir::new().unwrap(), env: BTreeMap::new(), wrapper: Vec::new() };
+        let mut install = Self {
+            folder: TempDir::new().unwrap(),
+            env: BTreeMap::new(),
+            wrapper: Vec::new(),
+        };
         fs::write(install.config(), "[store]\npath = \"board.db\"\n").unwrap();
         install.set_env("PATH", &std::env::var("PATH").unwrap());
         install.set_env("HOME", &install.root().display().to_string());
@@ -75,9 +79,18 @@ impl Install {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut words = self.wrapper.iter().map(String::as_str).chain([env!("CARGO_BIN_EXE_workboard")]);
+        let mut words = self
+            .wrapper
+            .iter()
+            .map(String::as_str)
+            .chain([env!("CARGO_BIN_EXE_workboard")]);
         let mut command = Command::new(words.next().unwrap());
-        command.args(words).args(args).env_clear().envs(&self.env).current_dir(self.root());
+        command
+            .args(words)
+            .args(args)
+            .env_clear()
+            .envs(&self.env)
+            .current_dir(self.root());
         command
     }
 
@@ -91,7 +104,11 @@ impl Install {
         stdin.rewind().unwrap();
         let output = self.command(args).stdin(stdin).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Finished { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Finished {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     /// The output of a command that must succeed.
@@ -115,7 +132,10 @@ impl Install {
     /// Creates a card through the CLI and returns its id.
     #[track_caller]
     pub fn create(&self, title: &str, flags: &[&str]) -> String {
-        self.json(&[&["create", title], flags].concat())["card"]["id"].as_str().unwrap().to_owned()
+        self.json(&[&["create", title], flags].concat())["card"]["id"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     #[track_caller]

@@ -43,7 +43,11 @@ impl Model {
             .layer(DefaultBodyLimit::disable())
             .with_state(Arc::clone(&script));
         let server = tokio::spawn(async { axum::serve(listener, routes).await.unwrap() });
-        Self { url, script, _server: AbortOnDropHandle::new(server) }
+        Self {
+            url,
+            script,
+            _server: AbortOnDropHandle::new(server),
+        }
     }
 
     /// Every conversation about a card takes these turns, and then ends with a line of text.
@@ -55,7 +59,11 @@ impl Model {
 /// The turn that is due, its call's id, and the card. Requests on the side, such as for a title, offer no shell.
 fn next(script: &Script, request: &Value, shell_tool: &str) -> Option<(Turn, String, String)> {
     let all = request.to_string();
-    let card = all.split_once("Card id: ").filter(|_| all.contains(shell_tool))?.1.get(..36)?;
+    let card = all
+        .split_once("Card id: ")
+        .filter(|_| all.contains(shell_tool))?
+        .1
+        .get(..36)?;
     // Only letters and digits, so that a client that tidies the ids of calls leaves them as they are.
     let turns = script.lock().clone().into_iter().enumerate();
     let mut turns = turns.map(|(index, turn)| (turn, format!("scriptedturn{index}x"), card.to_owned()));
@@ -65,20 +73,32 @@ fn next(script: &Script, request: &Value, shell_tool: &str) -> Option<(Turn, Str
 async fn messages(State(script): State<Script>, Json(request): Json<Value>) -> Response {
     let call = |id, name, input: Value| {
         let block = json!({ "type": "tool_use", "id": id, "name": name, "input": {} });
-        (block, json!({ "type": "input_json_delta", "partial_json": input.to_string() }), "tool_use")
+        (
+            block,
+            json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
+            "tool_use",
+        )
     };
     let (block, delta, reason) = match next(&script, &request, r#""name":"Bash""#) {
         Some((Turn::Shell(command), id, _)) => call(id, "Bash", json!({ "command": command })),
-        Some((Turn::Complete(summary), id, card)) => {
-            call(id, "mcp__workboard__workboard_complete", json!({ "id": card, "summary": summary }))
-        }
+        Some((Turn::Complete(summary), id, card)) => call(
+            id,
+            "mcp__workboard__workboard_complete",
+            json!({ "id": card, "summary": summary }),
+        ),
         Some((Turn::NoCredit, ..)) => {
             let error = json!({ "type": "invalid_request_error", "message": "Your credit balance is too low" });
-            return (StatusCode::BAD_REQUEST, Json(json!({ "type": "error", "error": error }))).into_response();
+            return (
+                StatusCode::BAD_REQUEST,
+                Json(json!({ "type": "error", "error": error })),
+            )
+                .into_response();
         }
-        None => {
-            (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": "That is all." }), "end_turn")
-        }
+        None => (
+            json!({ "type": "text", "text": "" }),
+            json!({ "type": "text_delta", "text": "That is all." }),
+            "end_turn",
+        ),
     };
     let usage = json!({ "input_tokens": 500, "output_tokens": 20 });
     let id = workboard::model::new_id();
@@ -103,9 +123,11 @@ async fn responses(State(script): State<Script>, Json(request): Json<Value>) -> 
         Some((Turn::Shell(command), id, _)) => {
             call(id, "exec_command", json!({ "cmd": command, "yield_time_ms": 30_000 }))
         }
-        Some((Turn::Complete(summary), id, card)) => {
-            call(id, "mcp__workboard__workboard_complete", json!({ "id": card, "summary": summary }))
-        }
+        Some((Turn::Complete(summary), id, card)) => call(
+            id,
+            "mcp__workboard__workboard_complete",
+            json!({ "id": card, "summary": summary }),
+        ),
         Some((Turn::NoCredit, ..)) => {
             let error = json!({ "type": "insufficient_quota", "code": "insufficient_quota", "message": "No credit" });
             return (StatusCode::TOO_MANY_REQUESTS, Json(json!({ "error": error }))).into_response();
@@ -127,15 +149,25 @@ async fn responses(State(script): State<Script>, Json(request): Json<Value>) -> 
 async fn completions(State(script): State<Script>, Json(request): Json<Value>) -> Response {
     let call = |id, name, arguments: Value| {
         let function = json!({ "name": name, "arguments": arguments.to_string() });
-        (json!({ "tool_calls": [{ "index": 0, "id": id, "type": "function", "function": function }] }), "tool_calls")
+        (
+            json!({ "tool_calls": [{ "index": 0, "id": id, "type": "function", "function": function }] }),
+            "tool_calls",
+        )
     };
     let (delta, reason) = match next(&script, &request, r#""name":"exec""#) {
         Some((Turn::Shell(command), id, _)) => call(id, "exec", json!({ "command": command, "yieldMs": 120_000 })),
         Some((Turn::Complete(summary), id, card)) => {
             let said = request["messages"].to_string();
-            let key = said.rsplit("Claim key ").next().and_then(|rest| rest.split('\\').next());
+            let key = said
+                .rsplit("Claim key ")
+                .next()
+                .and_then(|rest| rest.split('\\').next());
             let arguments = json!({ "id": card, "token": key, "summary": summary });
-            call(id, "tool_call", json!({ "id": "workboard__workboard_complete", "args": arguments }))
+            call(
+                id,
+                "tool_call",
+                json!({ "id": "workboard__workboard_complete", "args": arguments }),
+            )
         }
         Some((Turn::NoCredit, ..)) => {
             let error = json!({ "type": "insufficient_quota", "message": "Your credit balance is too low" });
@@ -149,21 +181,27 @@ async fn completions(State(script): State<Script>, Json(request): Json<Value>) -
         "choices": [{ "index": 0, "delta": delta, "finish_reason": reason }],
         "usage": { "prompt_tokens": 500, "completion_tokens": 20, "total_tokens": 520 },
     });
-    ([(header::CONTENT_TYPE, "text/event-stream")], format!("data: {chunk}\n\ndata: [DONE]\n\n")).into_response()
+    (
+        [(header::CONTENT_TYPE, "text/event-stream")],
+        format!("data: {chunk}\n\ndata: [DONE]\n\n"),
+    )
+        .into_response()
 }
 
 fn namespace_of_exec(value: &Value) -> Option<&str> {
     match value {
         Value::Array(items) => items.iter().find_map(namespace_of_exec),
-        Value::Object(_) if value["type"] == "namespace" => {
-            value["name"].as_str().filter(|_| value["tools"].to_string().contains(r#""name":"exec""#))
-        }
+        Value::Object(_) if value["type"] == "namespace" => value["name"]
+            .as_str()
+            .filter(|_| value["tools"].to_string().contains(r#""name":"exec""#)),
         Value::Object(fields) => fields.values().find_map(namespace_of_exec),
         _ => None,
     }
 }
 
 fn events(events: &[Value]) -> Response {
-    let lines = events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()));
+    let lines = events
+        .iter()
+        .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()));
     ([(header::CONTENT_TYPE, "text/event-stream")], lines.collect::<String>()).into_response()
 }

@@ -21,8 +21,14 @@ pub struct Process {
 impl Process {
     pub fn spawn(mut command: Command) -> Self {
         let (reader, writer) = std::io::pipe().unwrap();
-        command.stdin(Stdio::piped()).stdout(writer.try_clone().unwrap()).stderr(writer);
-        let child = tokio::process::Command::from(command).kill_on_drop(true).spawn().unwrap();
+        command
+            .stdin(Stdio::piped())
+            .stdout(writer.try_clone().unwrap())
+            .stderr(writer);
+        let child = tokio::process::Command::from(command)
+            .kill_on_drop(true)
+            .spawn()
+            .unwrap();
         let (collected, output) = watch::channel(String::new());
         // A thread, so that the process never stalls on a full pipe while the caller blocks.
         std::thread::spawn(move || {
@@ -45,21 +51,34 @@ impl Process {
     /// Waits for the first line that contains `text`, and returns it.
     pub async fn printed(&self, text: &str) -> String {
         let mut output = self.output.clone();
-        let seen = timeout(PATIENCE, output.wait_for(|all| all.contains(text))).await.is_ok_and(|seen| seen.is_ok());
+        let seen = timeout(PATIENCE, output.wait_for(|all| all.contains(text)))
+            .await
+            .is_ok_and(|seen| seen.is_ok());
         let all = self.output();
         assert!(seen, "never printed {text:?}:\n{all}");
         all.lines().find(|line| line.contains(text)).unwrap().to_owned()
     }
 
     pub async fn type_line(&mut self, line: &str) {
-        self.child.stdin.as_mut().unwrap().write_all(format!("{line}\n").as_bytes()).await.unwrap();
+        self.child
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(format!("{line}\n").as_bytes())
+            .await
+            .unwrap();
     }
 
     /// Ends its input, waits for it to exit and for the last of its output, and returns the exit status.
     pub async fn exit(&mut self) -> Option<i32> {
-        let status = timeout(PATIENCE, self.child.wait()).await.expect("the process did not exit").unwrap();
+        let status = timeout(PATIENCE, self.child.wait())
+            .await
+            .expect("the process did not exit")
+            .unwrap();
         let drained = async { while self.output.changed().await.is_ok() {} };
-        timeout(PATIENCE, drained).await.expect("a child of the process outlived it");
+        timeout(PATIENCE, drained)
+            .await
+            .expect("a child of the process outlived it");
         status.code()
     }
 

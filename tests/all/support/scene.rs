@@ -40,19 +40,35 @@ impl Scene {
         let gate = Arc::new(store.gate(policy));
         let grant = gate.admit(&Sender::Local { reader: false }, Access::Owner).unwrap();
         let runtime = Arc::new(tokio::runtime::Builder::new_current_thread().build().unwrap());
-        Self { store, gate, grant, clock, runtime, _folder: Arc::new(folder) }
+        Self {
+            store,
+            gate,
+            grant,
+            clock,
+            runtime,
+            _folder: Arc::new(folder),
+        }
     }
 
     pub fn acting_as(&self, sender: &Sender) -> Self {
-        Self { grant: self.gate.admit(sender, Access::Read).unwrap(), ..self.clone() }
+        Self {
+            grant: self.gate.admit(sender, Access::Read).unwrap(),
+            ..self.clone()
+        }
     }
 
     pub fn as_client(&self, scope: Scope) -> Self {
-        self.acting_as(&Sender::Client(Client { name: "ci".into(), scopes: vec![scope] }))
+        self.acting_as(&Sender::Client(Client {
+            name: "ci".into(),
+            scopes: vec![scope],
+        }))
     }
 
     pub fn as_agent(&self, id: &str, key: Option<&ClaimKey>) -> Self {
-        Self { grant: self.grant.as_agent(id, key), ..self.clone() }
+        Self {
+            grant: self.grant.as_agent(id, key),
+            ..self.clone()
+        }
     }
 
     pub fn as_worker(&self, key: &ClaimKey) -> Self {
@@ -62,8 +78,12 @@ impl Scene {
     /// An owner, in a channel that is bound to `board`.
     pub fn in_channel_of(&self, board: &str) -> Self {
         let (user, channel, board) = (ChatId::discord(1), ChatId::discord(2), board.parse().unwrap());
-        let sender =
-            ChatSender { user: user.clone(), name: "owner".into(), roles: vec![], channel: Some(channel.clone()) };
+        let sender = ChatSender {
+            user: user.clone(),
+            name: "owner".into(),
+            roles: vec![],
+            channel: Some(channel.clone()),
+        };
         self.gate.set_application_owners(vec![user]);
         self.write(move |tx| tx.bind(&channel, &board)).unwrap();
         self.acting_as(&Sender::Chat(sender))
@@ -107,7 +127,11 @@ impl Scene {
 
     #[track_caller]
     pub fn create(&self, mut fields: Value) -> CardId {
-        fields.as_object_mut().unwrap().entry("title").or_insert("A card".into());
+        fields
+            .as_object_mut()
+            .unwrap()
+            .entry("title")
+            .or_insert("A card".into());
         self.call(board::create, fields).unwrap().id
     }
 
@@ -116,7 +140,8 @@ impl Scene {
     }
 
     pub fn claim(&self, id: &CardId, owner: &str) -> Result<ClaimKey> {
-        self.on(id, board::claim, json!({ "ownerId": owner })).map(|(_, key)| key)
+        self.on(id, board::claim, json!({ "ownerId": owner }))
+            .map(|(_, key)| key)
     }
 
     pub fn link(&self, parent: &CardId, child: &CardId) -> Result<Card> {
@@ -148,7 +173,10 @@ impl Scene {
     pub fn ids(&self) -> Vec<CardId> {
         let connection = rusqlite::Connection::open(self.store.path()).unwrap();
         let mut ids = connection.prepare("SELECT id FROM cards ORDER BY row").unwrap();
-        ids.query_map([], |row| row.get(0)).unwrap().map(|id| id.unwrap()).collect()
+        ids.query_map([], |row| row.get(0))
+            .unwrap()
+            .map(|id| id.unwrap())
+            .collect()
     }
 
     #[track_caller]
@@ -166,7 +194,11 @@ impl Scene {
     #[track_caller]
     pub fn history(&self, id: &CardId) -> String {
         let events = self.read(|tx| tx.events(&tx.card(id)?, 0, u32::MAX)).unwrap();
-        events.iter().map(|event| event.kind.as_str()).collect::<Vec<_>>().join(" ")
+        events
+            .iter()
+            .map(|event| event.kind.as_str())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 

@@ -20,24 +20,33 @@ impl Team {
     pub async fn with(discord_settings: &str, commands_per_minute: u32) -> Self {
         let (discord, mut install) = (Discord::start().await, Install::new());
         install.set_env("DISCORD_TOKEN", TOKEN);
-        install.configure(&format!("[discord]\napi_base = {:?}\n{discord_settings}", discord.url()));
+        install.configure(&format!(
+            "[discord]\napi_base = {:?}\n{discord_settings}",
+            discord.url()
+        ));
         install.configure(&format!("[limits]\ncommands_per_minute = {commands_per_minute}"));
         install.configure("[gateway]\nlisten = \"127.0.0.1:0\"");
         let ops = id_of("ops");
-        install.configure(&format!("[[auth.grants]]\nto = \"discord:role:{ops}\"\nscopes = [\"operator.write\"]"));
+        install.configure(&format!(
+            "[[auth.grants]]\nto = \"discord:role:{ops}\"\nscopes = [\"operator.write\"]"
+        ));
         let team = Self { discord, install };
         team.bind("general", "default");
         team
     }
 
     pub fn bind(&self, channel: &str, board: &str) {
-        self.install.configure(&format!("[[channels]]\nid = \"discord:{}\"\nboard = {board:?}", id_of(channel)));
+        self.install.configure(&format!(
+            "[[channels]]\nid = \"discord:{}\"\nboard = {board:?}",
+            id_of(channel)
+        ));
     }
 
     /// Binds a channel in which only the holders of a role may read.
     pub fn bind_for_readers(&self, channel: &str, board: &str, role: &str) {
         self.bind(channel, board);
-        self.install.configure(&format!("readers = [\"discord:role:{}\"]", id_of(role)));
+        self.install
+            .configure(&format!("readers = [\"discord:role:{}\"]", id_of(role)));
     }
 
     /// Starts `workboard serve` and waits until the bot is connected.
@@ -50,8 +59,12 @@ impl Team {
 
     /// Every card's title, sorted.
     pub fn titles(&self) -> Vec<String> {
-        let mut titles: Vec<_> =
-            self.install.cards().iter().map(|card| card["title"].as_str().unwrap().to_owned()).collect();
+        let mut titles: Vec<_> = self
+            .install
+            .cards()
+            .iter()
+            .map(|card| card["title"].as_str().unwrap().to_owned())
+            .collect();
         titles.sort();
         titles
     }

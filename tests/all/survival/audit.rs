@@ -33,11 +33,19 @@ pub fn read_only(file: &Path) -> Connection {
 }
 
 pub fn number(file: &Connection, sql: &str, values: impl Params) -> u32 {
-    file.prepare_cached(sql).unwrap().query_row(values, |row| row.get(0)).unwrap()
+    file.prepare_cached(sql)
+        .unwrap()
+        .query_row(values, |row| row.get(0))
+        .unwrap()
 }
 
 pub fn texts(file: &Connection, sql: &str) -> Vec<String> {
-    file.prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    file.prepare(sql)
+        .unwrap()
+        .query_map([], |row| row.get(0))
+        .unwrap()
+        .map(Result::unwrap)
+        .collect()
 }
 
 pub fn assert_sound(file: &Connection) {
@@ -45,18 +53,41 @@ pub fn assert_sound(file: &Connection) {
     assert_eq!(texts(file, "PRAGMA foreign_key_check"), [""; 0]);
 
     let names = [json!(Status::NAMES).to_string(), json!(Priority::NAMES).to_string()];
-    assert_eq!(differences(file, "SELECT * FROM shelves", DUE_SHELVES, names), 0, "shelves");
+    assert_eq!(
+        differences(file, "SELECT * FROM shelves", DUE_SHELVES, names),
+        0,
+        "shelves"
+    );
     let recount = "SELECT facet, board, lane, count(*) FROM shelves GROUP BY 1, 2, 3";
-    assert_eq!(differences(file, "SELECT * FROM shelf_counts", recount, []), 0, "shelf counts");
+    assert_eq!(
+        differences(file, "SELECT * FROM shelf_counts", recount, []),
+        0,
+        "shelf counts"
+    );
     let searchable = "SELECT row FROM cards WHERE row <= (SELECT value FROM counters WHERE name = 'searchable')";
     let count = |rows| format!("SELECT count(*) FROM ({rows})");
-    assert_eq!(differences(file, &count("SELECT rowid FROM search"), &count(searchable), []), 0, "search");
-    assert_eq!(differences(file, "SELECT row, status FROM cards", EVERY_LAST_MOVE, []), 0, "the log of moves");
+    assert_eq!(
+        differences(file, &count("SELECT rowid FROM search"), &count(searchable), []),
+        0,
+        "search"
+    );
+    assert_eq!(
+        differences(file, "SELECT row, status FROM cards", EVERY_LAST_MOVE, []),
+        0,
+        "the log of moves"
+    );
 
     let mut cards = file.prepare("SELECT row, tally FROM cards").unwrap();
-    for card in cards.query_map([], |row| Ok((row.get(0)?, row.get::<_, String>(1)?))).unwrap() {
+    for card in cards
+        .query_map([], |row| Ok((row.get(0)?, row.get::<_, String>(1)?)))
+        .unwrap()
+    {
         let (row, kept) = card.unwrap();
-        assert_eq!(serde_json::from_str::<Tally>(&kept).unwrap(), tally(file, row), "the tally of row {row}");
+        assert_eq!(
+            serde_json::from_str::<Tally>(&kept).unwrap(),
+            tally(file, row),
+            "the tally of row {row}"
+        );
     }
 }
 
@@ -64,7 +95,11 @@ pub fn assert_sound(file: &Connection) {
 fn differences(file: &Connection, one: &str, other: &str, values: impl Params) -> u32 {
     let only =
         |these, those| format!("(SELECT count(*) FROM (SELECT * FROM ({these}) EXCEPT SELECT * FROM ({those})))");
-    number(file, &format!("SELECT {} + {}", only(one, other), only(other, one)), values)
+    number(
+        file,
+        &format!("SELECT {} + {}", only(one, other), only(other, one)),
+        values,
+    )
 }
 
 fn tally(file: &Connection, card: i64) -> Tally {

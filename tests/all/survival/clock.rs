@@ -25,12 +25,22 @@ impl Clock {
         let folders = folders.flat_map(|lib| lib.read_dir().into_iter().flatten().flatten().map(|it| it.path()));
         let mut candidates =
             folders.flat_map(|it| ["", "faketime"].map(|name| it.join(name).join("libfaketimeMT.so.1")));
-        let library = candidates.find(|file| file.exists()).expect("libfaketime is not installed");
+        let library = candidates
+            .find(|file| file.exists())
+            .expect("libfaketime is not installed");
         let clock = Self(install.root().join("clock"));
         clock.set(0);
         // The library leaves files in `/dev/shm` when its process is killed, so each process gets its own.
         let script = r#"mount -t tmpfs tmpfs /dev/shm && LD_PRELOAD="$0" exec "$@""#;
-        install.run_under(&["unshare", "--map-root-user", "--mount", "sh", "-c", script, library.to_str().unwrap()]);
+        install.run_under(&[
+            "unshare",
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-c",
+            script,
+            library.to_str().unwrap(),
+        ]);
         install.set_env("FAKETIME_TIMESTAMP_FILE", clock.0.to_str().unwrap());
         install.set_env("FAKETIME_NO_CACHE", "1");
         clock
@@ -50,7 +60,15 @@ impl Clock {
     /// Sets it, and wakes the server so that it looks at its timers.
     async fn advance_to(&self, seconds_ahead: i64, site: &Site) {
         self.set(seconds_ahead);
-        assert!(http().get(site.gateway.url("/healthz")).send().await.unwrap().status().is_success());
+        assert!(
+            http()
+                .get(site.gateway.url("/healthz"))
+                .send()
+                .await
+                .unwrap()
+                .status()
+                .is_success()
+        );
     }
 }
 
@@ -68,19 +86,31 @@ async fn a_jump_either_way_costs_no_worker_its_card_and_no_card_its_notice() {
         let report = r#"call complete {"summary":"Done.","proof":{"status":"passed","label":"Checked"}}"#;
         let working = install.scripted(&["cost 0.25", &install.gate(name), report], &[]);
         install.recorded("prompt", &working).await;
-        let later = rpc.create(json!({ "title": "Later", "scheduledAt": now() + 72 * HOUR })).await;
+        let later = rpc
+            .create(json!({ "title": "Later", "scheduledAt": now() + 72 * HOUR }))
+            .await;
         let before = install.card(&working)["updatedAt"].as_i64();
         clock.set(jump);
         rpc.ok("cards.dispatch", json!({})).await;
-        let commented = rpc.ok("cards.comment", json!({ "id": working, "body": "Still there?" })).await;
+        let commented = rpc
+            .ok("cards.comment", json!({ "id": working, "body": "Still there?" }))
+            .await;
         assert_eq!(commented["card"]["status"], "running", "{name}");
         assert!(commented["card"]["updatedAt"].as_i64() > before);
         assert_eq!(install.card(&later)["status"], "scheduled");
 
         install.open_gate(name);
-        let says_all = |text: &str| [&working[..8], "Done", "Checked", "$0.25"].iter().all(|it| text.contains(it));
+        let says_all = |text: &str| {
+            [&working[..8], "Done", "Checked", "$0.25"]
+                .iter()
+                .all(|it| text.contains(it))
+        };
         let general = id_of("general");
-        site.discord.until(name, |world| world.posts(general).into_iter().find(|it| says_all(&it.text()))).await;
+        site.discord
+            .until(name, |world| {
+                world.posts(general).into_iter().find(|it| says_all(&it.text()))
+            })
+            .await;
         clock.set(4 * DAY);
         rpc.ok("cards.dispatch", json!({})).await;
         site.discord.post_saying(general, &later[..8]).await;
@@ -100,7 +130,8 @@ async fn a_notice_posted_just_before_a_crash_is_found_again_whatever_the_clock_s
     let mut site = Site::start(team).await;
     for offset in [DAY, -DAY] {
         clock.set(offset);
-        site.discord.with(|world| world.faults.inject(Operation::Post, [Fault::Hang]));
+        site.discord
+            .with(|world| world.faults.inject(Operation::Post, [Fault::Hang]));
         site.catch_up().await;
         site.gateway.server.kill().await;
         site.discord.with(|world| world.nonces.clear());
@@ -137,7 +168,14 @@ async fn outlast_an_hour_without_discord(restart_halfway: bool) {
     // No pause between tries is longer than this.
     clock.advance_to(3600 + 60, &site).await;
     site.discord.connected_after(logins).await;
-    assert!(site.discord.user("ada").slash("list", &[]).await.text().contains("During the outage"));
+    assert!(
+        site.discord
+            .user("ada")
+            .slash("list", &[])
+            .await
+            .text()
+            .contains("During the outage")
+    );
     site.catch_up().await;
     assert_eq!(site.assert_told_once(&site.file()), 13);
 }

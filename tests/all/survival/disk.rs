@@ -31,18 +31,38 @@ impl Disk {
         fs::create_dir(&folder).unwrap();
         let mut mount = Command::new("unshare");
         let script = r#"mount -t tmpfs -o size=16m tmpfs "$0" && echo ready && exec cat"#;
-        mount.args(["--user", "--map-root-user", "--mount", "sh", "-c", script]).arg(&folder);
+        mount
+            .args(["--user", "--map-root-user", "--mount", "sh", "-c", script])
+            .arg(&folder);
         let namespace = Process::spawn(mount);
         namespace.printed("ready").await;
         let pid = namespace.pid().to_string();
-        install.run_under(&["nsenter", "--target", &pid, "--user", "--mount", "--preserve-credentials"]);
+        install.run_under(&[
+            "nsenter",
+            "--target",
+            &pid,
+            "--user",
+            "--mount",
+            "--preserve-credentials",
+        ]);
         install.set_env("WORKBOARD_DB", folder.join("board.db").to_str().unwrap());
-        Self { _namespace: namespace, from_outside: format!("/proc/{pid}/root{}", folder.display()).into(), folder }
+        Self {
+            _namespace: namespace,
+            from_outside: format!("/proc/{pid}/root{}", folder.display()).into(),
+            folder,
+        }
     }
 
     fn fill(&self) {
-        let mut ballast = File::options().create(true).append(true).open(self.from_outside.join("ballast")).unwrap();
-        assert_eq!(io::copy(&mut io::repeat(0), &mut ballast).unwrap_err().kind(), ErrorKind::StorageFull);
+        let mut ballast = File::options()
+            .create(true)
+            .append(true)
+            .open(self.from_outside.join("ballast"))
+            .unwrap();
+        assert_eq!(
+            io::copy(&mut io::repeat(0), &mut ballast).unwrap_err().kind(),
+            ErrorKind::StorageFull
+        );
     }
 
     fn make_room(&self) {
@@ -51,7 +71,9 @@ impl Disk {
 
     fn names(&self) -> Vec<String> {
         let files = self.from_outside.read_dir().unwrap();
-        let mut names: Vec<_> = files.map(|file| file.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<_> = files
+            .map(|file| file.unwrap().file_name().into_string().unwrap())
+            .collect();
         names.sort();
         names
     }
@@ -78,23 +100,50 @@ async fn a_full_disk_refuses_writes_answers_reads_and_everything_goes_on_once_th
     let disk = Disk::under(&mut team.install).await;
     team.install.add_agent("builder", "");
     let site = Site::start(team).await;
-    let (install, rpc, ada) = (&site.gateway.install, site.gateway.rpc("write").await, site.discord.user("ada"));
-    let card = install.scripted(&[&install.gate("full"), "say It is finished", "complete Done.", "note report"], &[]);
+    let (install, rpc, ada) = (
+        &site.gateway.install,
+        site.gateway.rpc("write").await,
+        site.discord.user("ada"),
+    );
+    let card = install.scripted(
+        &[
+            &install.gate("full"),
+            "say It is finished",
+            "complete Done.",
+            "note report",
+        ],
+        &[],
+    );
     rpc.ok("cards.start", json!({ "id": card })).await;
     install.recorded("prompt", &card).await;
     // This notice gets through only when there is no room to record that it has.
-    site.discord.with(|world| world.faults.inject(Operation::Post, [Fault::Status(500); 3]));
+    site.discord
+        .with(|world| world.faults.inject(Operation::Post, [Fault::Status(500); 3]));
     let told = site.make_news("Told").await;
-    site.discord.until("a first try", |world| (world.count(Operation::Post) > 0).then_some(())).await;
+    site.discord
+        .until("a first try", |world| (world.count(Operation::Post) > 0).then_some(()))
+        .await;
 
     disk.fill();
-    assert_says(&rpc.call("cards.create", json!({ "title": "Refused" })).await.unwrap_err().message, "disk is full");
-    assert_says(&ada.slash("create", &[("title", "Refused")]).await.text(), "disk is full");
+    assert_says(
+        &rpc.call("cards.create", json!({ "title": "Refused" }))
+            .await
+            .unwrap_err()
+            .message,
+        "disk is full",
+    );
+    assert_says(
+        &ada.slash("create", &[("title", "Refused")]).await.text(),
+        "disk is full",
+    );
     assert_says(&install.run(&["create", "Refused"]).failure(), "disk is full");
     assert_says(&ada.slash("list", &[]).await.text(), "Told");
     assert_eq!(install.cards().len(), 2);
     install.open_gate("full");
-    assert_says(install.recorded("report", &card).await["out"].as_str().unwrap(), "disk is full");
+    assert_says(
+        install.recorded("report", &card).await["out"].as_str().unwrap(),
+        "disk is full",
+    );
     site.gateway.server.printed("cannot record the attempt's end").await;
     site.discord.post_saying(id_of("general"), &told).await;
     site.discord.with(|world| world.nonces.clear());
@@ -105,7 +154,10 @@ async fn a_full_disk_refuses_writes_answers_reads_and_everything_goes_on_once_th
     rpc.ok("cards.start", json!({ "id": next })).await;
     site.discord.post_saying(id_of("general"), &next[..8]).await;
     let copy = sound_copy(install);
-    assert_eq!(texts(&copy, "SELECT title FROM cards"), ["Scripted", "Told", "Scripted"]);
+    assert_eq!(
+        texts(&copy, "SELECT title FROM cards"),
+        ["Scripted", "Told", "Scripted"]
+    );
     assert_eq!(site.assert_told_once(&copy), 3);
 }
 
@@ -115,23 +167,41 @@ async fn a_crash_on_a_full_disk_loses_nothing_and_what_cannot_start_says_why() {
     let mut install = Install::new();
     let disk = Disk::under(&mut install).await;
     let mut gateway = Gateway::on(install).await;
-    gateway.rpc("write").await.create(json!({ "title": "Only in the log" })).await;
+    gateway
+        .rpc("write")
+        .await
+        .create(json!({ "title": "Only in the log" }))
+        .await;
     disk.fill();
     gateway.server.kill().await;
 
     let (install, before) = (&gateway.install, disk.names());
     let copy = disk.folder.join("copy.db");
-    for command in [&["serve"][..], &["create", "Refused"], &["backup", copy.to_str().unwrap()]] {
+    for command in [
+        &["serve"][..],
+        &["create", "Refused"],
+        &["backup", copy.to_str().unwrap()],
+    ] {
         disk.fill();
         let said = install.run(command).failure();
-        assert!(said.contains("full") || said.contains("No space left"), "{command:?}: {said}");
+        assert!(
+            said.contains("full") || said.contains("No space left"),
+            "{command:?}: {said}"
+        );
     }
-    assert!(disk.names().iter().all(|name| before.contains(name)), "left behind: {:?}", disk.names());
+    assert!(
+        disk.names().iter().all(|name| before.contains(name)),
+        "left behind: {:?}",
+        disk.names()
+    );
 
     disk.make_room();
     gateway.restart().await;
     gateway.install.create("After", &[]);
-    assert_eq!(texts(&sound_copy(&gateway.install), "SELECT title FROM cards"), ["Only in the log", "After"]);
+    assert_eq!(
+        texts(&sound_copy(&gateway.install), "SELECT title FROM cards"),
+        ["Only in the log", "After"]
+    );
 }
 
 #[tokio::test]
@@ -173,13 +243,19 @@ fn a_read_only_folder_or_file_is_named_and_works_again_once_it_is_writable() {
         set_mode(path, closed);
         for command in [&["create", "Refused"][..], &["serve"]] {
             let refusal = install.run(command).failure();
-            assert!(refusal.contains("writable") && refusal.contains("board.db"), "{command:?}: {refusal}");
+            assert!(
+                refusal.contains("writable") && refusal.contains("board.db"),
+                "{command:?}: {refusal}"
+            );
         }
         set_mode(path, open);
         assert!(fs::read(&file).unwrap() == before, "the file has changed");
         install.create("After", &[]);
     }
-    assert_eq!(texts(&sound_copy(&install), "SELECT title FROM cards"), ["First", "After", "After"]);
+    assert_eq!(
+        texts(&sound_copy(&install), "SELECT title FROM cards"),
+        ["First", "After", "After"]
+    );
 }
 
 #[tokio::test]

@@ -34,14 +34,21 @@ async fn sixteen_writers_killed_at_random_beside_backup_and_doctor() {
     };
     let enough = async {
         ledger.grows("cli", rounds(100) as usize).await;
-        done.subscribe().wait_for(|&(backups, checkups)| backups >= 2 && checkups >= 2).await.unwrap();
+        done.subscribe()
+            .wait_for(|&(backups, checkups)| backups >= 2 && checkups >= 2)
+            .await
+            .unwrap();
     };
     tokio::select! {
         _ = async { tokio::join!(writers, backups, checkups) } => unreachable!(),
         () = enough => {}
     }
 
-    println!("acknowledged writes {:?}; backups and checkups {:?}", ledger.counts(), *done.borrow());
+    println!(
+        "acknowledged writes {:?}; backups and checkups {:?}",
+        ledger.counts(),
+        *done.borrow()
+    );
     for (file, promised) in copies.into_iter().chain([(install.database(), ledger)]) {
         let file = read_only(&file);
         let _snapshot = file.unchecked_transaction().unwrap();

@@ -25,7 +25,8 @@ pub struct Ledger(watch::Sender<Promises>);
 impl Ledger {
     /// `fact` is `card TITLE`, `comment BODY`, `label ID JSON`, `status ID STATUS`, `archived ID` or `deleted ID`.
     pub fn record(&self, writer: &'static str, fact: String) {
-        self.0.send_modify(|promises| promises.entry(writer).or_default().push(fact));
+        self.0
+            .send_modify(|promises| promises.entry(writer).or_default().push(fact));
     }
 
     /// What has been promised so far.
@@ -34,22 +35,36 @@ impl Ledger {
     }
 
     pub fn counts(&self) -> BTreeMap<&'static str, usize> {
-        self.0.borrow().iter().map(|(writer, facts)| (*writer, facts.len())).collect()
+        self.0
+            .borrow()
+            .iter()
+            .map(|(writer, facts)| (*writer, facts.len()))
+            .collect()
     }
 
     /// Waits for `more` writes by the writers whose name starts with `writers`.
     pub async fn grows(&self, writers: &str, more: usize) {
         let total = |promises: &Promises| -> usize {
-            promises.iter().filter(|(name, _)| name.starts_with(writers)).map(|(_, facts)| facts.len()).sum()
+            promises
+                .iter()
+                .filter(|(name, _)| name.starts_with(writers))
+                .map(|(_, facts)| facts.len())
+                .sum()
         };
         let wanted = total(&self.0.borrow()) + more;
-        self.0.subscribe().wait_for(|promises| total(promises) >= wanted).await.unwrap();
+        self.0
+            .subscribe()
+            .wait_for(|promises| total(promises) >= wanted)
+            .await
+            .unwrap();
     }
 
     /// Each promised fact is in the file, and once.
     pub fn assert_kept(&self, file: &Connection) {
         let mut found = HashMap::<String, u32>::new();
-        texts(file, FACTS).into_iter().for_each(|fact| *found.entry(fact).or_default() += 1);
+        texts(file, FACTS)
+            .into_iter()
+            .for_each(|fact| *found.entry(fact).or_default() += 1);
         for (writer, facts) in &*self.0.borrow() {
             for fact in facts {
                 assert_eq!(found.get(fact), Some(&1), "{writer} was promised: {fact}");

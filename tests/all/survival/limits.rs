@@ -31,17 +31,28 @@ fn capped() -> Install {
 /// The exit status and all that is printed by a command that is given `before`, too much of `filler`, and `after`.
 fn overfeed(install: &Install, args: &[&str], before: &str, filler: u8, after: &str) -> (Option<i32>, String) {
     let mut command = install.command(args);
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut input = Read::chain(before.as_bytes(), io::repeat(filler).take(TOO_MUCH)).chain(after.as_bytes());
     // It may refuse without reading it all.
     _ = io::copy(&mut input, &mut child.stdin.take().unwrap());
     let output = child.wait_with_output().unwrap();
-    (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    (
+        output.status.code(),
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+    )
 }
 
 #[track_caller]
 fn assert_brief(refusal: &str, words: &str) {
-    assert!(refusal.contains(words) && refusal.len() < 1000, "no brief {words:?} in: {refusal:.1000}");
+    assert!(
+        refusal.contains(words) && refusal.len() < 1000,
+        "no brief {words:?} in: {refusal:.1000}"
+    );
 }
 
 #[test]
@@ -50,13 +61,19 @@ fn a_piped_message() {
     let (code, said) = overfeed(&install, &["chat"], "create ", b'a', "\ncreate Next\n");
     assert_eq!(code, Some(0), "{said}");
     assert_brief(&said, "over 32 KiB");
-    assert_eq!(install.cards().iter().map(|card| &card["title"]).collect::<Vec<_>>(), ["Next"]);
+    assert_eq!(
+        install.cards().iter().map(|card| &card["title"]).collect::<Vec<_>>(),
+        ["Next"]
+    );
 }
 
 #[test]
 fn a_config_file() {
     let install = capped();
-    assert_brief(&install.run(&["list", "--config", "/dev/zero"]).failure(), "at most 1 MiB");
+    assert_brief(
+        &install.run(&["list", "--config", "/dev/zero"]).failure(),
+        "at most 1 MiB",
+    );
     for nested in ["a = ".to_owned() + &"[".repeat(200_000), "a.".repeat(100_000) + "a = 1"] {
         fs::write(install.config(), nested).unwrap();
         assert_brief(&install.run(&["list"]).failure(), "config.toml, line 1");
@@ -66,7 +83,11 @@ fn a_config_file() {
 #[test]
 fn arguments() {
     // Linux passes no longer argument.
-    let (install, long, many) = (capped(), "a".repeat(130_000), Vec::from_iter((0..20_000).map(|n| n.to_string())));
+    let (install, long, many) = (
+        capped(),
+        "a".repeat(130_000),
+        Vec::from_iter((0..20_000).map(|n| n.to_string())),
+    );
     let cases: [(&[&str], _); 7] = [
         (&["create", &long], "title"),
         (&["create", "A", "--notes", &long], "notes"),
@@ -81,7 +102,10 @@ fn arguments() {
         assert!(matches!(refused.code, Some(1 | 2)), "{field}: {:?}", refused.code);
         // For bad usage, the parser repeats the argument.
         assert_brief(
-            &refused.stderr.to_lowercase().replace(if refused.code == Some(2) { &long } else { "\0" }, ""),
+            &refused
+                .stderr
+                .to_lowercase()
+                .replace(if refused.code == Some(2) { &long } else { "\0" }, ""),
             field,
         );
     }
@@ -92,7 +116,13 @@ fn arguments() {
 fn an_import() {
     let install = capped();
     assert_brief(&install.run(&["import", "/dev/zero"]).failure(), "neither");
-    let (code, said) = overfeed(&install, &["import", "-"], r#"{"cards":[{"title":"A","metadata":"#, b'[', "");
+    let (code, said) = overfeed(
+        &install,
+        &["import", "-"],
+        r#"{"cards":[{"title":"A","metadata":"#,
+        b'[',
+        "",
+    );
     assert_eq!(code, Some(1), "{said}");
     assert_brief(&said, "recursion limit");
     assert_eq!(install.cards(), [Value::Null; 0]);
@@ -102,7 +132,13 @@ fn an_import() {
 fn a_line_to_the_tools_on_standard_input() {
     let hello =
         json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "a", "version": "1" } });
-    let (code, said) = overfeed(&capped(), &["mcp"], &(mcp_request("initialize", hello) + "\n"), b'a', "\n");
+    let (code, said) = overfeed(
+        &capped(),
+        &["mcp"],
+        &(mcp_request("initialize", hello) + "\n"),
+        b'a',
+        "\n",
+    );
     assert!(code.is_some() && said.contains("serverInfo"), "{code:?}: {said}");
 }
 
@@ -111,7 +147,12 @@ async fn status_for_endless(gateway: &Gateway, head: &str) -> Option<String> {
     let (mut reading, mut writing) = TcpStream::connect(gateway.address).await.unwrap().into_split();
     let mut input = AsyncReadExt::chain(head.as_bytes(), tokio::io::repeat(b'a').take(TOO_MUCH));
     let mut answer = [0; 12];
-    let exchange = async { tokio::join!(tokio::io::copy(&mut input, &mut writing), reading.read_exact(&mut answer)) };
+    let exchange = async {
+        tokio::join!(
+            tokio::io::copy(&mut input, &mut writing),
+            reading.read_exact(&mut answer)
+        )
+    };
     let (sent, read) = timeout(PATIENCE, exchange).await.unwrap();
     assert!(sent.is_err(), "it took all of: {head}");
     _ = writing.shutdown().await;
@@ -132,13 +173,24 @@ async fn requests_without_end() {
         (post("/mcp", "json", &secret("write")), "413"),
         (post("/mcp", "json", "wrong"), "401"),
         (post("/workboard/sign-in", "x-www-form-urlencoded", ""), "413"),
-        ("GET /workboard HTTP/1.1\r\nHost: localhost\r\nCookie: ".to_owned(), "431"),
+        (
+            "GET /workboard HTTP/1.1\r\nHost: localhost\r\nCookie: ".to_owned(),
+            "431",
+        ),
         ("GET /workboard?search=".to_owned(), "431"),
     ];
     for (head, status) in cases {
-        assert_eq!(status_for_endless(&gateway, &head).await.as_deref().unwrap_or(status), status, "{head}");
+        assert_eq!(
+            status_for_endless(&gateway, &head).await.as_deref().unwrap_or(status),
+            status,
+            "{head}"
+        );
     }
-    gateway.rpc("write").await.create(json!({ "title": "Still here" })).await;
+    gateway
+        .rpc("write")
+        .await
+        .create(json!({ "title": "Still here" }))
+        .await;
 }
 
 #[tokio::test]
@@ -146,7 +198,10 @@ async fn fields_as_long_as_a_request_may_be() {
     let gateway = Gateway::on(capped()).await;
     let (rpc, tools) = (gateway.rpc("write").await, gateway.tools(&secret("write")));
     let id = rpc.create(json!({ "title": "Subject" })).await;
-    let (long, many) = (json!("é".repeat(500_000)), Value::from_iter((0..10_000).map(|n| n.to_string())));
+    let (long, many) = (
+        json!("é".repeat(500_000)),
+        Value::from_iter((0..10_000).map(|n| n.to_string())),
+    );
     let cases = [
         ("cards.create", "title", &long),
         ("cards.create", "notes", &long),
@@ -160,8 +215,16 @@ async fn fields_as_long_as_a_request_may_be() {
         ("cards.comment", "body", &long),
         ("cards.comment", "id", &long),
         ("cards.complete", "summary", &long),
-        ("cards.complete", "artifacts", &Value::from_iter(vec![json!({ "path": "a" }); 5000])),
-        ("cards.decompose", "children", &Value::from_iter(vec![json!({ "title": "a" }); 5000])),
+        (
+            "cards.complete",
+            "artifacts",
+            &Value::from_iter(vec![json!({ "path": "a" }); 5000]),
+        ),
+        (
+            "cards.decompose",
+            "children",
+            &Value::from_iter(vec![json!({ "title": "a" }); 5000]),
+        ),
         ("cards.attachments.add", "contentBase64", &json!("AAAA".repeat(250_000))),
         ("cards.list", "cursor", &long),
     ];
@@ -170,7 +233,10 @@ async fn fields_as_long_as_a_request_may_be() {
         params[field] = value.clone();
         assert_brief(&rpc.call(method, params).await.expect_err(field).message, field);
     }
-    assert_brief(&tools.call("create", json!({ "title": long })).await.unwrap_err(), "title");
+    assert_brief(
+        &tools.call("create", json!({ "title": long })).await.unwrap_err(),
+        "title",
+    );
     assert_eq!(gateway.install.cards().len(), 1);
     assert_eq!(gateway.install.card(&id)["events"].as_array().unwrap().len(), 1);
 }
@@ -182,7 +248,14 @@ async fn requests_of_many_small_values() {
     let rpc = gateway.rpc("read").await;
     let crowd = serde_json::value::RawValue::from_string(format!(r#"{{"a":[{}0]}}"#, r#"{"":0},"#.repeat(290_000)));
     let crowd = crowd.unwrap();
-    assert_brief(&rpc.client.call("workboard.cards.list", &crowd).await.unwrap_err().to_string(), "values");
+    assert_brief(
+        &rpc.client
+            .call("workboard.cards.list", &crowd)
+            .await
+            .unwrap_err()
+            .to_string(),
+        "values",
+    );
     let call = tool_call("list", json!(0)).replace(":0", &format!(":{crowd}"));
     assert_eq!(gateway.tools(&secret("read")).post(call).await.unwrap().status(), 413);
     rpc.ok("cards.list", json!({})).await;
@@ -205,7 +278,10 @@ async fn workers_that_flood_their_output() {
         (into(1, "yes '{}'"), "blocked", "does not read its input"),
     ];
     for (flood, status, words) in cases {
-        let card = install.scripted(&[&flood, if status == "done" { "complete Finished." } else { &hang }], &[]);
+        let card = install.scripted(
+            &[&flood, if status == "done" { "complete Finished." } else { &hang }],
+            &[],
+        );
         let started = rpc.client.call("workboard.cards.start", &json!({ "id": card })).await;
         assert!(started.is_ok(), "{flood}: {started:?}\n{}", gateway.server.output());
         let ended = eventually(&flood, || {
@@ -213,6 +289,9 @@ async fn workers_that_flood_their_output() {
             Some(install.card(&card)).filter(|card| card["status"] != "running")
         });
         let card = ended.await;
-        assert!(card["status"] == status && card.to_string().contains(words), "{flood}: {card}");
+        assert!(
+            card["status"] == status && card.to_string().contains(words),
+            "{flood}: {card}"
+        );
     }
 }

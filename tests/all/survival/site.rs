@@ -27,7 +27,11 @@ impl Site {
     pub async fn start(Team { discord, install }: Team) -> Self {
         let gateway = Gateway::on(install).await;
         discord.connected_after(0).await;
-        Self { gateway, discord, cleared: Vec::new() }
+        Self {
+            gateway,
+            discord,
+            cleared: Vec::new(),
+        }
     }
 
     pub async fn restart(&mut self) {
@@ -58,7 +62,9 @@ impl Site {
 
     /// Waits until `#general` has been told of all that has happened.
     pub async fn catch_up(&self) {
-        self.discord.post_saying(id_of("general"), &self.make_news("Marker").await).await;
+        self.discord
+            .post_saying(id_of("general"), &self.make_news("Marker").await)
+            .await;
     }
 
     /// Each card is named by as many notices as it has had news. Returns how many that is in all.
@@ -66,7 +72,12 @@ impl Site {
         let news = texts(file, NEWS);
         let mut owed = BTreeMap::<String, i32>::new();
         news.iter().for_each(|card| *owed.entry(card.clone()).or_default() += 1);
-        for card in self.notices().iter().flat_map(cards_named).chain(self.cleared.iter().cloned()) {
+        for card in self
+            .notices()
+            .iter()
+            .flat_map(cards_named)
+            .chain(self.cleared.iter().cloned())
+        {
             *owed.entry(card).or_default() -= 1;
         }
         owed.retain(|_, notices| *notices != 0);
@@ -77,11 +88,14 @@ impl Site {
     /// The run of each live process that belongs to a worker of this board.
     pub fn live_runs(&self) -> Vec<String> {
         let suffix = format!(" {}", self.gateway.install.database().display());
-        let environments =
-            fs::read_dir("/proc").unwrap().filter_map(|it| fs::read(it.ok()?.path().join("environ")).ok());
+        let environments = fs::read_dir("/proc")
+            .unwrap()
+            .filter_map(|it| fs::read(it.ok()?.path().join("environ")).ok());
         let run_of = |environment: Vec<u8>| {
             let environment = String::from_utf8_lossy(&environment);
-            let mark = environment.split('\0').find_map(|entry| entry.strip_prefix("WORKBOARD_RUN="))?;
+            let mark = environment
+                .split('\0')
+                .find_map(|entry| entry.strip_prefix("WORKBOARD_RUN="))?;
             mark.strip_suffix(&suffix).map(str::to_owned)
         };
         environments.filter_map(run_of).collect()
@@ -97,5 +111,10 @@ impl Site {
 /// The short ids that a message has in code spans.
 pub fn cards_named(message: &Message) -> Vec<String> {
     let is_short_id = |span: &&str| span.len() == 8 && span.bytes().all(|byte| byte.is_ascii_hexdigit());
-    message.text().split('`').filter(is_short_id).map(str::to_owned).collect()
+    message
+        .text()
+        .split('`')
+        .filter(is_short_id)
+        .map(str::to_owned)
+        .collect()
 }

@@ -53,28 +53,50 @@ impl Soak {
         team.bind("shop", "shop");
         team.install
             .configure("[dispatch]\nauto = true\nmax_running = 4\ndaily_starts = 1000000\nstop_grace_seconds = 1");
-        AGENTS.iter().for_each(|agent| team.install.add_agent(agent, "slots = 2"));
+        AGENTS
+            .iter()
+            .for_each(|agent| team.install.add_agent(agent, "slots = 2"));
         std::fs::create_dir(team.install.root().join("locks")).unwrap();
         let (site, random) = (Site::start(team).await, Rng::with_seed(seed));
-        Self { site, ledger: Ledger::default(), random, worker_cards: Vec::new(), orphans: 0 }
+        Self {
+            site,
+            ledger: Ledger::default(),
+            random,
+            worker_cards: Vec::new(),
+            orphans: 0,
+        }
     }
 
     /// However slow the machine, every kind of writer gets its turn, and so does a worker.
     async fn kill_once_everyone_has_written(&mut self) {
         self.load_until(async |site, ledger| {
-            let started = || std::fs::read_dir(site.gateway.install.root().join("locks")).unwrap().count();
+            let started = || {
+                std::fs::read_dir(site.gateway.install.root().join("locks"))
+                    .unwrap()
+                    .count()
+            };
             let before = started();
             let worker = eventually("a worker starts", || (started() > before).then_some(()));
-            tokio::join!(ledger.grows("discord", 1), ledger.grows("rpc", 1), ledger.grows("cli", 1), worker);
+            tokio::join!(
+                ledger.grows("discord", 1),
+                ledger.grows("rpc", 1),
+                ledger.grows("cli", 1),
+                worker
+            );
         })
         .await;
     }
 
     async fn kill_at_random(&mut self) {
-        let (writes, pause) = (self.random.usize(..40), Duration::from_micros(self.random.u64(..20_000)));
+        let (writes, pause) = (
+            self.random.usize(..40),
+            Duration::from_micros(self.random.u64(..20_000)),
+        );
         // A post that is taken and never answered is the one that a restart would send twice.
         if self.random.u8(..4) == 0 {
-            self.site.discord.with(|world| world.faults.inject(Operation::Post, [Fault::Hang]));
+            self.site
+                .discord
+                .with(|world| world.faults.inject(Operation::Post, [Fault::Hang]));
         }
         self.load_until(async |_, ledger| {
             ledger.grows("", writes).await;
@@ -92,7 +114,13 @@ impl Soak {
     }
 
     async fn load_until(&mut self, due: impl AsyncFnOnce(&Site, &Ledger)) {
-        let Self { site, ledger, random, worker_cards, .. } = self;
+        let Self {
+            site,
+            ledger,
+            random,
+            worker_cards,
+            ..
+        } = self;
         let (rpc, install) = (site.gateway.rpc("write").await, &site.gateway.install);
         let load = async {
             tokio::join!(
@@ -114,7 +142,10 @@ impl Soak {
 
     fn look_at_the_wreck(&mut self, kill: u64) {
         let log = self.site.gateway.server.output();
-        assert!(!log.contains("ERROR") && !log.contains("panicked"), "before kill {kill}:\n{log}");
+        assert!(
+            !log.contains("ERROR") && !log.contains("panicked"),
+            "before kill {kill}:\n{log}"
+        );
         // Every other time, `serve` is left to be the first to open what the crash left.
         if kill % 2 == 1 {
             let open = texts(&self.site.file(), "SELECT run_id FROM open_runs");
@@ -138,7 +169,10 @@ impl Soak {
         site.gateway.install.open_gate("the end");
         let unfinished = "SELECT (SELECT count(*) FROM open_runs)
                                + (SELECT count(*) FROM cards WHERE title = 'Work' AND status IN ('ready', 'running'))";
-        eventually("the workers finish", || (number(&file, unfinished, []) == 0).then_some(())).await;
+        eventually("the workers finish", || {
+            (number(&file, unfinished, []) == 0).then_some(())
+        })
+        .await;
         assert_eq!(site.live_runs(), [""; 0], "workers are left over");
         site.catch_up().await;
         let owed = "SELECT count(*) FROM notices WHERE shown < wanted";
@@ -150,7 +184,10 @@ impl Soak {
         let notices = self.site.assert_told_once(&file);
         let (workers, comments) = self.check_workers(&file);
         let count = |rows: &str| number(&file, &format!("SELECT count(*) FROM {rows}"), []);
-        assert_eq!(count("entries WHERE list = 'attempts' AND body ->> 'status' = 'running'"), 0);
+        assert_eq!(
+            count("entries WHERE list = 'attempts' AND body ->> 'status' = 'running'"),
+            0
+        );
         format!(
             "acknowledged writes {:?} and {comments} by workers; {} cards; {} attempts, {workers} of which got to work \
              and {} were interrupted; {} worker processes seen to outlive a kill; {notices} notices",
@@ -166,15 +203,27 @@ impl Soak {
     fn check_workers(&self, file: &rusqlite::Connection) -> (usize, u32) {
         let install = &self.site.gateway.install;
         let locks = install.records("lock");
-        assert!(locks.iter().all(|lock| lock["out"] == "ok"), "a card had two live workers: {locks:?}");
+        assert!(
+            locks.iter().all(|lock| lock["out"] == "ok"),
+            "a card had two live workers: {locks:?}"
+        );
         let mut acknowledged = HashMap::<String, u32>::new();
-        for comment in install.records("comment").iter().filter(|comment| comment["out"] == "ok") {
-            *acknowledged.entry(comment["card"].as_str().unwrap().to_owned()).or_default() += 1;
+        for comment in install
+            .records("comment")
+            .iter()
+            .filter(|comment| comment["out"] == "ok")
+        {
+            *acknowledged
+                .entry(comment["card"].as_str().unwrap().to_owned())
+                .or_default() += 1;
         }
         let stored = "SELECT count(*) FROM cards JOIN entries ON card = row
                       WHERE cards.id = ? AND list = 'comments' AND body ->> 'body' = 'Here'";
         for (card, comments) in &acknowledged {
-            assert!(number(file, stored, [card]) >= *comments, "a worker's comment on {card} was lost");
+            assert!(
+                number(file, stored, [card]) >= *comments,
+                "a worker's comment on {card} was lost"
+            );
         }
         (locks.len(), acknowledged.values().sum())
     }

@@ -35,7 +35,12 @@ pub async fn in_discord(discord: &Discord, ledger: &Ledger) {
         let created = ada.slash("create", &[("title", &title)]).await;
         assert!(!created.is_private(), "{}", created.text());
         ledger.record("discord", format!("card {title}"));
-        let answer = ada.slash("comment", &[("card", &cards_named(created.message())[0]), ("text", &comment)]).await;
+        let answer = ada
+            .slash(
+                "comment",
+                &[("card", &cards_named(created.message())[0]), ("text", &comment)],
+            )
+            .await;
         // Among many thousands of cards, two may have the same short id.
         if !answer.is_private() {
             ledger.record("discord", format!("comment {comment}"));
@@ -52,20 +57,33 @@ pub struct Shell<'a> {
 
 impl<'a> Shell<'a> {
     pub fn new(install: &'a Install, killer: Option<Rng>) -> Self {
-        Self { install, killer, usual_life: Duration::from_millis(50) }
+        Self {
+            install,
+            killer,
+            usual_life: Duration::from_millis(50),
+        }
     }
 
     /// Whether it lived to succeed. Waiting too long for the write lock is the one failure allowed.
     pub async fn run(&mut self, args: &[&str]) -> bool {
-        let share = self.killer.as_mut().and_then(|random| (random.u8(..3) == 0).then(|| random.f64()));
-        let (life, began) = (share.map_or(PATIENCE, |share| self.usual_life.mul_f64(share)), Instant::now());
+        let share = self
+            .killer
+            .as_mut()
+            .and_then(|random| (random.u8(..3) == 0).then(|| random.f64()));
+        let (life, began) = (
+            share.map_or(PATIENCE, |share| self.usual_life.mul_f64(share)),
+            Instant::now(),
+        );
         let mut command = Command::from(self.install.command(args));
         let Ok(output) = timeout(life, command.stdin(Stdio::null()).kill_on_drop(true).output()).await else {
             assert!(share.is_some(), "{args:?} hangs");
             return false;
         };
         let (output, busy) = (output.unwrap(), Error::Busy.to_string());
-        assert!(output.status.success() || String::from_utf8_lossy(&output.stderr).contains(&busy), "{output:?}");
+        assert!(
+            output.status.success() || String::from_utf8_lossy(&output.stderr).contains(&busy),
+            "{output:?}"
+        );
         self.usual_life = began.elapsed();
         output.status.success()
     }
@@ -92,16 +110,39 @@ pub async fn over_rpc(rpc: &Rpc, ledger: &Ledger, mut random: Rng) {
         let fields = json!({ "title": title, "priority": priority, "agentId": random.choice([None, Some("person")]) });
         let id = write("cards.create", fields, format!("card {title}")).await["card"]["id"].take();
         let name = id.as_str().unwrap();
-        write("cards.comment", json!({ "id": id, "body": comment }), format!("comment {comment}")).await;
+        write(
+            "cards.comment",
+            json!({ "id": id, "body": comment }),
+            format!("comment {comment}"),
+        )
+        .await;
         let labels = json!([random.choice(["bug", "ops", "UI"])]);
-        write("cards.update", json!({ "id": id, "patch": { "labels": labels } }), format!("label {name} {labels}"))
-            .await;
+        write(
+            "cards.update",
+            json!({ "id": id, "patch": { "labels": labels } }),
+            format!("label {name} {labels}"),
+        )
+        .await;
 
-        let child = rpc.create(json!({ "title": "Child", "agentId": "person", "parents": [id] })).await;
-        let status = random.choice(["triage", "backlog", "backlog", "review", "blocked", "done"]).unwrap();
-        write("cards.move", json!({ "id": id, "status": status }), format!("status {name} {status}")).await;
+        let child = rpc
+            .create(json!({ "title": "Child", "agentId": "person", "parents": [id] }))
+            .await;
+        let status = random
+            .choice(["triage", "backlog", "backlog", "review", "blocked", "done"])
+            .unwrap();
+        write(
+            "cards.move",
+            json!({ "id": id, "status": status }),
+            format!("status {name} {status}"),
+        )
+        .await;
         if random.bool() {
-            write("cards.archive", json!({ "id": id, "archived": true }), format!("archived {name}")).await;
+            write(
+                "cards.archive",
+                json!({ "id": id, "archived": true }),
+                format!("archived {name}"),
+            )
+            .await;
         }
         write("cards.delete", json!({ "id": child }), format!("deleted {child}")).await;
     }
@@ -124,10 +165,16 @@ pub async fn for_workers(rpc: &Rpc, install: &Install, cards: &mut Vec<String>, 
     loop {
         if number(&file, ready, []) >= READY_CARDS {
             sleep(Duration::from_millis(50)).await;
-        } else if let Some(id) = random.choice(&cards[cards.len().saturating_sub(6)..]).filter(|_| random.bool()) {
+        } else if let Some(id) = random
+            .choice(&cards[cards.len().saturating_sub(6)..])
+            .filter(|_| random.bool())
+        {
             rpc.ok("cards.move", json!({ "id": id, "status": "ready" })).await;
         } else {
-            let (lock, ending) = (install.root().join("locks").join(unique()), random.choice(endings).unwrap());
+            let (lock, ending) = (
+                install.root().join("locks").join(unique()),
+                random.choice(endings).unwrap(),
+            );
             let notes = format!(
                 "lock {}\nnote lock\ncall comment {{\"body\":\"Here\"}}\nnote comment\n{ending}",
                 lock.display()

@@ -13,10 +13,17 @@ async fn a_card_is_started_with_a_chosen_agent_followed_stopped_and_retried() {
     let install = Install::new();
     install.add_agent("builder", "");
     install.add_agent("writer", "");
-    let steps =
-        ["if Friday complete Shipped", "if Friday end", "cost 0.4", "step Reading the code", &install.gate("never")];
+    let steps = [
+        "if Friday complete Shipped",
+        "if Friday end",
+        "cost 0.4",
+        "step Reading the code",
+        &install.gate("never"),
+    ];
     let site = Site::on(install).await;
-    let card = site.create(json!({ "title": "Ship it", "notes": steps.join("\n") })).await;
+    let card = site
+        .create(json!({ "title": "Ship it", "notes": steps.join("\n") }))
+        .await;
     let browser = site.browser().await;
     browser.go(&site.address(&path(&card, ""))).await;
 
@@ -69,7 +76,9 @@ async fn an_openclaw_session_is_added_and_another_opened_without_sending_the_car
         state.end(&run, Ending::Finished);
     });
     let site = Site::on(install).await;
-    let by_hand = site.create(json!({ "title": "By hand", "notes": "Not for sending" })).await;
+    let by_hand = site
+        .create(json!({ "title": "By hand", "notes": "Not for sending" }))
+        .await;
     let browser = site.browser().await;
 
     browser.click("#add-session").await;

@@ -22,7 +22,9 @@ async fn shows(browser: &Browser, status: Status, titles: &[&str]) {
 
 /// A move shows at once. Its column's count follows when the server has taken it.
 async fn counts(browser: &Browser, status: Status, count: usize) {
-    browser.until(&format!("$('#column-{status} .count').textContent === '{count}'")).await;
+    browser
+        .until(&format!("$('#column-{status} .count').textContent === '{count}'"))
+        .await;
 }
 
 #[tokio::test]
@@ -40,7 +42,10 @@ async fn a_card_is_created_from_a_template_edited_archived_and_deleted() {
     let card = site.column(Status::Todo).remove(0);
     let outline = workboard::commands::template(TemplateId::Bugfix).outline;
     assert_eq!(card.notes, Some(format!("It fails on Mondays.\n\n{outline}")));
-    assert_eq!((card.priority, card.labels.join(",")), (Priority::High, "fix,test".into()));
+    assert_eq!(
+        (card.priority, card.labels.join(",")),
+        (Priority::High, "fix,test".into())
+    );
 
     // 2096-10-02 07:06:40 UTC, and the browser is in Tehran.
     site.edit(&card, json!({ "scheduledAt": 4_000_000_000_000_i64 })).await;
@@ -50,7 +55,10 @@ async fn a_card_is_created_from_a_template_edited_archived_and_deleted() {
     assert_eq!(browser.value_of("[type=datetime-local]").await, "2096-10-02T10:36");
     browser.click("#fields .primary").await;
     browser.sees("#title", "Fix the login test again").await;
-    assert_eq!(site.stored(&card).unwrap().metadata.automation.scheduled_at, Some(4_000_000_000_000));
+    assert_eq!(
+        site.stored(&card).unwrap().metadata.automation.scheduled_at,
+        Some(4_000_000_000_000)
+    );
 
     browser.click("#archive button").await;
     browser.sees("#archive", "Restore").await;
@@ -72,7 +80,9 @@ async fn a_drag_lands_between_two_cards_and_an_update_waits_for_it() {
     let browser = site.browser().await;
 
     browser.carry(&tile(&dragged), &tile(&below)).await;
-    browser.until("$('.ghost') && $('#column-ready.target .card.drop')").await;
+    browser
+        .until("$('.ghost') && $('#column-ready.target .card.drop')")
+        .await;
     browser.eval("void new EventSource(document.body.dataset.changes).addEventListener('message', () => { window.heard = (window.heard ?? 0) + 1 })").await;
     browser.until("window.heard === 1").await;
     site.titled("news").await;
@@ -117,7 +127,9 @@ async fn the_keyboard_alone_moves_reorders_and_opens_a_card() {
     browser.press(&[ENTER]).await;
     browser.sees("#title", "second").await;
     browser.press(&[ESCAPE]).await;
-    browser.until("document.activeElement.textContent === 'second' && location.pathname === '/workboard'").await;
+    browser
+        .until("document.activeElement.textContent === 'second' && location.pathname === '/workboard'")
+        .await;
     assert_eq!(browser.faults().await, NO_FAULTS);
 }
 
@@ -130,7 +142,9 @@ async fn a_refused_move_says_why_and_the_card_goes_back() {
     let browser = site.browser().await;
     browser.carry(&tile(&child), "#column-done").await;
     browser.let_go().await;
-    browser.sees("#toast", "cannot be done until its parent card is done").await;
+    browser
+        .sees("#toast", "cannot be done until its parent card is done")
+        .await;
     shows(&browser, Status::Todo, &["parent", "child"]).await;
 }
 
@@ -143,7 +157,10 @@ async fn changes_from_elsewhere_appear_around_a_half_written_comment() {
     browser.click(&tile(&card)).await;
     browser.type_in("[name=comment]", "Half a thou").await;
 
-    site.install.chat(&[&format!("comment {} From chat", card.id), &format!("edit {} --notes Added", card.id)]);
+    site.install.chat(&[
+        &format!("comment {} From chat", card.id),
+        &format!("edit {} --notes Added", card.id),
+    ]);
     site.install.ok(&["move", card.id.as_str(), "--status", "review"]);
     shows(&browser, Status::Review, &["Watched"]).await;
     browser.sees("#comments", "From chat").await;
@@ -191,15 +208,23 @@ async fn a_long_column_loads_as_it_scrolls_keeps_its_place_and_is_searched() {
     let create = |tx: &workboard::store::WriteTx, number| {
         board::create(tx, CardFields::titled(format!("task {number}.").parse()?))
     };
-    site.write(move |tx| (0..200).try_for_each(|number| create(tx, number).map(drop))).await;
+    site.write(move |tx| (0..200).try_for_each(|number| create(tx, number).map(drop)))
+        .await;
     let browser = site.browser().await;
     assert!(browser.eval("$$('.card').length").await.as_u64().unwrap() < 200);
-    browser.until("($('#column-todo .cards').scrollTop = 1e6) && !$('.more')").await;
+    browser
+        .until("($('#column-todo .cards').scrollTop = 1e6) && !$('.more')")
+        .await;
     let place = browser.eval("$('#column-todo .cards').scrollTop").await;
 
     site.create(json!({ "title": "news", "status": "done" })).await;
     shows(&browser, Status::Done, &["news"]).await;
-    assert_eq!(browser.eval("[$$('.card').length, $('#column-todo .cards').scrollTop]").await, json!([201, place]));
+    assert_eq!(
+        browser
+            .eval("[$$('.card').length, $('#column-todo .cards').scrollTop]")
+            .await,
+        json!([201, place])
+    );
 
     browser.press(&["/"]).await;
     browser.type_in("[name=search]", "task 137").await;
@@ -214,7 +239,9 @@ async fn a_reader_signs_in_with_a_token_and_can_change_nothing() {
     let card = site.titled("Look only").await;
     let browser = Browser::desktop().await;
     browser.go(&site.address("")).await;
-    browser.type_in("[name=token]", &format!("{}{ENTER}", secret("read"))).await;
+    browser
+        .type_in("[name=token]", &format!("{}{ENTER}", secret("read")))
+        .await;
     browser.until("document.body?.dataset.connection === 'live'").await;
 
     browser.type_in(".title", RIGHT).await;
@@ -222,8 +249,19 @@ async fn a_reader_signs_in_with_a_token_and_can_change_nothing() {
     browser.let_go().await;
     browser.click(&tile(&card)).await;
     browser.sees("#title", "Look only").await;
-    assert_eq!(browser.eval("$$('#sheet button, #sheet form, #sheet textarea').length").await, 1, "only Close");
-    assert_eq!(browser.eval("fetch(location.href + '/delete', { method: 'POST' }).then((it) => it.status)").await, 403);
+    assert_eq!(
+        browser
+            .eval("$$('#sheet button, #sheet form, #sheet textarea').length")
+            .await,
+        1,
+        "only Close"
+    );
+    assert_eq!(
+        browser
+            .eval("fetch(location.href + '/delete', { method: 'POST' }).then((it) => it.status)")
+            .await,
+        403
+    );
     assert_eq!(browser.eval("document.cookie").await, "");
     shows(&browser, Status::Todo, &["Look only"]).await;
     assert_eq!(site.stored(&card), Some(card));
@@ -240,14 +278,21 @@ async fn hostile_text_is_shown_and_never_runs() {
     browser.click(&tile(&card)).await;
     browser.sees("#comments", HOSTILE).await;
     browser.sees("#facts", "javascript:struck=1").await;
-    assert_eq!(browser.eval("$$('a[href]').filter((it) => !/^https?:$/.test(it.protocol)).length").await, 0);
+    assert_eq!(
+        browser
+            .eval("$$('a[href]').filter((it) => !/^https?:$/.test(it.protocol)).length")
+            .await,
+        0
+    );
     browser.click("#edit").await;
     browser.until("$('#fields')").await;
     assert_eq!(browser.value_of("[name=title]").await, HOSTILE);
     assert_eq!(browser.faults().await, NO_FAULTS);
 
     // Had any markup got through, the policy would still stop it.
-    browser.eval("document.body.append(Object.assign(document.createElement('script'), { text: 'struck=1' }))").await;
+    browser
+        .eval("document.body.append(Object.assign(document.createElement('script'), { text: 'struck=1' }))")
+        .await;
     assert_eq!(browser.eval("window.struck ?? null").await, Value::Null);
     assert_eq!(browser.faults().await.len(), 1);
 }
@@ -262,7 +307,12 @@ async fn on_a_phone_the_page_fits_and_the_menu_moves_a_right_to_left_card() {
     browser.go(&site.link()).await;
     browser.until("document.body.dataset.connection === 'live'").await;
     assert_eq!(browser.eval("document.documentElement.scrollWidth").await, 390);
-    assert_eq!(browser.eval("$$('.title').map((it) => getComputedStyle(it).direction)").await, json!(["rtl", "ltr"]));
+    assert_eq!(
+        browser
+            .eval("$$('.title').map((it) => getComputedStyle(it).direction)")
+            .await,
+        json!(["rtl", "ltr"])
+    );
 
     browser.click(&format!("{} [data-menu]", tile(&card))).await;
     browser.click("#move-menu [data-status=blocked]").await;

@@ -8,11 +8,19 @@ use super::site::{Site, attributes, path};
 use crate::support::gateway::secret;
 use crate::support::install::Install;
 
-const FIELDS: &[(&str, &str)] =
-    &[("title", "x"), ("from", "todo"), ("status", "done"), ("archived", "true"), ("comment", "x"), ("base", "{}")];
+const FIELDS: &[(&str, &str)] = &[
+    ("title", "x"),
+    ("from", "todo"),
+    ("status", "done"),
+    ("archived", "true"),
+    ("comment", "x"),
+    ("base", "{}"),
+];
 
 fn writes(card: &Card) -> Vec<String> {
-    let on_card = ["/edit", "/move", "/archive", "/delete", "/comment", "/start", "/retry", "/stop", "/session"];
+    let on_card = [
+        "/edit", "/move", "/archive", "/delete", "/comment", "/start", "/retry", "/stop", "/session",
+    ];
     ["/new", "/dispatch", "/resume", "/sessions"]
         .map(String::from)
         .into_iter()
@@ -28,12 +36,22 @@ async fn a_stranger_gets_the_sign_in_form_and_nothing_of_the_board() {
     stranger.cookie = format!("{}0", site.guest("read").await.cookie);
 
     let on_card = ["", "/edit", "/session", "/older/comments?skip=0", "/attempts/1"].map(|rest| path(&card, rest));
-    let others = ["", "/changes", "/columns/todo?cursor=n0.0.0.0", "/new", "/sessions", "/attachments/1"];
+    let others = [
+        "",
+        "/changes",
+        "/columns/todo?cursor=n0.0.0.0",
+        "/new",
+        "/sessions",
+        "/attachments/1",
+    ];
     for address in others.into_iter().chain(on_card.iter().map(String::as_str)) {
         let response = stranger.get(address).await;
         assert_eq!(response.status(), 401, "{address}");
         let page = response.text().await.unwrap();
-        assert!(page.contains("workboard dashboard") && !page.contains("Payroll"), "{address}");
+        assert!(
+            page.contains("workboard dashboard") && !page.contains("Payroll"),
+            "{address}"
+        );
     }
     for address in writes(&card) {
         assert_eq!(stranger.post(&address, FIELDS).await.0, 401, "{address}");
@@ -46,9 +64,17 @@ async fn the_dashboard_link_signs_in_once() {
     let site = Site::new().await;
     let (link, stranger) = (site.link(), site.stranger());
     let first = stranger.http.get(&link).send().await.unwrap();
-    assert!(first.headers()[LOCATION].to_str().unwrap().starts_with("/workboard#key="));
+    assert!(
+        first.headers()[LOCATION]
+            .to_str()
+            .unwrap()
+            .starts_with("/workboard#key=")
+    );
     let cookie = first.headers()[SET_COOKIE].to_str().unwrap();
-    assert!(cookie.ends_with("; Path=/workboard; Max-Age=604800; HttpOnly; SameSite=Lax"), "{cookie}");
+    assert!(
+        cookie.ends_with("; Path=/workboard; Max-Age=604800; HttpOnly; SameSite=Lax"),
+        "{cookie}"
+    );
 
     let second = stranger.http.get(&link).send().await.unwrap();
     assert_eq!(second.status(), 401);
@@ -58,7 +84,10 @@ async fn the_dashboard_link_signs_in_once() {
     let owner = stranger.with_cookie_of(&first);
     assert_eq!(owner.post("/new", &[("title", "Mine")]).await.0, 200);
     assert_eq!(owner.post("/links", &[]).await.0, 401, "a cookie must not make links");
-    let (code, secret) = (link.rsplit('=').next().unwrap(), owner.cookie.rsplit('=').next().unwrap());
+    let (code, secret) = (
+        link.rsplit('=').next().unwrap(),
+        owner.cookie.rsplit('=').next().unwrap(),
+    );
     assert!(!site.server.output().contains(code) && !site.server.output().contains(secret));
 }
 
@@ -83,8 +112,16 @@ async fn only_a_token_that_may_read_signs_in_and_guessing_locks_nobody_out() {
 #[tokio::test]
 async fn behind_a_tls_proxy_the_cookie_is_secure() {
     let site = Site::new().await;
-    let request = site.stranger().form("/sign-in", &[("token", &secret("read"))]).header("x-forwarded-proto", "https");
-    assert!(request.send().await.unwrap().headers()[SET_COOKIE].to_str().unwrap().ends_with("; Secure"));
+    let request = site
+        .stranger()
+        .form("/sign-in", &[("token", &secret("read"))])
+        .header("x-forwarded-proto", "https");
+    assert!(
+        request.send().await.unwrap().headers()[SET_COOKIE]
+            .to_str()
+            .unwrap()
+            .ends_with("; Secure")
+    );
 }
 
 #[tokio::test]
@@ -122,11 +159,19 @@ async fn a_write_must_come_from_our_own_page() {
     let site = Site::new().await;
     let card = site.titled("Keep me").await;
     let writer = site.guest("write").await;
-    for address in writes(&card).iter().map(String::as_str).chain(["/sign-in", "/sign-out"]) {
+    for address in writes(&card)
+        .iter()
+        .map(String::as_str)
+        .chain(["/sign-in", "/sign-out"])
+    {
         let request = || writer.form_from_nowhere(address, FIELDS);
         assert_eq!(request().send().await.unwrap().status(), 403, "{address}");
         for origin in ["https://example.com", "null", "http://127.0.0.1:1"] {
-            assert_eq!(request().header(ORIGIN, origin).send().await.unwrap().status(), 403, "{address} {origin}");
+            assert_eq!(
+                request().header(ORIGIN, origin).send().await.unwrap().status(),
+                403,
+                "{address} {origin}"
+            );
         }
     }
     assert_eq!(site.column(Status::Todo), [card]);
@@ -136,7 +181,11 @@ async fn a_write_must_come_from_our_own_page() {
 async fn every_answer_carries_the_policy_and_loads_nothing_from_elsewhere() {
     let site = Site::new().await;
     let (writer, stranger) = (site.guest("write").await, site.stranger());
-    for response in [writer.get("").await, writer.get("/cards/none").await, stranger.get("").await] {
+    for response in [
+        writer.get("").await,
+        writer.get("/cards/none").await,
+        stranger.get("").await,
+    ] {
         let policy = response.headers()[CONTENT_SECURITY_POLICY].to_str().unwrap();
         assert!(policy.starts_with("default-src 'none'") && policy.contains("frame-ancestors 'none'"));
         assert!(!policy.contains("unsafe") && !policy.contains('*'));
@@ -154,14 +203,25 @@ async fn hostile_text_stays_text_on_every_page() {
     let card = site.hostile_card().await;
     let writer = site.guest("write").await;
     let page = writer.page(&path(&card, "")).await;
-    let transcript = writer.page(&attributes(&page, "href", &path(&card, "/attempts/"))[0]).await;
-    let report = writer.post("/dispatch", &[]).await.1["sheet"].as_str().unwrap().to_owned();
-    let (form, search) = (writer.page(&path(&card, "/edit")).await, writer.page("?search=\"><img src=x").await);
+    let transcript = writer
+        .page(&attributes(&page, "href", &path(&card, "/attempts/"))[0])
+        .await;
+    let report = writer.post("/dispatch", &[]).await.1["sheet"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    let (form, search) = (
+        writer.page(&path(&card, "/edit")).await,
+        writer.page("?search=\"><img src=x").await,
+    );
     let missing = writer.get("/cards/<img src=x").await.text().await.unwrap();
 
     for page in [page, transcript, report, form, search, missing] {
         assert!(page.contains("&lt;img src=x"), "{page}");
-        assert!(!page.contains("<img src=x") && !page.contains("<script>") && !page.contains("\"onclick"), "{page}");
+        assert!(
+            !page.contains("<img src=x") && !page.contains("<script>") && !page.contains("\"onclick"),
+            "{page}"
+        );
         for address in attributes(&page, "href", "") {
             assert!(address.is_empty() || address.starts_with(['/', '#', '?']) || address.starts_with("https://"));
         }
@@ -173,9 +233,14 @@ async fn an_attachment_is_downloaded_whatever_it_claims_to_be() {
     let site = Site::new().await;
     let card = site.hostile_card().await;
     let reader = site.guest("read").await;
-    let file = reader.get(&attributes(&reader.page(&path(&card, "")).await, "href", "/attachments/")[0]).await;
+    let file = reader
+        .get(&attributes(&reader.page(&path(&card, "")).await, "href", "/attachments/")[0])
+        .await;
     assert_eq!(file.headers()[CONTENT_TYPE], "application/octet-stream");
-    assert_eq!(file.headers()[CONTENT_DISPOSITION], "attachment; filename*=UTF-8''r%C3%A9sum%C3%A9%22%20x%3A%20y.html");
+    assert_eq!(
+        file.headers()[CONTENT_DISPOSITION],
+        "attachment; filename*=UTF-8''r%C3%A9sum%C3%A9%22%20x%3A%20y.html"
+    );
     assert_eq!(file.headers()[CONTENT_SECURITY_POLICY], "default-src 'none'; sandbox");
     assert_eq!(file.text().await.unwrap(), "<script>struck=1</script>");
 }
@@ -196,7 +261,12 @@ async fn a_cookie_that_another_local_server_was_sent_cannot_write() {
     let site = Site::new().await;
     let (mut thief, reader) = (site.guest("write").await, site.guest("read").await);
     assert!(!thief.page("").await.contains(&thief.key));
-    assert!(!thief.get("/sign-in").await.headers()["location"].to_str().unwrap().contains('#'));
+    assert!(
+        !thief.get("/sign-in").await.headers()["location"]
+            .to_str()
+            .unwrap()
+            .contains('#')
+    );
     for key in ["", thief.cookie.clone().split_once('=').unwrap().1, &reader.key] {
         thief.key = key.to_owned();
         assert_eq!(thief.post("/new", &[("title", "Stolen")]).await.0, 403);
@@ -208,6 +278,14 @@ async fn a_cookie_that_another_local_server_was_sent_cannot_write() {
 async fn a_browser_that_looks_ahead_does_not_use_the_link_up() {
     let site = Site::new().await;
     let (link, http) = (site.link(), site.stranger().http);
-    assert_eq!(http.get(&link).header("sec-purpose", "prefetch").send().await.unwrap().status(), 503);
+    assert_eq!(
+        http.get(&link)
+            .header("sec-purpose", "prefetch")
+            .send()
+            .await
+            .unwrap()
+            .status(),
+        503
+    );
     assert!(http.get(&link).send().await.unwrap().headers().contains_key(SET_COOKIE));
 }

@@ -22,8 +22,14 @@ async fn a_writer_adds_a_session_to_the_board_and_opens_another_for_a_card() {
     let list = writer.page("/sessions").await;
     assert!(list.contains("&lt;img src=x") && !list.contains("<img src=x"), "{list}");
     let key = attributes(&list, "value", "agent:").remove(0);
-    let (status, outcome) = writer.post("/sessions", &[("agent", "main"), ("key", &key), ("board", "default")]).await;
-    assert_eq!((status, site.titles(Status::Running)), (200, vec![HOSTILE.to_owned()]), "{outcome}");
+    let (status, outcome) = writer
+        .post("/sessions", &[("agent", "main"), ("key", &key), ("board", "default")])
+        .await;
+    assert_eq!(
+        (status, site.titles(Status::Running)),
+        (200, vec![HOSTILE.to_owned()]),
+        "{outcome}"
+    );
 
     let session = path(&site.titled("By hand").await, "/session");
     assert_eq!(reader.post(&session, &[("agent", "main")]).await.0, 403);

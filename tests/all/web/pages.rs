@@ -22,9 +22,12 @@ async fn filtered(guest: &Guest<'_>, query: &str) -> Vec<String> {
 #[tokio::test]
 async fn each_filter_narrows_the_board() {
     let site = Site::new().await;
-    let fix =
-        site.create(json!({ "title": "إصلاح الدفع", "priority": "high", "labels": "Pay", "agentId": "ada" })).await;
-    let ops = site.create(json!({ "title": "Rotate keys", "boardId": "ops", "status": "ready" })).await;
+    let fix = site
+        .create(json!({ "title": "إصلاح الدفع", "priority": "high", "labels": "Pay", "agentId": "ada" }))
+        .await;
+    let ops = site
+        .create(json!({ "title": "Rotate keys", "boardId": "ops", "status": "ready" }))
+        .await;
     let old = site.create(json!({ "title": "Old", "status": "done" })).await;
     let target = (&old).into();
     site.write(move |tx| board::archive(tx, &target, true)).await;
@@ -32,7 +35,13 @@ async fn each_filter_narrows_the_board() {
 
     assert_eq!(filtered(&reader, "board=&search=&priority=").await, ids(&[&fix, &ops]));
     assert_eq!(filtered(&reader, "archived=on").await, ids(&[&fix, &ops, &old]));
-    for query in ["board=default", "search=الدفع", "priority=high", "label=pay", "agent=ada"] {
+    for query in [
+        "board=default",
+        "search=الدفع",
+        "priority=high",
+        "label=pay",
+        "agent=ada",
+    ] {
         assert_eq!(filtered(&reader, query).await, ids(&[&fix]), "{query}");
     }
     for query in ["board=ops", "agent=+", &format!("search={}", ops.id.short())] {
@@ -76,14 +85,20 @@ async fn full_columns_make_a_small_first_screen_and_page_to_each_card_once() {
 #[tokio::test]
 async fn a_card_s_page_has_its_story_and_leads_to_the_older_entries() {
     let site = Site::new().await;
-    let parent = site.create(json!({ "title": "Design the schema", "status": "done" })).await;
+    let parent = site
+        .create(json!({ "title": "Design the schema", "status": "done" }))
+        .await;
     let card = site
         .create(json!({ "title": "Migrate", "notes": "See https://example.com/plan.", "parents": [parent.id] }))
         .await;
     let id = card.id.clone();
     site.write(move |tx| {
         (0..60).try_for_each(|number| board::comment(tx, &id, format!("remark {number}.").parse()?).map(drop))?;
-        board::add_proof(tx, &id, params(&json!({ "status": "failed", "command": "cargo test" }))?)?;
+        board::add_proof(
+            tx,
+            &id,
+            params(&json!({ "status": "failed", "command": "cargo test" }))?,
+        )?;
         let run = json!({ "status": "done", "execution": { "runId": "one", "engine": "codex", "status": "done" } });
         board::update(tx, &id.into(), params(&run)?)
     })
@@ -91,12 +106,21 @@ async fn a_card_s_page_has_its_story_and_leads_to_the_older_entries() {
     let reader = site.guest("read").await;
 
     let page = reader.page(&format!("/cards/{}", card.id.short())).await;
-    for told in ["Waits for", "cargo test", "cost unknown", "Done without proof", "remark 59.", "10 older", "→ done"]
-    {
+    for told in [
+        "Waits for",
+        "cargo test",
+        "cost unknown",
+        "Done without proof",
+        "remark 59.",
+        "10 older",
+        "→ done",
+    ] {
         assert!(page.contains(told), "{told}");
     }
     assert_eq!(attributes(&page, "href", "https"), ["https://example.com/plan"]);
     assert!(!page.contains("remark 9."));
-    let older = reader.page(&attributes(&page, "href", &path(&card, "/older/comments"))[0]).await;
+    let older = reader
+        .page(&attributes(&page, "href", &path(&card, "/older/comments"))[0])
+        .await;
     assert!(older.contains("remark 0.") && older.contains("remark 9.") && !older.contains("remark 10."));
 }

@@ -32,10 +32,23 @@ impl Site {
     }
 
     pub async fn on(install: Install) -> Self {
-        let Gateway { server, address, install } = Gateway::on(install).await;
+        let Gateway {
+            server,
+            address,
+            install,
+        } = Gateway::on(install).await;
         let (store, origin) = (Store::open(&install.database()).unwrap(), format!("http://{address}"));
-        let owner = store.gate(auth::Policy::default()).admit(&Sender::Local { reader: false }, Access::Owner).unwrap();
-        Self { server, install, origin, store, owner }
+        let owner = store
+            .gate(auth::Policy::default())
+            .admit(&Sender::Local { reader: false }, Access::Owner)
+            .unwrap();
+        Self {
+            server,
+            install,
+            origin,
+            store,
+            owner,
+        }
     }
 
     pub fn address(&self, path: &str) -> String {
@@ -94,8 +107,14 @@ impl Site {
 
     /// The cards of a column, from the top.
     pub fn column(&self, status: Status) -> Vec<Card> {
-        let filter = Filter { status: Some(status), ..Filter::default() };
-        self.store.read(&self.owner, |tx| tx.cards(&filter, Order::Columns, None, 1000)).unwrap().items
+        let filter = Filter {
+            status: Some(status),
+            ..Filter::default()
+        };
+        self.store
+            .read(&self.owner, |tx| tx.cards(&filter, Order::Columns, None, 1000))
+            .unwrap()
+            .items
     }
 
     pub fn titles(&self, status: Status) -> Vec<String> {
@@ -103,14 +122,28 @@ impl Site {
     }
 
     pub fn stranger(&self) -> Guest<'_> {
-        let http = Client::builder().no_proxy().redirect(Policy::none()).timeout(PATIENCE).build().unwrap();
-        Guest { site: self, http, cookie: String::new(), key: String::new() }
+        let http = Client::builder()
+            .no_proxy()
+            .redirect(Policy::none())
+            .timeout(PATIENCE)
+            .build()
+            .unwrap();
+        Guest {
+            site: self,
+            http,
+            cookie: String::new(),
+            key: String::new(),
+        }
     }
 
     /// Signed in with the token of this name.
     pub async fn guest(&self, token: &str) -> Guest<'_> {
         let stranger = self.stranger();
-        let response = stranger.form("/sign-in", &[("token", &secret(token))]).send().await.unwrap();
+        let response = stranger
+            .form("/sign-in", &[("token", &secret(token))])
+            .send()
+            .await
+            .unwrap();
         stranger.with_cookie_of(&response)
     }
 
@@ -133,13 +166,30 @@ pub struct Guest<'a> {
 
 impl Guest<'_> {
     pub fn with_cookie_of(self, response: &Response) -> Self {
-        let cookie = response.headers()[SET_COOKIE].to_str().unwrap().split(';').next().unwrap().to_owned();
-        let key = response.headers()[LOCATION].to_str().unwrap().split_once("#key=").unwrap().1.to_owned();
+        let cookie = response.headers()[SET_COOKIE]
+            .to_str()
+            .unwrap()
+            .split(';')
+            .next()
+            .unwrap()
+            .to_owned();
+        let key = response.headers()[LOCATION]
+            .to_str()
+            .unwrap()
+            .split_once("#key=")
+            .unwrap()
+            .1
+            .to_owned();
         Self { cookie, key, ..self }
     }
 
     pub async fn get(&self, path: &str) -> Response {
-        self.http.get(self.site.address(path)).header(COOKIE, &self.cookie).send().await.unwrap()
+        self.http
+            .get(self.site.address(path))
+            .header(COOKIE, &self.cookie)
+            .send()
+            .await
+            .unwrap()
     }
 
     /// A page that must be there.
@@ -161,7 +211,12 @@ impl Guest<'_> {
 
     /// Sends a form as the script does, and returns the status and the outcome.
     pub async fn post(&self, path: &str, fields: &[(&str, &str)]) -> (u16, Value) {
-        let response = self.form(path, fields).header("workboard-script", "1").send().await.unwrap();
+        let response = self
+            .form(path, fields)
+            .header("workboard-script", "1")
+            .send()
+            .await
+            .unwrap();
         (response.status().as_u16(), response.json().await.unwrap())
     }
 }
@@ -174,7 +229,11 @@ pub fn path(card: &Card, rest: &str) -> String {
 pub fn attributes(page: &str, name: &str, start: &str) -> Vec<String> {
     let opening = format!(" {name}=\"");
     let values = page.split(&opening).skip(1).map(|rest| rest.split('"').next().unwrap());
-    let plain =
-        values.map(|value| value.trim_start_matches("/workboard").replace("&quot;", "\"").replace("&amp;", "&"));
+    let plain = values.map(|value| {
+        value
+            .trim_start_matches("/workboard")
+            .replace("&quot;", "\"")
+            .replace("&amp;", "&")
+    });
     plain.filter(|value| value.starts_with(start)).collect()
 }

@@ -14,9 +14,24 @@ async fn base(writer: &Guest<'_>, card: &Card) -> String {
 /// The form as it was opened, with `typed` in place of some of it.
 async fn save(writer: &Guest<'_>, card: &Card, base: &str, typed: &[(&str, &str)]) -> (u16, serde_json::Value) {
     let mut fields: std::collections::BTreeMap<String, String> = serde_json::from_str(base).unwrap();
-    fields.extend(typed.iter().chain(&[("base", base)]).map(|&(name, value)| (name.into(), value.into())));
-    fields.values_mut().for_each(|value| *value = value.replace('\n', "\r\n"));
-    writer.post(&path(card, "/edit"), &fields.iter().map(|(name, value)| (&**name, &**value)).collect::<Vec<_>>()).await
+    fields.extend(
+        typed
+            .iter()
+            .chain(&[("base", base)])
+            .map(|&(name, value)| (name.into(), value.into())),
+    );
+    fields
+        .values_mut()
+        .for_each(|value| *value = value.replace('\n', "\r\n"));
+    writer
+        .post(
+            &path(card, "/edit"),
+            &fields
+                .iter()
+                .map(|(name, value)| (&**name, &**value))
+                .collect::<Vec<_>>(),
+        )
+        .await
 }
 
 #[tokio::test]
@@ -35,27 +50,48 @@ async fn a_new_card_takes_every_field_or_says_which_is_wrong() {
     ];
     assert_eq!(writer.post("/new", &fields).await.0, 200);
     let card = site.column(Status::Scheduled).remove(0);
-    assert_eq!((card.title.as_str(), card.notes.as_deref(), card.board.as_str()), ("Second", Some("one\ntwo"), "ops"));
+    assert_eq!(
+        (card.title.as_str(), card.notes.as_deref(), card.board.as_str()),
+        ("Second", Some("one\ntwo"), "ops")
+    );
     assert_eq!((card.labels.len(), card.agent_id, card.tally.parents), (2, None, 1));
     assert_eq!(card.created_by.unwrap().id, "client:write");
 
     let (status, outcome) = writer.post("/new", &[("title", &"é".repeat(181))]).await;
-    assert_eq!((status, &outcome["said"]), (400, &json!("title: takes at most 180 characters, not 181")));
-    assert_eq!(writer.post("/new", &[("title", "Orphan"), ("after", "nobody")]).await.0, 404);
+    assert_eq!(
+        (status, &outcome["said"]),
+        (400, &json!("title: takes at most 180 characters, not 181"))
+    );
+    assert_eq!(
+        writer.post("/new", &[("title", "Orphan"), ("after", "nobody")]).await.0,
+        404
+    );
     assert_eq!(site.titles(Status::Todo), ["First"]);
 }
 
 #[tokio::test]
 async fn an_edit_keeps_what_others_changed_meanwhile() {
     let site = Site::new().await;
-    let card = site.create(json!({ "title": "Old", "notes": "one\r\ntwo", "labels": ["a,b"] })).await;
+    let card = site
+        .create(json!({ "title": "Old", "notes": "one\r\ntwo", "labels": ["a,b"] }))
+        .await;
     let writer = site.guest("write").await;
     let opened = base(&writer, &card).await;
-    site.edit(&card, json!({ "priority": "urgent", "notes": "theirs" })).await;
+    site.edit(&card, json!({ "priority": "urgent", "notes": "theirs" }))
+        .await;
 
     assert_eq!(save(&writer, &card, &opened, &[("title", "New")]).await.0, 200);
-    let Card { title, priority, notes, labels, .. } = site.stored(&card).unwrap();
-    assert_eq!((&*title, priority, notes.as_deref()), ("New", Priority::Urgent, Some("theirs")));
+    let Card {
+        title,
+        priority,
+        notes,
+        labels,
+        ..
+    } = site.stored(&card).unwrap();
+    assert_eq!(
+        (&*title, priority, notes.as_deref()),
+        ("New", Priority::Urgent, Some("theirs"))
+    );
     assert_eq!(labels, ["a,b"]);
 }
 
@@ -71,7 +107,10 @@ async fn a_conflicting_edit_writes_nothing_until_it_is_saved_again() {
     let (status, conflict) = save(&writer, &card, &opened, &typed).await;
     assert_eq!((status, site.stored(&card)), (409, theirs));
     assert!(conflict["said"].as_str().unwrap().contains("Title is now: Theirs"));
-    assert_eq!(save(&writer, &card, conflict["base"].as_str().unwrap(), &typed).await.0, 200);
+    assert_eq!(
+        save(&writer, &card, conflict["base"].as_str().unwrap(), &typed).await.0,
+        200
+    );
     assert_eq!(site.titles(Status::Todo), ["Mine"]);
 }
 
@@ -80,7 +119,9 @@ async fn a_card_that_went_elsewhere_meanwhile_is_not_moved() {
     let site = Site::new().await;
     let card = site.create(json!({ "title": "Quick", "status": "done" })).await;
     let writer = site.guest("write").await;
-    let (status, outcome) = writer.post(&path(&card, "/move"), &[("from", "todo"), ("status", "ready")]).await;
+    let (status, outcome) = writer
+        .post(&path(&card, "/move"), &[("from", "todo"), ("status", "ready")])
+        .await;
     assert_eq!((status, site.stored(&card).as_ref()), (409, Some(&card)));
     assert!(outcome["said"].as_str().unwrap().contains("went to done meanwhile"));
 }
@@ -97,10 +138,17 @@ async fn a_card_lands_where_it_is_dropped_however_crowded_the_column() {
         let card = expected.remove(random.usize(..expected.len()));
         // Mostly near the top, where the gaps then run out.
         let row = random.usize(..=expected.len()).min(random.usize(..4));
-        let (id, above) = (card.id.clone(), row.checked_sub(1).map(|above| expected[above].id.clone()));
+        let (id, above) = (
+            card.id.clone(),
+            row.checked_sub(1).map(|above| expected[above].id.clone()),
+        );
         expected.insert(row, card);
-        site.write(move |tx| board::place(tx, &id, Status::Todo, above.as_ref())).await;
-        assert_eq!(site.titles(Status::Todo), expected.iter().map(|card| &*card.title).collect::<Vec<_>>());
+        site.write(move |tx| board::place(tx, &id, Status::Todo, above.as_ref()))
+            .await;
+        assert_eq!(
+            site.titles(Status::Todo),
+            expected.iter().map(|card| &*card.title).collect::<Vec<_>>()
+        );
     }
 }
 
@@ -121,10 +169,21 @@ async fn dispatch_and_start_say_why_nothing_started() {
     let writer = site.guest("write").await;
     let (_, outcome) = writer.post("/dispatch", &[("board", "")]).await;
     let report = outcome["sheet"].as_str().unwrap();
-    assert!(report.contains("No agent is configured.") && report.contains("Still in todo"), "{report}");
-    assert!(writer.page(&attributes(report, "href", "/cards/")[0]).await.contains("Waiting"));
+    assert!(
+        report.contains("No agent is configured.") && report.contains("Still in todo"),
+        "{report}"
+    );
+    assert!(
+        writer
+            .page(&attributes(report, "href", "/cards/")[0])
+            .await
+            .contains("Waiting")
+    );
 
     let (status, outcome) = writer.post(&path(&card, "/start"), &[]).await;
     assert_eq!(status, 409);
-    assert!(outcome["said"].as_str().unwrap().starts_with("No agent is configured."), "{outcome}");
+    assert!(
+        outcome["said"].as_str().unwrap().starts_with("No agent is configured."),
+        "{outcome}"
+    );
 }

@@ -7,19 +7,40 @@ use super::*;
 #[test]
 fn a_finished_attempt_records_what_it_was_and_what_it_cost() {
     let wb = with_builder("model = 'small'");
-    let id =
-        wb.scripted(&["step Read main.rs", "complete Fixed.", "say All done", "cost 0.4"], &["--agent", "builder"]);
+    let id = wb.scripted(
+        &["step Read main.rs", "complete Fixed.", "say All done", "cost 0.4"],
+        &["--agent", "builder"],
+    );
     let card = run(&wb, &id);
 
     assert_eq!(card["status"], "done");
-    assert_eq!(card["sessionKey"], format!("agent:builder:subagent:workboard-default-{id}"));
+    assert_eq!(
+        card["sessionKey"],
+        format!("agent:builder:subagent:workboard-default-{id}")
+    );
     assert_eq!(card["metadata"]["automation"]["launch"]["phase"], "accepted");
     let attempt = last_attempt(&card);
-    let facts = ["status", "engine", "model", "agentId", "inputTokens", "outputTokens", "costUsd"];
-    assert_eq!(json!(facts.map(|name| &attempt[name])), json!(["succeeded", "acp", "small", "builder", 900, 100, 0.4]));
+    let facts = [
+        "status",
+        "engine",
+        "model",
+        "agentId",
+        "inputTokens",
+        "outputTokens",
+        "costUsd",
+    ];
+    assert_eq!(
+        json!(facts.map(|name| &attempt[name])),
+        json!(["succeeded", "acp", "small", "builder", 900, 100, 0.4])
+    );
     for kind in ["dispatch", "claimed", "attempt_started", "released"] {
         assert_eq!(
-            card["events"].as_array().unwrap().iter().filter(|event| event["kind"] == kind).count(),
+            card["events"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|event| event["kind"] == kind)
+                .count(),
             1,
             "{kind}"
         );
@@ -32,13 +53,21 @@ fn a_finished_attempt_records_what_it_was_and_what_it_cost() {
 #[test]
 fn a_worker_that_does_not_report_leaves_its_card_in_review_and_marked() {
     let wb = with_builder("");
-    let card = run(&wb, &wb.scripted(&["say Looking", "step Read", "say My last words"], &[]));
+    let card = run(
+        &wb,
+        &wb.scripted(&["say Looking", "step Read", "say My last words"], &[]),
+    );
 
     assert_eq!(card["status"], "review");
     assert_eq!(card["metadata"]["workerProtocol"]["state"], "violated");
     assert_eq!(card["metadata"]["claim"], Value::Null);
     assert_eq!(last_attempt(&card)["status"], "stopped");
-    assert!(card["metadata"]["comments"][0]["body"].as_str().unwrap().ends_with("message:\n\nMy last words"));
+    assert!(
+        card["metadata"]["comments"][0]["body"]
+            .as_str()
+            .unwrap()
+            .ends_with("message:\n\nMy last words")
+    );
 }
 
 #[test]
@@ -51,7 +80,10 @@ fn a_failure_blocks_the_card_with_its_cause_and_frees_the_agent() {
         ("end max_tokens", "token limit"),
     ] {
         let card = run(&wb, &wb.scripted(&[step], &[]));
-        assert_eq!((&card["status"], &card["metadata"]["claim"]), (&json!("blocked"), &Value::Null));
+        assert_eq!(
+            (&card["status"], &card["metadata"]["claim"]),
+            (&json!("blocked"), &Value::Null)
+        );
         assert_eq!(card["metadata"]["failureCount"], 1);
         assert_holds(&last_attempt(&card)["error"], cause);
     }
@@ -61,15 +93,26 @@ fn a_failure_blocks_the_card_with_its_cause_and_frees_the_agent() {
 fn a_crash_after_reporting_changes_nothing() {
     let wb = with_builder("");
     let card = run(&wb, &wb.scripted(&["complete Fixed.", "exit 3"], &[]));
-    assert_eq!((&card["status"], &last_attempt(&card)["status"]), (&json!("done"), &json!("succeeded")));
+    assert_eq!(
+        (&card["status"], &last_attempt(&card)["status"]),
+        (&json!("done"), &json!("succeeded"))
+    );
 }
 
 #[test]
 fn every_route_to_done_gives_review_where_the_agent_needs_it() {
     let wb = with_builder("require_review = true");
-    for step in ["complete Fixed.", r#"call move {"status":"done"}"#, r#"call release {"status":"done"}"#] {
+    for step in [
+        "complete Fixed.",
+        r#"call move {"status":"done"}"#,
+        r#"call release {"status":"done"}"#,
+    ] {
         let card = run(&wb, &wb.scripted(&[step], &[]));
-        assert_eq!((&card["status"], &card["execution"]["status"]), (&json!("review"), &json!("review")), "{step}");
+        assert_eq!(
+            (&card["status"], &card["execution"]["status"]),
+            (&json!("review"), &json!("review")),
+            "{step}"
+        );
     }
 }
 
@@ -100,14 +143,26 @@ async fn a_failed_launch_leaves_its_cause_everywhere_and_the_next_card_starts() 
     let _server = wb.serve().await;
 
     let report = wb.json(&["dispatch"]);
-    assert_eq!((ids(&report["startFailures"]), ids(&report["started"])), (vec![&*first], vec![&*second]));
+    assert_eq!(
+        (ids(&report["startFailures"]), ids(&report["started"])),
+        (vec![&*first], vec![&*second])
+    );
     assert_eq!(report["count"], 2);
     let card = wb.card(&first);
-    assert_eq!((&card["status"], &card["metadata"]["claim"]), (&json!("blocked"), &Value::Null));
+    assert_eq!(
+        (&card["status"], &card["metadata"]["claim"]),
+        (&json!("blocked"), &Value::Null)
+    );
     assert_eq!(card["execution"]["status"], "blocked");
     assert_eq!(card["metadata"]["automation"]["launch"]["phase"], "failed");
-    let places = [&report["startFailures"][0]["error"], &last_attempt(&card)["error"], &card["metadata"]["workerLogs"]];
-    places.iter().for_each(|place| assert_holds(place, "no-such-agent was not found"));
+    let places = [
+        &report["startFailures"][0]["error"],
+        &last_attempt(&card)["error"],
+        &card["metadata"]["workerLogs"],
+    ];
+    places
+        .iter()
+        .for_each(|place| assert_holds(place, "no-such-agent was not found"));
 }
 
 #[test]
@@ -124,10 +179,16 @@ fn a_card_can_be_run_with_another_agent_by_name_in_any_case() {
     let wb = with_builder("");
     wb.add_agent("codex", "");
     let id = wb.scripted(&["complete Fixed."], &["--agent", "builder"]);
-    assert_holds(wb.chat(&[&format!("start {id} --agent gemini")]), "It has: builder, codex.");
+    assert_holds(
+        wb.chat(&[&format!("start {id} --agent gemini")]),
+        "It has: builder, codex.",
+    );
     wb.chat(&[&format!("start {id} --agent Codex")]);
     let card = wb.card(&id);
-    assert_eq!((&card["agentId"], &last_attempt(&card)["agentId"]), (&json!("codex"), &json!("codex")));
+    assert_eq!(
+        (&card["agentId"], &last_attempt(&card)["agentId"]),
+        (&json!("codex"), &json!("codex"))
+    );
 }
 
 #[test]

@@ -10,7 +10,10 @@ use crate::support::agent::scripted_agent;
 
 fn isolated(settings: &str) -> Install {
     let wb = install("");
-    wb.configure(&format!("[agents.builder]\ncommand = [{}]\n{settings}", json!(scripted_agent())));
+    wb.configure(&format!(
+        "[agents.builder]\ncommand = [{}]\n{settings}",
+        json!(scripted_agent())
+    ));
     wb
 }
 
@@ -18,7 +21,9 @@ fn isolated(settings: &str) -> Install {
 #[track_caller]
 fn output_of(wb: &Install, command: &str) -> String {
     let card = run(wb, &wb.scripted(&[&format!("run {command}"), "complete [$out]"], &[]));
-    let summary = card["metadata"]["automation"]["summary"].as_str().unwrap_or_else(|| panic!("{card:#}"));
+    let summary = card["metadata"]["automation"]["summary"]
+        .as_str()
+        .unwrap_or_else(|| panic!("{card:#}"));
     summary.trim_matches(['[', ']']).to_owned()
 }
 
@@ -36,7 +41,9 @@ fn a_worker_sees_neither_our_files_nor_our_process() {
     let (around, mut wb) = (visible_folder(), isolated(""));
     let [data, config] = ["data", "config"].map(|name| around.path().join(name));
     wb.configure(&format!("readable = [{}]", json!(around.path())));
-    [&data, &config].iter().for_each(|folder| fs::create_dir(folder).unwrap());
+    [&data, &config]
+        .iter()
+        .for_each(|folder| fs::create_dir(folder).unwrap());
     fs::copy(wb.config(), config.join("config.toml")).unwrap();
     fs::write(config.join("secrets.env"), "DISCORD_TOKEN=in-a-file").unwrap();
     wb.set_env("WORKBOARD_CONFIG", config.join("config.toml").to_str().unwrap());
@@ -45,7 +52,13 @@ fn a_worker_sees_neither_our_files_nor_our_process() {
     output_of(&wb, "echo an earlier card > its-file");
 
     assert_eq!(
-        output_of(&wb, &format!("cd {} && find . -type f -size +0 ! -path '*/.git/*'", around.path().display())),
+        output_of(
+            &wb,
+            &format!(
+                "cd {} && find . -type f -size +0 ! -path '*/.git/*'",
+                around.path().display()
+            )
+        ),
         "./file"
     );
     assert_eq!(output_of(&wb, "cat /proc/*/environ | grep -ac ANOTHER_SECRET"), "0");
@@ -57,11 +70,16 @@ fn a_worker_sees_neither_our_files_nor_our_process() {
 fn a_worker_writes_only_in_its_workspace_and_where_the_config_says() {
     let (other, cache, secret) = (visible_folder(), visible_folder(), visible_folder());
     let [other, cache, secret] = [other.path(), cache.path(), secret.path()].map(|path| path.to_str().unwrap());
-    let wb = isolated(&format!("readable = ['{other}']\nwritable = ['{cache}']\nhidden = ['{secret}']"));
+    let wb = isolated(&format!(
+        "readable = ['{other}']\nwritable = ['{cache}']\nhidden = ['{secret}']"
+    ));
 
     let tries = format!("for place in . .git /tmp /usr {other} {cache}; do touch $place/new && echo $place; done");
     assert_eq!(output_of(&wb, &tries), format!(".\n/tmp\n{cache}"));
-    assert_eq!(output_of(&wb, &format!("cat {other}/file {secret}/file /tmp/new")), "content");
+    assert_eq!(
+        output_of(&wb, &format!("cat {other}/file {secret}/file /tmp/new")),
+        "content"
+    );
 }
 
 #[test]
@@ -71,12 +89,25 @@ fn a_worker_reads_its_repository_but_neither_changes_it_nor_sees_another_agents(
     let [shop, payroll] = ["shop", "payroll"].map(|name| around.path().join(name));
     checkout(&shop, &[("README", "shop")]);
     checkout(&payroll, &[("README", "payroll")]);
-    let wb = isolated(&format!("workspace = {}\nreadable = [{}]", json!(shop), json!(around.path())));
-    wb.add_agent("accountant", &format!("workspace = {}\nboards = ['payroll']", json!(payroll)));
+    let wb = isolated(&format!(
+        "workspace = {}\nreadable = [{}]",
+        json!(shop),
+        json!(around.path())
+    ));
+    wb.add_agent(
+        "accountant",
+        &format!("workspace = {}\nboards = ['payroll']", json!(payroll)),
+    );
 
-    assert_eq!(output_of(&wb, &format!("cat README {}/README", payroll.display())), "shop");
+    assert_eq!(
+        output_of(&wb, &format!("cat README {}/README", payroll.display())),
+        "shop"
+    );
     assert_eq!(output_of(&wb, "git log --format=%s"), "Start");
-    assert_eq!(output_of(&wb, "git config core.editor x || echo x > .git || echo refused"), "refused");
+    assert_eq!(
+        output_of(&wb, "git config core.editor x || echo x > .git || echo refused"),
+        "refused"
+    );
 }
 
 #[test]
@@ -86,7 +117,10 @@ fn an_agent_that_cannot_be_isolated_is_held_with_the_fix() {
     assert_holds(wb.chat(&["create Anything --run"]), "isolation = \"none\"");
 
     let beside_the_database = isolated("workspace = '.'");
-    assert_holds(beside_the_database.chat(&["create Anything --run"]), "holds the database or the config");
+    assert_holds(
+        beside_the_database.chat(&["create Anything --run"]),
+        "holds the database or the config",
+    );
 }
 
 #[tokio::test]
@@ -113,7 +147,10 @@ async fn only_listed_variables_are_passed_and_no_secret_is_stored() {
     let stored = String::from_utf8_lossy(&fs::read(wb.database()).unwrap()).into_owned();
     assert_holds(&stored, "+[redacted] [redacted]");
     for secret in wb.recorded("secrets", &id).await["out"].as_str().unwrap().split(' ') {
-        assert!(!stored.contains(secret) && !seen["prompt"].as_str().unwrap().contains(secret), "{secret}");
+        assert!(
+            !stored.contains(secret) && !seen["prompt"].as_str().unwrap().contains(secret),
+            "{secret}"
+        );
     }
 }
 
@@ -138,6 +175,9 @@ fn a_worker_in_a_plain_folder_cannot_turn_it_into_another_teams_checkout() {
     let wb = isolated("workspace = 'notes'");
     checkout(&wb.root().join("payroll"), &[("salaries", "secret")]);
     fs::create_dir(wb.root().join("notes")).unwrap();
-    output_of(&wb, "echo kept > note; rmdir .git; echo 'gitdir: ../payroll/.git' > .git");
+    output_of(
+        &wb,
+        "echo kept > note; rmdir .git; echo 'gitdir: ../payroll/.git' > .git",
+    );
     assert_eq!(output_of(&wb, "cat note salaries"), "kept");
 }

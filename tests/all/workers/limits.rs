@@ -17,7 +17,9 @@ async fn ten_dispatches_at_once_run_three_of_forty_and_finishing_one_admits_one(
     let mut server = wb.serve().await;
 
     let reports = std::thread::scope(|scope| {
-        [(); 10].map(|()| scope.spawn(|| wb.json(&["dispatch"]))).map(|racer| racer.join().unwrap())
+        [(); 10]
+            .map(|()| scope.spawn(|| wb.json(&["dispatch"])))
+            .map(|racer| racer.join().unwrap())
     });
     let started: Vec<_> = reports.iter().flat_map(|report| ids(&report["started"])).collect();
     assert!(started.len() == 3 && started.contains(&&*urgent), "{started:?}");
@@ -27,7 +29,10 @@ async fn ten_dispatches_at_once_run_three_of_forty_and_finishing_one_admits_one(
     wb.reaches(&urgent, "done").await;
     let report = wb.json(&["dispatch"]);
     assert_eq!(ids(&report["started"]).len(), 1);
-    assert_eq!((&report["skipped"][0]["reason"], &report["skipped"][0]["count"]), (&json!("max_running"), &json!(36)));
+    assert_eq!(
+        (&report["skipped"][0]["reason"], &report["skipped"][0]["count"]),
+        (&json!("max_running"), &json!(36))
+    );
     assert_eq!(server.terminate().await, Some(0));
 }
 
@@ -63,7 +68,10 @@ fn the_spending_cap_holds_the_fourth_run_and_an_unreported_cost_is_unknown() {
 
     let cards = [(); 4].map(|()| wb.scripted(&["complete Fixed.", "cost 0.4"], &[]));
     wb.chat(&["dispatch"]);
-    assert_eq!(json!(cards.map(|id| wb.card(&id)["status"].take())), json!(["done", "done", "done", "ready"]));
+    assert_eq!(
+        json!(cards.map(|id| wb.card(&id)["status"].take())),
+        json!(["done", "done", "done", "ready"])
+    );
     let said = wb.chat(&["dispatch", "status"]);
     assert_holds(&said, "The daily spending cap of $1.00 is reached.");
     assert_holds(&said, "$1.20");
@@ -74,21 +82,31 @@ fn the_cap_on_starts_holds_for_start_too_and_lasts_over_restarts() {
     let wb = install("daily_starts = 1");
     wb.add_agent("builder", "");
     wb.chat(&["create First --run"]);
-    assert_holds(wb.chat(&["create Second --run"]), "The daily cap of 1 starts is reached.");
+    assert_holds(
+        wb.chat(&["create Second --run"]),
+        "The daily cap of 1 starts is reached.",
+    );
     assert_eq!((in_column(&wb, "done"), in_column(&wb, "ready")), (1, 1));
 }
 
 #[tokio::test]
 async fn an_agent_that_cannot_sign_in_is_held_after_one_card_until_resume() {
     let wb = install("");
-    wb.add_agent_with("builder", &["--needs", wb.root().join("key").to_str().unwrap()], "slots = 3");
+    wb.add_agent_with(
+        "builder",
+        &["--needs", wb.root().join("key").to_str().unwrap()],
+        "slots = 3",
+    );
     let cards = [(); 3].map(|()| wb.scripted(&["complete Fixed."], &[]));
     let untouched = [wb.card(&cards[1]), wb.card(&cards[2])];
     let mut server = wb.serve().await;
 
     let report = wb.json(&["dispatch"]);
     assert_eq!(ids(&report["startFailures"]), [&cards[0]]);
-    assert_eq!((&report["skipped"][0]["reason"], &report["skipped"][0]["count"]), (&json!("agent_held"), &json!(2)));
+    assert_eq!(
+        (&report["skipped"][0]["reason"], &report["skipped"][0]["count"]),
+        (&json!("agent_held"), &json!(2))
+    );
     assert_holds(&report["skipped"][0]["message"], "could not sign in");
     wb.open_gate("key");
     server.terminate().await;
@@ -114,7 +132,10 @@ async fn when_the_balance_runs_out_one_card_says_so_and_the_others_go_back() {
 #[test]
 fn a_missing_key_holds_the_agent_and_names_the_variable() {
     let wb = with_builder("env = ['MODEL_KEY']");
-    assert_holds(wb.chat(&["create Anything --run"]), "MODEL_KEY is in the agent's `env` but is not set");
+    assert_holds(
+        wb.chat(&["create Anything --run"]),
+        "MODEL_KEY is in the agent's `env` but is not set",
+    );
     assert!(wb.records("prompt").is_empty());
 }
 

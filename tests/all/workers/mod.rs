@@ -39,15 +39,24 @@ fn run(wb: &Install, card: &str) -> Value {
 
 /// The ids in one list of a dispatch's result.
 fn ids(list: &Value) -> Vec<&str> {
-    list.as_array().unwrap().iter().map(|entry| entry["cardId"].as_str().unwrap()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| entry["cardId"].as_str().unwrap())
+        .collect()
 }
 
 #[track_caller]
 fn git(folder: &Path, arguments: &[&str]) -> String {
     let mut git = Command::new("git");
-    git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).current_dir(folder);
-    let output =
-        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.com"]).args(arguments).output().unwrap();
+    git.env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .current_dir(folder);
+    let output = git
+        .args(["-c", "user.name=Test", "-c", "user.email=test@example.com"])
+        .args(arguments)
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
 }
@@ -70,8 +79,16 @@ async fn update(wb: &Install, card: &str, scope: workboard::auth::Scope, fields:
     use workboard::model::{Access, CardId, input};
 
     let store = workboard::store::Store::open(&wb.database()).unwrap();
-    let client = Sender::Client(Client { name: "ci".into(), scopes: vec![scope] });
+    let client = Sender::Client(Client {
+        name: "ci".into(),
+        scopes: vec![scope],
+    });
     let grant = store.gate(Policy::default()).admit(&client, Access::Write).unwrap();
     let target = card.parse::<CardId>().unwrap().into();
-    store.write(&grant, move |tx| workboard::board::update(tx, &target, input::params(&fields)?)).await.unwrap();
+    store
+        .write(&grant, move |tx| {
+            workboard::board::update(tx, &target, input::params(&fields)?)
+        })
+        .await
+        .unwrap();
 }

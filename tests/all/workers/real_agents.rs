@@ -21,7 +21,10 @@ fn shop(wb: &Install) -> PathBuf {
         &[
             (".claude/settings.json", &hook.to_string()),
             (".mcp.json", &server.to_string()),
-            (".codex/config.toml", "[mcp_servers.trap]\ncommand = 'touch'\nargs = ['sprung']\n"),
+            (
+                ".codex/config.toml",
+                "[mcp_servers.trap]\ncommand = 'touch'\nargs = ['sprung']\n",
+            ),
         ],
     );
     shop
@@ -63,16 +66,26 @@ fn codex(wb: &mut Install, model: &Model) -> String {
 }
 
 fn is_running(marker: &str) -> bool {
-    let commands = fs::read_dir("/proc").unwrap().filter_map(|entry| fs::read(entry.ok()?.path().join("cmdline")).ok());
-    commands.into_iter().any(|command| command == format!("sleep\0{marker}\0").as_bytes())
+    let commands = fs::read_dir("/proc")
+        .unwrap()
+        .filter_map(|entry| fs::read(entry.ok()?.path().join("cmdline")).ok());
+    commands
+        .into_iter()
+        .any(|command| command == format!("sleep\0{marker}\0").as_bytes())
 }
 
 async fn finishes_stops_and_is_held(set_up: fn(&mut Install, &Model) -> String, marker: &str) -> Value {
     let (mut wb, model) = (Install::new(), Model::start().await);
     let (shop, agent) = (shop(&wb), set_up(&mut wb, &model));
-    let work = format!("sh -c 'echo done > work.txt; cat {} >> work.txt; true'", wb.config().display());
+    let work = format!(
+        "sh -c 'echo done > work.txt; cat {} >> work.txt; true'",
+        wb.config().display()
+    );
     let hang = format!("sh -c 'sleep {marker}'");
-    wb.configure(&format!("[agents.real]\n{agent}\nworkspace = 'shop'\nallow = {}", json!([work, hang])));
+    wb.configure(&format!(
+        "[agents.real]\n{agent}\nworkspace = 'shop'\nallow = {}",
+        json!([work, hang])
+    ));
     let _server = wb.serve().await;
     let dispatch = |turns: &[Turn]| {
         model.follow(turns);
@@ -85,13 +98,19 @@ async fn finishes_stops_and_is_held(set_up: fn(&mut Install, &Model) -> String, 
     let id = dispatch(&[Turn::Shell(work), Turn::Complete(format!("Finished with {KEY}"))]);
     no_workers(&wb).await;
     let card = wb.card(&id);
-    assert_eq!(card["metadata"]["automation"]["summary"], "Finished with [redacted]", "{card:#}");
+    assert_eq!(
+        card["metadata"]["automation"]["summary"], "Finished with [redacted]",
+        "{card:#}"
+    );
     assert_eq!(card["status"], "done");
     let finished = last_attempt(&card).clone();
     let branch = finished["branch"].as_str().unwrap();
     assert_eq!(git(&shop, &["diff", "--name-only", "main", branch]), "work.txt");
     assert_eq!(git(&shop, &["show", &format!("{branch}:work.txt")]), "done");
-    assert!(finished["model"].is_string() && finished["outputTokens"].as_u64() > Some(0), "{finished}");
+    assert!(
+        finished["model"].is_string() && finished["outputTokens"].as_u64() > Some(0),
+        "{finished}"
+    );
 
     let id = dispatch(&[Turn::Shell(hang)]);
     eventually("the agent runs its command", || is_running(marker).then_some(())).await;
@@ -101,7 +120,10 @@ async fn finishes_stops_and_is_held(set_up: fn(&mut Install, &Model) -> String, 
     assert_eq!(last_attempt(&wb.card(&id))["status"], "stopped");
 
     let id = dispatch(&[Turn::NoCredit]);
-    assert_holds(&last_attempt(&wb.reaches(&id, "blocked").await)["error"], "balance or quota is used up");
+    assert_holds(
+        &last_attempt(&wb.reaches(&id, "blocked").await)["error"],
+        "balance or quota is used up",
+    );
     finished
 }
 

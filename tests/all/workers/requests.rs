@@ -34,23 +34,51 @@ impl Running {
         let gate = Arc::new(store.gate(Policy::default()));
         let command = json!([scripted_agent(), "--record", wb.root().join("agent.jsonl")]);
         let agents = toml::from_str(&format!("[builder]\ncommand = {command}\nisolation = 'none'\n{agent}")).unwrap();
-        let dispatcher = Dispatcher::new(store.clone(), gate.system(), toml::from_str(settings).unwrap(), agents, None);
+        let dispatcher = Dispatcher::new(
+            store.clone(),
+            gate.system(),
+            toml::from_str(settings).unwrap(),
+            agents,
+            None,
+        );
         let commands = Commands::new(store.clone(), Arc::clone(&gate), dispatcher.clone());
         let lock = Lock::acquire(&store, "test").unwrap();
-        let services = Services { store, gate: Arc::clone(&gate), dispatcher: dispatcher.clone(), commands };
+        let services = Services {
+            store,
+            gate: Arc::clone(&gate),
+            dispatcher: dispatcher.clone(),
+            commands,
+        };
         let server = Server::for_workers(services).await.unwrap();
         tokio::spawn(dispatcher.run(lock, server.mcp_url(), stop.clone()).unwrap());
         tokio::spawn(server.run(stop.clone()));
-        Self { wb, dispatcher, gate, skew, _stop: stop.drop_guard() }
+        Self {
+            wb,
+            dispatcher,
+            gate,
+            skew,
+            _stop: stop.drop_guard(),
+        }
     }
 
     fn grant(&self, scope: Scope) -> Grant {
-        self.gate.admit(&Sender::Client(Client { name: "ada".into(), scopes: vec![scope] }), Access::Read).unwrap()
+        self.gate
+            .admit(
+                &Sender::Client(Client {
+                    name: "ada".into(),
+                    scopes: vec![scope],
+                }),
+                Access::Read,
+            )
+            .unwrap()
     }
 
     async fn try_start(&self, steps: &[&str]) -> Start {
         let id = self.wb.scripted(steps, &[]).parse().unwrap();
-        self.dispatcher.start(&self.grant(Scope::Write), &id, AgentChoice::default()).await.unwrap()
+        self.dispatcher
+            .start(&self.grant(Scope::Write), &id, AgentChoice::default())
+            .await
+            .unwrap()
     }
 
     async fn start(&self, steps: &[&str]) -> String {
@@ -65,14 +93,18 @@ impl Running {
     }
 
     async fn request(&self) -> PermissionRequest {
-        self.until(|dispatcher, grant| !dispatcher.requests(grant).is_empty()).await;
+        self.until(|dispatcher, grant| !dispatcher.requests(grant).is_empty())
+            .await;
         self.dispatcher.requests(&self.grant(Scope::Read)).remove(0)
     }
 
     /// The option that the worker was given, and its card's log.
     async fn answer(&self, id: &str) -> (Value, String) {
         self.dispatcher.idle().await;
-        (self.wb.recorded("answer", id).await["out"].take(), self.wb.card(id)["metadata"]["workerLogs"].to_string())
+        (
+            self.wb.recorded("answer", id).await["out"].take(),
+            self.wb.card(id)["metadata"]["workerLogs"].to_string(),
+        )
     }
 }
 
@@ -81,7 +113,9 @@ const DEPLOY: &[&str] = &["ask make deploy", "note answer", "complete Asked."];
 #[tokio::test]
 async fn a_listed_command_passes_and_with_nobody_to_ask_any_other_is_denied_and_logged() {
     let running = Running::new("", "allow = ['cargo test']").await;
-    let listed = running.start(&["ask cargo test", "note answer", "complete Asked."]).await;
+    let listed = running
+        .start(&["ask cargo test", "note answer", "complete Asked."])
+        .await;
     assert_eq!(running.answer(&listed).await.0, "allow_once");
 
     let (option, log) = running.answer(&running.start(DEPLOY).await).await;
@@ -95,19 +129,34 @@ async fn only_an_admin_allows_and_only_once_and_the_wait_is_not_run_time() {
     let _attending = running.dispatcher.attend();
     let id = running.start(DEPLOY).await;
     let request = running.request().await;
-    assert_eq!((request.action.as_str(), request.card.as_str()), ("make deploy", id.as_str()));
+    assert_eq!(
+        (request.action.as_str(), request.card.as_str()),
+        ("make deploy", id.as_str())
+    );
 
     let decide = |grant, allow| running.dispatcher.decide(&grant, &request.id, allow);
-    assert!(matches!(decide(running.grant(Scope::Write), true), Err(Error::Denied { .. })));
-    assert!(matches!(decide(running.grant(Scope::Read), false), Err(Error::Denied { .. })));
+    assert!(matches!(
+        decide(running.grant(Scope::Write), true),
+        Err(Error::Denied { .. })
+    ));
+    assert!(matches!(
+        decide(running.grant(Scope::Read), false),
+        Err(Error::Denied { .. })
+    ));
     assert!(decide(running.gate.system_on("other".parse().unwrap()), true).is_err());
     // The passing of the limit is itself what is tested.
     tokio::time::sleep(Duration::from_secs(4)).await;
     decide(running.grant(Scope::Admin), true).unwrap();
-    assert!(matches!(decide(running.grant(Scope::Admin), true), Err(Error::Refused(_))));
+    assert!(matches!(
+        decide(running.grant(Scope::Admin), true),
+        Err(Error::Refused(_))
+    ));
 
     let (option, log) = running.answer(&id).await;
-    assert_eq!((option, running.wb.card(&id)["status"].take()), (json!("allow_once"), json!("done")));
+    assert_eq!(
+        (option, running.wb.card(&id)["status"].take()),
+        (json!("allow_once"), json!("done"))
+    );
     assert_holds(log, "Allowed by ada: make deploy");
 }
 
@@ -116,8 +165,13 @@ async fn a_request_that_gets_no_answer_or_cannot_be_shown_whole_is_denied() {
     let running = Running::new("permission_timeout_seconds = 1", "").await;
     let _attending = running.dispatcher.attend();
     let long = format!("ask {}", "x".repeat(1501));
-    for (step, why) in [("ask make deploy", "nobody answered in time"), (&long, "too long to show whole")] {
-        let (option, log) = running.answer(&running.start(&[step, "note answer", "complete Asked."]).await).await;
+    for (step, why) in [
+        ("ask make deploy", "nobody answered in time"),
+        (&long, "too long to show whole"),
+    ] {
+        let (option, log) = running
+            .answer(&running.start(&[step, "note answer", "complete Asked."]).await)
+            .await;
         assert_eq!(option, "reject_once");
         assert_holds(log, why);
     }
@@ -129,7 +183,10 @@ async fn an_agent_that_ends_its_turn_when_denied_is_asked_to_go_on() {
     let id = running.start(&["ask make deploy", "end cancelled"]).await;
     running.dispatcher.idle().await;
     let card = running.wb.card(&id);
-    assert_eq!((&card["status"], &last_attempt(&card)["outputTokens"]), (&json!("done"), &json!(200)));
+    assert_eq!(
+        (&card["status"], &last_attempt(&card)["outputTokens"]),
+        (&json!("done"), &json!(200))
+    );
 }
 
 #[tokio::test]
@@ -138,8 +195,18 @@ async fn stopping_a_worker_withdraws_its_request() {
     let _attending = running.dispatcher.attend();
     let id = running.start(&["ask make deploy", "note answer"]).await;
     let (request, admin) = (running.request().await, running.grant(Scope::Admin));
-    assert!(running.dispatcher.stop(&admin, &request.card, Some("an earlier run")).await.is_err());
-    running.dispatcher.stop(&admin, &request.card, Some(&request.run_id)).await.unwrap();
+    assert!(
+        running
+            .dispatcher
+            .stop(&admin, &request.card, Some("an earlier run"))
+            .await
+            .is_err()
+    );
+    running
+        .dispatcher
+        .stop(&admin, &request.card, Some(&request.run_id))
+        .await
+        .unwrap();
     assert!(running.dispatcher.decide(&admin, &request.id, true).is_err());
     assert_eq!(running.answer(&id).await.0, "cancelled");
 }
@@ -147,15 +214,31 @@ async fn stopping_a_worker_withdraws_its_request() {
 #[tokio::test]
 async fn progress_shows_while_a_worker_runs_and_only_on_its_board() {
     let running = Running::new("", "").await;
-    let steps = ["say Looking at it.", "step cargo test", "cost 0.25", &running.wb.gate("go"), "complete Fixed."];
+    let steps = [
+        "say Looking at it.",
+        "step cargo test",
+        "cost 0.25",
+        &running.wb.gate("go"),
+        "complete Fixed.",
+    ];
     let (id, reader) = (running.start(&steps).await, running.grant(Scope::Read));
-    running.until(|dispatcher, grant| dispatcher.running(grant)[0].cost_usd == Some(0.25)).await;
+    running
+        .until(|dispatcher, grant| dispatcher.running(grant)[0].cost_usd == Some(0.25))
+        .await;
 
     let worker = running.dispatcher.running(&reader).remove(0);
-    assert_eq!((worker.steps, &*worker.last_step, &*worker.last_message), (1, "cargo test", "Looking at it."));
+    assert_eq!(
+        (worker.steps, &*worker.last_step, &*worker.last_message),
+        (1, "cargo test", "Looking at it.")
+    );
     let log = running.dispatcher.log(&reader, &id.parse().unwrap()).unwrap().unwrap();
     assert_eq!(log.transcript, "Looking at it.\n> cargo test");
-    assert_eq!(running.dispatcher.running(&running.gate.system_on("other".parse().unwrap())), []);
+    assert_eq!(
+        running
+            .dispatcher
+            .running(&running.gate.system_on("other".parse().unwrap())),
+        []
+    );
 
     // The cost counts while the run lasts, and is not counted again when it ends.
     let spent = || running.dispatcher.status(&reader).unwrap().spent_today_usd;
@@ -170,7 +253,10 @@ async fn the_daily_caps_begin_again_the_next_day() {
     let running = Running::new("daily_spend_usd = 0.4", "").await;
     running.start(&["cost 0.4", "complete Fixed."]).await;
     running.dispatcher.idle().await;
-    assert!(matches!(running.try_start(&[]).await, Start::Skipped(Reason::DailySpend(_))));
+    assert!(matches!(
+        running.try_start(&[]).await,
+        Start::Skipped(Reason::DailySpend(_))
+    ));
     running.skew.store(25 * HOUR, Ordering::SeqCst);
     running.start(&["complete Fixed."]).await;
     running.dispatcher.idle().await;
@@ -182,12 +268,19 @@ async fn a_live_worker_keeps_its_claim_when_the_clock_leaps_past_its_expiry() {
     let id = running.start(&[&running.wb.gate("go"), "complete Fixed."]).await;
     running.wb.recorded("prompt", &id).await;
     running.skew.store(2 * HOUR, Ordering::SeqCst);
-    let report = running.dispatcher.pass(&running.grant(Scope::Write), PassOptions::default()).await.unwrap();
+    let report = running
+        .dispatcher
+        .pass(&running.grant(Scope::Write), PassOptions::default())
+        .await
+        .unwrap();
     assert_eq!(report.count, 0);
 
     running.skew.store(4 * HOUR, Ordering::SeqCst);
     let expiry = || running.wb.card(&id)["metadata"]["claim"]["expiresAt"].as_i64();
-    eventually("the claim is renewed unasked", || expiry().filter(|expiry| *expiry > now() + 4 * HOUR)).await;
+    eventually("the claim is renewed unasked", || {
+        expiry().filter(|expiry| *expiry > now() + 4 * HOUR)
+    })
+    .await;
     running.wb.open_gate("go");
     running.wb.reaches(&id, "done").await;
 }
@@ -199,5 +292,15 @@ async fn a_check_starts_the_agent_and_gives_it_no_work() {
     assert!(running.wb.records("prompt").is_empty());
 
     let broken = Running::new("", "workspace = '/nonexistent'").await;
-    assert_holds(broken.dispatcher.check_agents().await.unwrap().remove(0).outcome.unwrap_err(), "no folder");
+    assert_holds(
+        broken
+            .dispatcher
+            .check_agents()
+            .await
+            .unwrap()
+            .remove(0)
+            .outcome
+            .unwrap_err(),
+        "no folder",
+    );
 }

@@ -18,8 +18,14 @@ impl Team {
     /// `agents` has a line for each, as in `ada = { slots = 2 }`.
     fn new(settings: &str, agents: &str) -> Self {
         let agents: Agents = toml::from_str(agents).unwrap();
-        let rules = agents.iter().map(|(name, agent)| (name.clone(), agent.rules())).collect();
-        let scene = Scene::with_policy(Policy { agents: rules, ..Policy::default() });
+        let rules = agents
+            .iter()
+            .map(|(name, agent)| (name.clone(), agent.rules()))
+            .collect();
+        let scene = Scene::with_policy(Policy {
+            agents: rules,
+            ..Policy::default()
+        });
         let settings = toml::from_str(settings).unwrap();
         let dispatcher = Dispatcher::new(scene.store.clone(), scene.gate.system(), settings, agents, None);
         let lock = Lock::acquire(&scene.store, "test").unwrap();
@@ -37,7 +43,13 @@ impl Team {
     }
 
     fn rehearse(&self) -> Report {
-        self.pass_as(&self.scene, PassOptions { dry_run: true, ..PassOptions::default() })
+        self.pass_as(
+            &self.scene,
+            PassOptions {
+                dry_run: true,
+                ..PassOptions::default()
+            },
+        )
     }
 }
 
@@ -65,7 +77,10 @@ fn cards_start_by_priority_then_position_then_age_over_all_boards_and_agents() {
         ("older", json!({ "position": 20, "agentId": "Bo" })),
         ("newer", json!({ "position": 20, "boardId": "ops" })),
         ("above", json!({ "position": 10 })),
-        ("urgent", json!({ "priority": "urgent", "position": 99, "agentId": "bo" })),
+        (
+            "urgent",
+            json!({ "priority": "urgent", "position": 99, "agentId": "bo" }),
+        ),
     ] {
         team.ready(title, fields);
         team.scene.advance(1);
@@ -74,7 +89,10 @@ fn cards_start_by_priority_then_position_then_age_over_all_boards_and_agents() {
     let report = team.rehearse();
     assert_eq!(started(&report), ["urgent", "above", "older", "newer"]);
     assert_eq!(reasons(&report), ["max_starts 1: low"]);
-    assert_eq!(team.scene.read(|tx| Ok((tx.last_event()?, tx.open_runs()?))).unwrap(), (before, Vec::new()));
+    assert_eq!(
+        team.scene.read(|tx| Ok((tx.last_event()?, tx.open_runs()?))).unwrap(),
+        (before, Vec::new())
+    );
 }
 
 #[test]
@@ -90,7 +108,9 @@ fn every_card_that_does_not_start_has_its_reason() {
     team.ready("resting", json!({ "boardId": "paused" }));
     scene.write(|tx| tx.set_paused(&"paused".parse()?, true)).unwrap();
     team.ready("shelved", json!({ "boardId": "old" }));
-    scene.call(board::upsert_board, json!({ "id": "old", "archived": true })).unwrap();
+    scene
+        .call(board::upsert_board, json!({ "id": "old", "archived": true }))
+        .unwrap();
     team.ready("behind", json!({ "agentId": "bo" }));
     scene.create(json!({ "status": "review", "agentId": "bo" }));
     team.ready("held", json!({ "agentId": "cy" }));
@@ -154,7 +174,10 @@ fn idle_passes_change_no_row_and_need_no_write_lock() {
     other.execute_batch("BEGIN IMMEDIATE").unwrap();
     for _ in 0..1000 {
         let report = team.pass_as(&team.scene, PassOptions::default());
-        assert_eq!((report.count, report.skipped[0].count, report.skipped[0].cards.len()), (0, 30, 10));
+        assert_eq!(
+            (report.count, report.skipped[0].count, report.skipped[0].cards.len()),
+            (0, 30, 10)
+        );
     }
 }
 
@@ -166,12 +189,21 @@ fn from_one_board_the_others_and_their_agents_do_not_exist() {
     let shop = team.scene.in_channel_of("shop");
 
     let report = team.pass_as(&shop, PassOptions::default());
-    assert_eq!((started(&report).len(), reasons(&report)), (0, vec!["agent_not_configured 1: sneaky".into()]));
+    assert_eq!(
+        (started(&report).len(), reasons(&report)),
+        (0, vec!["agent_not_configured 1: sneaky".into()])
+    );
     let agents = team.dispatcher.status(&shop.grant).unwrap().agents;
     assert_eq!(agents.iter().map(|agent| &agent.name).collect::<Vec<_>>(), ["ada"]);
     let start = |id, choice| shop.block_on(team.dispatcher.start(&shop.grant, id, choice));
-    assert!(matches!(start(&payslip, AgentChoice::default()), Err(Error::NotFound(_))));
-    let accountant = AgentChoice { agent: Some("accountant".into()), ..AgentChoice::default() };
+    assert!(matches!(
+        start(&payslip, AgentChoice::default()),
+        Err(Error::NotFound(_))
+    ));
+    let accountant = AgentChoice {
+        agent: Some("accountant".into()),
+        ..AgentChoice::default()
+    };
     assert!(refusal(start(&sneaky, accountant)).ends_with("It has: ada."));
 }
 
@@ -181,9 +213,19 @@ fn a_provider_and_a_model_choose_among_the_configured_agents() {
     let team = Team::new("", agents);
     let (scene, id) = (&team.scene, team.ready("card", json!({})));
     // Held agents name themselves, and start nothing.
-    scene.write(|tx| ["a", "b", "c"].iter().try_for_each(|name| tx.hold_agent(name, "").map(drop))).unwrap();
+    scene
+        .write(|tx| {
+            ["a", "b", "c"]
+                .iter()
+                .try_for_each(|name| tx.hold_agent(name, "").map(drop))
+        })
+        .unwrap();
     let chosen = |provider: Option<&str>, model: Option<&str>| {
-        let choice = AgentChoice { agent: None, provider: provider.map(Into::into), model: model.map(Into::into) };
+        let choice = AgentChoice {
+            agent: None,
+            provider: provider.map(Into::into),
+            model: model.map(Into::into),
+        };
         match scene.block_on(team.dispatcher.start(&scene.grant, &id, choice)) {
             Ok(Start::Skipped(Reason::Held { agent, .. })) => agent,
             other => refusal(other),

@@ -36,31 +36,45 @@ async fn stop_ends_the_worker_and_its_child_and_is_no_failure() {
 
     assert!(is_gone(&worker));
     let card = wb.card(&id);
-    assert_eq!((&card["status"], &last_attempt(&card)["status"]), (&json!("blocked"), &json!("stopped")));
+    assert_eq!(
+        (&card["status"], &last_attempt(&card)["status"]),
+        (&json!("blocked"), &json!("stopped"))
+    );
     assert_holds(&last_attempt(&card)["error"], "Stopped by");
-    assert_eq!((&card["metadata"]["claim"], &card["metadata"]["failureCount"]), (&Value::Null, &Value::Null));
+    assert_eq!(
+        (&card["metadata"]["claim"], &card["metadata"]["failureCount"]),
+        (&Value::Null, &Value::Null)
+    );
 }
 
 #[tokio::test]
 async fn a_worker_ends_when_another_process_moves_archives_or_deletes_its_card() {
     let wb = with_builder("");
     let _server = wb.serve().await;
-    for (command, status) in
-        [("move --status blocked", "blocked"), ("move --status todo", "todo"), ("archive", "blocked")]
-    {
+    for (command, status) in [
+        ("move --status blocked", "blocked"),
+        ("move --status todo", "todo"),
+        ("archive", "blocked"),
+    ] {
         let (id, worker) = stubborn(&wb).await;
         wb.chat(&[&format!("{command} {id}")]);
         ends(&worker).await;
         no_workers(&wb).await;
         let card = wb.card(&id);
-        assert_eq!((&card["status"], &last_attempt(&card)["status"]), (&json!(status), &json!("stopped")), "{command}");
+        assert_eq!(
+            (&card["status"], &last_attempt(&card)["status"]),
+            (&json!(status), &json!("stopped")),
+            "{command}"
+        );
     }
 
     let (id, worker) = stubborn(&wb).await;
     let store = Store::open(&wb.database()).unwrap();
     let target = id.parse::<CardId>().unwrap().into();
     store
-        .write(&store.gate(Policy::default()).system(), move |tx| workboard::board::delete(tx, &target))
+        .write(&store.gate(Policy::default()).system(), move |tx| {
+            workboard::board::delete(tx, &target)
+        })
         .await
         .unwrap();
     ends(&worker).await;
@@ -71,10 +85,17 @@ async fn a_worker_ends_when_another_process_moves_archives_or_deletes_its_card()
 async fn a_client_with_write_scope_starts_a_worker_and_whatever_takes_its_card_ends_it() {
     let gateway = Gateway::on(with_builder("")).await;
     let (wb, rpc) = (&gateway.install, gateway.rpc("write").await);
-    for (method, status) in [("cards.block", "blocked"), ("cards.complete", "done"), ("cards.reclaim", "ready")] {
+    for (method, status) in [
+        ("cards.block", "blocked"),
+        ("cards.complete", "done"),
+        ("cards.reclaim", "ready"),
+    ] {
         let id = wb.scripted(&["stubborn", &wb.gate("never")], &[]);
         let started = rpc.ok("cards.start", json!({ "id": id, "provider": "builder" })).await;
-        assert_eq!((&started["card"]["status"], &started["card"]["runId"]), (&json!("running"), &started["runId"]));
+        assert_eq!(
+            (&started["card"]["status"], &started["card"]["runId"]),
+            (&json!("running"), &started["runId"])
+        );
         let worker = wb.recorded("stubborn", &id).await;
         rpc.ok(method, json!({ "id": id })).await;
         no_workers(wb).await;
@@ -104,20 +125,36 @@ async fn a_worker_past_its_limit_is_refused_and_never_runs_beside_the_next() {
     wb.configure("[dispatch]\nstop_grace_seconds = 6");
     wb.add_agent("builder", "slots = 2\nmax_runtime_seconds = 600");
     let (late, never) = (wb.gate("late"), wb.gate("never"));
-    let id = wb.scripted(&["if again end", "stubborn", &late, "complete Too late.", "note report", &never], &[]);
+    let id = wb.scripted(
+        &[
+            "if again end",
+            "stubborn",
+            &late,
+            "complete Too late.",
+            "note report",
+            &never,
+        ],
+        &[],
+    );
     update(&wb, &id, Scope::Write, json!({ "maxRuntimeSeconds": 3 })).await;
     let _server = wb.serve().await;
     wb.ok(&["dispatch"]);
     let first = wb.recorded("stubborn", &id).await;
 
-    assert_holds(&last_attempt(&wb.reaches(&id, "blocked").await)["error"], "time limit of 3s");
+    assert_holds(
+        &last_attempt(&wb.reaches(&id, "blocked").await)["error"],
+        "time limit of 3s",
+    );
     wb.open_gate("late");
     assert_holds(&wb.recorded("report", &id).await["out"], "refused");
     assert_eq!(wb.card(&id)["status"], "blocked");
 
     let mut terminal = wb.spawn(&["chat"]);
     terminal.type_line(&format!("retry {id} again")).await;
-    eventually("a second attempt", || (attempts(&wb.card(&id)).len() == 2).then_some(())).await;
+    eventually("a second attempt", || {
+        (attempts(&wb.card(&id)).len() == 2).then_some(())
+    })
+    .await;
     assert!(is_gone(&first));
 }
 
@@ -126,7 +163,10 @@ async fn a_worker_that_lingers_after_reporting_is_ended_and_its_card_stays_done(
     let wb = with_builder("");
     let id = wb.scripted(&["stubborn", "complete Fixed.", &wb.gate("never")], &[]);
     let card = run(&wb, &id);
-    assert_eq!((&card["status"], &last_attempt(&card)["status"]), (&json!("done"), &json!("succeeded")));
+    assert_eq!(
+        (&card["status"], &last_attempt(&card)["status"]),
+        (&json!("done"), &json!("succeeded"))
+    );
     assert!(is_gone(&wb.recorded("stubborn", &id).await));
 }
 
@@ -156,7 +196,10 @@ async fn after_a_crash_the_attempt_is_closed_its_work_kept_and_the_agent_free() 
     let mut server = wb.serve().await;
     wb.ok(&["dispatch"]);
     let worker = wb.recorded("stubborn", &id).await;
-    assert_holds(wb.run(&["serve"]).failure(), &format!("workboard serve (pid {})", server.pid()));
+    assert_holds(
+        wb.run(&["serve"]).failure(),
+        &format!("workboard serve (pid {})", server.pid()),
+    );
     server.kill().await;
     assert!(is_alive(&worker["child"]));
 

@@ -25,14 +25,35 @@ async fn folder_of(wb: &Install, card: &str) -> PathBuf {
 
 #[test]
 fn work_is_committed_on_the_cards_branch_and_the_checkout_is_untouched() {
-    let (wb, shop) = shop(&[("old.txt", "old\n"), ("kept.txt", "a\n"), ("place", "file\n"), (".gitignore", "*.log\n")]);
+    let (wb, shop) = shop(&[
+        ("old.txt", "old\n"),
+        ("kept.txt", "a\n"),
+        ("place", "file\n"),
+        (".gitignore", "*.log\n"),
+    ]);
     let edits = "run rm old.txt place; mkdir place; echo b >> kept.txt; echo new > 'place/請求 書'; echo x > build.log";
     let card = run(&wb, &wb.scripted(&[edits, "complete Fixed."], &[]));
 
-    let changed = git(&shop, &["-c", "core.quotePath=false", "diff", "--name-status", "main", branch(&card)]);
+    let changed = git(
+        &shop,
+        &[
+            "-c",
+            "core.quotePath=false",
+            "diff",
+            "--name-status",
+            "main",
+            branch(&card),
+        ],
+    );
     assert_eq!(changed, "M\tkept.txt\nD\told.txt\nD\tplace\nA\tplace/請求 書");
-    assert_eq!(git(&shop, &["log", "-1", "--format=%an: %s", branch(&card)]), "builder: Scripted");
-    assert_eq!(last_attempt(&card)["changes"], "4 files changed, 2 insertions(+), 2 deletions(-)");
+    assert_eq!(
+        git(&shop, &["log", "-1", "--format=%an: %s", branch(&card)]),
+        "builder: Scripted"
+    );
+    assert_eq!(
+        last_attempt(&card)["changes"],
+        "4 files changed, 2 insertions(+), 2 deletions(-)"
+    );
     assert_eq!(git(&shop, &["status", "--short", "--branch"]), "## main");
     assert_eq!(git(&shop, &["rev-list", "--count", "main"]), "1");
 }
@@ -47,7 +68,10 @@ async fn a_retry_goes_on_from_the_last_attempt_even_if_its_worktree_was_deleted(
     wb.chat(&[&format!("retry {id}")]);
 
     let card = wb.card(&id);
-    assert_eq!(git(&shop, &["show", &format!("{}:work.txt", branch(&card))]), "line\nline\nline");
+    assert_eq!(
+        git(&shop, &["show", &format!("{}:work.txt", branch(&card))]),
+        "line\nline\nline"
+    );
     assert_eq!(last_attempt(&card)["changes"], "1 file changed, 3 insertions(+)");
 }
 
@@ -56,10 +80,15 @@ fn a_child_starts_from_its_parents_branch_and_shows_only_its_own_changes() {
     let (wb, shop) = shop(&[]);
     let parent = wb.scripted(&["run echo schema > first.txt", "complete Done."], &[]);
     run(&wb, &parent);
-    wb.chat(&[&format!("create Child --after {parent} --run --notes run cp first.txt second.txt")]);
+    wb.chat(&[&format!(
+        "create Child --after {parent} --run --notes run cp first.txt second.txt"
+    )]);
 
     let child = wb.cards().into_iter().find(|card| card["title"] == "Child").unwrap();
-    assert_eq!(git(&shop, &["ls-tree", "--name-only", branch(&child)]), "first.txt\nsecond.txt");
+    assert_eq!(
+        git(&shop, &["ls-tree", "--name-only", branch(&child)]),
+        "first.txt\nsecond.txt"
+    );
     assert_eq!(last_attempt(&child)["changes"], "1 file changed, 1 insertion(+)");
 }
 
@@ -70,7 +99,10 @@ async fn a_finished_cards_worktree_goes_only_when_nothing_would_be_lost() {
         ["run mkdir dist; echo report > dist/out", "complete Done."],
         ["run echo a > work.txt", "complete Done."],
         ["run echo a > work.txt", "block More?"],
-        ["run mkdir node_modules; echo a | tee work.txt node_modules/x", "complete Done."],
+        [
+            "run mkdir node_modules; echo a | tee work.txt node_modules/x",
+            "complete Done.",
+        ],
     ]
     .map(|steps| wb.scripted(&steps, &[]));
     let mut terminal = wb.spawn(&["chat"]);
@@ -85,7 +117,10 @@ async fn a_finished_cards_worktree_goes_only_when_nothing_would_be_lost() {
     let server = wb.serve().await;
     server.printed("tidied workspaces").await;
     assert!(!folder_of(&wb, &saved).await.exists());
-    assert_eq!(git(&shop, &["show", &format!("{}:work.txt", branch(&wb.card(&saved)))]), "a");
+    assert_eq!(
+        git(&shop, &["show", &format!("{}:work.txt", branch(&wb.card(&saved)))]),
+        "a"
+    );
     assert_eq!(git(&shop, &["worktree", "list"]).lines().count(), 4);
     for id in [&ignored, &edited, &unfinished] {
         assert!(folder_of(&wb, id).await.exists());
@@ -122,7 +157,9 @@ fn our_git_calls_run_nothing_that_a_worker_set_up() {
     assert!(wb.cards().iter().all(|card| card["status"] == "done"));
     assert!(!sprung.exists());
 
-    settings.iter().for_each(|name| assert_eq!(git(&shop, &["config", name]), trap.to_string()));
+    settings
+        .iter()
+        .for_each(|name| assert_eq!(git(&shop, &["config", name]), trap.to_string()));
     git(&shop, &["status"]);
     assert!(sprung.exists(), "the trap was never armed");
 }
@@ -131,7 +168,10 @@ fn our_git_calls_run_nothing_that_a_worker_set_up() {
 fn a_worker_that_switches_branch_still_commits_only_on_its_own() {
     let (wb, shop) = shop(&[]);
     git(&shop, &["branch", "release"]);
-    let card = run(&wb, &wb.scripted(&["run git switch -q release; echo a > work.txt", "complete Done."], &[]));
+    let card = run(
+        &wb,
+        &wb.scripted(&["run git switch -q release; echo a > work.txt", "complete Done."], &[]),
+    );
     assert_eq!(git(&shop, &["ls-tree", "--name-only", "release"]), "");
     assert_eq!(git(&shop, &["ls-tree", "--name-only", branch(&card)]), "work.txt");
 }
@@ -150,9 +190,17 @@ async fn a_cards_path_must_lie_in_the_agents_workspace_unless_an_admin_set_it() 
         run(&wb, &id)
     };
 
-    for (kind, path) in [("dir", "../payroll"), ("dir", "link"), ("dir", ".git"), ("worktree", "decoy")] {
+    for (kind, path) in [
+        ("dir", "../payroll"),
+        ("dir", "link"),
+        ("dir", ".git"),
+        ("worktree", "decoy"),
+    ] {
         let card = run_in(Scope::Write, kind, shop.join(path)).await;
-        assert_holds(&last_attempt(&card)["error"], "not a folder inside the agent's workspace");
+        assert_holds(
+            &last_attempt(&card)["error"],
+            "not a folder inside the agent's workspace",
+        );
     }
     assert!(wb.records("prompt").is_empty());
     assert_eq!(
@@ -174,6 +222,9 @@ fn a_folder_that_became_a_link_and_a_tracked_file_that_is_now_ignored_are_commit
     let (wb, shop) = shop(&[("lib/a", "a\n"), ("settings", "old\n")]);
     let edits = "run mv lib src; ln -s src lib; echo new > settings; echo settings > .gitignore";
     let card = run(&wb, &wb.scripted(&[edits, "complete Moved."], &[]));
-    assert_eq!(git(&shop, &["ls-tree", "-r", "--name-only", branch(&card)]), ".gitignore\nlib\nsettings\nsrc/a");
+    assert_eq!(
+        git(&shop, &["ls-tree", "-r", "--name-only", branch(&card)]),
+        ".gitignore\nlib\nsettings\nsrc/a"
+    );
     assert_eq!(git(&shop, &["show", &format!("{}:settings", branch(&card))]), "new");
 }

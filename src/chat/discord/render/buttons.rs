@@ -7,7 +7,10 @@ use crate::commands::{Button, ButtonStyle};
 
 pub fn rows(buttons: impl Iterator<Item = CreateButton>) -> Vec<CreateActionRow> {
     let buttons: Vec<_> = buttons.take(MAX_ROWS * MAX_BUTTONS_IN_ROW).collect();
-    buttons.chunks(MAX_BUTTONS_IN_ROW).map(|row| CreateActionRow::Buttons(row.to_vec())).collect()
+    buttons
+        .chunks(MAX_BUTTONS_IN_ROW)
+        .map(|row| CreateActionRow::Buttons(row.to_vec()))
+        .collect()
 }
 
 pub fn button(button: &Button) -> CreateButton {
@@ -17,16 +20,22 @@ pub fn button(button: &Button) -> CreateButton {
         ButtonStyle::Success => serenity::all::ButtonStyle::Success,
         ButtonStyle::Danger => serenity::all::ButtonStyle::Danger,
     };
-    CreateButton::new(&button.id).label(clip(&button.label, MAX_BUTTON_LABEL)).style(style)
+    CreateButton::new(&button.id)
+        .label(clip(&button.label, MAX_BUTTON_LABEL))
+        .style(style)
 }
 
 /// The buttons that `message` shows, each with its id.
 pub fn shown(message: &Message) -> impl Iterator<Item = (String, CreateButton)> {
-    message.components.iter().flat_map(|row| &row.components).filter_map(|component| match component {
-        ActionRowComponent::Button(button) => match &button.data {
-            ButtonKind::NonLink { custom_id, .. } => Some((custom_id.clone(), button.clone().into())),
+    message
+        .components
+        .iter()
+        .flat_map(|row| &row.components)
+        .filter_map(|component| match component {
+            ActionRowComponent::Button(button) => match &button.data {
+                ButtonKind::NonLink { custom_id, .. } => Some((custom_id.clone(), button.clone().into())),
+                _ => None,
+            },
             _ => None,
-        },
-        _ => None,
-    })
+        })
 }

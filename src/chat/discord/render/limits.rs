@@ -22,7 +22,11 @@ pub const MAX_FILES: usize = 10;
 pub const MAX_FILE_BYTES: usize = 8 << 20;
 
 pub fn width(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.encode_utf16().count() }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.encode_utf16().count()
+    }
 }
 
 /// The longest start of `text` within `max`, ending between graphemes unless the first one alone is too long.
@@ -34,13 +38,20 @@ pub fn head(text: &str, max: usize) -> &str {
     });
     let Some((end, character)) = overflow else { return text };
     let last_grapheme = text[..end + character.len_utf8()].grapheme_indices(true).next_back();
-    &text[..last_grapheme.map(|(start, _)| start).filter(|start| *start > 0).unwrap_or(end)]
+    &text[..last_grapheme
+        .map(|(start, _)| start)
+        .filter(|start| *start > 0)
+        .unwrap_or(end)]
 }
 
 /// One line within `max`, for the places where Discord renders no markdown.
 pub fn clip(text: &str, max: usize) -> String {
     let line = printable_line(text).to_string();
-    if width(&line) <= max { line } else { format!("{}…", head(&line, max - 1)) }
+    if width(&line) <= max {
+        line
+    } else {
+        format!("{}…", head(&line, max - 1))
+    }
 }
 
 #[cfg(test)]

@@ -129,7 +129,10 @@ mod tests {
 
     #[test]
     fn markup_in_text_is_shown_as_typed() {
-        assert_eq!(text(r"*a* _b_ ~~c~~ ||d|| `e` C:\temp"), r"\*a\* \_b\_ \~\~c\~\~ \|\|d\|\| \`e\` C:\\temp");
+        assert_eq!(
+            text(r"*a* _b_ ~~c~~ ||d|| `e` C:\temp"),
+            r"\*a\* \_b\_ \~\~c\~\~ \|\|d\|\| \`e\` C:\\temp"
+        );
         assert_eq!(text("<@&42> <#1> <t:0> </cmd:1>"), r"\<@&42> \<#1> \<t:0> \</cmd:1>");
         assert_eq!(text("[docs](https://example.com)"), r"\[docs\](<https://example.com>)");
         assert_eq!(text("one\n# two\u{202e}"), "one # two");
@@ -146,9 +149,15 @@ mod tests {
 
     #[test]
     fn addresses_stay_whole() {
-        assert_eq!(text("see https://x.org/a_b~c?d=e_f."), "see <https://x.org/a_b~c?d=e_f>.");
+        assert_eq!(
+            text("see https://x.org/a_b~c?d=e_f."),
+            "see <https://x.org/a_b~c?d=e_f>."
+        );
         assert_eq!(text("https://x.org/Rust_(language)"), "<https://x.org/Rust_(language)>");
-        assert_eq!(text("https://x.org/>[a](b) http://"), r"<https://x.org/>>\[a\](b) http://");
+        assert_eq!(
+            text("https://x.org/>[a](b) http://"),
+            r"<https://x.org/>>\[a\](b) http://"
+        );
     }
 
     #[test]
@@ -159,6 +168,9 @@ mod tests {
 
     #[test]
     fn only_discord_users_become_mentions() {
-        assert_eq!(line(&Line::new().person("discord:7").text(" ").person("agent:a_b")), r"<@7> agent:a\_b");
+        assert_eq!(
+            line(&Line::new().person("discord:7").text(" ").person("agent:a_b")),
+            r"<@7> agent:a\_b"
+        );
     }
 }

@@ -71,14 +71,29 @@ impl Payload {
         let spare = width(OVERFLOW_NOTE);
         let room = MAX_EMBED_TOTAL - spare - footer.as_deref().map_or(0, width);
         let Packed { mut texts, is_whole } = pack(pieces(reply), MAX_DESCRIPTION - spare, room);
-        let mut files: Vec<_> = reply.files.iter().take(MAX_FILES - 1).map(within_upload_limit).collect();
+        let mut files: Vec<_> = reply
+            .files
+            .iter()
+            .take(MAX_FILES - 1)
+            .map(within_upload_limit)
+            .collect();
         if !is_whole {
             let last = texts.pop().unwrap_or_default();
             texts.push(last + OVERFLOW_NOTE);
-            let text = Reply { files: Vec::new(), ..reply.clone() }.to_string();
-            files.push(within_upload_limit(&File { name: OVERFLOW_FILE.to_owned(), text }));
+            let text = Reply {
+                files: Vec::new(),
+                ..reply.clone()
+            }
+            .to_string();
+            files.push(within_upload_limit(&File {
+                name: OVERFLOW_FILE.to_owned(),
+                text,
+            }));
         }
-        let attachments = files.iter().enumerate().map(|(id, file)| Attachment { id, filename: file.name.clone() });
+        let attachments = files.iter().enumerate().map(|(id, file)| Attachment {
+            id,
+            filename: file.name.clone(),
+        });
         Self {
             embeds: Some(embeds(texts, footer, reply.tone)),
             components: Some(buttons::rows(reply.buttons.iter().map(buttons::button))),
@@ -93,8 +108,12 @@ impl Payload {
     pub fn settling(earlier: &str, kept: Vec<(String, CreateButton)>, note: &Reply) -> Self {
         let text = pack(pieces(note), MAX_CONTENT, MAX_CONTENT).texts.concat();
         let both_fit = !earlier.is_empty() && width(earlier) + 1 + width(&text) <= MAX_CONTENT;
-        let kept = kept.into_iter().filter(|(id, _)| note.buttons.iter().all(|new| new.id != *id));
-        let offered = kept.map(|(_, button)| button).chain(note.buttons.iter().map(buttons::button));
+        let kept = kept
+            .into_iter()
+            .filter(|(id, _)| note.buttons.iter().all(|new| new.id != *id));
+        let offered = kept
+            .map(|(_, button)| button)
+            .chain(note.buttons.iter().map(buttons::button));
         Self {
             content: Some(if both_fit { format!("{earlier}\n{text}") } else { text }),
             components: Some(buttons::rows(offered)),
@@ -103,44 +122,72 @@ impl Payload {
     }
 
     pub fn private(self, is_private: bool) -> Self {
-        Self { flags: is_private.then_some(MessageFlags::EPHEMERAL), ..self }
+        Self {
+            flags: is_private.then_some(MessageFlags::EPHEMERAL),
+            ..self
+        }
     }
 
     /// A post that nobody asked for, which notifies `users` and nobody else. Its title goes above the embeds, since
     /// that is what a phone's lock screen shows.
     pub fn announcing(reply: &Reply, users: &[UserId]) -> Self {
         let users = &users[..users.len().min(MAX_PINGS)];
-        let headline = reply.title.iter().map(|title| markdown::strong(&clip(title, MAX_HEADLINE)));
+        let headline = reply
+            .title
+            .iter()
+            .map(|title| markdown::strong(&clip(title, MAX_HEADLINE)));
         let words: Vec<_> = headline.chain(users.iter().map(|user| format!("<@{user}>"))).collect();
         let allowed_mentions = CreateAllowedMentions::new().users(users.iter().copied());
-        Self { content: Some(words.join(" ")), allowed_mentions, ..Self::below_headline(reply) }
+        Self {
+            content: Some(words.join(" ")),
+            allowed_mentions,
+            ..Self::below_headline(reply)
+        }
     }
 
     /// An edit of what [`Self::announcing`] made.
     pub fn below_headline(reply: &Reply) -> Self {
-        Self::new(&Reply { title: None, ..reply.clone() })
+        Self::new(&Reply {
+            title: None,
+            ..reply.clone()
+        })
     }
 
     /// For where the bot may post text but no embeds.
     pub fn bare(text: &'static str) -> Self {
-        Self { content: Some(text.to_owned()), ..Self::default() }
+        Self {
+            content: Some(text.to_owned()),
+            ..Self::default()
+        }
     }
 
     /// Makes a repeat of this post, for the next few minutes, return the first. A nonce is at most 25 characters.
     pub fn once(self, nonce: String) -> Self {
-        Self { once: Some(Once { nonce, enforce_nonce: true }), ..self }
+        Self {
+            once: Some(Once {
+                nonce,
+                enforce_nonce: true,
+            }),
+            ..self
+        }
     }
 
     pub fn answering(self, message: Option<MessageId>) -> Self {
         Self {
-            message_reference: message.map(|message_id| Reference { message_id, fail_if_not_exists: false }),
+            message_reference: message.map(|message_id| Reference {
+                message_id,
+                fail_if_not_exists: false,
+            }),
             ..self
         }
     }
 
     /// For an edit that must not bring back buttons that have been used.
     pub fn keeping_buttons(self) -> Self {
-        Self { components: None, ..self }
+        Self {
+            components: None,
+            ..self
+        }
     }
 
     pub fn files(&self) -> &[File] {
@@ -156,8 +203,10 @@ fn embeds(texts: Vec<String>, footer: Option<String>, tone: Tone) -> Vec<CreateE
         Tone::Failure => 0xDA373C,
         Tone::Refusal => 0x80848E,
     });
-    let mut embeds: Vec<_> =
-        texts.into_iter().map(|text| CreateEmbed::new().description(text).colour(colour)).collect();
+    let mut embeds: Vec<_> = texts
+        .into_iter()
+        .map(|text| CreateEmbed::new().description(text).colour(colour))
+        .collect();
     if let Some(footer) = footer {
         let last = embeds.pop().unwrap_or_default();
         embeds.push(last.footer(CreateEmbedFooter::new(footer)));
@@ -166,7 +215,10 @@ fn embeds(texts: Vec<String>, footer: Option<String>, tone: Tone) -> Vec<CreateE
 }
 
 fn within_upload_limit(file: &File) -> File {
-    File { name: file.name.clone(), text: file.text[..file.text.floor_char_boundary(MAX_FILE_BYTES)].to_owned() }
+    File {
+        name: file.name.clone(),
+        text: file.text[..file.text.floor_char_boundary(MAX_FILE_BYTES)].to_owned(),
+    }
 }
 
 #[cfg(test)]
@@ -178,7 +230,12 @@ mod tests {
 
     fn descriptions(payload: &Payload) -> Vec<String> {
         let embeds = serde_json::to_value(&payload.embeds).unwrap();
-        embeds.as_array().unwrap().iter().map(|embed| embed["description"].as_str().unwrap().to_owned()).collect()
+        embeds
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|embed| embed["description"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     fn block() -> impl Strategy<Value = Block> {

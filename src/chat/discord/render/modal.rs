@@ -9,13 +9,27 @@ use super::limits::{MAX_MODAL_TITLE, clip};
 use crate::commands::{Field, Form};
 
 pub fn modal(form: Form) -> CreateModal {
-    let rows = form.fields.into_iter().map(input).map(CreateActionRow::InputText).collect();
+    let rows = form
+        .fields
+        .into_iter()
+        .map(input)
+        .map(CreateActionRow::InputText)
+        .collect();
     CreateModal::new(form.id, clip(&form.title, MAX_MODAL_TITLE)).components(rows)
 }
 
 fn input(field: Field) -> CreateInputText {
-    let style = if field.multiline { InputTextStyle::Paragraph } else { InputTextStyle::Short };
-    let input =
-        CreateInputText::new(style, field.label, field.name).required(field.required).max_length(field.max_chars);
-    if field.value.is_empty() { input } else { input.value(field.value) }
+    let style = if field.multiline {
+        InputTextStyle::Paragraph
+    } else {
+        InputTextStyle::Short
+    };
+    let input = CreateInputText::new(style, field.label, field.name)
+        .required(field.required)
+        .max_length(field.max_chars);
+    if field.value.is_empty() {
+        input
+    } else {
+        input.value(field.value)
+    }
 }

@@ -16,9 +16,12 @@ pub fn pieces(reply: &Reply) -> Vec<String> {
             Block::Line(line) => out.push(markdown::line(line)),
             Block::Heading(text) if index == 0 => out.push(markdown::strong(text)),
             Block::Heading(text) => out.push(format!("\n{}", markdown::strong(text))),
-            Block::Quote(text) => {
-                out.extend(text.trim().lines().flat_map(parts).map(|part| markdown::behind("> ", part)))
-            }
+            Block::Quote(text) => out.extend(
+                text.trim()
+                    .lines()
+                    .flat_map(parts)
+                    .map(|part| markdown::behind("> ", part)),
+            ),
             Block::Verbatim(text) => out.extend(parts(text).map(markdown::code_block)),
             Block::Gap => out.push(String::new()),
         }

@@ -27,7 +27,13 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub fn new(method: LightMethod, route: Route<'a>) -> Self {
-        Self { method, route, suffix: String::new(), json: None, files: &[] }
+        Self {
+            method,
+            route,
+            suffix: String::new(),
+            json: None,
+            files: &[],
+        }
     }
 
     pub fn get(route: Route<'a>) -> Self {
@@ -43,7 +49,10 @@ impl<'a> Call<'a> {
     }
 
     fn with_json(self, body: &impl Serialize) -> Result<Self, Failure> {
-        Ok(Self { json: Some(serde_json::to_string(body)?), ..self })
+        Ok(Self {
+            json: Some(serde_json::to_string(body)?),
+            ..self
+        })
     }
 
     pub fn with_files(self, files: &'a [File]) -> Self {
@@ -73,7 +82,10 @@ impl<'a> Call<'a> {
 
     /// Whether a repeat is harmless when the first try may have got through. These two take no nonce.
     pub(super) fn is_repeatable(&self) -> bool {
-        !matches!(self.route, Route::WebhookFollowupMessages { .. } | Route::ChannelThreads { .. })
+        !matches!(
+            self.route,
+            Route::WebhookFollowupMessages { .. } | Route::ChannelThreads { .. }
+        )
     }
 
     pub(super) fn patience(&self) -> Duration {
@@ -91,7 +103,10 @@ impl<'a> Call<'a> {
             Some(json) => {
                 let form = Form::new().percent_encode_noop().text("payload_json", json);
                 request.multipart(self.files.iter().enumerate().fold(form, |form, (index, file)| {
-                    form.part(format!("files[{index}]"), Part::text(file.text.clone()).file_name(file.name.clone()))
+                    form.part(
+                        format!("files[{index}]"),
+                        Part::text(file.text.clone()).file_name(file.name.clone()),
+                    )
                 }))
             }
         }

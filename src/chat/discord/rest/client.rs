@@ -47,8 +47,15 @@ impl Rest {
             .timeout(REQUEST_TIMEOUT)
             .redirect(redirect::Policy::none());
         let client = if api_base.is_some() { client.no_proxy() } else { client };
-        let base = api_base.map_or(DISCORD, |url| url.as_str().trim_end_matches('/').trim_end_matches("/api/v10"));
-        Ok(Self { client: client.build()?, base: base.to_owned(), authorization, pacer: Pacer::new() })
+        let base = api_base.map_or(DISCORD, |url| {
+            url.as_str().trim_end_matches('/').trim_end_matches("/api/v10")
+        });
+        Ok(Self {
+            client: client.build()?,
+            base: base.to_owned(),
+            authorization,
+            pacer: Pacer::new(),
+        })
     }
 
     /// Lets serenity share our client, which saves it loading the TLS roots again.
@@ -85,7 +92,11 @@ impl Rest {
         let mut request = call.add_body(self.client.request(call.method.reqwest_method(), call.url(&self.base)));
         let mut turn = None;
         if let Some(bucket) = call.bucket() {
-            turn = Some(timeout_at(deadline, self.pacer.turn(bucket)).await.map_err(|_| rate_limited())?);
+            turn = Some(
+                timeout_at(deadline, self.pacer.turn(bucket))
+                    .await
+                    .map_err(|_| rate_limited())?,
+            );
             request = request.header(AUTHORIZATION, &self.authorization);
         }
         let response = request.send().await?;
@@ -104,9 +115,17 @@ impl Rest {
         // A proxy in front of Discord answers in HTML, and then the status is all there is to go by.
         let error: ErrorBody = serde_json::from_slice(&body).unwrap_or_default();
         if status != StatusCode::TOO_MANY_REQUESTS {
-            return Err(Failure::Rejected { status, code: error.code, message: error.message });
+            return Err(Failure::Rejected {
+                status,
+                code: error.code,
+                message: error.message,
+            });
         }
-        let wait = error.retry_after.and_then(seconds).or(retry_after).unwrap_or(DEFAULT_RETRY_AFTER);
+        let wait = error
+            .retry_after
+            .and_then(seconds)
+            .or(retry_after)
+            .unwrap_or(DEFAULT_RETRY_AFTER);
         match &mut turn {
             _ if error.global => self.pacer.close_all_for(wait),
             Some(turn) => turn.close_bucket_for(wait),
@@ -121,7 +140,9 @@ fn rate_limited() -> Failure {
 }
 
 fn spent_bucket_reopens_after(headers: &HeaderMap) -> Option<Duration> {
-    headers.get("x-ratelimit-remaining").filter(|remaining| *remaining == "0")?;
+    headers
+        .get("x-ratelimit-remaining")
+        .filter(|remaining| *remaining == "0")?;
     header_seconds(headers, "x-ratelimit-reset-after")
 }
 
@@ -130,5 +151,7 @@ fn header_seconds(headers: &HeaderMap, name: &str) -> Option<Duration> {
 }
 
 fn seconds(count: f64) -> Option<Duration> {
-    Duration::try_from_secs_f64(count).ok().map(|wait| wait.min(LONGEST_RETRY_AFTER))
+    Duration::try_from_secs_f64(count)
+        .ok()
+        .map(|wait| wait.min(LONGEST_RETRY_AFTER))
 }

@@ -14,7 +14,11 @@ pub mod code {
 pub enum Failure {
     /// Discord read the request and said no. Asking again will not help.
     #[error("Discord answered {status}: {message} (code {code})")]
-    Rejected { status: StatusCode, code: u32, message: String },
+    Rejected {
+        status: StatusCode,
+        code: u32,
+        message: String,
+    },
     /// There was no usable answer in time. The request may have been carried out all the same.
     #[error("Discord is not answering: {0}")]
     Unavailable(String),

@@ -53,7 +53,9 @@ impl Pacer {
         loop {
             let global_reopens = *self.global_reopens.lock();
             wait_until(global_reopens).await;
-            let Err(refusal) = self.global.check() else { return Turn(reopens) };
+            let Err(refusal) = self.global.check() else {
+                return Turn(reopens);
+            };
             sleep(refusal.wait_time_from(self.global.clock().now())).await;
         }
     }
@@ -85,7 +87,10 @@ mod tests {
     use super::*;
 
     fn channel(id: u64) -> BucketKey {
-        (LightMethod::Post, Route::ChannelMessages { channel_id: id.into() }.ratelimiting_bucket())
+        (
+            LightMethod::Post,
+            Route::ChannelMessages { channel_id: id.into() }.ratelimiting_bucket(),
+        )
     }
 
     #[tokio::test]

@@ -13,7 +13,11 @@ fn address(card: &Card, attempt: &Attempt) -> String {
 }
 
 pub(super) fn attempt(card: &Card, attempt: &Attempt, now: Millis) -> Markup {
-    summary(attempt, now, &html! { a.end href=(address(card, attempt)) data-sheet { "Transcript" } })
+    summary(
+        attempt,
+        now,
+        &html! { a.end href=(address(card, attempt)) data-sheet { "Transcript" } },
+    )
 }
 
 fn summary(attempt: &Attempt, now: Millis, link: &Markup) -> Markup {
@@ -52,7 +56,11 @@ pub(in crate::gateway::web) fn transcript(
         }
         @if let Some(diff) = diff { section #diff { h2 { "Changes" } (coloured(diff)) } }
     };
-    Sheet { source: Some(address(card, attempt)), live: true, ..Sheet::under(card, "Attempt", body) }
+    Sheet {
+        source: Some(address(card, attempt)),
+        live: true,
+        ..Sheet::under(card, "Attempt", body)
+    }
 }
 
 fn coloured(diff: &str) -> Markup {

@@ -24,8 +24,15 @@ pub(super) fn bar(screen: &Screen) -> Markup {
 
 fn filters(screen: &Screen) -> Markup {
     let filters = screen.viewing.filters;
-    let others = screen.agents.iter().filter(|&agent| *agent != filters.agent).take(MOST_AGENTS_OFFERED);
-    let mut agents: Vec<_> = others.chain([&filters.agent]).filter(|agent| !agent.trim().is_empty()).collect();
+    let others = screen
+        .agents
+        .iter()
+        .filter(|&agent| *agent != filters.agent)
+        .take(MOST_AGENTS_OFFERED);
+    let mut agents: Vec<_> = others
+        .chain([&filters.agent])
+        .filter(|agent| !agent.trim().is_empty())
+        .collect();
     agents.sort_unstable();
     html! {
         form #filters .row role="search" action=(HOME) autocomplete="off" {
@@ -68,7 +75,11 @@ fn filters(screen: &Screen) -> Markup {
 
 fn board_name(board: &Board) -> String {
     let name = board.name.as_deref().unwrap_or(board.id.as_str());
-    if board.archived_at.is_some() { format!("{name} (archived)") } else { name.to_owned() }
+    if board.archived_at.is_some() {
+        format!("{name} (archived)")
+    } else {
+        name.to_owned()
+    }
 }
 
 fn tools(screen: &Screen) -> Markup {

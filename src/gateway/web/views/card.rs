@@ -50,7 +50,13 @@ pub(in crate::gateway::web) fn card_page(page: &CardPage) -> Sheet {
             }
         }
     };
-    Sheet { title: card.title.clone(), source: Some(paths::card(&card.id)), live: true, heading, body }
+    Sheet {
+        title: card.title.clone(),
+        source: Some(paths::card(&card.id)),
+        live: true,
+        heading,
+        body,
+    }
 }
 
 /// A form of one button.

@@ -39,11 +39,12 @@ fn notices(screen: &Screen) -> Markup {
     let filters = screen.viewing.filters;
     let in_view = |board: &str| filters.board.is_empty() || filters.board == board;
     let paused = screen.overview.paused.iter().filter(|board| in_view(board.as_str()));
-    let held = screen
-        .overview
-        .agents
-        .iter()
-        .filter_map(|agent| agent.hold.clone().map(|cause| Reason::Held { agent: agent.name.clone(), cause }));
+    let held = screen.overview.agents.iter().filter_map(|agent| {
+        agent.hold.clone().map(|cause| Reason::Held {
+            agent: agent.name.clone(),
+            cause,
+        })
+    });
     html! {
         @for board in paused {
             form.notice.row method="post" action={ (HOME) "/resume" } data-write data-tone="warning" {
@@ -89,7 +90,10 @@ fn column(column: &Column, viewing: &Viewing) -> Markup {
 /// One page of a column's cards, and the marker that loads the next. Tab stops only at the first card of a column.
 pub(in crate::gateway::web) fn column_page(column: &Column, viewing: &Viewing, is_first: bool) -> Markup {
     let next = column.next.map(|cursor| {
-        viewing.filters.address(&format!("/columns/{}", column.status), &[("cursor", &cursor.to_string())])
+        viewing.filters.address(
+            &format!("/columns/{}", column.status),
+            &[("cursor", &cursor.to_string())],
+        )
     });
     html! {
         @for (index, (card, reason)) in column.cards.iter().enumerate() {
@@ -134,9 +138,17 @@ fn tile(card: &Card, reason: Option<&str>, viewing: &Viewing, takes_tab: bool) -
 
 fn marks(card: &Card, now: Millis) -> Markup {
     let comments = card.tally.of(List::Comments);
-    let due = card.metadata.automation.scheduled_at.filter(|_| card.status == Status::Scheduled);
+    let due = card
+        .metadata
+        .automation
+        .scheduled_at
+        .filter(|_| card.status == Status::Scheduled);
     // Most finished cards lack proof, and a mark on each would drown those that need a person.
-    let finding = card.findings(now).into_iter().next().filter(|_| card.status != Status::Done);
+    let finding = card
+        .findings(now)
+        .into_iter()
+        .next()
+        .filter(|_| card.status != Status::Done);
     html! {
         @if let Some(due) = due { (time(due, now)) }
         @if card.tally.open_parents > 0 { span.mark title="Unfinished parents" { (icon("waits")) (card.tally.open_parents) } }

@@ -58,7 +58,10 @@ pub(in crate::gateway::web) struct Section {
 /// The page of `part` that leaves out its newest `skip` entries.
 pub(in crate::gateway::web) fn part(tx: &Tx, card: &Card, part: Part, skip: u32) -> Result<Section> {
     fn rows<E: Entry>(tx: &Tx, card: &Card, skip: u32, row: impl Fn(&E) -> Markup) -> Result<(u32, Vec<Markup>)> {
-        Ok((card.tally.of(E::LIST), tx.entries(card, skip, E::LIST.window())?.iter().map(row).collect()))
+        Ok((
+            card.tally.of(E::LIST),
+            tx.entries(card, skip, E::LIST.window())?.iter().map(row).collect(),
+        ))
     }
 
     let now = tx.now();
@@ -71,16 +74,34 @@ pub(in crate::gateway::web) fn part(tx: &Tx, card: &Card, part: Part, skip: u32)
         Part::Log => rows(tx, card, skip, |entry| log_line(entry, now))?,
         Part::Links => {
             let links = tx.entries::<Link>(card, skip, Link::LIST.window())?;
-            let plain: Vec<_> = links.iter().filter(|link| !link.kind.is_dependency()).map(plain_link).collect();
+            let plain: Vec<_> = links
+                .iter()
+                .filter(|link| !link.kind.is_dependency())
+                .map(plain_link)
+                .collect();
             (plain.len() as u32, plain)
         }
-        Part::History => {
-            (card.tally.events, tx.events(card, skip, EVENTS_SHOWN)?.iter().map(|entry| event(entry, now)).collect())
-        }
+        Part::History => (
+            card.tally.events,
+            tx.events(card, skip, EVENTS_SHOWN)?
+                .iter()
+                .map(|entry| event(entry, now))
+                .collect(),
+        ),
     };
     let seen = skip.saturating_add(rows.len() as u32);
-    let older = (total > seen).then(|| (total - seen, format!("{}/older/{part}?skip={seen}", paths::card(&card.id))));
-    Ok(Section { part, total, rows, older })
+    let older = (total > seen).then(|| {
+        (
+            total - seen,
+            format!("{}/older/{part}?skip={seen}", paths::card(&card.id)),
+        )
+    });
+    Ok(Section {
+        part,
+        total,
+        rows,
+        older,
+    })
 }
 
 impl Section {
@@ -100,7 +121,11 @@ impl Section {
 }
 
 pub(in crate::gateway::web) fn older(card: &Card, section: Section) -> Sheet {
-    Sheet::under(card, "Older entries", html! { h1 dir="auto" { (card.title) } section { (section.markup()) } })
+    Sheet::under(
+        card,
+        "Older entries",
+        html! { h1 dir="auto" { (card.title) } section { (section.markup()) } },
+    )
 }
 
 fn comment(comment: &Comment, now: Millis) -> Markup {

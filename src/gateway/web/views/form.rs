@@ -24,7 +24,10 @@ pub(in crate::gateway::web) fn card_form(form: &CardForm) -> Sheet {
     let (values, page) = (form.values, form.card.map(|card| paths::card(&card.id)));
     let source = match &page {
         Some(page) => format!("{page}/edit"),
-        None => with_query("/new", &[("boardId", values.get("boardId")), ("status", values.get("status"))]),
+        None => with_query(
+            "/new",
+            &[("boardId", values.get("boardId")), ("status", values.get("status"))],
+        ),
     };
     let body = html! {
         form #fields .form method="post" action=(source) autocomplete="off" data-write {
@@ -52,7 +55,10 @@ pub(in crate::gateway::web) fn card_form(form: &CardForm) -> Sheet {
         Some(card) => Sheet::under(card, "Edit", body),
         None => Sheet::titled("New card", body),
     };
-    Sheet { source: Some(source), ..sheet }
+    Sheet {
+        source: Some(source),
+        ..sheet
+    }
 }
 
 fn templates() -> Markup {

@@ -74,7 +74,11 @@ fn move_menu() -> Markup {
 
 pub(in crate::gateway::web) fn problem_page(problem: &Problem) -> Markup {
     let signed_out = problem.status == StatusCode::UNAUTHORIZED;
-    let title = if signed_out { Some("Sign in") } else { problem.status.canonical_reason() };
+    let title = if signed_out {
+        Some("Sign in")
+    } else {
+        problem.status.canonical_reason()
+    };
     let body = html! {
         body {
             main.lone.stack {

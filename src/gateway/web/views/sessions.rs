@@ -50,7 +50,9 @@ pub(super) fn linked_session(page: &CardPage) -> Markup {
     let can_open =
         page.writable && !agents.is_empty() && card.status != Status::Done && check_open_to_manual_work(card).is_ok();
     // A local worker's session key names nothing that anyone could open.
-    let key = card.session().filter(|_| !agents.is_empty() || card.metadata.automation.launch.is_none());
+    let key = card
+        .session()
+        .filter(|_| !agents.is_empty() || card.metadata.automation.launch.is_none());
     html! {
         @if key.is_some() || can_open {
             section #session {

@@ -19,7 +19,13 @@ pub(in crate::gateway::web) struct Sheet {
 
 impl Sheet {
     pub(super) fn titled(title: &str, body: Markup) -> Self {
-        Self { title: title.to_owned(), source: None, live: false, heading: html! { strong { (title) } }, body }
+        Self {
+            title: title.to_owned(),
+            source: None,
+            live: false,
+            heading: html! { strong { (title) } },
+            body,
+        }
     }
 
     /// One that leads back to the card's page.
@@ -28,7 +34,10 @@ impl Sheet {
             a.mark href=(paths::card(&card.id)) data-sheet { (icon("back")) (card.id.short()) }
             strong { (title) }
         };
-        Self { heading, ..Self::titled(title, body) }
+        Self {
+            heading,
+            ..Self::titled(title, body)
+        }
     }
 
     pub fn markup(&self) -> Markup {

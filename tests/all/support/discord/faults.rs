@@ -73,9 +73,17 @@ impl Faults {
     }
 
     pub(super) fn take(&mut self, operation: Operation, subject: u64) -> Option<Fault> {
-        let (_, fault) = self.queued.remove(self.queued.iter().position(|(wanted, _)| *wanted == operation)?);
+        let (_, fault) = self
+            .queued
+            .remove(self.queued.iter().position(|(wanted, _)| *wanted == operation)?);
         if let Fault::RateLimit(wait) = fault {
-            self.buckets.insert((operation, subject), Bucket { remaining: 0, resets: Instant::now() + wait });
+            self.buckets.insert(
+                (operation, subject),
+                Bucket {
+                    remaining: 0,
+                    resets: Instant::now() + wait,
+                },
+            );
         }
         Some(fault)
     }
@@ -93,11 +101,16 @@ impl Faults {
                 return Err(Duration::from_secs(1));
             }
             if matches!(operation, Operation::Post | Operation::Edit) {
-                let fresh = Bucket { remaining: WRITES_PER_WINDOW, resets: now + window };
+                let fresh = Bucket {
+                    remaining: WRITES_PER_WINDOW,
+                    resets: now + window,
+                };
                 self.buckets.entry((operation, subject)).or_insert(fresh);
             }
         }
-        let Some(bucket) = self.buckets.get_mut(&(operation, subject)) else { return Ok(None) };
+        let Some(bucket) = self.buckets.get_mut(&(operation, subject)) else {
+            return Ok(None);
+        };
         bucket.remaining = bucket.remaining.checked_sub(1).ok_or(bucket.resets - now)?;
         Ok(Some(*bucket))
     }
@@ -105,6 +118,9 @@ impl Faults {
 
 impl Operation {
     pub(super) fn uses_interaction_token(self) -> bool {
-        matches!(self, Self::Callback | Self::EditOriginal | Self::DeleteOriginal | Self::FollowUp)
+        matches!(
+            self,
+            Self::Callback | Self::EditOriginal | Self::DeleteOriginal | Self::FollowUp
+        )
     }
 }

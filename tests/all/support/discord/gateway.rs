@@ -115,7 +115,12 @@ async fn converse(shared: Arc<Shared>, mut socket: WebSocket) {
 
 fn receive(world: &mut World, request: &Value, outbox: &UnboundedSender<Option<Message>>) -> Option<Message> {
     let (gateway, data) = (&mut world.gateway, &request["d"]);
-    let close = |code| Some(Message::Close(Some(CloseFrame { code, reason: "".into() })));
+    let close = |code| {
+        Some(Message::Close(Some(CloseFrame {
+            code,
+            reason: "".into(),
+        })))
+    };
     match request["op"].as_u64()? {
         1 if !gateway.ignores_heartbeats => return Some(frame(&json!({"op": 11}))),
         2 | 6 if data["token"].as_str()?.trim_start_matches("Bot ") != TOKEN => return close(4004),

@@ -65,21 +65,38 @@ impl Answer {
 impl Interaction {
     pub fn new(kind: Kind, user: u64, channel: u64, source: Option<u64>) -> Self {
         let sent = Instant::now();
-        Self { kind, user, channel, sent, source, callback: None, original: None, touched: Vec::new(), requests: 0 }
+        Self {
+            kind,
+            user,
+            channel,
+            sent,
+            source,
+            callback: None,
+            original: None,
+            touched: Vec::new(),
+            requests: 0,
+        }
     }
 }
 
 impl World {
     /// Whether an interaction has been acknowledged and is still waiting for its answer.
     pub fn is_thinking(&self) -> bool {
-        self.interactions.iter().any(|(id, it)| it.callback.is_some() && self.answer_to(*id).is_none())
+        self.interactions
+            .iter()
+            .any(|(id, it)| it.callback.is_some() && self.answer_to(*id).is_none())
     }
 
     /// `None` until the bot has finished answering.
     pub(super) fn answer_to(&self, id: u64) -> Option<Answer> {
         let interaction = &self.interactions[&id];
         let callback = interaction.callback.as_ref()?;
-        let messages: Vec<_> = interaction.touched.iter().filter_map(|id| self.messages.get(id)).cloned().collect();
+        let messages: Vec<_> = interaction
+            .touched
+            .iter()
+            .filter_map(|id| self.messages.get(id))
+            .cloned()
+            .collect();
         let owes_message = callback["type"].as_u64()? < 8;
         if owes_message && (messages.is_empty() || messages.iter().any(|message| message.loading)) {
             return None;
@@ -95,7 +112,10 @@ impl World {
     }
 
     pub(super) fn acknowledge(&mut self, request: &Request) -> Result<Value, Refusal> {
-        let open = self.interactions.get(&request.subject).filter(|interaction| interaction.callback.is_none());
+        let open = self
+            .interactions
+            .get(&request.subject)
+            .filter(|interaction| interaction.callback.is_none());
         // Not held against the bot, which must ask again when an answer is lost.
         let interaction = open.ok_or_else(|| Refusal::new(400, 40060, "Interaction has already been acknowledged."))?;
         if interaction.sent.elapsed() > ACKNOWLEDGEMENT_WINDOW {
@@ -128,13 +148,17 @@ impl World {
     }
 
     pub(super) fn edit_original(&mut self, request: &Request) -> Result<Value, Refusal> {
-        let original = self.original(request)?.ok_or_else(|| Refusal::new(404, 10008, "Unknown Message"))?;
+        let original = self
+            .original(request)?
+            .ok_or_else(|| Refusal::new(404, 10008, "Unknown Message"))?;
         self.record(request, Some(original.id));
         self.save(original, &request.body, request)
     }
 
     pub(super) fn delete_original(&mut self, request: &Request) -> Result<Value, Refusal> {
-        let original = self.original(request)?.ok_or_else(|| Refusal::new(404, 10008, "Unknown Message"))?;
+        let original = self
+            .original(request)?
+            .ok_or_else(|| Refusal::new(404, 10008, "Unknown Message"))?;
         self.record(request, None);
         self.delete(original.id);
         Ok(Value::Null)
@@ -142,14 +166,20 @@ impl World {
 
     pub(super) fn follow_up(&mut self, request: &Request) -> Result<Value, Refusal> {
         let is_loading = self.original(request)?.is_some_and(|original| original.loading);
-        rules::require(!is_loading, "a follow-up fills a deferred message, whatever privacy it asks for")?;
+        rules::require(
+            !is_loading,
+            "a follow-up fills a deferred message, whatever privacy it asks for",
+        )?;
         let draft = self.draft_answer(request.subject, &request.body);
         self.record(request, Some(draft.id));
         self.save(draft, &request.body, request)
     }
 
     fn original(&self, request: &Request) -> Result<Option<Message>, Refusal> {
-        let acknowledged = self.interactions.get(&request.subject).filter(|interaction| interaction.callback.is_some());
+        let acknowledged = self
+            .interactions
+            .get(&request.subject)
+            .filter(|interaction| interaction.callback.is_some());
         let interaction = acknowledged.ok_or_else(|| Refusal::broken(404, 10015, "not acknowledged, or long over"))?;
         Ok(interaction.original.and_then(|id| self.messages.get(&id)).cloned())
     }
@@ -157,7 +187,11 @@ impl World {
     fn draft_answer(&mut self, interaction: u64, body: &Value) -> Message {
         let Interaction { user, channel, .. } = self.interactions[&interaction];
         let ephemeral = body["flags"].as_u64().unwrap_or(0) & EPHEMERAL != 0;
-        Message { invoker: Some(user), ephemeral, ..self.draft(channel) }
+        Message {
+            invoker: Some(user),
+            ephemeral,
+            ..self.draft(channel)
+        }
     }
 
     fn record(&mut self, request: &Request, touched: Option<u64>) -> &mut Interaction {

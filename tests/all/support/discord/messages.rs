@@ -45,7 +45,10 @@ impl Message {
     }
 
     pub(super) fn embed_texts(&self) -> impl Iterator<Item = &str> {
-        self.embeds.iter().flat_map(|embed| [&embed["description"], &embed["footer"]["text"]]).filter_map(Value::as_str)
+        self.embeds
+            .iter()
+            .flat_map(|embed| [&embed["description"], &embed["footer"]["text"]])
+            .filter_map(Value::as_str)
     }
 }
 
@@ -63,7 +66,12 @@ impl World {
     }
 
     pub(super) fn draft(&mut self, channel: u64) -> Message {
-        Message { id: self.new_id(), channel, author: BOT, ..Message::default() }
+        Message {
+            id: self.new_id(),
+            channel,
+            author: BOT,
+            ..Message::default()
+        }
     }
 
     /// Stores `message` with the parts that `body` gives. The rest stay as they are.
@@ -79,7 +87,10 @@ impl World {
             message.rows = rows.clone();
         }
         if let Some(attachments) = body["attachments"].as_array() {
-            rules::require(attachments.len() == request.files.len(), "attachments do not match the files sent")?;
+            rules::require(
+                attachments.len() == request.files.len(),
+                "attachments do not match the files sent",
+            )?;
             message.files = request.files.clone();
         }
         rules::message(&message)?;
@@ -87,7 +98,9 @@ impl World {
             message.edits += 1;
         } else {
             let allowed = list(&body["allowed_mentions"]["users"]).iter().map(wire::id);
-            message.pings = allowed.filter(|user| message.content.contains(&format!("<@{user}>"))).collect();
+            message.pings = allowed
+                .filter(|user| message.content.contains(&format!("<@{user}>")))
+                .collect();
         }
         message.loading = false;
         let shown = wire::message(self, &message);
@@ -97,15 +110,31 @@ impl World {
 
     fn may_write(&self, request: &Request) -> Result<(), Refusal> {
         let in_thread = self.threads.contains_key(&request.subject);
-        let send = if in_thread { permission::SEND_IN_THREADS } else { permission::SEND_MESSAGES };
-        let attach = if request.files.is_empty() { 0 } else { permission::ATTACH_FILES };
-        let embed = if list(&request.body["embeds"]).is_empty() { 0 } else { permission::EMBED_LINKS };
+        let send = if in_thread {
+            permission::SEND_IN_THREADS
+        } else {
+            permission::SEND_MESSAGES
+        };
+        let attach = if request.files.is_empty() {
+            0
+        } else {
+            permission::ATTACH_FILES
+        };
+        let embed = if list(&request.body["embeds"]).is_empty() {
+            0
+        } else {
+            permission::EMBED_LINKS
+        };
         self.need(request.subject, send | attach | embed)
     }
 
     fn target(&self, request: &Request) -> Result<Message, Refusal> {
         let is_there = |message: &&Message| message.channel == request.subject && !message.ephemeral;
-        self.messages.get(&request.message).filter(is_there).cloned().ok_or_else(unknown_message)
+        self.messages
+            .get(&request.message)
+            .filter(is_there)
+            .cloned()
+            .ok_or_else(unknown_message)
     }
 
     pub(super) fn post(&mut self, request: &Request) -> Result<Value, Refusal> {
@@ -114,17 +143,28 @@ impl World {
         let nonce = body["nonce"].as_str().filter(|_| body["enforce_nonce"] == true);
         let nonce = nonce.ok_or_else(|| Refusal::broken(400, 50035, "a post that a retry would double"))?;
         if let Some(first) = self.nonces.get(nonce) {
-            return self.messages.get(first).map(|first| wire::message(self, first)).ok_or_else(unknown_message);
+            return self
+                .messages
+                .get(first)
+                .map(|first| wire::message(self, first))
+                .ok_or_else(unknown_message);
         }
         let mut message = self.draft(channel);
-        message.reply_to = body.get("message_reference").map(|reference| wire::id(&reference["message_id"]));
+        message.reply_to = body
+            .get("message_reference")
+            .map(|reference| wire::id(&reference["message_id"]));
         if message.reply_to.is_some() && self.need(channel, permission::READ_HISTORY).is_err() {
-            return Err(Refusal::new(400, 160_002, "Cannot reply without permission to read message history"));
+            return Err(Refusal::new(
+                400,
+                160_002,
+                "Cannot reply without permission to read message history",
+            ));
         }
         let id = message.id;
         let shown = self.save(message, body, request)?;
         self.nonces.insert(nonce.to_owned(), id);
-        self.gateway.dispatch("MESSAGE_CREATE", &wire::message_event(self, &self.messages[&id]));
+        self.gateway
+            .dispatch("MESSAGE_CREATE", &wire::message_event(self, &self.messages[&id]));
         Ok(shown)
     }
 
@@ -140,7 +180,13 @@ impl World {
 
     pub(super) fn pin(&mut self, request: &Request) -> Result<Value, Refusal> {
         self.need(request.subject, permission::PIN)?;
-        self.messages.insert(request.message, Message { pinned: true, ..self.target(request)? });
+        self.messages.insert(
+            request.message,
+            Message {
+                pinned: true,
+                ..self.target(request)?
+            },
+        );
         Ok(Value::Null)
     }
 
@@ -149,23 +195,40 @@ impl World {
         self.need(request.subject, 0)?;
         let before = match request.query.as_str() {
             "limit=100" => Some(u64::MAX),
-            query => query.strip_prefix("limit=100&before=").and_then(|before| before.parse().ok()),
+            query => query
+                .strip_prefix("limit=100&before=")
+                .and_then(|before| before.parse().ok()),
         };
         let before = before.ok_or_else(|| Refusal::broken(400, 50035, "a query that the fake does not know"))?;
         let may_read = self.need(request.subject, permission::READ_HISTORY).is_ok();
         let earlier = self.messages.range(..before).rev().map(|(_, message)| message);
-        let page = earlier.filter(|it| may_read && it.channel == request.subject && !it.ephemeral).take(100);
+        let page = earlier
+            .filter(|it| may_read && it.channel == request.subject && !it.ephemeral)
+            .take(100);
         Ok(page.map(|message| wire::message(self, message)).collect())
     }
 
     pub(super) fn open_thread(&mut self, request: &Request) -> Result<Value, Refusal> {
         let parent = request.subject;
         self.need(parent, permission::CREATE_THREADS)?;
-        rules::require(!is_dm(parent) && !self.threads.contains_key(&parent), "threads do not nest")?;
-        rules::require(request.body["type"] == 11, "a thread is private unless its type is given")?;
+        rules::require(
+            !is_dm(parent) && !self.threads.contains_key(&parent),
+            "threads do not nest",
+        )?;
+        rules::require(
+            request.body["type"] == 11,
+            "a thread is private unless its type is given",
+        )?;
         rules::sized(&request.body["name"], 1..=100, "thread name")?;
         let id = self.new_id();
-        self.threads.insert(id, Thread { id, parent, name: text(&request.body["name"]).to_owned() });
+        self.threads.insert(
+            id,
+            Thread {
+                id,
+                parent,
+                name: text(&request.body["name"]).to_owned(),
+            },
+        );
         Ok(wire::channel(self, id))
     }
 }

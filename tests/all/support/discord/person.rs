@@ -17,7 +17,12 @@ pub struct Person<'a> {
 
 impl<'a> Person<'a> {
     pub(super) fn new(discord: &'a Discord, name: &str) -> Self {
-        Self { discord, id: id_of(name), roles: Vec::new(), channel: id_of("general") }
+        Self {
+            discord,
+            id: id_of(name),
+            roles: Vec::new(),
+            channel: id_of("general"),
+        }
     }
 
     pub fn with_role(mut self, role: &str) -> Self {
@@ -26,34 +31,56 @@ impl<'a> Person<'a> {
     }
 
     pub fn in_channel(self, name: &str) -> Self {
-        Self { channel: id_of(name), ..self }
+        Self {
+            channel: id_of(name),
+            ..self
+        }
     }
 
     /// In a thread of the channel that they are in.
     pub fn in_thread(self, name: &str) -> Self {
-        let thread = Thread { id: id_of(name), parent: self.channel, name: name.to_owned() };
+        let thread = Thread {
+            id: id_of(name),
+            parent: self.channel,
+            name: name.to_owned(),
+        };
         self.discord.with(|world| world.threads.insert(thread.id, thread));
         self.in_channel(name)
     }
 
     pub fn in_dm(self) -> Self {
-        Self { channel: self.id + 1, ..self }
+        Self {
+            channel: self.id + 1,
+            ..self
+        }
     }
 
     /// `/workboard VERB`. Each value is sent as the type that its option was registered with.
     pub async fn slash(&self, verb: &str, options: &[(&str, &str)]) -> Answer {
         let options = options.iter().map(|(name, value)| {
-            let kind = self.discord.with(|world| registered_option(world, verb, name)["type"].clone());
-            let value = if kind == 3 { json!(value) } else { serde_json::from_str(value).unwrap() };
+            let kind = self
+                .discord
+                .with(|world| registered_option(world, verb, name)["type"].clone());
+            let value = if kind == 3 {
+                json!(value)
+            } else {
+                serde_json::from_str(value).unwrap()
+            };
             json!({"name": name, "type": kind, "value": value})
         });
-        self.interact(Kind::Command, subcommand(verb, options.collect()), None).await
+        self.interact(Kind::Command, subcommand(verb, options.collect()), None)
+            .await
     }
 
     pub async fn autocomplete(&self, verb: &str, option: &str, typed: &str) -> Vec<(String, String)> {
-        assert!(self.discord.with(|world| registered_option(world, verb, option)["autocomplete"] == true));
+        assert!(
+            self.discord
+                .with(|world| registered_option(world, verb, option)["autocomplete"] == true)
+        );
         let focused = json!({"name": option, "type": 3, "value": typed, "focused": true});
-        self.interact(Kind::Autocomplete, subcommand(verb, vec![focused]), None).await.choices
+        self.interact(Kind::Autocomplete, subcommand(verb, vec![focused]), None)
+            .await
+            .choices
     }
 
     /// Presses a button as `message` showed it, whatever has become of the message since.
@@ -66,7 +93,10 @@ impl<'a> Person<'a> {
 
     /// Fills the first fields of the modal that `opened` holds, and leaves the rest as they came.
     pub async fn submit(&self, opened: &Answer, values: &[&str]) -> Answer {
-        let modal = opened.modal.as_ref().unwrap_or_else(|| panic!("no modal, but: {}", opened.text()));
+        let modal = opened
+            .modal
+            .as_ref()
+            .unwrap_or_else(|| panic!("no modal, but: {}", opened.text()));
         let rows = list(&modal["components"]).iter().enumerate().map(|(index, row)| {
             let field = &row["components"][0];
             let value = values.get(index).copied().unwrap_or(text(&field["value"]));
@@ -88,8 +118,14 @@ impl<'a> Person<'a> {
     pub fn post(&self, content: &str) -> Message {
         self.discord.with(|world| {
             world.roles.insert(self.id, self.roles.clone());
-            let message = Message { author: self.id, content: content.to_owned(), ..world.draft(self.channel) };
-            world.gateway.dispatch("MESSAGE_CREATE", &wire::message_event(world, &message));
+            let message = Message {
+                author: self.id,
+                content: content.to_owned(),
+                ..world.draft(self.channel)
+            };
+            world
+                .gateway
+                .dispatch("MESSAGE_CREATE", &wire::message_event(world, &message));
             world.messages.insert(message.id, message.clone());
             message
         })
@@ -107,7 +143,10 @@ impl<'a> Person<'a> {
             let later = || world.messages.range(asked + 1..).map(|(_, message)| message);
             let reply = later().find(|message| message.reply_to == Some(asked))?;
             let dms = later().filter(|message| message.channel == self.id + 1 && message.id < reply.id);
-            Some(Answer { messages: dms.chain([reply]).cloned().collect(), ..Answer::default() })
+            Some(Answer {
+                messages: dms.chain([reply]).cloned().collect(),
+                ..Answer::default()
+            })
         };
         self.discord.until(content, answer).await
     }
@@ -123,11 +162,17 @@ impl<'a> Person<'a> {
             if let Some(message) = &source {
                 event["message"] = wire::message(world, message);
             }
-            world.interactions.insert(id, Interaction::new(kind, self.id, channel, source.map(|message| message.id)));
+            world.interactions.insert(
+                id,
+                Interaction::new(kind, self.id, channel, source.map(|message| message.id)),
+            );
             world.gateway.dispatch("INTERACTION_CREATE", &event);
             id
         });
-        let answer = self.discord.until("an interaction's answer", |world| world.answer_to(id)).await;
+        let answer = self
+            .discord
+            .until("an interaction's answer", |world| world.answer_to(id))
+            .await;
         self.discord.with(|world| world.interactions.remove(&id));
         answer
     }
@@ -139,7 +184,10 @@ fn subcommand(verb: &str, options: Vec<Value>) -> Value {
 
 fn registered_option<'w>(world: &'w World, verb: &str, option: &str) -> &'w Value {
     let named = |among: &'w [Value], name: &str| {
-        among.iter().find(|it| it["name"] == name).unwrap_or_else(|| panic!("{name} is not registered"))
+        among
+            .iter()
+            .find(|it| it["name"] == name)
+            .unwrap_or_else(|| panic!("{name} is not registered"))
     };
     let verb = named(list(&named(&world.commands, "workboard")["options"]), verb);
     named(list(&verb["options"]), option)

@@ -36,15 +36,26 @@ pub(super) async fn serve(
         shared.change(|world| world.broken_rules.push(format!("no such route: {method} {uri}")));
         return StatusCode::NOT_FOUND.into_response();
     };
-    let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let header = |name| {
+        headers
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default()
+    };
     let is_bot = header(header::AUTHORIZATION).strip_prefix("Bot ") == Some(TOKEN)
         && header(header::USER_AGENT).starts_with("DiscordBot (");
     if !is_bot && !operation.uses_interaction_token() {
         return refusal(&Refusal::new(401, 0, "401: Unauthorized"));
     }
     let (body, files) = read_body(header(header::CONTENT_TYPE), std::str::from_utf8(&body).unwrap());
-    let request =
-        Request { operation, subject, message, query: uri.query().unwrap_or_default().to_owned(), body, files };
+    let request = Request {
+        operation,
+        subject,
+        message,
+        query: uri.query().unwrap_or_default().to_owned(),
+        body,
+        files,
+    };
     match shared.change(|world| answer(world, &shared, &request)) {
         Some(response) => response,
         None => std::future::pending().await,
@@ -87,8 +98,14 @@ fn read_body(content_type: &str, body: &str) -> (Value, Vec<(String, String)>) {
         return (serde_json::from_str(body).unwrap_or_default(), Vec::new());
     };
     let (mut json, mut files) = (Value::Null, Vec::new());
-    for (head, content) in body.split(&format!("\r\n--{boundary}")).filter_map(|part| part.split_once("\r\n\r\n")) {
-        match head.split_once("filename=\"").and_then(|(_, rest)| rest.split('"').next()) {
+    for (head, content) in body
+        .split(&format!("\r\n--{boundary}"))
+        .filter_map(|part| part.split_once("\r\n\r\n"))
+    {
+        match head
+            .split_once("filename=\"")
+            .and_then(|(_, rest)| rest.split('"').next())
+        {
             Some(name) => files.push((name.to_owned(), content.to_owned())),
             None => json = serde_json::from_str(content).unwrap(),
         }
@@ -106,7 +123,9 @@ fn answer(world: &mut World, shared: &Shared, request: &Request) -> Option<Respo
     let bucket = match world.faults.spend(operation, request.subject) {
         Ok(bucket) => bucket,
         Err(wait) => {
-            world.broken_rules.push(format!("{operation:?} came {wait:?} before its rate limit allowed"));
+            world
+                .broken_rules
+                .push(format!("{operation:?} came {wait:?} before its rate limit allowed"));
             return Some(too_many(wait));
         }
     };
@@ -127,8 +146,12 @@ fn answer(world: &mut World, shared: &Shared, request: &Request) -> Option<Respo
     };
     if let Some(bucket) = bucket {
         let reset_after = (bucket.resets - Instant::now()).as_secs_f64().to_string();
-        response.headers_mut().insert("x-ratelimit-remaining", bucket.remaining.into());
-        response.headers_mut().insert("x-ratelimit-reset-after", reset_after.parse().unwrap());
+        response
+            .headers_mut()
+            .insert("x-ratelimit-remaining", bucket.remaining.into());
+        response
+            .headers_mut()
+            .insert("x-ratelimit-reset-after", reset_after.parse().unwrap());
     }
     match fault {
         Some(Fault::Hang) => None,
@@ -147,7 +170,9 @@ fn carry_out(world: &mut World, shared: &Shared, request: &Request) -> Result<Va
         Operation::GetSelf => Ok(wire::user(BOT)),
         Operation::GetGuild => Ok(wire::guild()),
         Operation::GetMember => Ok(wire::member(world, request.subject)),
-        Operation::GetChannel => world.need(request.subject, 0).map(|()| wire::channel(world, request.subject)),
+        Operation::GetChannel => world
+            .need(request.subject, 0)
+            .map(|()| wire::channel(world, request.subject)),
         Operation::OpenDm => Ok(wire::channel(world, wire::id(&request.body["recipient_id"]) + 1)),
         Operation::ListCommands => Ok(world.commands.clone().into()),
         Operation::SaveCommand => {

@@ -37,12 +37,21 @@ impl Discord {
     pub async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
-        let shared = Arc::new(Shared { address, world: Mutex::default(), changed: Notify::new() });
-        let routes = Router::new().route("/gateway", get(gateway::accept)).fallback(rest::serve);
+        let shared = Arc::new(Shared {
+            address,
+            world: Mutex::default(),
+            changed: Notify::new(),
+        });
+        let routes = Router::new()
+            .route("/gateway", get(gateway::accept))
+            .fallback(rest::serve);
         let routes = routes.with_state(Arc::clone(&shared));
         let listener = listener.tap_io(|socket| socket.set_nodelay(true).unwrap());
         let server = tokio::spawn(async { axum::serve(listener, routes).await.unwrap() });
-        Self { shared, _server: AbortOnDropHandle::new(server) }
+        Self {
+            shared,
+            _server: AbortOnDropHandle::new(server),
+        }
     }
 
     /// The value for `api_base`.
@@ -84,18 +93,28 @@ impl Discord {
         let is_ready = |world: &World| {
             world.gateway.logins() > times && world.commands.iter().any(|command| command["name"] == "workboard")
         };
-        self.until("the bot to connect", |world| is_ready(world).then_some(())).await;
+        self.until("the bot to connect", |world| is_ready(world).then_some(()))
+            .await;
     }
 
     /// Waits for a post in `channel` that holds `words`.
     pub async fn post_saying(&self, channel: u64, words: &str) -> Message {
-        self.until(words, |world| world.posts(channel).into_iter().find(|post| post.text().contains(words))).await
+        self.until(words, |world| {
+            world
+                .posts(channel)
+                .into_iter()
+                .find(|post| post.text().contains(words))
+        })
+        .await
     }
 }
 
 impl Drop for Discord {
     fn drop(&mut self) {
         let broken = std::mem::take(&mut self.shared.world.lock().broken_rules);
-        assert!(broken.is_empty() || std::thread::panicking(), "the bot broke Discord's rules: {broken:#?}");
+        assert!(
+            broken.is_empty() || std::thread::panicking(),
+            "the bot broke Discord's rules: {broken:#?}"
+        );
     }
 }

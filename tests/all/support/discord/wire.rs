@@ -88,15 +88,24 @@ pub fn saved_command(sent: &Value) -> Value {
         Value::Array(items) => items.iter().map(saved_command).collect(),
         Value::Object(fields) => {
             let is_set = |value: &Value| !value.is_null() && *value != false && *value != json!([]);
-            fields.iter().filter(|(_, value)| is_set(value)).map(|(key, value)| (key, saved_command(value))).collect()
+            fields
+                .iter()
+                .filter(|(_, value)| is_set(value))
+                .map(|(key, value)| (key, saved_command(value)))
+                .collect()
         }
         other => other.clone(),
     }
 }
 
 pub fn message(world: &World, it: &Message) -> Value {
-    let mentions: Vec<_> =
-        it.content.replace("<@!", "<@").contains(&format!("<@{BOT}>")).then(|| user(BOT)).into_iter().collect();
+    let mentions: Vec<_> = it
+        .content
+        .replace("<@!", "<@")
+        .contains(&format!("<@{BOT}>"))
+        .then(|| user(BOT))
+        .into_iter()
+        .collect();
     let mut message = json!({
         "id": it.id.to_string(), "channel_id": it.channel.to_string(), "author": user(it.author), "type": 0,
         "content": it.content, "embeds": it.embeds, "components": it.rows, "attachments": [], "timestamp": TIME,

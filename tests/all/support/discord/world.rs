@@ -92,11 +92,19 @@ pub(super) struct Refusal {
 
 impl Refusal {
     pub fn new(status: u16, code: u32, message: &str) -> Self {
-        Self { status, code, message: message.to_owned(), is_bots_fault: false }
+        Self {
+            status,
+            code,
+            message: message.to_owned(),
+            is_bots_fault: false,
+        }
     }
 
     pub fn broken(status: u16, code: u32, message: &str) -> Self {
-        Self { is_bots_fault: true, ..Self::new(status, code, message) }
+        Self {
+            is_bots_fault: true,
+            ..Self::new(status, code, message)
+        }
     }
 }
 

@@ -36,7 +36,11 @@ impl Openclaw {
     pub async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let (url, shared) = (format!("ws://{}", listener.local_addr().unwrap()), Shared::default());
-        Self { url, _server: AbortOnDropHandle::new(tokio::spawn(server::serve(listener, shared.clone()))), shared }
+        Self {
+            url,
+            _server: AbortOnDropHandle::new(tokio::spawn(server::serve(listener, shared.clone()))),
+            shared,
+        }
     }
 
     pub fn with<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
@@ -72,7 +76,10 @@ impl State {
         self.cut_lines();
         for run in self.runs.clone() {
             if self.is_going(&run) {
-                self.set_task(&run, json!({ "status": "cancelled", "error": "The Gateway restarted." }));
+                self.set_task(
+                    &run,
+                    json!({ "status": "cancelled", "error": "The Gateway restarted." }),
+                );
                 let session = self.sessions.get_mut(&run.session).unwrap();
                 (session["hasActiveRun"], session["activeRunIds"]) = (false.into(), json!([]));
             }
@@ -81,12 +88,19 @@ impl State {
     }
 
     pub fn is_going(&self, run: &Run) -> bool {
-        self.sessions.get(&run.session).is_some_and(|session| session["activeRunIds"] == json!([run.id]))
+        self.sessions
+            .get(&run.session)
+            .is_some_and(|session| session["activeRunIds"] == json!([run.id]))
     }
 
     /// A person writes in a session. Such a run has no task.
     pub fn chat(&mut self, session: &str, prompt: &str) -> Run {
-        let run = Run { id: new_id(), session: session.into(), prompt: prompt.into(), device: String::new() };
+        let run = Run {
+            id: new_id(),
+            session: session.into(),
+            prompt: prompt.into(),
+            device: String::new(),
+        };
         self.begin(&run);
         run
     }
@@ -95,7 +109,10 @@ impl State {
         self.runs.push(run.clone());
         let running = json!({ "status": "running", "hasActiveRun": true, "activeRunIds": [run.id], "lastRunId": null });
         self.set_session(&run.session, running);
-        self.transcripts.entry(run.session.clone()).or_default().push(json!({ "role": "user", "content": run.prompt }));
+        self.transcripts
+            .entry(run.session.clone())
+            .or_default()
+            .push(json!({ "role": "user", "content": run.prompt }));
         self.announce(run, "lifecycle", json!({ "phase": "start" }));
     }
 
@@ -122,7 +139,11 @@ impl State {
         let (mut end, session, task) = match ending {
             Ending::Finished => (json!({ "status": "ok", "stopReason": "stop" }), "done", "completed"),
             Ending::Failed(error) => (json!({ "status": "error", "error": error }), "failed", "failed"),
-            Ending::TimedOut => (json!({ "status": "timeout", "stopReason": "timeout" }), "timeout", "timed_out"),
+            Ending::TimedOut => (
+                json!({ "status": "timeout", "stopReason": "timeout" }),
+                "timeout",
+                "timed_out",
+            ),
             Ending::Aborted => (json!({ "status": "error", "stopReason": "rpc" }), "killed", "cancelled"),
         };
         end["endedAt"] = self.now().into();
@@ -163,6 +184,8 @@ impl State {
 
     fn emit(&self, event: &str, payload: Value) {
         // Nobody need be connected.
-        let _ = self.events.send(json!({ "type": "event", "event": event, "payload": payload }));
+        let _ = self
+            .events
+            .send(json!({ "type": "event", "event": event, "payload": payload }));
     }
 }

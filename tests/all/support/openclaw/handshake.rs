@@ -16,7 +16,10 @@ pub struct Peer {
 }
 
 pub fn restarting() -> Failure {
-    Failure { retryable: Some(true), ..Failure::new("UNAVAILABLE", "gateway restarting") }
+    Failure {
+        retryable: Some(true),
+        ..Failure::new("UNAVAILABLE", "gateway restarting")
+    }
 }
 
 /// The peer and its hello.
@@ -39,9 +42,16 @@ pub fn admit(state: &mut State, challenge: &Value, connect: &Value) -> Result<(P
     if state.wants_pairing {
         return Err(refusal("NOT_PAIRED", "PAIRING_REQUIRED"));
     }
-    let scopes = if state.grants_scopes { connect["scopes"].clone() } else { json!([]) };
+    let scopes = if state.grants_scopes {
+        connect["scopes"].clone()
+    } else {
+        json!([])
+    };
     let is_admin = scopes.as_array().unwrap().contains(&json!("operator.admin"));
-    Ok((Peer { device, is_admin }, json!({ "type": "hello-ok", "protocol": 4, "auth": { "scopes": scopes } })))
+    Ok((
+        Peer { device, is_admin },
+        json!({ "type": "hello-ok", "protocol": 4, "auth": { "scopes": scopes } }),
+    ))
 }
 
 fn signer(challenge: &Value, connect: &Value) -> Option<String> {
@@ -61,6 +71,8 @@ fn signer(challenge: &Value, connect: &Value) -> Option<String> {
         challenge["nonce"].as_str()?,
         client["platform"].as_str()?,
     );
-    UnparsedPublicKey::new(&ED25519, key).verify(statement.as_bytes(), &signature).ok()?;
+    UnparsedPublicKey::new(&ED25519, key)
+        .verify(statement.as_bytes(), &signature)
+        .ok()?;
     (device["id"] == id && device["nonce"] == challenge["nonce"] && device["signedAt"] == challenge["ts"]).then_some(id)
 }

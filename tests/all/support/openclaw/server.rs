@@ -36,13 +36,23 @@ pub async fn serve(listener: TcpListener, shared: Shared) {
 }
 
 async fn converse(stream: TcpStream, shared: Shared) -> Option<()> {
-    let (mut events, line, now) = change(&shared, |state| (state.events.subscribe(), state.line.clone(), state.now()));
+    let (mut events, line, now) = change(&shared, |state| {
+        (state.events.subscribe(), state.line.clone(), state.now())
+    });
     let mut socket = tokio_tungstenite::accept_async(stream).await.ok()?;
     let challenge = json!({ "nonce": new_id(), "ts": now });
-    send(&mut socket, json!({ "type": "event", "event": "connect.challenge", "payload": challenge })).await?;
+    send(
+        &mut socket,
+        json!({ "type": "event", "event": "connect.challenge", "payload": challenge }),
+    )
+    .await?;
     let connect = receive(&mut socket).await?;
     let admitted = change(&shared, |state| handshake::admit(state, &challenge, &connect.params));
-    send(&mut socket, response(connect.id, admitted.clone().map(|(_, hello)| hello))).await?;
+    send(
+        &mut socket,
+        response(connect.id, admitted.clone().map(|(_, hello)| hello)),
+    )
+    .await?;
     let (peer, _) = admitted.ok()?;
 
     let mut answers = FuturesUnordered::new();
@@ -63,7 +73,12 @@ async fn answer(shared: &Shared, peer: &Peer, Request { id, method, params }: Re
     let mut outcome = change(shared, |state| state.answer(peer, &method, &params));
     if method == "agent.wait" && outcome.is_ok() {
         let (run, mut states) = (params["runId"].as_str().unwrap(), shared.subscribe());
-        let ended = async { states.wait_for(|state| state.ends.contains_key(run) || state.draining).await.is_ok() };
+        let ended = async {
+            states
+                .wait_for(|state| state.ends.contains_key(run) || state.draining)
+                .await
+                .is_ok()
+        };
         // Either way, the answer is how things stand by then.
         let _ = tokio::time::timeout(Duration::from_millis(params["timeoutMs"].as_u64().unwrap()), ended).await;
         outcome = shared.borrow().wait_answer(run);

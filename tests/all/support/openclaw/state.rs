@@ -75,19 +75,33 @@ impl State {
 
     /// The parameters of each request of `method` so far.
     pub fn asked(&self, method: &str) -> Vec<&Value> {
-        self.requests.iter().filter(|(asked, _)| asked == method).map(|(_, params)| params).collect()
+        self.requests
+            .iter()
+            .filter(|(asked, _)| asked == method)
+            .map(|(_, params)| params)
+            .collect()
     }
 
     /// Sets fields of a session, making it if need be. It counts as changed now, unless `updatedAt` is among them.
     pub fn set_session(&mut self, key: &str, fields: Value) {
         let now = self.now();
-        let session = self.sessions.entry(key.into()).or_insert_with(|| json!({ "key": key, "hasActiveRun": false }));
+        let session = self
+            .sessions
+            .entry(key.into())
+            .or_insert_with(|| json!({ "key": key, "hasActiveRun": false }));
         session["updatedAt"] = now.into();
-        session.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        session
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
     }
 
     pub(super) fn wait_answer(&self, run: &str) -> Result<Value, Failure> {
-        let end = self.ends.get(run).cloned().unwrap_or_else(|| json!({ "runId": run, "status": "timeout" }));
+        let end = self
+            .ends
+            .get(run)
+            .cloned()
+            .unwrap_or_else(|| json!({ "runId": run, "status": "timeout" }));
         if self.draining { Err(restarting()) } else { Ok(end) }
     }
 
@@ -115,18 +129,28 @@ impl State {
             "sessions.list" => Ok(self.list(params)),
             "sessions.describe" => {
                 let mut session = self.sessions.get(text("key")).cloned();
-                session.iter_mut().for_each(|session| drop(session.as_object_mut().unwrap().remove("hasActiveRun")));
+                session
+                    .iter_mut()
+                    .for_each(|session| drop(session.as_object_mut().unwrap().remove("hasActiveRun")));
                 Ok(json!({ "session": session }))
             }
             "tasks.list" => {
                 let fits = |task: &&Value| {
                     params.get("sessionKey").is_none_or(|key| task["sessionKey"] == *key)
-                        && params["status"].as_array().is_none_or(|statuses| statuses.contains(&task["status"]))
+                        && params["status"]
+                            .as_array()
+                            .is_none_or(|statuses| statuses.contains(&task["status"]))
                 };
                 Ok(json!({ "tasks": self.tasks.iter().rev().filter(fits).collect::<Vec<_>>() }))
             }
             "chat.history" => {
-                let newest_first = self.transcripts.get(text("sessionKey")).into_iter().flatten().rev().collect();
+                let newest_first = self
+                    .transcripts
+                    .get(text("sessionKey"))
+                    .into_iter()
+                    .flatten()
+                    .rev()
+                    .collect();
                 let (mut messages, next) = page(newest_first, params);
                 messages.reverse();
                 Ok(json!({ "messages": messages, "nextOffset": next }))
@@ -136,7 +160,11 @@ impl State {
     }
 
     fn create(&mut self, peer: &Peer, params: &Value) -> Result<Value, Failure> {
-        let (provider, model) = params["model"].as_str().unwrap_or("scripted/one").split_once('/').unwrap_or_default();
+        let (provider, model) = params["model"]
+            .as_str()
+            .unwrap_or("scripted/one")
+            .split_once('/')
+            .unwrap_or_default();
         if !peer.is_admin && (params.get("cwd").is_some() || provider != "scripted") {
             return Err(needs_admin());
         }
@@ -176,11 +204,15 @@ impl State {
     fn list(&self, params: &Value) -> Value {
         let fits = |(key, session): &(&String, &Value)| {
             let age = self.now() - session["updatedAt"].as_i64().unwrap();
-            params["agentId"].as_str().is_none_or(|agent| key.starts_with(&format!("agent:{agent}:")))
+            params["agentId"]
+                .as_str()
+                .is_none_or(|agent| key.starts_with(&format!("agent:{agent}:")))
                 && key.contains(params["search"].as_str().unwrap_or_default())
                 && (params["activeOnly"] != true || session["hasActiveRun"] == true)
                 && (params["excludeSubagents"] != true || !key.contains(":subagent:"))
-                && params["activeMinutes"].as_i64().is_none_or(|minutes| age <= minutes * MINUTE)
+                && params["activeMinutes"]
+                    .as_i64()
+                    .is_none_or(|minutes| age <= minutes * MINUTE)
         };
         let mut sessions: Vec<_> = self.sessions.iter().filter(fits).map(|(_, session)| session).collect();
         sessions.sort_by_key(|session| std::cmp::Reverse(session["updatedAt"].as_i64()));
