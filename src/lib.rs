@@ -10,9 +10,13 @@ pub mod dispatch;
 pub mod gateway;
 pub mod metrics;
 pub mod model;
+pub mod present;
+pub mod project;
 pub mod protocol;
+pub mod sandbox;
 pub mod store;
 pub mod transfer;
+pub mod web;
 
 #[cfg(test)]
 #[path = "../tests/all/fuzz.rs"]

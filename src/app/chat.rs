@@ -2,15 +2,16 @@
 
 use futures_util::FutureExt;
 
+use super::parts::Parts;
 use super::tasks::Tasks;
-use super::{Parts, workers};
+use super::workers;
 use crate::auth::Sender;
 use crate::chat::terminal::{Announcer, Terminal};
 use crate::cli::Role;
-use crate::commands::{Reply, Tone};
 use crate::dispatch::Lock;
 use crate::gateway::{LocalServer, Server};
 use crate::model::{Access, Error};
+use crate::present::{Reply, Tone};
 use crate::store::Store;
 
 pub(super) async fn run(parts: Parts, role: Role) -> anyhow::Result<()> {

@@ -7,10 +7,12 @@ use clap::Parser;
 use tokio::runtime;
 use tracing::Level;
 
-use super::{Config, Parts, chat, doctor, logging, serve};
+use super::config::Config;
+use super::parts::Parts;
+use super::{chat, doctor, logging, serve};
 use crate::cli::{self, Arguments, Subcommand};
-use crate::commands::printable;
-use crate::gateway;
+use crate::present::printable;
+use crate::{gateway, web};
 
 pub fn main() -> ExitCode {
     match run(Arguments::parse()) {
@@ -49,7 +51,7 @@ fn run(Arguments { config, db, command }: Arguments) -> anyhow::Result<()> {
         }
         Subcommand::Dashboard => {
             let store = parts()?.store;
-            on_this_thread(async { Ok(writeln!(io::stdout(), "{}", gateway::sign_in_link(&store).await?)?) })
+            on_this_thread(async { Ok(writeln!(io::stdout(), "{}", web::sign_in_link(&store).await?)?) })
         }
         Subcommand::Moving(command) => {
             let config = config()?;

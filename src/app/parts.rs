@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Config;
+use super::config::Config;
 use crate::auth::{Gate, Grant, Sender};
 use crate::commands::Commands;
 use crate::dispatch::Dispatcher;

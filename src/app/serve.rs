@@ -1,17 +1,19 @@
 //! `workboard serve`.
 
+use super::parts::Parts;
 use super::tasks::Tasks;
-use super::{Parts, workers};
+use super::workers;
 use crate::chat::Herald;
 use crate::chat::discord::{self, TOKEN_VARIABLE, Token};
 use crate::dispatch::Lock;
 use crate::gateway::Server;
+use crate::web;
 
 pub(super) async fn run(parts: Parts) -> anyhow::Result<()> {
     let mut tasks = Tasks::new()?;
     let lock = Lock::acquire(&parts.store, "serve")?;
     parts.gate.load_tokens(|variable| std::env::var(variable).ok())?;
-    let server = Server::bind(&parts.config.gateway, parts.services()).await?;
+    let server = Server::bind(&parts.config.gateway, parts.services(), web::router()).await?;
     tracing::info!("the gateway listens on {}", server.address());
     start_discord(&parts, &mut tasks)?;
     workers::take_charge(&parts, lock, server, &mut tasks)?;

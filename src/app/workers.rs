@@ -2,7 +2,7 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::Parts;
+use super::parts::Parts;
 use super::tasks::Tasks;
 use crate::dispatch::Lock;
 use crate::gateway::Server;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use secrecy::SecretString;
 
-use super::limits::Limits;
+use super::grant::{AgentRules, Grant, Reach, Role};
+use super::limits::{Budget, Limits};
+use super::sender::{ChatSender, Client, Sender};
+use super::settings::{ChannelSettings, LimitSettings, Scope, Settings};
 use super::tokens::Tokens;
-use super::{
-    AgentRules, Budget, ChannelSettings, ChatSender, Client, Grant, LimitSettings, Reach, Role, Scope, Sender, Settings,
-};
 use crate::model::{Access, Actor, BoardId, ChatId, Error, Result};
 
 /// All that the config says about authority.

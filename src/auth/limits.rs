@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use governor::clock::Clock;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 
-use super::LimitSettings;
+use super::settings::LimitSettings;
 use crate::model::{ChatId, Error, Result};
 
 /// Autocomplete fires on every key press, so typing must not use up the budget for commands.

@@ -10,7 +10,9 @@ mod settings;
 mod tokens;
 
 pub use gate::{Gate, Policy};
-pub use grant::{AgentRules, Grant, Reach, Role};
+pub use grant::{AgentRules, Grant};
+pub(crate) use grant::{Reach, Role};
 pub use limits::Budget;
 pub use sender::{ChatSender, Client, Sender};
-pub use settings::{ChannelSettings, GrantSettings, LimitSettings, Scope, Settings, TokenSettings};
+pub use settings::Scope;
+pub(crate) use settings::{ChannelSettings, LimitSettings, Settings};

@@ -1,6 +1,6 @@
 //! Who is asking, as far as a surface can vouch for it.
 
-use super::Scope;
+use super::settings::Scope;
 use crate::model::{Access, ChatId, ClaimKey};
 
 #[derive(Clone, Debug)]

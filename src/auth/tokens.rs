@@ -5,7 +5,7 @@ use ring::digest::{Digest, SHA256, digest};
 use secrecy::{ExposeSecret, SecretString};
 use subtle::ConstantTimeEq;
 
-use super::Client;
+use super::sender::Client;
 use crate::model::{Error, Result};
 
 /// A valid token is never refused for others' failed guesses, so it must be too long to guess.

@@ -1,6 +1,6 @@
 //! Attempts: the record of each run, kept in step with the card's `execution`.
 
-use super::Draft;
+use super::draft::Draft;
 use crate::model::{Attempt, AttemptStatus, EventKind, ExecutionStatus, List, NotificationKind, Result, Status, Text};
 
 impl Draft<'_> {

@@ -1,6 +1,6 @@
 //! Working out a draft's events: one for each thing that changed.
 
-use super::Draft;
+use super::draft::Draft;
 use crate::model::{Card, Claim, Event, EventKind, ProtocolState, Stale};
 
 pub(super) fn events(draft: &Draft) -> Vec<Event> {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::auth::Role;
 use crate::model::input::{self, MAX_WHOLE, Whole};
 use crate::model::{

@@ -1,7 +1,8 @@
 //! Making cards.
 
 use super::dependencies::tie;
-use super::{CardFields, Draft};
+use super::draft::Draft;
+use super::fields::CardFields;
 use crate::model::input::{MAX_WHOLE, Patch};
 use crate::model::{Access, BoardId, Card, CardId, Error, Event, EventKind, ExecutionStatus, Result, Status};
 use crate::store::WriteTx;

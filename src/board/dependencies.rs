@@ -1,6 +1,6 @@
 //! Links between cards: dependencies, which hold a card back, and plain links, which do not.
 
-use super::Draft;
+use super::draft::Draft;
 use crate::model::{Card, CardId, Error, Link, LinkType, Placement, Result, Status};
 use crate::store::WriteTx;
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Draft;
+use super::draft::Draft;
 use super::pass::sort_by_column;
 use crate::model::{BoardId, Card, CardView, Diagnostic, EventKind, Result};
 use crate::store::{Tx, WriteTx};

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::fields::replace;
-use super::{CardFields, Draft};
+use super::draft::Draft;
+use super::fields::{CardFields, replace};
 use crate::model::input::{self, Whole};
 use crate::model::{Card, CardId, Error, Result, Status};
 use crate::store::WriteTx;

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::model::{
     Artifact, Attachment, Card, CardId, DiagnosticKind, Entry, Error, Note, Proof, ProofStatus, Result, Text,
     WorkerLog, input, redact_keys,

@@ -3,7 +3,7 @@
 //! Reports come late, twice and out of order, so each is weighed against what the card already knows. A run that our
 //! dispatcher launched belongs to its supervisor, and no report about it changes anything.
 
-use super::Draft;
+use super::draft::Draft;
 use crate::model::{
     Attempt, AttemptStatus, Card, CardId, Error, Execution, ExecutionMode, ExecutionStatus, Millis, Result, SessionKey,
     SessionState, Stale, Status, Text, new_id,

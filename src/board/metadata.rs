@@ -6,7 +6,8 @@ use std::collections::HashSet;
 
 use serde::Deserialize;
 
-use super::{CardFields, Draft};
+use super::draft::Draft;
+use super::fields::CardFields;
 use crate::model::input::{Patch, Whole};
 use crate::model::{
     Artifact, Attempt, Comment, Diagnostic, DiagnosticKind, Entry, Error, EventKind, Link, Proof, Result, Stale,

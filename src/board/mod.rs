@@ -25,26 +25,29 @@ mod planning;
 mod recovery;
 mod removal;
 
-pub use boards::{BoardFields, Stats, archive_board, delete_board, list_boards, stats, upsert_board};
-pub use claims::{ClaimRequest, DEFAULT_CLAIM_SECONDS, Heartbeat, Release, claim, heartbeat, release};
+pub(crate) use boards::delete_board;
+pub use boards::{archive_board, list_boards, stats, upsert_board};
+pub use claims::{DEFAULT_CLAIM_SECONDS, claim, heartbeat, release};
 pub use context::worker_context;
 pub use create::{capture_session, create};
-pub use dependencies::{MAX_DEPENDENCIES, link, link_dependency, settle};
-pub use diagnostics::{Diagnosis, Findings, diagnose, refresh_diagnostics};
+pub(crate) use dependencies::settle;
+pub use dependencies::{MAX_DEPENDENCIES, link, link_dependency};
+pub use diagnostics::{Diagnosis, diagnose, refresh_diagnostics};
 pub use draft::Draft;
-pub use edit::{Bulk, Move, Target, archive, bulk, move_card, update};
-pub use evidence::{
-    MAX_ATTACHMENT_BYTES, NewAttachment, add_artifact, add_attachment, add_proof, add_proof_with_artifact, comment,
-    delete_attachment, worker_log,
-};
+pub(crate) use edit::Bulk;
+pub use edit::{Target, archive, bulk, move_card, update};
+pub use evidence::{MAX_ATTACHMENT_BYTES, add_artifact, add_attachment, add_proof, comment, worker_log};
+pub(crate) use evidence::{add_proof_with_artifact, delete_attachment};
 pub use fields::CardFields;
-pub use lifecycle::{SessionReport, cards_behind, check_open_to_manual_work, follow_session, link_for_manual_work};
-pub use notifications::{
-    Feed, FeedRequest, NewSubscription, advance_notifications, notification_events, subscribe, unsubscribe,
-};
-pub use outcomes::{Completion, Reason, Violation, block, complete, protocol_violation};
-pub use pass::{DataPass, data_pass, dispatchable_boards, next_pass_at};
+pub use lifecycle::{SessionReport, cards_behind, follow_session};
+pub(crate) use lifecycle::{check_open_to_manual_work, link_for_manual_work};
+pub(crate) use notifications::unsubscribe;
+pub use notifications::{FeedRequest, advance_notifications, notification_events, subscribe};
+pub use outcomes::{block, complete, protocol_violation};
+pub use pass::{DataPass, data_pass, next_pass_at};
 pub use placing::place;
-pub use planning::{Decomposed, Decomposition, decompose, specify};
-pub use recovery::{Promotion, Reassignment, Reclaim, promote, reassign, reclaim, unblock};
-pub use removal::{Deletion, ReferenceUpdate, delete};
+pub(crate) use planning::Decomposed;
+pub use planning::{decompose, specify};
+pub(crate) use recovery::Reclaim;
+pub use recovery::{promote, reassign, reclaim, unblock};
+pub use removal::{Deletion, delete};

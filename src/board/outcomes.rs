@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::auth::Role;
 use crate::model::{
     Artifact, Card, CardId, DiagnosticKind, Error, EventKind, ExecutionStatus, LogLevel, Note, NotificationKind, Proof,

@@ -1,6 +1,6 @@
 //! The data pass: all that a dispatch does to the board before it starts anyone.
 
-use super::Draft;
+use super::draft::Draft;
 use crate::auth::Role;
 use crate::model::{
     Board, BoardId, Card, LogLevel, Millis, NotificationKind, ProtocolState, Result, Status, Text, WorkerProtocol,

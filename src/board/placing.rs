@@ -1,7 +1,7 @@
 //! Putting a card at a chosen place in a column, for someone who sees neighbours and not positions.
 
-use super::Draft;
 use super::create::POSITION_STEP;
+use super::draft::Draft;
 use crate::model::input::MAX_WHOLE;
 use crate::model::{Card, CardId, Result, Status, Summary};
 use crate::store::{Cursor, Filter, Order, WriteTx};

@@ -3,7 +3,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{CardFields, Completion, Draft, create, link_dependency};
+use super::create::create;
+use super::dependencies::link_dependency;
+use super::draft::Draft;
+use super::fields::CardFields;
+use super::outcomes::Completion;
 use crate::model::{Card, CardId, Error, EventKind, Note, Result, Status, Text, Words, input};
 use crate::store::WriteTx;
 

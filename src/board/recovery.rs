@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::model::input::{self, Patch};
 use crate::model::{Access, Card, CardId, DiagnosticKind, Error, Name, Placement, Result, Status, Text};
 use crate::store::WriteTx;

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Draft, Target};
+use super::draft::Draft;
+use super::edit::Target;
 use crate::model::{Card, CardId, Link, List, Millis, Placement, Result, Status};
 use crate::store::{Relative, WriteTx};
 

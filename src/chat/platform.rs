@@ -5,8 +5,8 @@ use std::fmt::{self, Display};
 use ring::digest::{SHA256, digest};
 
 use crate::auth::ChatSender;
-use crate::commands::Reply;
 use crate::model::{ChatId, Error, Millis};
+use crate::present::Reply;
 use crate::store::{Destination, Posted};
 
 pub type Sent<T> = Result<T, Undelivered>;

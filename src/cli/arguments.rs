@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use clap::{CommandFactory, Parser, ValueEnum, ValueHint};
 use clap_complete::Shell;
 
-use super::{CardCommand, DispatchCommand, MovingCommand};
+use super::cards::CardCommand;
+use super::dispatch::DispatchCommand;
+use super::moving::MovingCommand;
 use crate::model::Text;
 
 /// A kanban board of AI-agent work that lives in chat

@@ -11,8 +11,9 @@ use serde_json::json;
 use super::output::{write_json, write_row};
 use crate::auth::Grant;
 use crate::board::{self, CardFields};
-use crate::commands::{find_card, printable};
+use crate::commands::find_card;
 use crate::model::{Card, Result, Status, input};
+use crate::present::printable;
 use crate::store::{Filter, Order, Store, Tx};
 
 #[derive(Debug, Subcommand)]

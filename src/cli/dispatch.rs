@@ -12,10 +12,10 @@ use url::Url;
 
 use super::output::write_json;
 use crate::auth::Sender;
-use crate::commands::printable_line;
 use crate::dispatch::PassOptions;
 use crate::gateway::{LocalServer, Services, Settings};
 use crate::model::{Access, BoardId};
+use crate::present::printable_line;
 use crate::protocol::{ClientError, Connect, Failure, Opening, check_url};
 
 #[derive(Debug, clap::Args)]

@@ -6,8 +6,5 @@ mod dispatch;
 mod moving;
 mod output;
 
-pub use arguments::{Arguments, Role, Subcommand, print_completions};
-pub use cards::CardCommand;
-pub use dispatch::DispatchCommand;
-pub use moving::MovingCommand;
-pub use output::is_closed_pipe;
+pub(crate) use arguments::{Arguments, Role, Subcommand, print_completions};
+pub(crate) use output::is_closed_pipe;

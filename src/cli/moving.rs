@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::output::{EscapeControls, write_json};
 use crate::auth::Grant;
-use crate::commands::printable_line;
+use crate::present::printable_line;
 use crate::store::Store;
 use crate::transfer::{self, ExportError, ImportOptions, Outcomes, Report};
 

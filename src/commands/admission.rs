@@ -2,12 +2,15 @@
 
 use super::buttons::{Action, CardAction};
 use super::command::Command;
+use super::forms;
 use super::grammar::{self, Arguments, Misuse};
+use super::input::{Delivery, Input, Pressed};
 use super::resolve::{Resolved, Resolver};
-use super::service::{Trace, refusal};
-use super::{Block, Commands, Delivery, Form, Input, Line, Pressed, Reply, Verb, forms};
+use super::service::{Commands, Trace, refusal};
+use super::verbs::Verb;
 use crate::auth::{Budget, Grant, Sender};
 use crate::model::{Access, Error, Result};
+use crate::present::{Block, Form, Line, Reply};
 
 #[expect(
     clippy::large_enum_variant,

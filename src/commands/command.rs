@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::VerbSpec;
 use super::buttons::Shown;
+use super::verbs::VerbSpec;
 use crate::board::CardFields;
 use crate::dispatch::PassOptions;
 use crate::model::{BoardId, CardId, ChatId, Error, Note, Priority, Status};

@@ -7,10 +7,10 @@ use jiff::tz::TimeZone;
 
 use super::grammar::{Arguments, parse_time};
 use super::resolve::parsed;
-use super::templates::template;
 use crate::board::CardFields;
 use crate::model::input::{Patch, Whole};
 use crate::model::{Error, Millis, Result, TemplateId, shorten};
+use crate::present::template;
 
 /// Native commands cannot send an empty value, so this word stands for one.
 const NOTHING: &str = "none";

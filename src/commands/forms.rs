@@ -3,9 +3,10 @@
 use super::buttons::{Action, CardAction, CardRef, Shown};
 use super::fields::text_patch;
 use super::resolve::parsed;
-use super::{CAPTURE_COMMAND, Field, Form};
+use super::verbs::CAPTURE_COMMAND;
 use crate::board::CardFields;
 use crate::model::{Card, Result, shorten};
+use crate::present::{Field, Form};
 
 pub(super) const NOTE: &str = "text";
 const TITLE_CHARS: u16 = 180;

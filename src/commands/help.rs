@@ -1,7 +1,8 @@
 //! Help, written from the verb table.
 
-use super::{COMMAND, Kind, Line, Param, Reply, Tone, VERBS, VerbSpec};
+use super::verbs::{COMMAND, Kind, Param, VERBS, VerbSpec};
 use crate::model::Access;
+use crate::present::{Line, Reply, Tone};
 
 const GROUPS: [(Access, &str); 3] = [
     (Access::Read, "Anyone here"),

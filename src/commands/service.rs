@@ -5,12 +5,14 @@ use std::time::Instant;
 
 use tracing::Instrument;
 
+use super::admission::{Admission, Admitted};
 use super::buttons::spell_out;
-use super::{Admission, Admitted, Delivery, Input, Reply, Tone};
+use super::input::{Delivery, Input};
 use crate::auth::{Gate, Sender};
 use crate::dispatch::Dispatcher;
 use crate::metrics;
 use crate::model::Error;
+use crate::present::{Reply, Tone};
 use crate::store::Store;
 
 /// Cheap to clone.

@@ -1,7 +1,9 @@
 //! Autocomplete. It shows titles, so it passes the same gate as the command that it helps to type.
 
 use super::grammar::{bare_word, find_verb};
-use super::{Commands, Kind, Suggestion, VERBS, Verb};
+use super::input::Suggestion;
+use super::service::Commands;
+use super::verbs::{Kind, VERBS, Verb};
 use crate::auth::{Budget, Grant, Sender};
 use crate::model::{Result, Status, Summary, shorten};
 use crate::store::{Filter, Order, Tx};

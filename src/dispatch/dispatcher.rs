@@ -10,13 +10,17 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::live::Live;
-use super::roster::Roster;
-use super::workspace::Workspaces;
-use super::{Agents, Lock, Reason, Scrubber, Sessions, Settings, supervisor};
+use super::agents::Roster;
+use super::attempt::{self, Live};
+use super::lock::Lock;
+use super::queue::Reason;
+use super::runtimes::Sessions;
+use super::scrub::Scrubber;
+use super::settings::{Agents, Settings};
 use crate::auth::Grant;
 use crate::board;
 use crate::model::{CardId, Error, Result, Status};
+use crate::project::Workspaces;
 use crate::store::Store;
 
 /// The longest that a wait for some time of day lasts. The wall clock can jump, and timers do not follow it.
@@ -110,7 +114,7 @@ impl Dispatcher {
             .set(tools_url)
             .map_err(|_| Error::internal("the dispatcher was started twice"))?;
         for run in left_open {
-            supervisor::recover(core, run);
+            attempt::recover(core, run);
         }
         let this = self.clone();
         Ok(async move {

@@ -4,43 +4,26 @@
 //! and its result is recorded after; whatever a crash leaves open is taken over at the next start-up. An attempt fills
 //! its slot from the claim until its worker's last process has gone, so a card never has two workers.
 
-mod acp;
+mod agents;
 mod attempt;
-mod capacity;
-mod closing;
 mod day;
 mod dispatcher;
-mod live;
 mod lock;
-mod openclaw;
-mod pass;
-mod prompt;
-mod reason;
-mod report;
-mod reporter;
-mod roster;
-mod runtime;
+mod queue;
+mod runtimes;
 mod scrub;
-mod select;
 mod settings;
 mod status;
-mod supervisor;
-mod transcript;
-mod verbs;
-mod watch;
-mod workspace;
 
+pub use agents::AgentChoice;
+pub use attempt::PermissionRequest;
+pub(crate) use attempt::Running;
 pub use dispatcher::Dispatcher;
-pub use live::{Attendance, PermissionRequest, Running};
 pub use lock::Lock;
-pub use openclaw::{LinkedSession, SessionSummary, Sessions};
-pub use pass::PassOptions;
-pub use reason::Reason;
-pub use report::{Report, Skipped, Start, StartFailure, Started, Stopped};
-pub use reporter::{Reporter, Tokens};
-pub use roster::AgentChoice;
-pub use runtime::{Accepted, Folder, Launch, Outcome, RunName, Runtime};
-pub use scrub::Scrubber;
-pub use settings::{AgentSettings, Agents, Isolation, RuntimeKind, Settings, resolve_path};
-pub use status::{AgentCheck, AgentStatus, Log, Overview};
-pub use verbs::Resumed;
+pub use queue::{PassOptions, Reason, Report, Start};
+pub(crate) use queue::{Resumed, Skipped, Started, Stopped};
+pub(crate) use runtimes::{LinkedSession, Outcome, SessionSummary, State, search_path};
+pub(crate) use scrub::Scrubber;
+pub(crate) use settings::{AgentSettings, Isolation, resolve_path};
+pub use settings::{Agents, Settings};
+pub(crate) use status::{AgentCheck, AgentStatus, Log, Overview};

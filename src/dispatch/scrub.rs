@@ -9,7 +9,7 @@ use std::sync::Arc;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
-use super::Agents;
+use super::settings::Agents;
 use crate::model::{REDACTED, redact_keys};
 
 /// Parts of a variable's name that mark its value as a secret.

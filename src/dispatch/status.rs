@@ -2,7 +2,9 @@
 
 use futures_util::future::join_all;
 
-use super::{Dispatcher, RuntimeKind, day};
+use super::day;
+use super::dispatcher::Dispatcher;
+use super::settings::RuntimeKind;
 use crate::auth::Grant;
 use crate::model::{Attempt, BoardId, CardId, Result};
 

@@ -15,20 +15,21 @@ use governor::clock::Clock;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use url::Host;
 
-use super::seats::Peer;
+use super::connections::Peer;
+use super::limits;
+use super::settings::Settings;
 use super::shared::Shared;
-use super::{Settings, limits};
 
 /// Past this many, addresses whose failures have lapsed are forgotten.
 const ADDRESSES_KEPT: usize = 1024;
 
-pub(super) struct Guards {
+pub struct Guards {
     hosts: Vec<Host>,
     failures: DefaultKeyedRateLimiter<IpAddr>,
 }
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-pub(super) enum Refusal {
+pub enum Refusal {
     #[error("A token is needed.")]
     NoToken,
     #[error("That token is not valid here.")]

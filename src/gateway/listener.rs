@@ -15,8 +15,8 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 
+use super::connections::{Peer, Seats};
 use super::limits;
-use super::seats::{Peer, Seats};
 use super::shared::Shared;
 
 /// Accepting fails when the process is out of files, and trying again at once would only spin.

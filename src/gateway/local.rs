@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use super::Services;
 use super::rpc::chat;
+use super::shared::Services;
 use crate::auth::{Client, Scope};
 use crate::commands::{COMMAND, addressed};
 use crate::model::{Access, new_secret};

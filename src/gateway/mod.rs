@@ -1,7 +1,8 @@
-//! The board over HTTP: OpenClaw's WebSocket RPC, the MCP tools, the web page and monitoring, on one guarded port.
+//! The board over HTTP: OpenClaw's WebSocket RPC, the MCP tools and monitoring, on one guarded port.
 //!
 //! `operations` binds each board operation to JSON once. `rpc` and `mcp` are tables of names for those bindings.
 
+mod connections;
 mod guards;
 mod limits;
 mod listener;
@@ -11,15 +12,15 @@ mod monitoring;
 mod operations;
 pub mod reference;
 mod rpc;
-mod seats;
 mod server;
 mod settings;
 mod shared;
-mod web;
 
-pub use local::LocalServer;
-pub use mcp::serve_stdio;
-pub use server::{Server, StartError};
-pub use settings::Settings;
+pub(crate) use connections::Peer;
+pub(crate) use guards::Refusal;
+pub(crate) use local::LocalServer;
+pub(crate) use mcp::serve_stdio;
+pub use server::Server;
+pub(crate) use settings::Settings;
 pub use shared::Services;
-pub use web::sign_in_link;
+pub(crate) use shared::Shared;

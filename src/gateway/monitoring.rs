@@ -9,10 +9,9 @@ use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 
-use super::Services;
+use super::connections::Peer;
 use super::guards::forbidden;
-use super::seats::Peer;
-use super::shared::Shared;
+use super::shared::{Services, Shared};
 use crate::auth::Sender;
 use crate::metrics::{self, describe};
 use crate::model::{Access, BoardId, Counts, Error, Result, Status};

@@ -9,10 +9,11 @@ use axum::{Router, middleware};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use super::connections::Seats;
 use super::local::Announcement;
-use super::seats::Seats;
-use super::shared::Shared;
-use super::{Services, Settings, guards, limits, listener, mcp, monitoring, rpc, web};
+use super::settings::Settings;
+use super::shared::{Services, Shared};
+use super::{guards, limits, listener, mcp, monitoring, rpc};
 
 pub struct Server {
     listener: TcpListener,
@@ -32,15 +33,16 @@ pub enum StartError {
 }
 
 impl Server {
-    /// The whole gateway. The caller holds the dispatcher's lock, since this replaces any other's announcement.
-    pub async fn bind(settings: &Settings, services: Services) -> Result<Self, StartError> {
+    /// The whole gateway, with the routes of `pages` beside its own.
+    /// The caller holds the dispatcher's lock, since this replaces any other's announcement.
+    pub async fn bind(settings: &Settings, services: Services, pages: Router<Arc<Shared>>) -> Result<Self, StartError> {
         let mut server = Self::bind_tools(settings, services).await?;
         server.routes = server
             .routes
             .route("/", get(rpc::upgrade))
             .route("/healthz", get(monitoring::health))
             .route("/metrics", get(monitoring::metrics))
-            .merge(web::router());
+            .merge(pages);
         let announcement = Announcement::publish(&server.shared.services, server.address);
         server.announcement = Some(announcement.map_err(StartError::Announce)?);
         if !settings.listen.ip().is_loopback() {

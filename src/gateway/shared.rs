@@ -7,10 +7,10 @@ use axum::http::HeaderMap;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::Settings;
+use super::connections::Peer;
 use super::guards::{Guards, Refusal, bearer};
 use super::rpc::chat::RecentMessages;
-use super::seats::Peer;
+use super::settings::Settings;
 use crate::auth::{Client, Gate};
 use crate::commands::Commands;
 use crate::dispatch::Dispatcher;
@@ -26,7 +26,7 @@ pub struct Services {
     pub commands: Commands,
 }
 
-pub(super) struct Shared {
+pub struct Shared {
     pub services: Services,
     pub guards: Guards,
     pub stop: CancellationToken,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::names;
+use super::names::names;
 
 /// Recorded on events and comments.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,7 +7,12 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::card::is_default;
-use super::{BoardId, Millis, Status, Text, Workspace, WorkspaceAccess, input};
+use super::ids::BoardId;
+use super::input;
+use super::status::Status;
+use super::text::Text;
+use super::time::Millis;
+use super::workspace::{Workspace, WorkspaceAccess};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

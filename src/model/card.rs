@@ -3,10 +3,17 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{
-    Actor, BoardId, CardId, Claim, Diagnostic, List, Millis, Priority, Status, Text, Title, Workspace, WorkspaceAccess,
-    input, names,
-};
+use super::actor::Actor;
+use super::claim::Claim;
+use super::diagnostics::Diagnostic;
+use super::entries::List;
+use super::ids::{BoardId, CardId};
+use super::input;
+use super::names::names;
+use super::status::{Priority, Status};
+use super::text::{Text, Title};
+use super::time::Millis;
+use super::workspace::{Workspace, WorkspaceAccess};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

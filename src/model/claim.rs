@@ -9,8 +9,10 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_with::skip_serializing_none;
 
+use super::error::{Error, Result};
+use super::ids::new_secret;
 use super::input::{inline_schema, parsed};
-use super::{Error, Millis, Result, new_secret};
+use super::time::Millis;
 
 pub const REDACTED: &str = "[redacted]";
 

@@ -2,7 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Card, HOUR, List, MINUTE, Millis, Status, names};
+use super::card::Card;
+use super::entries::List;
+use super::names::names;
+use super::status::Status;
+use super::time::{HOUR, MINUTE, Millis};
 
 names! {
     pub enum DiagnosticKind("diagnostic kind") {

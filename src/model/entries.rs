@@ -7,7 +7,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Actor, CardId, EventKind, ExecutionMode, Millis, Note, Text, Title, input, names, new_id};
+use super::actor::Actor;
+use super::card::ExecutionMode;
+use super::event::EventKind;
+use super::ids::{CardId, new_id};
+use super::input;
+use super::names::names;
+use super::text::{Note, Text, Title};
+use super::time::Millis;
 
 names! {
     pub enum List("list") {

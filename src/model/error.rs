@@ -3,7 +3,10 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use super::{Access, CardView, new_id, shorten};
+use super::actor::Access;
+use super::ids::new_id;
+use super::text::shorten;
+use super::view::CardView;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

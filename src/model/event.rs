@@ -3,7 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Actor, BoardId, CardId, ChatId, Millis, Status, names};
+use super::actor::Actor;
+use super::ids::{BoardId, CardId, ChatId};
+use super::names::names;
+use super::status::Status;
+use super::time::Millis;
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

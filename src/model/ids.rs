@@ -10,8 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
+use super::error::{Error, Result};
 use super::input::{inline_schema, parsed};
-use super::{Error, Result, Text, shorten};
+use super::text::{Text, shorten};
 
 /// A random UUID, for any record.
 pub fn new_id() -> String {

@@ -9,7 +9,8 @@ use serde::de::{self, DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::{Error, Name, Result, Text, shorten};
+use super::error::{Error, Result};
+use super::text::{Name, Text, shorten};
 
 /// The largest integer that a JavaScript client holds exactly.
 pub const MAX_WHOLE: i64 = (1 << 53) - 1;

@@ -22,27 +22,32 @@ mod time;
 mod view;
 mod workspace;
 
-pub use actor::{Access, Actor};
-pub use board::{Board, BoardSummary, Counts, Orchestration};
-pub use card::{
-    Automation, Card, Execution, ExecutionKind, ExecutionMode, ExecutionStatus, Launch, LaunchPhase, Metadata,
-    Placement, ProtocolState, Stale, Summary, Tally, TemplateId, WorkerProtocol,
+pub use actor::Access;
+pub(crate) use actor::Actor;
+pub(crate) use board::{Board, BoardSummary, Counts, Orchestration};
+pub(crate) use card::{
+    Automation, Execution, ExecutionMode, ExecutionStatus, Launch, LaunchPhase, Metadata, Placement, ProtocolState,
+    Stale, Summary, WorkerProtocol,
 };
-pub use claim::{Claim, ClaimKey, KeyHash, REDACTED, Redacted, redact_keys};
-pub use diagnostics::{Diagnostic, DiagnosticAction, DiagnosticKind, Severity};
-pub use entries::{
-    Artifact, Attachment, Attempt, AttemptStatus, Comment, Entry, Link, LinkType, List, LogLevel, Proof, ProofStatus,
-    WorkerLog,
-};
+pub use card::{Card, Tally, TemplateId};
+pub use claim::ClaimKey;
+pub(crate) use claim::{Claim, KeyHash, REDACTED, Redacted, redact_keys};
+pub(crate) use diagnostics::{Diagnostic, DiagnosticKind};
+pub(crate) use entries::{Artifact, Attempt, AttemptStatus, Entry, LogLevel, Proof, ProofStatus, WorkerLog};
+pub use entries::{Attachment, Comment, Link, LinkType, List};
 pub use error::{Error, Result};
-pub use event::{Event, EventKind, LoggedEvent};
-pub use ids::{BoardId, CardId, ChatId, new_id, new_secret};
+pub(crate) use event::LoggedEvent;
+pub use event::{Event, EventKind};
+pub(crate) use ids::new_secret;
+pub use ids::{BoardId, CardId, ChatId, new_id};
 pub(crate) use names::names;
-pub use notification::{Notification, NotificationKind, Subscription};
-pub use rules::UNASSIGNED_OWNER;
-pub use session::{SessionKey, SessionState};
+pub(crate) use notification::Subscription;
+pub use notification::{Notification, NotificationKind};
+pub(crate) use session::SessionKey;
+pub use session::SessionState;
 pub use status::{Priority, Status};
-pub use text::{Labels, Name, Note, Notes, Text, Title, Words, shorten};
+pub(crate) use text::{Labels, Name, Note, Notes, Text, Title, Words, shorten};
 pub use time::{HOUR, MINUTE, Millis, SECOND, now};
-pub use view::{CardView, History, Omitted};
-pub use workspace::{Workspace, WorkspaceAccess, WorkspaceKind};
+pub use view::CardView;
+pub(crate) use view::{History, Omitted};
+pub(crate) use workspace::{Workspace, WorkspaceAccess, WorkspaceKind};

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{BoardId, CardId, Millis, names};
+use super::ids::{BoardId, CardId};
+use super::names::names;
+use super::time::Millis;
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

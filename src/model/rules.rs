@@ -1,6 +1,10 @@
 //! Where a card may go and where it belongs, as functions of the card and the time.
 
-use super::{Card, Claim, Error, Millis, Placement, Result, SECOND, Status};
+use super::card::{Card, Placement};
+use super::claim::Claim;
+use super::error::{Error, Result};
+use super::status::Status;
+use super::time::{Millis, SECOND};
 
 /// Whose slot a running card fills when it has neither a claim nor an agent.
 pub const UNASSIGNED_OWNER: &str = "workboard-dispatcher";

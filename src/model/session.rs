@@ -1,6 +1,7 @@
 //! OpenClaw's sessions, as far as a card needs to know them.
 
-use super::{CardId, names};
+use super::ids::CardId;
+use super::names::names;
 
 /// What follows the agent in the key of every session that a dispatch starts.
 const DISPATCHED: &str = "subagent:workboard-";

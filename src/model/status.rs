@@ -1,6 +1,6 @@
 //! A card's column and priority.
 
-use super::names;
+use super::names::names;
 
 names! {
     /// Declared in the order of the board's columns.

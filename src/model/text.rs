@@ -11,7 +11,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Error, Result, input, redact_keys};
+use super::claim::redact_keys;
+use super::error::{Error, Result};
+use super::input;
 
 pub type Title = Text<180>;
 pub type Notes = Text<4000>;

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::card::is_default;
-use super::{Artifact, Attachment, Attempt, Card, Comment, Event, Link, Metadata, Notification, Proof, WorkerLog};
+use super::card::{Card, Metadata, is_default};
+use super::entries::{Artifact, Attachment, Attempt, Comment, Link, Proof, WorkerLog};
+use super::event::Event;
+use super::notification::Notification;
 
 /// How many older entries each list leaves out, by the list's name.
 pub type Omitted = BTreeMap<&'static str, u32>;

@@ -6,7 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Error, Result, Text, input, names};
+use super::error::{Error, Result};
+use super::input;
+use super::names::names;
+use super::text::Text;
 
 names! {
     pub enum WorkspaceKind("workspace kind") {

@@ -14,7 +14,8 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async_with_config};
 
-use super::{CHALLENGE, CONNECT, Challenge, Connect, Event, Failure, Frame, Hello, Request, Response};
+use super::frames::{Event, Failure, Frame, Request, Response};
+use super::handshake::{CHALLENGE, CONNECT, Challenge, Connect, Hello};
 use crate::model::new_id;
 
 type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;

@@ -5,7 +5,9 @@ mod client;
 mod frames;
 mod handshake;
 
-pub use address::check_url;
-pub use client::{Client, ClientError, Events, Opening, Responses};
-pub use frames::{Event, Failure, Frame, Request, Response};
-pub use handshake::{CHALLENGE, CONNECT, Challenge, ClientInfo, Connect, Credentials, Device, Hello, PROTOCOL};
+pub(crate) use address::check_url;
+pub use client::{Client, ClientError, Events, Opening};
+pub(crate) use frames::Event;
+pub use frames::{Failure, Frame, Request, Response};
+pub(crate) use handshake::{CHALLENGE, CONNECT, Challenge, Device, PROTOCOL};
+pub use handshake::{Connect, Hello};

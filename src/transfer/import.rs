@@ -6,9 +6,10 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use indicatif::ProgressBar;
 
 use super::decode::Decoder;
-use super::landing::Landing;
+use super::importer::Landing;
 use super::record::Record;
-use super::{Report, source};
+use super::report::Report;
+use super::source;
 use crate::auth::Grant;
 use crate::model::{Error, Result};
 use crate::store::{Store, WriteTx};

@@ -5,12 +5,13 @@
 mod decode;
 mod export;
 mod import;
-mod landing;
+mod importer;
 mod merge;
 mod record;
 mod report;
 mod source;
 
-pub use export::{ExportError, export};
+pub(crate) use export::ExportError;
+pub use export::export;
 pub use import::{ImportOptions, import};
-pub use report::{Kind, Outcomes, Report, Skip, Skipped};
+pub use report::{Kind, Outcomes, Report, Skip};

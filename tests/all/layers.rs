@@ -7,9 +7,12 @@ use std::path::{Path, PathBuf};
 const LAYERS: &[&[&str]] = &[
     &["app"],
     &["cli"],
+    &["web"],
     &["chat", "gateway"],
     &["commands", "transfer"],
+    &["present"],
     &["dispatch"],
+    &["project", "sandbox"],
     &["board"],
     &["store"],
     &["auth"],

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use super::file;
 use super::findings::Findings;
-use crate::app::{Config, Parts};
+use crate::app::config::Config;
+use crate::app::parts::Parts;
 use crate::chat::discord::{self, TOKEN_VARIABLE, Token};
-use crate::commands::counted;
 use crate::dispatch::AgentCheck;
 use crate::model::ChatId;
+use crate::present::counted;
 
-pub(in crate::app) async fn run(config: anyhow::Result<Config>) -> anyhow::Result<()> {
+pub(crate) async fn run(config: anyhow::Result<Config>) -> anyhow::Result<()> {
     let mut findings = Findings::default();
     match config {
         Ok(config) => check_all(&config, &mut findings).await,

@@ -4,9 +4,10 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use super::findings::Findings;
-use crate::app::{Config, Parts};
-use crate::commands::{counted, duration};
+use crate::app::config::Config;
+use crate::app::parts::Parts;
 use crate::model::{Error, MINUTE, Result};
+use crate::present::{counted, duration};
 use crate::store::{Backlog, Filter, Tx};
 
 const FILE: &str = "database";

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use crate::commands::{counted, printable_line};
+use crate::present::{counted, printable_line};
 
 #[derive(Default)]
 pub(super) struct Findings {

@@ -4,4 +4,4 @@ mod checks;
 mod file;
 mod findings;
 
-pub(super) use checks::run;
+pub(crate) use checks::run;

@@ -4,8 +4,9 @@ use serde::Deserialize;
 use serenity::all::{ApplicationFlags, ApplicationId, MembershipState, TeamMemberRole, UserId};
 use serenity::http::Route;
 
+use super::error::Error;
 use super::rest::{Call, Failure, Rest};
-use super::{Error, Settings};
+use super::settings::Settings;
 
 /// Our own reading of it, since serenity's insists on a field of team members that Discord has dropped.
 #[derive(Debug, Deserialize)]

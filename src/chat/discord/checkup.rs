@@ -5,8 +5,10 @@ use serenity::http::Route;
 
 use super::application::{Application, Person};
 use super::channels::Channels;
+use super::error::Error;
+use super::permissions;
 use super::rest::{Call, Failure};
-use super::{Error, Settings, Token, permissions};
+use super::settings::{Settings, Token};
 use crate::model::ChatId;
 
 /// Each text names a cause and its fix.

@@ -13,10 +13,12 @@ use tokio_util::sync::CancellationToken;
 use super::application::{Application, Person};
 use super::bot::{Bot, Handler};
 use super::channels::Channels;
+use super::error::Error;
 use super::rest::{Call, Failure, Rest};
-use super::{Error, Settings, Token, permissions, registration};
+use super::settings::{Settings, Token};
+use super::{permissions, registration};
 use crate::auth::Gate;
-use crate::chat::Herald;
+use crate::chat::outbox::Herald;
 use crate::commands::Commands;
 use crate::model::ChatId;
 

@@ -15,7 +15,8 @@ use super::render::{self, Payload};
 use super::responder::{Responder, Slot};
 use super::rest::Failure;
 use crate::auth::Sender;
-use crate::commands::{Admission, Delivery, Input, Reply, Tone, Verb};
+use crate::commands::{Admission, Delivery, Input, Verb};
+use crate::present::{Reply, Tone};
 
 /// Leaves two of Discord's three seconds for the network.
 const DEFER_AFTER: Duration = Duration::from_secs(1);

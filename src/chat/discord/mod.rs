@@ -18,7 +18,7 @@ mod rest;
 mod settings;
 mod typed;
 
-pub use checkup::{Checkup, check};
-pub use connection::run;
-pub use error::Error;
-pub use settings::{Settings, TOKEN_VARIABLE, Token};
+pub(crate) use checkup::check;
+pub(crate) use connection::run;
+pub(crate) use error::Error;
+pub(crate) use settings::{Settings, TOKEN_VARIABLE, Token};

@@ -16,8 +16,8 @@ use super::render::{MAX_THREAD_NAME, Payload, clip};
 use super::rest::{Call, Failure, code};
 use crate::auth::ChatSender;
 use crate::chat::platform::{Buttons, Key, Platform, Sent, Undelivered};
-use crate::commands::Reply;
 use crate::model::{ChatId, MINUTE, Millis};
+use crate::present::Reply;
 use crate::store::{Destination, Posted};
 
 /// A message's id is its time since this instant, shifted left by 22 bits.

@@ -7,7 +7,7 @@ use serenity::http::{LightMethod, Route};
 
 use super::render::Payload;
 use super::rest::{Call, Failure, Rest, code};
-use crate::commands::File;
+use crate::present::File;
 
 /// [Interaction callback types](https://discord.com/developers/docs/interactions/receiving-and-responding).
 const NEW_MESSAGE: u8 = 4;

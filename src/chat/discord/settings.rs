@@ -5,7 +5,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use url::Url;
 
-use super::Error;
+use super::error::Error;
 use super::rest::Rest;
 
 /// The environment variable that holds the bot's token.

@@ -5,7 +5,8 @@ use serenity::all::{Message, UserId};
 use super::bot::{self, Bot};
 use super::render::Payload;
 use super::rest::{Failure, code};
-use crate::commands::{self, Delivery, Input, Reply, Tone};
+use crate::commands::{self, Delivery, Input};
+use crate::present::{Reply, Tone};
 
 const SENT_BY_DM: &str = "That answer is private, so I sent it to you by DM.";
 const DMS_CLOSED: &str =

@@ -4,13 +4,12 @@
 
 use std::pin::pin;
 
-use super::Screen;
+use super::screen::Screen;
 use crate::auth::Grant;
-use crate::chat::notices::News;
-use crate::chat::requests::request_notice;
-use crate::commands::Reply;
+use crate::chat::outbox::{News, request_notice};
 use crate::dispatch::Dispatcher;
 use crate::model::LoggedEvent;
+use crate::present::Reply;
 use crate::store::Store;
 
 const BATCH: u32 = 256;

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use futures_util::future::BoxFuture;
 use rustyline::DefaultEditor;
 
-use super::Screen;
 use super::keyboard::Keyboard;
+use super::screen::Screen;
 use crate::auth::Sender;
-use crate::commands::{Admission, Commands, Input, Pressed, Reply, Tone};
+use crate::commands::{Admission, Commands, Input, Pressed};
+use crate::present::{Reply, Tone};
 
 const GREETING: &str = "Try `create Fix the login test`, `list` or `help`. Ctrl-D leaves.";
 

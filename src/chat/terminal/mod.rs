@@ -5,6 +5,5 @@ mod conversation;
 mod keyboard;
 mod screen;
 
-pub use announcer::Announcer;
-pub use conversation::Terminal;
-pub use screen::Screen;
+pub(crate) use announcer::Announcer;
+pub(crate) use conversation::Terminal;

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustyline::ExternalPrinter;
 
-use crate::commands::{Button, Reply, Typed, printable, typed_form};
+use crate::commands::{Typed, typed_form};
+use crate::present::{Button, Reply, printable};
 
 /// Cheap to clone. What it shows while someone is typing goes above their line.
 #[derive(Clone, Default)]

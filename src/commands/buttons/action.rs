@@ -4,8 +4,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::commands::Delivery;
 use crate::commands::command::ListFilters;
+use crate::commands::input::Delivery;
 use crate::model::{Access, Card, Error, List, Millis, Result, Status};
 
 /// Discord's limit, in UTF-16 units to be safe.
@@ -185,7 +185,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::commands::card_buttons;
+    use crate::commands::buttons::offers::card_buttons;
     use crate::model::CardId;
 
     fn card(id: &str, status: Status, attempts: u32, since: Millis) -> Card {

@@ -6,8 +6,7 @@ mod action;
 mod offers;
 mod typed;
 
-pub(super) use action::{Action, CardAction, CardRef, FiltersRef, Shown};
-pub use offers::{card_buttons, permission_buttons};
-pub(super) use offers::{page_buttons, start_buttons, whole_card_button};
-pub(super) use typed::spell_out;
-pub use typed::{Typed, typed_form};
+pub(crate) use action::{Action, CardAction, CardRef, FiltersRef, Shown};
+pub use offers::permission_buttons;
+pub(crate) use offers::{card_buttons, page_buttons, start_buttons, whole_card_button};
+pub(crate) use typed::{Typed, spell_out, typed_form};

@@ -1,8 +1,8 @@
 //! Which buttons go on a message.
 
-use super::{Action, CardAction, CardRef, Shown};
-use crate::commands::{Button, ButtonStyle};
+use super::action::{Action, CardAction, CardRef, Shown};
 use crate::model::{Card, Status};
+use crate::present::{Button, ButtonStyle};
 
 /// What can be done to the card as it is now.
 pub fn card_buttons(card: &Card) -> Vec<Button> {

@@ -1,8 +1,8 @@
 //! What to type instead, where there is nothing to press.
 
-use super::{Action, CardAction};
+use super::action::{Action, CardAction};
 use crate::commands::help::typed_command;
-use crate::commands::{Button, Line, Reply};
+use crate::present::{Button, Line, Reply};
 
 /// What stands in for a button.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use super::misuse::Misuse;
 use super::tokens::{bare_word, same_name, switch, trim, unquoted};
-use crate::commands::{Kind, Param, VERBS, VerbSpec};
+use crate::commands::verbs::{Kind, Param, VERBS, VerbSpec};
 
 /// Choices are in their table spelling, flags read `true` or `false`, and counts are numbers from 1.
 #[derive(Debug)]

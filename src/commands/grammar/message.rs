@@ -11,7 +11,7 @@ use super::tokens::{
     Marker, OptionName, Parsed, bare_word, is_blank, option_name, quotation, same_name, skip_spaces, switch_word, trim,
     word, word_end,
 };
-use crate::commands::{COMMAND, Kind, Param, Verb};
+use crate::commands::verbs::{COMMAND, Kind, Param, Verb};
 
 /// Longer than any command that could succeed: a title, notes and labels at their limits, in four-byte characters.
 const MAX_BYTES: usize = 32 * 1024;

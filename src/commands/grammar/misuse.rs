@@ -1,8 +1,9 @@
 //! What was wrong with a command, and how to say it so that the next try works.
 
 use crate::commands::help::{typed_command, usage};
-use crate::commands::{Kind, Line, Param, Reply, Tone, VERBS, VerbSpec};
+use crate::commands::verbs::{Kind, Param, VERBS, VerbSpec};
 use crate::model::shorten;
+use crate::present::{Line, Reply, Tone};
 
 /// How much of a wrong word is repeated back.
 const ECHO_CHARS: usize = 40;

@@ -10,9 +10,8 @@ mod tests;
 mod time;
 mod tokens;
 
-pub(super) use arguments::{Arguments, find_verb};
-pub use message::addressed;
-pub(super) use message::parse;
-pub(super) use misuse::Misuse;
-pub(super) use time::parse_time;
-pub(super) use tokens::bare_word;
+pub(crate) use arguments::{Arguments, find_verb};
+pub(crate) use message::{addressed, parse};
+pub(crate) use misuse::Misuse;
+pub(crate) use time::parse_time;
+pub(crate) use tokens::bare_word;

@@ -2,8 +2,11 @@ use jiff::ZonedDateTime;
 use jiff::tz::{TimeZone, offset};
 use proptest::prelude::*;
 
-use super::{Arguments, addressed, parse, parse_time};
-use crate::commands::{Reply, VERBS};
+use super::arguments::Arguments;
+use super::message::{addressed, parse};
+use super::time::parse_time;
+use crate::commands::verbs::VERBS;
+use crate::present::Reply;
 
 /// The verb and its values in table order, or the refusal.
 fn understood(typed: &str) -> String {

@@ -2,8 +2,9 @@
 
 use crate::auth::Grant;
 use crate::commands::help::typed_command;
-use crate::commands::{Commands, Line, Reply, Tone, views};
+use crate::commands::service::Commands;
 use crate::model::{BoardId, CardId, ChatId, Error, Result};
+use crate::present::{self, Line, Reply, Tone};
 
 impl Commands {
     pub(super) async fn bind(&self, grant: &Grant, channel: ChatId, board: BoardId) -> Result<Reply> {
@@ -45,7 +46,7 @@ impl Commands {
     pub(super) async fn follow(&self, grant: &Grant, id: CardId, person: ChatId, following: bool) -> Result<Reply> {
         let unfollow = typed_command(&format!("unfollow {}", id.short()));
         let card = self.store.set_following(grant, id, person, following).await?;
-        let mut reply = views::changed(
+        let mut reply = present::changed(
             if following {
                 "Following "
             } else {

@@ -3,9 +3,10 @@
 use crate::auth::Grant;
 use crate::commands::buttons::{Action, CardRef, FiltersRef, card_buttons, page_buttons, whole_card_button};
 use crate::commands::command::{ListFilters, Room};
+use crate::commands::service::Commands;
 use crate::commands::views::{self, Depth};
-use crate::commands::{Commands, File, Line, Reply, Tone, card_row};
 use crate::model::{BoardId, CardId, Result};
+use crate::present::{File, Line, Reply, Tone, card_row};
 use crate::store::{Cursor, Order, Total};
 
 /// About a phone's screen.

@@ -2,8 +2,10 @@
 
 use crate::auth::Grant;
 use crate::commands::command::Command;
-use crate::commands::{Commands, Reply, help, views};
+use crate::commands::service::Commands;
+use crate::commands::{help, views};
 use crate::model::Result;
+use crate::present::Reply;
 
 impl Commands {
     pub(in crate::commands) async fn handle(&self, grant: &Grant, command: Command) -> Result<Reply> {

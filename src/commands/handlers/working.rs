@@ -3,17 +3,19 @@
 use crate::auth::Grant;
 use crate::commands::buttons::start_buttons;
 use crate::commands::command::Room;
-use crate::commands::{Commands, Line, Reply, Tone, views};
+use crate::commands::service::Commands;
+use crate::commands::views;
 use crate::dispatch::{AgentChoice, PassOptions, Reason, Resumed, Start};
 use crate::model::{BoardId, CardId, Note, Result};
+use crate::present::{self, Line, Reply, Tone};
 
 impl Commands {
     pub(super) async fn dispatch(&self, grant: &Grant, options: PassOptions) -> Result<Reply> {
         let every_board = options.board.is_none();
         let report = self.dispatcher.pass(grant, options).await?;
-        let mut reply = views::dispatch_reply(&report, every_board);
+        let mut reply = present::dispatch_reply(&report, every_board);
         if let Some(todo) = report.waiting.iter().find(|group| group.reason == Reason::InTodo) {
-            let named = todo.cards.iter().take(views::CARDS_NAMED);
+            let named = todo.cards.iter().take(present::CARDS_NAMED);
             let cards: Vec<_> = self.store.read(grant, |tx| {
                 named.filter_map(|card| tx.find_card(&card.id).transpose()).collect()
             })?;
@@ -47,21 +49,21 @@ impl Commands {
         note: Option<Note>,
         run: Option<String>,
     ) -> Result<Reply> {
-        let said = note.as_deref().map(views::excerpt);
+        let said = note.as_deref().map(present::excerpt);
         let start = self.dispatcher.retry(grant, id, note, run.as_deref()).await?;
         self.after_start(grant, id, &start, said)
     }
 
     fn after_start(&self, grant: &Grant, id: &CardId, start: &Start, said: Option<String>) -> Result<Reply> {
         let card = self.store.read(grant, |tx| tx.card(id))?;
-        let mut reply = views::changed(Line::new(), &card, grant);
+        let mut reply = present::changed(Line::new(), &card, grant);
         said.into_iter().for_each(|said| reply.quote(said));
-        views::add_start(&mut reply, start, card.status);
+        present::add_start(&mut reply, start, card.status);
         Ok(reply)
     }
 
     pub(super) async fn stop(&self, grant: &Grant, id: &CardId, run: Option<String>) -> Result<Reply> {
-        Ok(views::stop_reply(
+        Ok(present::stop_reply(
             id,
             self.dispatcher.stop(grant, id, run.as_deref()).await?,
         ))

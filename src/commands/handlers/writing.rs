@@ -3,18 +3,19 @@
 use crate::auth::Grant;
 use crate::board::{self, CardFields, Draft};
 use crate::commands::buttons::{CardAction, Shown, start_buttons};
-use crate::commands::{Commands, Line, Reply, Tone, views};
+use crate::commands::service::Commands;
 use crate::dispatch::AgentChoice;
 use crate::model::input::Patch;
 use crate::model::{Card, CardId, Note, Result, Status};
+use crate::present::{self, Line, Reply, Tone};
 use crate::store::WriteTx;
 
 impl Commands {
     pub(super) async fn create(&self, grant: &Grant, fields: CardFields, run: bool) -> Result<Reply> {
         let card = self.store.write(grant, |tx| board::create(tx, fields)).await?;
-        let mut reply = views::changed("Created ", &card, grant);
+        let mut reply = present::changed("Created ", &card, grant);
         if !run {
-            reply.line(views::whereabouts(&card));
+            reply.line(present::whereabouts(&card));
             let agents = self.dispatcher.agent_names(grant, Some(&card.board))?;
             match &card.agent_id {
                 _ if agents.is_empty() => {}
@@ -30,8 +31,8 @@ impl Commands {
         }
         // The card exists whatever comes of the start, and a reply that hid that would have it created twice.
         match self.dispatcher.start(grant, &card.id, AgentChoice::default()).await {
-            Ok(start) => views::add_start(&mut reply, &start, card.status),
-            Err(error) => views::add_not_started(&mut reply, &error, card.status),
+            Ok(start) => present::add_start(&mut reply, &start, card.status),
+            Err(error) => present::add_not_started(&mut reply, &error, card.status),
         }
         Ok(reply)
     }
@@ -58,9 +59,9 @@ impl Commands {
             after.map_or(Ok(card), |parent| board::link_dependency(tx, &parent, &id))
         };
         let card = self.store.write(grant, edit).await?;
-        let mut reply = views::changed("Updated ", &card, grant);
+        let mut reply = present::changed("Updated ", &card, grant);
         if moves_it {
-            reply.line(views::whereabouts(&card));
+            reply.line(present::whereabouts(&card));
         }
         Ok(seen_by_next_attempt(reply, &card))
     }
@@ -70,7 +71,7 @@ impl Commands {
             .store
             .write(grant, move |tx| board::move_card(tx, &id.into(), status.into()))
             .await?;
-        Ok(views::changed(
+        Ok(present::changed(
             Line::from("Moved to ").strong(card.status.as_str()).text(": "),
             &card,
             grant,
@@ -85,14 +86,14 @@ impl Commands {
         let card = self.store.write(grant, approve).await?;
         Ok(Reply::saying(
             Tone::Success,
-            views::short_id(&card.id).text(" is done."),
+            present::short_id(&card.id).text(" is done."),
         ))
     }
 
     pub(super) async fn comment(&self, grant: &Grant, id: CardId, text: Note) -> Result<Reply> {
-        let said = views::excerpt(&text);
+        let said = present::excerpt(&text);
         let card = self.store.write(grant, move |tx| board::comment(tx, &id, text)).await?;
-        let mut reply = views::changed("Commented on ", &card, grant);
+        let mut reply = present::changed("Commented on ", &card, grant);
         reply.quote(said);
         Ok(seen_by_next_attempt(reply, &card))
     }
@@ -102,7 +103,7 @@ impl Commands {
             .store
             .write(grant, move |tx| board::archive(tx, &id.into(), archived))
             .await?;
-        Ok(views::changed(
+        Ok(present::changed(
             if archived { "Archived " } else { "Brought back " },
             &card,
             grant,

@@ -4,6 +4,5 @@ mod names;
 mod presses;
 mod verbs;
 
-pub use names::find_card;
-pub(super) use names::{Resolver, parsed};
-pub(super) use presses::Resolved;
+pub(crate) use names::{Resolver, find_card, parsed};
+pub(crate) use presses::Resolved;

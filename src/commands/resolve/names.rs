@@ -3,9 +3,9 @@
 use std::str::FromStr;
 
 use crate::auth::{ChatSender, Grant, Sender};
-use crate::commands::Commands;
 use crate::commands::command::Room;
 use crate::commands::grammar::bare_word;
+use crate::commands::service::Commands;
 use crate::model::{BoardId, Card, ChatId, Error, Result};
 use crate::store::Tx;
 

@@ -1,10 +1,12 @@
 //! What each button and form asks for.
 
-use super::{Resolver, parsed};
+use super::names::{Resolver, parsed};
 use crate::commands::buttons::{Action, CardAction, CardRef, FiltersRef, Shown};
 use crate::commands::command::{Command, ListFilters};
-use crate::commands::{Form, Pressed, forms};
+use crate::commands::forms;
+use crate::commands::input::Pressed;
 use crate::model::{Card, Error, Result};
+use crate::present::Form;
 
 pub enum Resolved {
     Command(Command),

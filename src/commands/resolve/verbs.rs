@@ -2,11 +2,11 @@
 
 use std::str::FromStr;
 
-use super::{Resolver, parsed};
-use crate::commands::Verb;
+use super::names::{Resolver, parsed};
 use crate::commands::command::{Command, ListFilters};
 use crate::commands::fields::{apply_template, card_fields};
 use crate::commands::grammar::{Arguments, find_verb};
+use crate::commands::verbs::Verb;
 use crate::dispatch::PassOptions;
 use crate::model::input::Patch;
 use crate::model::{CardId, Error, Result, Status, Words};

@@ -3,5 +3,7 @@
 mod spec;
 mod table;
 
-pub use spec::{Kind, Param, Verb, VerbSpec};
-pub use table::{CAPTURE_COMMAND, COMMAND, COMMAND_SUMMARY, VERBS};
+pub(crate) use spec::Verb;
+pub use spec::{Kind, Param, VerbSpec};
+pub use table::VERBS;
+pub(crate) use table::{CAPTURE_COMMAND, COMMAND, COMMAND_SUMMARY};

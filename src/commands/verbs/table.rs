@@ -1,6 +1,6 @@
 //! The verbs, in the order that help shows them.
 
-use super::{Kind, Param, Verb, VerbSpec};
+use super::spec::{Kind, Param, Verb, VerbSpec};
 use crate::model::{Access, Priority, Status, TemplateId};
 
 /// The command that holds every verb.

@@ -1,11 +1,9 @@
 //! What the agents are doing, and what one did.
 
-use super::units::counted;
-use super::{attempt_facts, short_id, usd};
 use crate::commands::command::Room;
-use crate::commands::{Block, File, Line, Reply, Tone};
 use crate::dispatch::{AgentStatus, Log, Overview, Reason};
 use crate::model::CardId;
+use crate::present::{Block, File, Line, Reply, Tone, attempt_facts, counted, short_id, usd};
 
 /// As much of a transcript's end as is worth scrolling through on a phone.
 const TAIL_BYTES: usize = 1500;

@@ -1,11 +1,9 @@
 //! A page of cards, and the cards that are stuck.
 
-use super::units::total_cards;
-use super::{card_row, status_heading};
 use crate::commands::command::ListFilters;
 use crate::commands::help::typed_command;
-use crate::commands::{Line, Reply, Tone};
 use crate::model::{BoardId, Card, Millis, Summary, shorten};
+use crate::present::{Line, Reply, Tone, card_row, status_heading, total_cards};
 use crate::store::{Page, Total};
 
 /// `board` is the one that the list covers, if it does not cover them all.

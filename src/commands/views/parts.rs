@@ -2,7 +2,7 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::commands::{Block, Reply, Span};
+use crate::present::{Block, Reply, Span};
 
 /// Of Discord's 6,000 characters, this leaves room for a title and a footer.
 const PART_WEIGHT: usize = 5200;

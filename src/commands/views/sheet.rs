@@ -1,14 +1,11 @@
 //! A whole card: where it stands, what was asked, and what has happened.
 
-use super::entries::{
-    artifact_blocks, aside, attachment_blocks, attempt_blocks, by, comment_blocks, event_line, link_blocks, log_blocks,
-    proof_blocks,
-};
-use super::units::grouped;
-use super::{card_row, short_id};
-use crate::commands::{Block, Line, Reply, Tone};
 use crate::model::{
     Attempt, Card, Comment, Entry, Event, EventKind, Link, List, LogLevel, Result, Status, Summary, WorkerLog,
+};
+use crate::present::{
+    Block, Line, Reply, Tone, artifact_blocks, aside, attachment_blocks, attempt_blocks, by, card_row, comment_blocks,
+    event_line, grouped, link_blocks, log_blocks, proof_blocks, short_id,
 };
 use crate::store::Tx;
 

@@ -17,8 +17,8 @@ use super::caller::Caller;
 use super::tool::{KEY_ARGUMENT, Tool};
 use super::tools::TOOLS;
 use crate::dispatch::Scrubber;
-use crate::gateway::Services;
 use crate::gateway::operations::Json;
+use crate::gateway::shared::Services;
 use crate::metrics;
 use crate::model::{Error, Result, input, redact_keys, shorten};
 

@@ -15,10 +15,10 @@ use tokio::time::timeout;
 use super::caller::Caller;
 use super::handler::Handler;
 use crate::auth::Sender;
+use crate::gateway::connections::Peer;
 use crate::gateway::guards::{Refusal, bearer};
-use crate::gateway::seats::Peer;
-use crate::gateway::shared::Shared;
-use crate::gateway::{Services, limits};
+use crate::gateway::limits;
+use crate::gateway::shared::{Services, Shared};
 use crate::model::{Access, ClaimKey, Error};
 
 pub const PATH: &str = "/mcp";

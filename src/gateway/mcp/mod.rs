@@ -7,7 +7,7 @@ mod stdio;
 mod tool;
 mod tools;
 
-pub(super) use http::{PATH, router};
-pub use stdio::serve_stdio;
-pub(super) use tool::Key;
-pub(super) use tools::TOOLS;
+pub(crate) use http::{PATH, router};
+pub(crate) use stdio::serve_stdio;
+pub(crate) use tool::Key;
+pub(crate) use tools::TOOLS;

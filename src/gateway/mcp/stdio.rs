@@ -9,7 +9,8 @@ use rmcp::transport::io::stdio_pipes;
 
 use super::caller::Caller;
 use super::handler::Handler;
-use crate::gateway::{Services, limits};
+use crate::gateway::limits;
+use crate::gateway::shared::Services;
 use crate::model::{Error, Result};
 
 /// Serves the tools as `agent` until the input ends.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Operation;
+use super::operation::Operation;
 use super::params::{Archiving, Nothing, OnBoard};
 use super::results::{object, text};
 use crate::board;

@@ -8,8 +8,7 @@ use std::collections::BTreeMap;
 use parking_lot::Mutex;
 use serde_json::value::RawValue;
 
-use super::Json;
-use super::results::text;
+use super::results::{Json, text};
 use crate::model::Result;
 use crate::store::{Filter, Order, Revision, Tx};
 

@@ -5,7 +5,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::Operation;
+use super::operation::Operation;
 use super::params::{Archiving, Nothing, OfCard};
 use super::results::{card, object, text};
 use crate::board::{self, Bulk, CardFields, Decomposed, Target};

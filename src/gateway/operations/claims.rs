@@ -1,6 +1,6 @@
 //! Taking a card, finishing it, and getting a stuck one moving again.
 
-use super::Operation;
+use super::operation::Operation;
 use super::params::{Nothing, OfCard};
 use super::results::object;
 use crate::board;

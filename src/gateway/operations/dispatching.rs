@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::operation::{Job, Operation};
 use super::params::{Nothing, OfCard, OnBoard};
-use super::results::{object, text};
-use super::{Job, Json, Operation};
+use super::results::{Json, object, text};
 use crate::auth::Grant;
 use crate::board::{self, DataPass};
 use crate::dispatch::{AgentChoice, PassOptions, Started};
-use crate::gateway::Services;
+use crate::gateway::shared::Services;
 use crate::model::{Access, BoardId, CardView, Result, Text, input};
 
 const REPORT: &str = "promoted, reclaimed, blocked, orchestrated, started, startFailures, count, skipped, waiting";

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Operation;
+use super::operation::Operation;
 use super::params::{Nothing, OfCard};
 use super::results::object;
 use crate::board;

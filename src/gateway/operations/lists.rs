@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_with::skip_serializing_none;
 
+use super::card_texts;
+use super::operation::{Job, Operation};
 use super::params::{Nothing, OnBoard};
-use super::results::{object, text};
-use super::{Job, Json, Operation, card_texts};
+use super::results::{Json, object, text};
 use crate::board;
 use crate::model::input::{self, Whole};
 use crate::model::{

@@ -15,6 +15,6 @@ mod params;
 mod results;
 mod schema;
 
-pub use operation::{Job, Operation};
-pub use results::Json;
-pub use schema::{Schema, fields};
+pub(crate) use operation::Operation;
+pub(crate) use results::Json;
+pub(crate) use schema::{Schema, fields};

@@ -7,9 +7,11 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use super::params::OfCard;
-use super::{Json, Schema, results};
+use super::results::{self, Json};
+use super::schema::Schema;
 use crate::auth::Grant;
-use crate::gateway::{Services, limits};
+use crate::gateway::limits;
+use crate::gateway::shared::Services;
 use crate::model::{Access, Card, CardId, Error, Result, input};
 use crate::store::{Tx, WriteTx};
 

@@ -8,5 +8,5 @@ mod methods;
 mod session;
 mod socket;
 
-pub(super) use methods::METHODS;
-pub(super) use session::upgrade;
+pub(crate) use methods::METHODS;
+pub(crate) use session::upgrade;

@@ -12,8 +12,8 @@ use crate::model::{
     Automation, BoardId, Card, CardId, CardView, Error, History, Labels, Millis, Notification, NotificationKind,
     Omitted, Result, Title,
 };
-use crate::transfer::Skip;
 use crate::transfer::record::strip_authority;
+use crate::transfer::report::Skip;
 
 /// As seconds, these run from 2001 to 2286. As milliseconds, they are all in 1970.
 const SECONDS_SINCE_1970: Range<Millis> = 1_000_000_000..10_000_000_000;

@@ -12,12 +12,12 @@ use super::keys::keys_of;
 use super::salvage::{Repairs, clamp_times};
 use crate::model::{Board, BoardId, CardId, Error, Result, input, shorten};
 use crate::transfer::record::{Content, Record, Section};
-use crate::transfer::{Report, Skip};
+use crate::transfer::report::{Report, Skip};
 
-pub(in crate::transfer) struct Decoder<'a> {
+pub(crate) struct Decoder<'a> {
     skip_invalid: bool,
     emit: &'a mut dyn FnMut(Record) -> Result<()>,
-    pub(in crate::transfer) report: Report,
+    pub(crate) report: Report,
 }
 
 #[derive(Deserialize)]
@@ -29,7 +29,7 @@ struct EncodedContent {
 }
 
 impl<'a> Decoder<'a> {
-    pub(in crate::transfer) fn new(skip_invalid: bool, emit: &'a mut dyn FnMut(Record) -> Result<()>) -> Self {
+    pub(crate) fn new(skip_invalid: bool, emit: &'a mut dyn FnMut(Record) -> Result<()>) -> Self {
         Self {
             skip_invalid,
             emit,
@@ -38,7 +38,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Takes one record in the shape that it has in an export. `place` says where it is, for an error.
-    pub(in crate::transfer) fn take(&mut self, section: Section, mut value: Value, place: impl Display) -> Result<()> {
+    pub(crate) fn take(&mut self, section: Section, mut value: Value, place: impl Display) -> Result<()> {
         let mut repairs = Repairs::default();
         clamp_times(&mut value, &mut repairs);
         let decoded = decode(section, &mut value, &mut repairs);
@@ -57,7 +57,7 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    pub(in crate::transfer) fn take_content(&mut self, attachment: String, card: &str, bytes: Vec<u8>) -> Result<()> {
+    pub(crate) fn take_content(&mut self, attachment: String, card: &str, bytes: Vec<u8>) -> Result<()> {
         match card.parse() {
             Ok(card) => (self.emit)(Record::Content(Content {
                 attachment,

@@ -5,4 +5,4 @@ mod decoder;
 mod keys;
 mod salvage;
 
-pub(super) use decoder::Decoder;
+pub(crate) use decoder::Decoder;

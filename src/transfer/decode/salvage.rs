@@ -12,7 +12,7 @@ use serde_path_to_error::Segment;
 use super::keys::keys_of;
 use crate::model::input::MAX_WHOLE;
 use crate::model::{Error, Result, shorten};
-use crate::transfer::Skip;
+use crate::transfer::report::Skip;
 
 /// Each repair reads the record again, so there must be an end to them.
 const MOST_REPAIRS: usize = 64;

@@ -21,7 +21,7 @@ const STATE_FILES: [&str; 3] = [
 const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-pub(in crate::transfer) fn blame(path: &Path, error: Error) -> Error {
+pub(crate) fn blame(path: &Path, error: Error) -> Error {
     Error::invalid(format!(
         "cannot import {}: {error}. Nothing was changed.",
         path.display()
@@ -29,7 +29,7 @@ pub(in crate::transfer) fn blame(path: &Path, error: Error) -> Error {
 }
 
 /// The files to read for `path`, none of which is `own_database`.
-pub(in crate::transfer) fn find(path: &Path, own_database: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn find(path: &Path, own_database: &Path) -> Result<Vec<PathBuf>> {
     let found = fs::metadata(path).map_err(unreadable)?;
     if found.is_dir() {
         return find_in_folder(path);
@@ -70,7 +70,7 @@ fn holds_a_board(path: &Path) -> Result<bool> {
     })
 }
 
-pub(in crate::transfer) fn read(path: &Path, decoder: &mut Decoder, progress: &ProgressBar) -> Result<()> {
+pub(crate) fn read(path: &Path, decoder: &mut Decoder, progress: &ProgressBar) -> Result<()> {
     let file = File::open(path).map_err(unreadable)?;
     progress.reset();
     progress.set_length(file.metadata().map_err(unreadable)?.len());

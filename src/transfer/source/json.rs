@@ -9,9 +9,9 @@ use serde_json::Value;
 
 use super::surrogates::Mended;
 use crate::model::{Error, Result};
-use crate::transfer::Skip;
 use crate::transfer::decode::Decoder;
 use crate::transfer::record::{FORMAT, FORMAT_KEY, Section};
+use crate::transfer::report::Skip;
 
 pub(super) fn read(input: impl Read, decoder: &mut Decoder) -> Result<()> {
     let mut document = Document {

@@ -6,9 +6,9 @@ use serde_json::Value;
 use super::surrogates;
 use crate::model::{Result, now};
 use crate::store::{KeyValue, OpenClawFile};
-use crate::transfer::Skip;
 use crate::transfer::decode::Decoder;
 use crate::transfer::record::Section;
+use crate::transfer::report::Skip;
 
 /// Each namespace, what it holds, and the key that the record is wrapped in.
 const NAMESPACES: [(&str, Section, &str); 4] = [

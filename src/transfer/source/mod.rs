@@ -6,4 +6,4 @@ mod key_values;
 mod surrogates;
 mod tables;
 
-pub(super) use files::{blame, find, read};
+pub(crate) use files::{blame, find, read};

@@ -8,7 +8,7 @@ use crate::model::Result;
 use crate::store::{Fields, OpenClawFile, TableItem};
 use crate::transfer::decode::Decoder;
 use crate::transfer::record::Section;
-use crate::transfer::{Report, Skip};
+use crate::transfer::report::{Report, Skip};
 
 const METADATA_COLUMNS: [&str; 7] = [
     "automation",

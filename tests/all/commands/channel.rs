@@ -7,9 +7,10 @@ use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 use workboard::auth::{ChatSender, Gate, Policy, Sender};
 use workboard::board::{self, CardFields};
-use workboard::commands::{Admission, Block, Commands, Delivery, Form, Input, Pressed, Reply, Span, Tone};
+use workboard::commands::{Admission, Commands, Delivery, Input, Pressed};
 use workboard::dispatch::Dispatcher;
 use workboard::model::{Card, CardId, ChatId, Millis, Result, input};
+use workboard::present::{Block, Form, Reply, Span, Tone};
 use workboard::store::{Filter, Order, Store, WriteTx};
 
 pub const OWNER: u64 = 1;

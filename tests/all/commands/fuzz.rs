@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use serde_json::{Value, json};
 use workboard::auth::Sender;
-use workboard::commands::{Admission, Input, Kind, Param, Pressed, Reply, Tone, VERBS};
+use workboard::commands::{Admission, Input, Kind, Param, Pressed, VERBS};
 use workboard::model::Status;
+use workboard::present::{Reply, Tone};
 
 use super::channel::{LOBBY, OUTSIDER, OWNER, READER, SHOP, Server, UNBOUND, WRITER, from};
 use crate::fuzz::{rounds, seed};

@@ -1,7 +1,8 @@
 //! The reference in `docs/commands.md`, written from the verb table.
 
-use workboard::commands::{VERBS, VerbSpec, template};
+use workboard::commands::{VERBS, VerbSpec};
 use workboard::model::TemplateId;
+use workboard::present::template;
 
 use crate::support::docs;
 

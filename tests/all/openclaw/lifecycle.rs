@@ -2,7 +2,8 @@
 
 use serde_json::json;
 use workboard::board::{self, SessionReport};
-use workboard::model::SessionState::{self, Active, Failed, Finished, Idle, Missing, Stale};
+use workboard::model::SessionState;
+use workboard::model::SessionState::{Active, Failed, Finished, Idle, Missing, Stale};
 use workboard::model::{BoardId, CardId, SECOND, Status};
 use workboard::store::Intake;
 

@@ -40,7 +40,7 @@ async fn a_card_is_created_from_a_template_edited_archived_and_deleted() {
     browser.type_in("[name=title]", ENTER).await;
     shows(&browser, Status::Todo, &["Fix the login test"]).await;
     let card = site.column(Status::Todo).remove(0);
-    let outline = workboard::commands::template(TemplateId::Bugfix).outline;
+    let outline = workboard::present::template(TemplateId::Bugfix).outline;
     assert_eq!(card.notes, Some(format!("It fails on Mondays.\n\n{outline}")));
     assert_eq!(
         (card.priority, card.labels.join(",")),

@@ -3,7 +3,7 @@
 use serenity::all::{ActionRowComponent, ButtonKind, CreateActionRow, CreateButton, Message};
 
 use super::limits::{MAX_BUTTON_LABEL, MAX_BUTTONS_IN_ROW, MAX_ROWS, clip};
-use crate::commands::{Button, ButtonStyle};
+use crate::present::{Button, ButtonStyle};
 
 pub fn rows(buttons: impl Iterator<Item = CreateButton>) -> Vec<CreateActionRow> {
     let buttons: Vec<_> = buttons.take(MAX_ROWS * MAX_BUTTONS_IN_ROW).collect();
@@ -26,7 +26,7 @@ pub fn button(button: &Button) -> CreateButton {
 }
 
 /// The buttons that `message` shows, each with its id.
-pub fn shown(message: &Message) -> impl Iterator<Item = (String, CreateButton)> {
+pub fn shown_buttons(message: &Message) -> impl Iterator<Item = (String, CreateButton)> {
     message
         .components
         .iter()

@@ -4,7 +4,7 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::commands::printable_line;
+use crate::present::printable_line;
 
 pub const MAX_CONTENT: usize = 2000;
 pub const MAX_DESCRIPTION: usize = 4096;

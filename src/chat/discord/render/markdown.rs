@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::commands::{Line, Span, printable, printable_line};
 use crate::model::ChatId;
+use crate::present::{Line, Span, printable, printable_line};
 
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
 

@@ -15,7 +15,7 @@ use super::limits::{
 };
 use super::pieces::{Packed, pack, pieces};
 use super::{buttons, markdown};
-use crate::commands::{File, Reply, Tone};
+use crate::present::{File, Reply, Tone};
 
 const OVERFLOW_FILE: &str = "whole-message.txt";
 const OVERFLOW_NOTE: &str = "\n… The whole text is in the attached file.";
@@ -226,7 +226,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::commands::{Block, Line};
+    use crate::present::{Block, Line};
 
     fn descriptions(payload: &Payload) -> Vec<String> {
         let embeds = serde_json::to_value(&payload.embeds).unwrap();

@@ -7,7 +7,7 @@ mod message;
 mod modal;
 mod pieces;
 
-pub use buttons::shown as shown_buttons;
-pub use limits::{MAX_CHOICE, MAX_CHOICES, MAX_THREAD_NAME, clip};
-pub use message::Payload;
-pub use modal::modal;
+pub(crate) use buttons::shown_buttons;
+pub(crate) use limits::{MAX_CHOICE, MAX_CHOICES, MAX_THREAD_NAME, clip};
+pub(crate) use message::Payload;
+pub(crate) use modal::modal;

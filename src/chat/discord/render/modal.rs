@@ -6,7 +6,7 @@
 use serenity::all::{CreateActionRow, CreateInputText, CreateModal, InputTextStyle};
 
 use super::limits::{MAX_MODAL_TITLE, clip};
-use crate::commands::{Field, Form};
+use crate::present::{Field, Form};
 
 pub fn modal(form: Form) -> CreateModal {
     let rows = form

@@ -2,7 +2,7 @@
 
 use super::limits::{head, width};
 use super::markdown;
-use crate::commands::{Block, Reply};
+use crate::present::{Block, Reply};
 
 /// Escaping can double a text, and a piece must still fit an embed.
 const MAX_RAW_PIECE: usize = 1900;

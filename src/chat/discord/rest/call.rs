@@ -8,9 +8,9 @@ use reqwest::multipart::{Form, Part};
 use serde::Serialize;
 use serenity::http::{LightMethod, Route};
 
-use super::Failure;
+use super::failure::Failure;
 use super::pacing::BucketKey;
-use crate::commands::File;
+use crate::present::File;
 
 /// How long a call may spend waiting for rate limits and trying again.
 const PATIENCE: Duration = Duration::from_secs(30);

@@ -9,8 +9,9 @@ use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep, timeout_at};
 use url::Url;
 
+use super::call::Call;
+use super::failure::Failure;
 use super::pacing::Pacer;
-use super::{Call, Failure};
 
 pub(super) const DISCORD: &str = "https://discord.com";
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);

@@ -9,6 +9,6 @@ mod client;
 mod failure;
 mod pacing;
 
-pub use call::Call;
-pub use client::Rest;
-pub use failure::{Failure, code};
+pub(crate) use call::Call;
+pub(crate) use client::Rest;
+pub(crate) use failure::{Failure, code};

@@ -1,4 +1,0 @@
-//! The live board: one pinned message in a channel that keeps itself true.
-
-mod keeper;
-mod wording;

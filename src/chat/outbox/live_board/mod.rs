@@ -1,0 +1,4 @@
+//! The live board: one pinned message in a channel that keeps itself true.
+
+mod updater;
+mod wording;

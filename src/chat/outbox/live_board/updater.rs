@@ -1,0 +1,190 @@
+//! Posts, edits and restores each channel's live board.
+
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use super::wording;
+use crate::chat::outbox::jobs::{Backoff, Jobs};
+use crate::chat::outbox::service::{Herald, or_nothing};
+use crate::chat::platform::{Buttons, Key, Platform, Sent, Undelivered};
+use crate::model::{ChatId, Result, now};
+use crate::present::Reply;
+use crate::store::{Destination, LiveBoard, Posted};
+
+/// Changes within this time of an edit are merged into the next.
+const PACE: Duration = Duration::from_secs(2);
+/// Today's spend starts again at midnight, with no change to wake us.
+const RECHECK: Duration = Duration::from_secs(300);
+/// Keeps a flood of writes from being followed by a flood of reads.
+const LOOKUP_PACE: Duration = Duration::from_millis(50);
+
+impl Herald {
+    pub(crate) async fn keep_live_boards(&self, platform: &impl Platform) {
+        let (mut keepers, mut changes) = (Jobs::new(), self.changes());
+        let mut is_start_up = true;
+        loop {
+            for (channel, live) in or_nothing(self.read(|tx| tx.live_boards())) {
+                let edition = live.edition.clone();
+                let keeper = Keeper {
+                    herald: self,
+                    platform,
+                    channel,
+                    live,
+                    may_be_posted: is_start_up,
+                };
+                keepers.start(edition, keeper.run());
+            }
+            is_start_up = false;
+            tokio::select! {
+                () = async { sleep(LOOKUP_PACE).await; changes.next().await } => {}
+                () = keepers.one_finished() => {}
+            }
+        }
+    }
+}
+
+/// Looks after one edition of one channel's board.
+struct Keeper<'a, P> {
+    herald: &'a Herald,
+    platform: &'a P,
+    channel: ChatId,
+    live: LiveBoard,
+    may_be_posted: bool,
+}
+
+impl<P: Platform> Keeper<'_, P> {
+    async fn run(mut self) {
+        let mut backoff = Backoff::default();
+        loop {
+            let outcome = match self.keep(&mut backoff).await {
+                Err(Undelivered::Deleted) => self.restore().await,
+                outcome => outcome,
+            };
+            let Err(failure) = outcome else { return };
+            tracing::warn!(%failure, "could not update the live board in {}", self.channel);
+            backoff.after(&failure).await;
+        }
+    }
+
+    /// Returns once this edition is no longer wanted.
+    async fn keep(&mut self, backoff: &mut Backoff) -> Sent<()> {
+        let mut changes = self.herald.changes();
+        let Some(first) = self.truth()? else {
+            return self.retire().await;
+        };
+        let (posted, mut shown) = match self.live.posted.clone() {
+            Some(posted) => (posted, None),
+            None => self.post(first).await?,
+        };
+        // From here on. An earlier deletion shows in the answer to the pin or the first edit.
+        let mut deletion = std::pin::pin!(self.platform.deletion_of(&posted));
+        if self.live.posted.is_none() {
+            self.install(&posted).await?;
+        }
+        loop {
+            let Some(truth) = self.truth()? else {
+                return self.retire().await;
+            };
+            if shown.as_ref() != Some(&truth) {
+                self.platform.edit(&posted, &truth, Buttons::Replace).await?;
+                shown = Some(truth);
+            }
+            *backoff = Backoff::default();
+            tokio::select! {
+                _ = async { tokio::join!(sleep(PACE), changes.next()) } => {}
+                () = sleep(RECHECK) => {}
+                () = &mut deletion => return Err(Undelivered::Deleted),
+            }
+        }
+    }
+
+    /// Returns the message, and what it shows if that is known.
+    async fn post(&mut self, truth: Reply) -> Sent<(Posted, Option<Reply>)> {
+        let to = Destination::Channel(self.channel.clone());
+        let key = Key::new(&to, &self.live.edition);
+        let found = if self.may_be_posted {
+            self.platform.find(&to, &key, self.live.asked_at).await?
+        } else {
+            None
+        };
+        self.may_be_posted = true;
+        Ok(match found {
+            Some(posted) => (posted, None),
+            None => (
+                self.platform.post(&to, &key, &key.marking(truth.clone()), &[]).await?,
+                Some(truth),
+            ),
+        })
+    }
+
+    /// Pins a new message in place of the one that it replaces.
+    async fn install(&mut self, posted: &Posted) -> Sent<()> {
+        if let Some(earlier) = &self.live.replaces {
+            self.take_down(earlier).await?;
+        }
+        let is_pinned = match self.platform.pin(posted).await {
+            Err(Undelivered::Forbidden(_) | Undelivered::Unacceptable(_)) => false,
+            pinned => pinned.map(|()| true)?,
+        };
+        let live = LiveBoard {
+            posted: Some(posted.clone()),
+            replaces: None,
+            is_pinned,
+            ..self.live.clone()
+        };
+        self.record(Some(live.clone())).await?;
+        self.live = live;
+        Ok(())
+    }
+
+    /// A deleted board comes back once. Deleting that one too is how people get rid of it.
+    async fn restore(&self) -> Sent<()> {
+        let next = LiveBoard {
+            is_restored: true,
+            ..LiveBoard::new(self.live.board.clone(), now())
+        };
+        self.record((!self.live.is_restored).then_some(next)).await
+    }
+
+    /// The channel has lost this board, or asked for another edition.
+    async fn retire(&self) -> Sent<()> {
+        for message in self.live.posted.iter().chain(&self.live.replaces) {
+            self.take_down(message).await?;
+        }
+        self.record(None).await
+    }
+
+    async fn take_down(&self, message: &Posted) -> Sent<()> {
+        match self.platform.delete(message).await {
+            Err(failure @ Undelivered::Unavailable(_)) => Err(failure),
+            // It has gone already, or we may no longer touch it.
+            Ok(()) | Err(_) => Ok(()),
+        }
+    }
+
+    /// Changes nothing if another edition has been asked for meanwhile.
+    async fn record(&self, live: Option<LiveBoard>) -> Sent<()> {
+        let (channel, edition) = (self.channel.clone(), self.live.edition.clone());
+        Ok(self
+            .herald
+            .write(move |tx| tx.update_live_board(&channel, &edition, live.as_ref()))
+            .await?)
+    }
+
+    /// `None` if this edition should no longer be up.
+    fn truth(&self) -> Result<Option<Reply>> {
+        let (herald, board) = (self.herald, &self.live.board);
+        let is_wanted = herald
+            .read(|tx| tx.live_boards())?
+            .iter()
+            .any(|(_, live)| live.edition == self.live.edition);
+        if !is_wanted || !herald.audience(board)?.includes(&self.channel) {
+            return Ok(None);
+        }
+        let spent = herald.dispatcher.status(&herald.gate.system_on(board.clone()))?;
+        herald
+            .read_on(board, |tx| wording::live_board(tx, &self.live, &spent))
+            .map(Some)
+    }
+}

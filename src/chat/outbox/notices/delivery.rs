@@ -1,0 +1,213 @@
+//! Posts one destination's notices, in order and once each.
+//!
+//! A courier sends one message at a time, so only the first due notice can have been posted without our knowing.
+//! Whenever that may be so, the courier looks for it in the channel before sending it.
+
+use super::news::{News, people_to_tell};
+use super::{plan, wording};
+use crate::chat::outbox::audience::Standing;
+use crate::chat::outbox::jobs::{Backoff, Jobs};
+use crate::chat::outbox::service::{Herald, or_nothing};
+use crate::chat::platform::{Buttons, Key, Platform, Sent, Undelivered};
+use crate::model::{ChatId, HOUR, Millis, Result, now};
+use crate::present::Reply;
+use crate::store::{Destination, DueNotice, Posted};
+
+const LOOK_AHEAD: u32 = 200;
+/// After this long in a channel that the bot may not post in, or in closed DMs, a notice is no longer news.
+const GIVE_UP_AFTER: Millis = 7 * 24 * HOUR;
+
+impl Herald {
+    pub(crate) async fn deliver_notices(&self, platform: &impl Platform) {
+        let mut couriers = Jobs::new();
+        let mut is_start_up = true;
+        loop {
+            for to in or_nothing(self.read(|tx| tx.destinations_with_due_notices())) {
+                let courier = Courier {
+                    herald: self,
+                    platform,
+                    to: to.clone(),
+                    may_be_posted: is_start_up,
+                };
+                couriers.start(to, courier.run());
+            }
+            is_start_up = false;
+            tokio::select! {
+                () = self.notices_queued.notified() => {}
+                () = couriers.one_finished() => {}
+            }
+        }
+    }
+}
+
+struct Courier<'a, P> {
+    herald: &'a Herald,
+    platform: &'a P,
+    to: Destination,
+    may_be_posted: bool,
+}
+
+/// A message ready to go.
+struct Letter {
+    reply: Reply,
+    /// For when the platform will not take `reply`.
+    brief: Reply,
+    pings: Vec<ChatId>,
+    /// The end of the event log when it was written. `None` if no later fact can change it.
+    open_after: Option<i64>,
+}
+
+impl<P: Platform> Courier<'_, P> {
+    /// Returns when nothing more is due.
+    async fn run(mut self) {
+        let mut backoff = Backoff::default();
+        loop {
+            match self.deliver_next().await {
+                Ok(false) => return,
+                Ok(true) => backoff = Backoff::default(),
+                Err(failure) => {
+                    tracing::warn!(%failure, "a notice for {} is waiting", self.to);
+                    backoff.after(&failure).await;
+                }
+            }
+        }
+    }
+
+    /// Returns whether anything was due.
+    async fn deliver_next(&mut self) -> Sent<bool> {
+        let due = self.herald.read(|tx| tx.due_notices(&self.to, LOOK_AHEAD))?;
+        let notices = plan::next_message(due, self.may_be_posted);
+        let Some(first) = notices.first() else { return Ok(false) };
+        let kept = match self.deliver(first, &notices).await {
+            Ok(kept) => kept,
+            Err(Undelivered::Deleted) => None,
+            Err(failure) if self.should_give_up(first, &failure) => {
+                tracing::warn!(%failure, "gave up on a notice for {}", self.to);
+                None
+            }
+            Err(failure) => {
+                self.may_be_posted |= matches!(failure, Undelivered::Unavailable(_));
+                let (to, event, problem) = (self.to.clone(), first.event, failure.to_string());
+                self.herald
+                    .write(move |tx| tx.note_notice_problem(&to, event, &problem))
+                    .await?;
+                return Err(failure);
+            }
+        };
+        let (to, was_edit) = (self.to.clone(), first.posted.is_some());
+        let recorded = self.herald.write(move |tx| {
+            notices.iter().try_for_each(|notice| match &kept {
+                Some((posted, shown)) => tx.notice_shown(&to, notice.event, posted, *shown),
+                None => tx.close_notice(&to, notice.event),
+            })
+        });
+        self.may_be_posted |= !was_edit;
+        recorded.await?;
+        self.may_be_posted &= was_edit;
+        Ok(true)
+    }
+
+    fn should_give_up(&self, notice: &DueNotice, failure: &Undelivered) -> bool {
+        let is_hopeless = notice.posted.is_some() || now() - notice.queued_at > GIVE_UP_AFTER;
+        is_hopeless && !matches!(failure, Undelivered::Unavailable(_))
+    }
+
+    /// Returns the message, and how much of the log it shows, if later facts should be added to it.
+    async fn deliver(&self, first: &DueNotice, notices: &[DueNotice]) -> Sent<Option<(Posted, i64)>> {
+        if let Some(digest) = first.digest.clone() {
+            let (to, events): (_, Vec<_>) = (self.to.clone(), notices.iter().map(|notice| notice.event).collect());
+            self.herald
+                .write(move |tx| events.iter().try_for_each(|event| tx.join_digest(&to, *event, &digest)))
+                .await?;
+        }
+        let key = Key::new(&self.to, first.digest.as_ref().unwrap_or(&first.event_id));
+        let Some(letter) = self.write_letter(&key, notices).await? else {
+            return Ok(None);
+        };
+        if let Some(posted) = &first.posted {
+            self.platform.edit(posted, &letter.reply, Buttons::Keep).await?;
+            return Ok(letter.open_after.map(|shown| (posted.clone(), shown)));
+        }
+        if self.may_be_posted
+            && let Some(posted) = self.platform.find(&self.to, &key, first.queued_at).await?
+        {
+            // There is no telling which facts it has, so it stays due for an edit.
+            return Ok(letter.open_after.map(|_| (posted, 0)));
+        }
+        let posted = self.post(&key, &letter).await?;
+        Ok(letter.open_after.map(|shown| (posted, shown)))
+    }
+
+    /// Falls back to less, so that one message that cannot be posted does not hold up those behind it.
+    async fn post(&self, key: &Key, letter: &Letter) -> Sent<Posted> {
+        let mut outcome = self.platform.post(&self.to, key, &letter.reply, &letter.pings).await;
+        if matches!(outcome, Err(Undelivered::Forbidden(_) | Undelivered::Unacceptable(_)))
+            && !letter.reply.files.is_empty()
+        {
+            outcome = self
+                .platform
+                .post(&self.to, key, &wording::without_files(&letter.reply), &letter.pings)
+                .await;
+        }
+        if matches!(outcome, Err(Undelivered::Unacceptable(_))) {
+            outcome = self.platform.post(&self.to, key, &letter.brief, &letter.pings).await;
+        }
+        outcome
+    }
+
+    /// `None` if the destination may no longer hear of any of these.
+    async fn write_letter(&self, key: &Key, notices: &[DueNotice]) -> Sent<Option<Letter>> {
+        let (loaded, log_end) = self.herald.read(|tx| {
+            let load = |notice: &DueNotice| match tx.events_after(notice.event - 1, 1)?.pop() {
+                Some(logged) if logged.sequence == notice.event => News::load(tx, logged),
+                _ => Ok(None),
+            };
+            Ok((
+                notices
+                    .iter()
+                    .filter_map(|it| load(it).transpose())
+                    .collect::<Result<Vec<_>>>()?,
+                tx.last_event()?,
+            ))
+        })?;
+        let (mut news, mut standing) = (Vec::new(), Standing::Anywhere);
+        for item in loaded {
+            if let Some(allowed) = self.standing_for(&item).await? {
+                standing = allowed;
+                news.push(item);
+            }
+        }
+        let (reply, open_after) = match &news[..] {
+            [] => return Ok(None),
+            [only] if notices.len() == 1 => (only.notice_for(standing), only.event.run_id.as_ref().map(|_| log_end)),
+            several => (wording::digest(several), None),
+        };
+        let (reply, brief) = (key.marking(reply), key.marking(wording::brief(&news)));
+        Ok(Some(Letter {
+            reply,
+            brief,
+            pings: self.pings(&news)?,
+            open_after,
+        }))
+    }
+
+    async fn standing_for(&self, news: &News) -> Sent<Option<Standing>> {
+        let audience = self.herald.audience(&news.card.board)?;
+        match &self.to {
+            Destination::Channel(channel) => Ok(audience.includes(channel).then_some(Standing::Anywhere)),
+            Destination::Person(person) => audience.standing_of(person, &self.herald.gate, self.platform).await,
+        }
+    }
+
+    fn pings(&self, news: &[News]) -> Result<Vec<ChatId>> {
+        let mut pings = Vec::new();
+        if matches!(self.to, Destination::Channel(_)) {
+            for item in news {
+                pings.extend(self.herald.read(|tx| people_to_tell(tx, &item.card, &item.event))?);
+            }
+        }
+        let mut seen = std::collections::HashSet::new();
+        pings.retain(|person| seen.insert(person.clone()));
+        Ok(pings)
+    }
+}

@@ -1,0 +1,82 @@
+//! Which events are news, and what is known about each.
+
+use crate::chat::outbox::audience::interested_in;
+use crate::model::{Attempt, Card, ChatId, Event, EventKind, LoggedEvent, Proof, Result, Status};
+use crate::store::Tx;
+
+/// How far back to look for an event's attempt, and for proof.
+const RECENT_ENTRIES: u32 = 8;
+
+#[derive(Debug)]
+pub struct News {
+    pub event: Event,
+    /// As it is now, which may be later than the event.
+    pub card: Card,
+    pub(super) attempt: Option<Attempt>,
+    pub(super) proof: Vec<Proof>,
+    pub(super) diff: Option<String>,
+}
+
+impl News {
+    pub fn is_news(logged: &LoggedEvent) -> bool {
+        let event = &logged.event;
+        let has_ended = matches!(event.to_status, Some(Status::Done | Status::Review | Status::Blocked));
+        let is_news = match event.kind {
+            EventKind::Moved => has_ended && event.from_status != event.to_status,
+            // A second question or summary, which leaves the card where it was.
+            EventKind::Notification => has_ended,
+            kind => kind == EventKind::Stale,
+        };
+        is_news && !logged.imported
+    }
+
+    /// `None` if the card is gone, or has left the board on which this happened.
+    pub fn load(tx: &Tx, logged: LoggedEvent) -> Result<Option<Self>> {
+        let card = logged.card.map(|id| tx.find_card(&id)).transpose()?.flatten();
+        let Some(card) = card.filter(|card| card.board == logged.board) else {
+            return Ok(None);
+        };
+        let event = logged.event;
+        // The end of an attempt, or word on one that is still running. A later move is about the card alone.
+        let is_about_work = event.kind == EventKind::Stale || event.from_status == Some(Status::Running);
+        let attempts = if is_about_work {
+            tx.newest::<Attempt>(&card, RECENT_ENTRIES)?
+        } else {
+            Vec::new()
+        };
+        // The clock may have gone back during the attempt, so the time decides only where no run id can.
+        let has_begun = |attempt: &Attempt| event.run_id.is_some() || attempt.started_at <= event.at;
+        let attempt = attempts
+            .into_iter()
+            .rfind(|it| it.run_id == event.run_id && has_begun(it));
+        let since = attempt.as_ref().map_or(0, |attempt| attempt.started_at.min(event.at));
+        let mut proof = tx.newest::<Proof>(&card, RECENT_ENTRIES)?;
+        proof.retain(|proof| (since..=event.at).contains(&proof.created_at));
+        let diff = attempt
+            .as_ref()
+            .map(|attempt| tx.diff(&card, &attempt.id))
+            .transpose()?
+            .flatten();
+        Ok(Some(Self {
+            event,
+            card,
+            attempt,
+            proof,
+            diff,
+        }))
+    }
+
+    /// Whether the card is still where this left it, after the same attempt.
+    pub fn is_current(&self) -> bool {
+        let is_same_status = self.event.to_status.is_none_or(|status| status == self.card.status);
+        let has_moved_since = self.card.status_changed_at.is_some_and(|moved| moved > self.event.at);
+        is_same_status && !has_moved_since && self.card.run() == self.event.run_id.as_deref()
+    }
+}
+
+/// Those who care about `card`, apart from whoever caused `event`.
+pub fn people_to_tell(tx: &Tx, card: &Card, event: &Event) -> Result<Vec<ChatId>> {
+    let mut people = interested_in(tx, card)?;
+    people.retain(|person| event.actor.as_ref().is_none_or(|actor| actor.id != person.as_str()));
+    Ok(people)
+}

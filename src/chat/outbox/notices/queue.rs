@@ -1,0 +1,134 @@
+//! Follows the event log, and records who is owed a notice of what.
+
+use super::news::{News, people_to_tell};
+use crate::auth::Gate;
+use crate::chat::outbox::audience::Audience;
+use crate::chat::outbox::jobs::Backoff;
+use crate::chat::outbox::service::Herald;
+use crate::model::{EventKind, HOUR, LoggedEvent, Millis, Result};
+use crate::store::{Destination, Tx};
+
+/// Events read at a time, so that a large import does not hold up everything else.
+const BATCH: u32 = 256;
+/// With no news the stored cursor stays put, until a restart would have this many events to read again.
+const MAX_CURSOR_LAG: i64 = 20_000;
+/// A worker's last facts come within moments of its report, or else when an interrupted run is tidied up.
+const KEPT_FOR_LATE_FACTS: Millis = 24 * HOUR;
+
+#[derive(Default)]
+struct Findings {
+    notices: Vec<(Destination, i64)>,
+    late_facts: Vec<i64>,
+}
+
+struct Cursor {
+    read: i64,
+    stored: i64,
+}
+
+impl Herald {
+    pub(crate) async fn queue_notices(&self) {
+        let mut backoff = Backoff::default();
+        loop {
+            let Err(error) = self.follow_log(&mut backoff).await;
+            tracing::warn!(%error, "could not queue notices; trying again");
+            backoff.after(&error.into()).await;
+        }
+    }
+
+    async fn follow_log(&self, backoff: &mut Backoff) -> Result<std::convert::Infallible> {
+        let mut changes = self.changes();
+        let mut cursor = self.resume().await?;
+        *backoff = Backoff::default();
+        loop {
+            if self.queue_batch(&mut cursor).await? {
+                tokio::task::yield_now().await;
+            } else {
+                changes.next().await;
+            }
+        }
+    }
+
+    async fn resume(&self) -> Result<Cursor> {
+        let channels = self
+            .gate
+            .configured_channels()
+            .iter()
+            .map(|channel| (channel.id.clone(), channel.board.clone()));
+        let (channels, started_after) = (channels.collect::<Vec<_>>(), self.started_after);
+        self.write(move |tx| {
+            tx.set_configured_channels(&channels, started_after)?;
+            let stored = match tx.notice_cursor()? {
+                Some(stored) => stored,
+                None => tx.set_notice_cursor(started_after).map(|()| started_after)?,
+            };
+            Ok(Cursor { read: stored, stored })
+        })
+        .await
+    }
+
+    /// Returns whether there may be more to read.
+    async fn queue_batch(&self, cursor: &mut Cursor) -> Result<bool> {
+        let mut findings = Findings::default();
+        let events = self.read(|tx| {
+            let events = tx.events_after(cursor.read, BATCH)?;
+            events
+                .iter()
+                .try_for_each(|event| findings.consider(tx, &self.gate, event))?;
+            Ok(events)
+        })?;
+        let read = events.last().map_or(cursor.read, |last| last.sequence);
+        let has_news = events.iter().any(News::is_news) || !findings.late_facts.is_empty();
+        if has_news || read - cursor.stored > MAX_CURSOR_LAG {
+            self.write(move |tx| {
+                findings
+                    .notices
+                    .iter()
+                    .try_for_each(|(to, event)| tx.queue_notice(to, *event))?;
+                findings
+                    .late_facts
+                    .iter()
+                    .try_for_each(|event| tx.want_late_facts(*event))?;
+                tx.forget_posted_notices(tx.now() - KEPT_FOR_LATE_FACTS)?;
+                tx.set_notice_cursor(read)
+            })
+            .await?;
+            cursor.stored = read;
+            self.notices_queued.notify_one();
+        }
+        cursor.read = read;
+        Ok(events.len() == BATCH as usize)
+    }
+}
+
+impl Findings {
+    fn consider(&mut self, tx: &Tx, gate: &Gate, logged: &LoggedEvent) -> Result<()> {
+        let is_news = News::is_news(logged);
+        let may_bring_facts = logged.event.kind == EventKind::AttemptUpdated && !logged.imported;
+        let Some(card) = logged.card.as_ref().filter(|_| is_news || may_bring_facts) else {
+            return Ok(());
+        };
+        let card = tx.card(card)?;
+        if !is_news {
+            // A notice that is not queued yet will be written after this, and so with these facts.
+            self.late_facts
+                .extend(tx.has_notices(&card)?.then_some(logged.sequence));
+            return Ok(());
+        }
+        let audience = Audience::of(tx, gate, &logged.board)?;
+        let channels = audience
+            .channels_told_of(logged.sequence)
+            .filter(|&it| Some(it) != logged.origin.as_ref());
+        let people = if audience.needs_direct_messages() {
+            people_to_tell(tx, &card, &logged.event)?
+        } else {
+            Vec::new()
+        };
+        let destinations = channels
+            .cloned()
+            .map(Destination::Channel)
+            .chain(people.into_iter().map(Destination::Person));
+        self.notices.extend(destinations.map(|to| (to, logged.sequence)));
+        Ok(())
+    }
+}

@@ -1,0 +1,122 @@
+//! What a notice says.
+
+use super::news::News;
+use crate::chat::outbox::audience::Standing;
+use crate::commands::card_buttons;
+use crate::model::{AttemptStatus, ChatId, Status, shorten};
+use crate::present::{File, Line, Reply, Tone, attempt_facts, branch_line, counted, proof_blocks};
+
+const DIGEST_TITLE_CHARS: usize = 80;
+
+impl News {
+    /// The notice, for someone who can press its buttons.
+    pub fn notice(&self) -> Reply {
+        let (tone, headline) = self.headline();
+        let mut reply = Reply::titled(tone, format!("{headline}: {}", self.card.title));
+        reply.line(self.facts());
+        if let Some(words) = &self.event.detail {
+            reply.quote(words.clone());
+        }
+        if let Some(diff) = &self.diff {
+            reply.gap();
+            reply.blocks.extend(self.attempt.as_ref().and_then(branch_line));
+            reply.files.push(File {
+                name: "changes.diff".to_owned(),
+                text: diff.clone(),
+            });
+        }
+        if !self.proof.is_empty() {
+            reply.heading("Proof");
+            reply.blocks.extend(self.proof.iter().flat_map(proof_blocks));
+        }
+        if self.is_current() {
+            reply.buttons = card_buttons(&self.card);
+        } else {
+            reply.footer = Some(format!(
+                "The card has since moved on, and is now in {}",
+                self.card.status
+            ));
+        }
+        reply
+    }
+
+    pub(super) fn notice_for(&self, standing: Standing) -> Reply {
+        let mut reply = self.notice();
+        if standing == Standing::InChannel && !std::mem::take(&mut reply.buttons).is_empty() {
+            reply.gap();
+            reply.line(
+                Line::from("For its buttons, use ")
+                    .then(self.show_command())
+                    .text(" in the board's channel."),
+            );
+        }
+        reply
+    }
+
+    fn headline(&self) -> (Tone, &'static str) {
+        let actor = self.event.actor.as_ref().map_or("", |actor| &actor.id);
+        let was_stopped = self
+            .attempt
+            .as_ref()
+            .is_some_and(|attempt| attempt.status == AttemptStatus::Stopped);
+        match self.event.to_status {
+            Some(Status::Done) => (Tone::Success, "✅ Done"),
+            Some(Status::Review) => (Tone::Attention, "👀 Needs review"),
+            Some(_) if actor.starts_with("agent:") => (Tone::Attention, "❓ Needs an answer"),
+            Some(_) if was_stopped => (Tone::Attention, "⏹️ Stopped"),
+            Some(_) if actor == "system" => (Tone::Failure, "❌ Failed"),
+            Some(_) => (Tone::Attention, "🚧 Blocked"),
+            None => (Tone::Attention, "💤 Gone quiet"),
+        }
+    }
+
+    /// The card's id, who did it, and for an attempt its time and cost.
+    fn facts(&self) -> Line {
+        let id = Line::new().code(self.card.id.short().to_owned());
+        match (&self.attempt, &self.event.actor) {
+            (Some(attempt), _) => id.text(format!(" · {}", attempt_facts(attempt))),
+            (None, Some(actor)) if actor.id.parse::<ChatId>().is_ok() => id.text(" · by ").person(actor.id.clone()),
+            (None, Some(actor)) => id.text(format!(" · by {}", actor.name)),
+            (None, None) => id,
+        }
+    }
+
+    fn show_command(&self) -> Line {
+        Line::new().code(format!("/workboard show {}", self.card.id.short()))
+    }
+}
+
+/// Many finished cards in one message.
+pub fn digest(news: &[News]) -> Reply {
+    let mut reply = Reply::titled(
+        Tone::Success,
+        format!("✅ Done: {}", counted(news.len() as u64, "card")),
+    );
+    for News { card, .. } in news {
+        reply.line(
+            Line::new()
+                .code(card.id.short().to_owned())
+                .text(format!(" {}", shorten(&card.title, DIGEST_TITLE_CHARS))),
+        );
+    }
+    reply.footer = Some("/workboard show has each card's summary".to_owned());
+    reply
+}
+
+/// With none of anyone's own words, which a server's filter may have been the one to refuse.
+pub fn brief(news: &[News]) -> Reply {
+    let mut reply = Reply::saying(Tone::Attention, "The full notice was refused here.");
+    for item in news {
+        reply.line(Line::from(item.headline().1).text(": ").then(item.show_command()));
+    }
+    reply
+}
+
+pub fn without_files(notice: &Reply) -> Reply {
+    let mut reply = Reply {
+        files: Vec::new(),
+        ..notice.clone()
+    };
+    reply.line("The diff could not be attached here. I may need Attach Files.");
+    reply
+}

@@ -1,0 +1,243 @@
+//! A dispatch pass: update the board, start what may start, and say why the rest did not.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout_at};
+
+use super::capacity::Asker;
+use super::reason::Reason;
+use super::report::{Report, Skipped, Start};
+use super::select::{self, Allowance, Pick, Plan};
+use crate::auth::Grant;
+use crate::board::{self, Draft};
+use crate::dispatch::attempt::{self, Phase, Worker};
+use crate::dispatch::dispatcher::{Core, Dispatcher};
+use crate::model::{Access, BoardId, Error, Result, Summary};
+use crate::store::WriteTx;
+
+/// How long an answer waits for launches to succeed or fail. Gateway clients give up after ten seconds.
+pub(super) const LAUNCH_WAIT: Duration = Duration::from_secs(8);
+/// How long a start waits for a slot that a worker is about to free.
+pub(super) const SLOT_WAIT: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Debug, Default)]
+pub struct PassOptions {
+    /// `None` is every board within reach.
+    pub board: Option<BoardId>,
+    /// In place of the config's `max_starts`.
+    pub max_starts: Option<usize>,
+    /// Report what would happen, and change nothing.
+    pub dry_run: bool,
+}
+
+/// One transaction's part of a pass.
+#[derive(Default)]
+struct Round {
+    /// What the data pass did.
+    report: Report,
+    begun: Vec<attempt::Begun>,
+    skipped: Vec<Skipped>,
+}
+
+impl Dispatcher {
+    pub async fn pass(&self, grant: &Grant, options: PassOptions) -> Result<Report> {
+        grant.require(Access::Write)?;
+        let board = grant.scope(options.board.as_ref())?;
+        let most = options.max_starts.unwrap_or(self.0.settings.max_starts);
+        if most == 0 {
+            return Err(Error::invalid("max-starts must be at least 1"));
+        }
+        let allowance = Allowance {
+            board,
+            starts: most,
+            spent: Reason::MaxStarts(most),
+            asker: Asker::Pass,
+        };
+        let board = allowance.board.clone();
+        let mut report = if options.dry_run {
+            self.rehearse(grant, allowance).await
+        } else {
+            self.rounds(grant, allowance).await
+        }?;
+        if !options.dry_run {
+            report.waiting = self.0.store.read(grant, |tx| select::waiting(tx, board.as_ref()))?;
+        }
+        report.data_only = self.0.data_only();
+        Ok(report.counted())
+    }
+
+    /// Waits for no launch: whatever comes of one changes the board, which brings the next pass.
+    pub(crate) async fn unasked_pass(&self) -> Result<Report> {
+        let most = self.0.settings.max_starts;
+        let allowance = Allowance {
+            board: None,
+            starts: most,
+            spent: Reason::MaxStarts(most),
+            asker: Asker::Pass,
+        };
+        let (mut report, workers) = self.round(&self.0.system, allowance).await?;
+        report.started = workers.iter().map(|worker| worker.started()).collect();
+        Ok(report.counted())
+    }
+
+    async fn rehearse(&self, grant: &Grant, allowance: Allowance) -> Result<Report> {
+        let (core, allowance) = (
+            Arc::clone(&self.0),
+            Allowance {
+                asker: Asker::LastPass,
+                ..allowance
+            },
+        );
+        // What is left waiting must be read before the rehearsal is undone, or a card would be both promoted and not.
+        let rehearsal = move |tx: &WriteTx| {
+            Ok((
+                write_round(&core, tx, &allowance)?,
+                select::waiting(tx, allowance.board.as_ref())?,
+            ))
+        };
+        let (round, waiting) = self.0.store.rehearse(grant, rehearsal).await?;
+        let started = round.begun.iter().map(attempt::Begun::started).collect();
+        Ok(Report {
+            started,
+            skipped: round.skipped,
+            waiting,
+            dry_run: true,
+            ..round.report
+        })
+    }
+
+    /// A launch that fails leaves room for the next card, up to twice as many claims as starts.
+    async fn rounds(&self, grant: &Grant, mut allowance: Allowance) -> Result<Report> {
+        let (live, most, began) = (&self.0.live, allowance.starts, Instant::now());
+        let mut report = Report::default();
+        loop {
+            let (round, workers) = match self.round(grant, allowance.clone()).await {
+                Ok(round) => round,
+                // What earlier rounds started must still be told.
+                Err(error) if !report.started.is_empty() || !report.start_failures.is_empty() => {
+                    tracing::warn!("a dispatch ended early: {error}");
+                    return Ok(report);
+                }
+                Err(error) => return Err(error),
+            };
+            report.absorb(round);
+            let failures = report.start_failures.len();
+            for worker in &workers {
+                match self.launched(worker, began + LAUNCH_WAIT).await {
+                    Start::Started(started) => report.started.push(started),
+                    Start::Failed(failure) => report.start_failures.push(failure),
+                    Start::Skipped(_) => {}
+                }
+            }
+            let claims = report.started.len() + report.start_failures.len();
+            allowance.starts = (most - report.started.len()).min(most.saturating_mul(2).saturating_sub(claims));
+            let skipped_for = |is: fn(&Reason) -> bool| report.skipped.iter().any(|group| is(&group.reason));
+
+            let again = if report.start_failures.len() > failures {
+                true
+            } else if allowance.starts == 0 {
+                false
+            } else if skipped_for(|reason| matches!(reason, Reason::FirstStart { .. })) {
+                let all_launched = || live.has_none(|worker| worker.phase() == Phase::Launching);
+                // Its agent may still be unproven: it was held and resumed, or its worker is from before a restart.
+                if timeout_at(began + LAUNCH_WAIT, live.until(all_launched)).await.is_err() || workers.is_empty() {
+                    allowance.asker = Asker::LastPass;
+                }
+                true
+            } else {
+                skipped_for(Reason::may_pass_when_a_worker_ends) && self.slot_freed(&workers, began + SLOT_WAIT).await
+            };
+            if !again {
+                return Ok(report);
+            }
+        }
+    }
+
+    /// Only reads, unless there is something to write.
+    async fn round(&self, grant: &Grant, allowance: Allowance) -> Result<(Report, Vec<Arc<Worker>>)> {
+        let idle = self.0.store.read(grant, |tx| {
+            if board::next_pass_at(tx, allowance.board.as_ref())?.is_some_and(|due| due <= tx.now()) {
+                return Ok(None);
+            }
+            Ok(Some(select::plan(&self.0, tx, &allowance)?).filter(|plan| plan.picks.is_empty()))
+        })?;
+        if let Some(Plan { skipped, .. }) = idle {
+            return Ok((
+                Report {
+                    skipped,
+                    ..Report::default()
+                },
+                Vec::new(),
+            ));
+        }
+        let (core, grant) = (Arc::clone(&self.0), grant.clone());
+        let claim_and_launch = async move {
+            let writer = Arc::clone(&core);
+            let round = core
+                .store
+                .write(&grant, move |tx| write_round(&writer, tx, &allowance))
+                .await?;
+            let workers = round
+                .begun
+                .into_iter()
+                .map(|begun| attempt::launch(&core, begun))
+                .collect();
+            Ok((
+                Report {
+                    skipped: round.skipped,
+                    ..round.report
+                },
+                workers,
+            ))
+        };
+        self.0.to_the_end(claim_and_launch).await
+    }
+
+    /// How a launch went. One that is still under way at `deadline` counts as started.
+    pub(super) async fn launched(&self, worker: &Worker, deadline: Instant) -> Start {
+        let _ = timeout_at(deadline, self.0.live.until(|| worker.phase() != Phase::Launching)).await;
+        match worker.phase() {
+            Phase::LaunchFailed(error) => Start::Failed(worker.start_failure(error)),
+            Phase::Launching | Phase::Working => Start::Started(worker.started()),
+        }
+    }
+
+    /// Waits for one of the workers, other than `own`, whose cards have moved on. Says whether one went.
+    pub(super) async fn slot_freed(&self, own: &[Arc<Worker>], deadline: Instant) -> bool {
+        let (core, live) = (&self.0, &self.0.live);
+        // The board is asked because a supervisor may not have seen the change yet.
+        let Ok(mut ending) = core.store.read(&core.system, |tx| tx.open_runs()) else {
+            return false;
+        };
+        ending.retain(|run| own.iter().all(|worker| worker.run.run_id != run.run_id));
+        ending.retain(|run| !run.fills_slot || live.on(&run.card).is_some_and(|worker| worker.stop.is_cancelled()));
+        let one_has_gone = || ending.iter().any(|run| live.on(&run.card).is_none());
+        !ending.is_empty() && Instant::now() < deadline && timeout_at(deadline, live.until(one_has_gone)).await.is_ok()
+    }
+}
+
+fn write_round(core: &Core, tx: &WriteTx, allowance: &Allowance) -> Result<Round> {
+    let data = board::data_pass(tx, allowance.board.as_ref())?;
+    let report = Report {
+        promoted: tx.views(data.promoted)?,
+        reclaimed: tx.views(data.reclaimed)?,
+        blocked: tx.views(data.blocked)?,
+        orchestrated: tx.views(data.orchestrated)?,
+        ..Report::default()
+    };
+    let Plan { picks, skipped } = select::plan(core, tx, allowance)?;
+    let mut round = Round {
+        report,
+        skipped,
+        begun: Vec::new(),
+    };
+    for Pick { card, agent } in picks {
+        let summary = Summary::from(&card);
+        match attempt::begin(tx, Draft::of(tx, card), agent)? {
+            Ok(begun) => round.begun.push(begun),
+            Err(reason) => select::skip(&mut round.skipped, reason, 1, [summary]),
+        }
+    }
+    Ok(round)
+}

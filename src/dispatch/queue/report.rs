@@ -1,0 +1,160 @@
+//! What a pass or a start did. These serialise to the results of the RPC methods.
+
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
+
+use super::reason::Reason;
+use crate::model::{CardId, CardView, Error, Result, Summary};
+use crate::store::OpenRun;
+
+/// How many cards a group names. Its count covers them all.
+pub(super) const NAMED_CARDS: usize = 10;
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub promoted: Vec<CardView>,
+    pub reclaimed: Vec<CardView>,
+    pub blocked: Vec<CardView>,
+    pub orchestrated: Vec<CardView>,
+    /// In a dry run, what would start.
+    pub started: Vec<Started>,
+    pub start_failures: Vec<StartFailure>,
+    /// The sum of the six lists above.
+    pub count: usize,
+    /// Every ready card that did not start.
+    pub skipped: Vec<Skipped>,
+    /// The cards in `todo` and `scheduled`, which a pass does not start.
+    pub waiting: Vec<Skipped>,
+    /// No worker could start whatever the cards, so the pass only updated the board.
+    #[serde(skip)]
+    pub data_only: Option<Reason>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub dry_run: bool,
+}
+
+impl Report {
+    /// Adds what a later round did to the board. That round's account of the cards left is the one that stands.
+    pub(super) fn absorb(&mut self, round: Self) {
+        self.promoted.extend(round.promoted);
+        self.reclaimed.extend(round.reclaimed);
+        self.blocked.extend(round.blocked);
+        self.orchestrated.extend(round.orchestrated);
+        self.skipped = round.skipped;
+    }
+
+    pub(super) fn counted(self) -> Self {
+        let changed = [&self.promoted, &self.reclaimed, &self.blocked, &self.orchestrated].map(Vec::len);
+        Self {
+            count: changed.iter().sum::<usize>() + self.started.len() + self.start_failures.len(),
+            ..self
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Started {
+    pub card_id: CardId,
+    pub title: String,
+    pub session_key: String,
+    pub run_id: String,
+    pub agent_id: String,
+}
+
+impl Started {
+    pub(crate) fn of(run: &OpenRun, title: &str) -> Self {
+        let OpenRun {
+            card,
+            run_id,
+            session_key,
+            agent,
+            ..
+        } = run.clone();
+        Self {
+            card_id: card,
+            title: title.into(),
+            session_key,
+            run_id,
+            agent_id: agent,
+        }
+    }
+}
+
+/// The launch failed, and the card is blocked.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StartFailure {
+    pub card_id: CardId,
+    pub title: String,
+    pub error: String,
+}
+
+/// The cards that did not start for one reason.
+#[derive(Clone, Debug)]
+pub struct Skipped {
+    pub reason: Reason,
+    pub count: u64,
+    /// The first few of them.
+    pub cards: Vec<Summary>,
+}
+
+impl Serialize for Skipped {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Named<'a> {
+            card_id: &'a CardId,
+            title: &'a str,
+        }
+
+        let cards: Vec<_> = self
+            .cards
+            .iter()
+            .map(|card| Named {
+                card_id: &card.id,
+                title: &card.title,
+            })
+            .collect();
+        let mut group = serializer.serialize_struct("Skipped", 5)?;
+        group.serialize_field("reason", self.reason.code())?;
+        group.serialize_field("message", &self.reason.to_string())?;
+        group.serialize_field("nextStep", self.reason.next_step())?;
+        group.serialize_field("count", &self.count)?;
+        group.serialize_field("cards", &cards)?;
+        group.end()
+    }
+}
+
+/// What came of starting one card.
+#[derive(Clone, Debug)]
+pub enum Start {
+    Started(Started),
+    /// Nothing was launched, and the card can be started later.
+    Skipped(Reason),
+    Failed(StartFailure),
+}
+
+impl Start {
+    /// For callers to whom anything but a start is an error.
+    pub fn into_result(self) -> Result<Started> {
+        match self {
+            Self::Started(started) => Ok(started),
+            Self::Skipped(reason) => Err(Error::refused(format!("{reason} {}", reason.next_step()))),
+            Self::Failed(failure) => Err(Error::refused(failure.error)),
+        }
+    }
+}
+
+/// What came of stopping a card.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stopped {
+    /// The card is blocked and its worker is being ended.
+    Worker,
+    /// The worker is being ended. The board is busy, so the card will be blocked as soon as it can be.
+    WorkerOnly,
+    /// The card had already left `running` and stays where it is. Its worker was still there, and is being ended.
+    AlreadyEnding,
+    /// The card is blocked and its claim is gone. We did not launch whoever held it, so we cannot end them.
+    ClaimOnly,
+}

@@ -1,0 +1,14 @@
+//! Runs a local agent over the Agent Client Protocol: one process tree and one session per attempt.
+
+mod command;
+mod failure;
+mod permission;
+mod preset;
+mod runtime;
+mod session;
+mod transport;
+mod updates;
+
+pub(crate) use command::search_path;
+pub(crate) use preset::State;
+pub(crate) use runtime::{AcpRuntime, Host};

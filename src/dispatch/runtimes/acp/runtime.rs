@@ -1,0 +1,130 @@
+//! The [`Runtime`] of one ACP agent: start its process, hold the conversation, and end all that it started.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+use super::session::{End, SERVER_NAME, Session};
+use super::{command, failure, transport};
+use crate::dispatch::runtimes::reporter::Reporter;
+use crate::dispatch::runtimes::runtime::{Launch, Outcome, RunName, Runtime};
+use crate::dispatch::scrub::Scrubber;
+use crate::dispatch::settings::AgentSettings;
+use crate::model::ClaimKey;
+use crate::project::{self, Folder};
+use crate::sandbox::{self, Private, Process};
+
+/// How long the output of an agent that has exited is still read. A child of its own may keep the pipe open.
+const LAST_WORDS: Duration = Duration::from_millis(500);
+
+/// What all local agents share.
+pub(crate) struct Host {
+    pub private: Private,
+    /// Tells our workers from those of another board on this machine, even a copy of ours.
+    pub database: PathBuf,
+    pub stop_grace: Duration,
+    pub scrubber: Scrubber,
+}
+
+pub(crate) struct AcpRuntime {
+    pub agent: AgentSettings,
+    pub host: Arc<Host>,
+}
+
+impl AcpRuntime {
+    fn mark(&self, run_id: &str) -> String {
+        format!("{run_id} {}", self.host.database.display())
+    }
+
+    async fn work(&self, run_id: &str, folder: &Folder, launch: Option<&Launch>, reporter: &Reporter) -> Outcome {
+        let spawned = command::build(&self.agent, &self.host.private, folder).and_then(|command| {
+            Process::spawn(command, &self.mark(run_id), self.agent.isolation)
+                .map_err(|error| format!("Its command could not be started: {error}. Check `command`."))
+        });
+        let (mut process, input, output) = match spawned {
+            Ok(spawned) => spawned,
+            Err(cause) => return Outcome::Unusable(cause),
+        };
+        let grace = self.host.stop_grace;
+        let session = Session::new(&self.agent, folder, reporter, grace / 4);
+        let (transport, feed) = transport::open(input, output);
+        let mut feed = Box::pin(feed);
+        let mut asked_to_stop = None;
+
+        let end = tokio::select! {
+            biased;
+            end = session.hold(transport, launch) => end,
+            () = &mut feed => End::Gone,
+            () = async {
+                tokio::select! {
+                    () = reporter.stop_requested() => asked_to_stop = Some(Instant::now()),
+                    () = process.exited() => {}
+                }
+                process.note_descendants().await;
+                process.exited().await;
+                sleep(LAST_WORDS).await;
+            } => End::Gone,
+        };
+        process.note_descendants().await;
+        drop(feed);
+        let exit = process.end(asked_to_stop.unwrap_or_else(Instant::now) + grace).await;
+        match end {
+            End::With(outcome) => outcome,
+            End::Gone if asked_to_stop.is_some() => Outcome::Stopped,
+            End::Gone => failure::from_exit(&exit, session.answered(), &self.host.scrubber),
+        }
+    }
+
+    async fn try_session(&self) -> Result<String, String> {
+        let no_folder = |error| format!("No folder could be made to try it in: {error}");
+        let temporary = tempfile::tempdir().map_err(no_folder)?;
+        let folder = project::scratch(temporary.path()).map_err(no_folder)?;
+        let (reporter, _) = Reporter::new(self.host.scrubber.clone(), CancellationToken::new());
+        match self
+            .work(&format!("check:{}", uuid::Uuid::new_v4()), &folder, None, &reporter)
+            .await
+        {
+            Outcome::Failed(cause) | Outcome::Unusable(cause) => Err(cause),
+            // No prompt is sent, since that would cost money, and a wrong key shows only then.
+            _ => Ok("starts and opens a session; its key is first tried by a card".into()),
+        }
+    }
+}
+
+impl Runtime for AcpRuntime {
+    fn run<'a>(&'a self, launch: Launch, reporter: &'a Reporter) -> BoxFuture<'a, Outcome> {
+        Box::pin(async move {
+            match &launch.folder {
+                Some(folder) => self.work(&launch.name.run_id, folder, Some(&launch), reporter).await,
+                None => Outcome::Failed("The card has no folder to work in.".into()),
+            }
+        })
+    }
+
+    fn recover<'a>(&'a self, run: RunName, _: &'a Reporter) -> BoxFuture<'a, Outcome> {
+        Box::pin(async move {
+            sandbox::end_leftovers(&self.mark(&run.run_id), self.host.stop_grace).await;
+            Outcome::Interrupted
+        })
+    }
+
+    fn is_remote(&self) -> bool {
+        false
+    }
+
+    fn tool_advice(&self, _: &ClaimKey) -> String {
+        format!(
+            "The workboard_* tools come from the MCP server `{SERVER_NAME}`. Search for them if they are not listed. \
+             They already know who you are, so pass no token."
+        )
+    }
+
+    fn check(&self) -> BoxFuture<'_, Result<String, String>> {
+        Box::pin(self.try_session())
+    }
+}

@@ -1,0 +1,12 @@
+//! The ways to run an agent: as a local process over ACP, or behind an OpenClaw Gateway.
+
+mod acp;
+mod openclaw;
+mod reporter;
+mod runtime;
+mod transcript;
+
+pub(crate) use acp::{AcpRuntime, Host, State, search_path};
+pub(crate) use openclaw::{Gateway, LinkedSession, OpenclawRuntime, SessionSummary, Sessions};
+pub(crate) use reporter::{Question, Reporter, Tokens};
+pub(crate) use runtime::{Accepted, Launch, Outcome, RunName, Runtime};

@@ -1,0 +1,77 @@
+//! What the supervisor asks of a way to run agents. A runtime gets a launch and reports; it never sees the store.
+
+use futures_util::future::BoxFuture;
+
+use super::reporter::Reporter;
+use crate::model::ClaimKey;
+use crate::project::Folder;
+
+/// A way to run one configured agent.
+pub trait Runtime: Send + Sync {
+    /// Runs one attempt to its end, and returns only when the worker is gone.
+    ///
+    /// It calls [`Reporter::accepted`] once the agent has taken the work: an outcome before that is a failed launch.
+    /// When [`Reporter::stop_requested`] completes it ends the worker and returns [`Outcome::Stopped`].
+    fn run<'a>(&'a self, launch: Launch, reporter: &'a Reporter) -> BoxFuture<'a, Outcome>;
+
+    /// Takes over an attempt that an earlier process left open, accepted or not, on the same terms as [`Self::run`].
+    /// A run that is lost gives [`Outcome::Interrupted`].
+    fn recover<'a>(&'a self, run: RunName, reporter: &'a Reporter) -> BoxFuture<'a, Outcome>;
+
+    /// Whether runs go on without this process. At shutdown such a run's future is dropped and its attempt stays
+    /// open for [`Self::recover`]. Its card gets a folder here only if the agent has a `workspace`.
+    fn is_remote(&self) -> bool;
+
+    /// The part of the prompt that says how to reach our tools.
+    fn tool_advice(&self, claim_key: &ClaimKey) -> String;
+
+    /// Tries the agent without giving it work. `Ok` says what answered; `Err` says what is wrong and how to fix it.
+    fn check(&self) -> BoxFuture<'_, Result<String, String>>;
+}
+
+/// The names of a run. Both are stored before the launch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RunName {
+    /// The same for every attempt of one agent on one card.
+    pub session_key: String,
+    /// New for each attempt, so it serves as an idempotency key.
+    pub run_id: String,
+}
+
+/// Everything a runtime needs to start one attempt.
+#[derive(Debug)]
+pub struct Launch {
+    pub name: RunName,
+    pub title: String,
+    /// Complete, with [`Runtime::tool_advice`] in it.
+    pub prompt: String,
+    pub claim_key: ClaimKey,
+    /// Our MCP endpoint on this host.
+    pub tools_url: String,
+    /// Always there for a local runtime.
+    pub folder: Option<Folder>,
+    /// The supervisor enforces this. A remote runtime passes it on too, in case we are gone by then.
+    pub time_limit: std::time::Duration,
+}
+
+/// What the agent said about a run when it took it. `None` keeps what was stored.
+#[derive(Clone, Debug, Default)]
+pub struct Accepted {
+    pub session_key: Option<String>,
+    pub model: Option<String>,
+}
+
+/// How a run ended. Whether the work is done is told by the card, not by this.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// The worker ended its turn.
+    Ended,
+    /// This run failed, with the cause.
+    Failed(String),
+    /// No run of this agent can work until the operator acts, so it is held. The text gives the cause and the fix.
+    Unusable(String),
+    /// It ended because the supervisor asked.
+    Stopped,
+    /// It was lost when one side restarted.
+    Interrupted,
+}

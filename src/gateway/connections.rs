@@ -1,0 +1,88 @@
+//! The limit on connections. When it is reached, the oldest connection that has shown no token makes way, so idle
+//! strangers cannot keep a token's holder out.
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+pub(super) struct Seats {
+    limit: usize,
+    taken: Mutex<Taken>,
+}
+
+#[derive(Default)]
+struct Taken {
+    last_number: u64,
+    trusted: usize,
+    strangers: BTreeMap<u64, CancellationToken>,
+}
+
+/// The far end of one connection. Every request carries it as an extension, and its seat is freed with the last clone.
+#[derive(Clone)]
+pub struct Peer {
+    pub address: IpAddr,
+    /// Which of this host's addresses it connected to.
+    pub reached: IpAddr,
+    seat: Arc<Seat>,
+}
+
+struct Seat {
+    seats: Arc<Seats>,
+    number: u64,
+    evicted: CancellationToken,
+}
+
+impl Seats {
+    pub fn new(limit: usize) -> Arc<Self> {
+        Arc::new(Self {
+            limit,
+            taken: Mutex::default(),
+        })
+    }
+
+    /// `None` if every seat is held by someone with a token.
+    pub fn take(self: &Arc<Self>, address: IpAddr, reached: IpAddr) -> Option<Peer> {
+        let mut taken = self.taken.lock();
+        if taken.trusted + taken.strangers.len() >= self.limit {
+            taken.strangers.pop_first()?.1.cancel();
+        }
+        taken.last_number += 1;
+        let seat = Seat {
+            seats: Arc::clone(self),
+            number: taken.last_number,
+            evicted: CancellationToken::new(),
+        };
+        taken.strangers.insert(seat.number, seat.evicted.clone());
+        Some(Peer {
+            address: address.to_canonical(),
+            reached: reached.to_canonical(),
+            seat: Arc::new(seat),
+        })
+    }
+}
+
+impl Peer {
+    /// It has proved who it is, and keeps its seat from now on.
+    pub fn trust(&self) {
+        let mut taken = self.seat.seats.taken.lock();
+        if taken.strangers.remove(&self.seat.number).is_some() {
+            taken.trusted += 1;
+        }
+    }
+
+    pub async fn evicted(&self) {
+        self.seat.evicted.cancelled().await;
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        let mut taken = self.seats.taken.lock();
+        if taken.strangers.remove(&self.number).is_none() && !self.evicted.is_cancelled() {
+            taken.trusted -= 1;
+        }
+    }
+}

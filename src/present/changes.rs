@@ -1,0 +1,76 @@
+//! What is said after a change to one card.
+
+use std::fmt::Display;
+
+use super::reply::{Line, Reply, Tone};
+use super::row::{card_row, short_id};
+use crate::auth::Grant;
+use crate::dispatch::{Start, Stopped};
+use crate::model::{Card, CardId, Status, Summary, shorten};
+
+const EXCERPT_CHARS: usize = 300;
+
+/// What was done, then the card. Its board is named unless it is the channel's own.
+pub fn changed(deed: impl Into<Line>, card: &Card, grant: &Grant) -> Reply {
+    // The deed and the lines after it say these, where they matter.
+    let summary = Summary {
+        archived: false,
+        open_parents: 0,
+        ..card.into()
+    };
+    Reply::saying(
+        Tone::Success,
+        deed.into().then(card_row(&summary, grant.board().is_none())),
+    )
+}
+
+/// Enough of a comment to show the channel what was said. `show` has all of it.
+pub fn excerpt(text: &str) -> String {
+    shorten(text, EXCERPT_CHARS).into_owned()
+}
+
+/// The card's column, and what will take it further.
+pub fn whereabouts(card: &Card) -> Line {
+    let column = Line::from("In ").strong(card.status.as_str());
+    match (card.status, card.metadata.automation.scheduled_at) {
+        (Status::Scheduled, Some(time)) => column.text(", due ").time(time).text("."),
+        _ if card.tally.open_parents > 0 => column.text(" until its parent is done."),
+        (Status::Ready, _) => column.text(" for the next dispatch."),
+        (status, _) if status.is_startable() => column.text(" until it is started or moved to ready."),
+        _ => column.text("."),
+    }
+}
+
+pub fn add_start(reply: &mut Reply, start: &Start, column: Status) {
+    match start {
+        Start::Started(started) => reply.line(Line::new().strong(started.agent_id.clone()).text(" has started on it.")),
+        Start::Skipped(reason) => {
+            add_not_started(reply, reason, column);
+            reply.line(reason.next_step());
+        }
+        Start::Failed(failure) => {
+            reply.tone = Tone::Failure;
+            reply.line(Line::new().strong("It failed to start").text(" and is blocked."));
+            reply.quote(failure.error.clone());
+        }
+    }
+}
+
+pub fn add_not_started(reply: &mut Reply, why: &impl Display, column: Status) {
+    reply.tone = Tone::Attention;
+    reply.line(
+        Line::new()
+            .strong("Not started")
+            .text(format!(", so it waits in {column}. {why}")),
+    );
+}
+
+pub fn stop_reply(id: &CardId, stopped: Stopped) -> Reply {
+    let outcome = match stopped {
+        Stopped::Worker => ". It stays blocked until someone retries it.",
+        Stopped::AlreadyEnding => ". It had already left running, and stays where it is.",
+        Stopped::WorkerOnly => ". The board is busy, and will show it as blocked as soon as it can.",
+        Stopped::ClaimOnly => " and took its claim away. Its worker was started elsewhere, so it may still be running.",
+    };
+    Reply::saying(Tone::Success, Line::from("Stopped ").then(short_id(id)).text(outcome))
+}

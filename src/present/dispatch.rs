@@ -1,0 +1,87 @@
+//! What a dispatch did, what it left, and why.
+
+use super::reply::{Line, Reply, Tone};
+use super::row::{card_row, short_id};
+use super::units::{counted, grouped};
+use crate::dispatch::{Reason, Report, Skipped};
+use crate::model::{CardView, Summary};
+
+/// How many cards of a group are named. Also the number of buttons in a row.
+pub const CARDS_NAMED: usize = 5;
+
+pub fn dispatch_reply(report: &Report, with_board: bool) -> Reply {
+    let started = counted(report.started.len() as u64, "card");
+    let mut reply = match (report.dry_run, report.started.is_empty()) {
+        (true, true) => Reply::titled(Tone::Neutral, "Nothing would start"),
+        (true, false) => Reply::titled(Tone::Neutral, format!("Would start {started}")),
+        (false, true) => Reply::titled(Tone::Neutral, "Nothing started"),
+        (false, false) => Reply::titled(Tone::Success, format!("Started {started}")),
+    };
+    if let Some(reason) = &report.data_only {
+        let effect = if report.dry_run {
+            "would only update"
+        } else {
+            "only updated"
+        };
+        reply.line(format!("{reason} Dispatch {effect} the board."));
+        reply.line(reason.next_step());
+    } else if report.count == 0 && report.skipped.is_empty() {
+        reply.line("No card is ready.");
+    }
+    for card in &report.started {
+        reply.line(short_id(&card.card_id).text(format!(" {} · {}", card.title, card.agent_id)));
+    }
+    if !report.start_failures.is_empty() {
+        reply.tone = Tone::Failure;
+        reply.heading("Failed to start");
+    }
+    for failure in &report.start_failures {
+        reply.line(short_id(&failure.card_id).text(format!(" {}", failure.title)));
+        reply.quote(failure.error.clone());
+    }
+    let changes = [
+        ("Promoted to ready", &report.promoted),
+        ("Blocked for want of time or retries", &report.blocked),
+        ("Freed from an expired claim", &report.reclaimed),
+        ("Marked to be broken down", &report.orchestrated),
+    ];
+    for (heading, cards) in changes.into_iter().filter(|(_, cards)| !cards.is_empty()) {
+        reply.heading(heading);
+        let rows = cards
+            .iter()
+            .map(|CardView { card, .. }| card_row(&card.into(), with_board));
+        add_first_rows(&mut reply, rows, cards.len() as u64);
+    }
+    for Skipped { reason, count, cards } in report.skipped.iter().chain(&report.waiting) {
+        let state = match reason {
+            Reason::InTodo => "in todo",
+            Reason::WaitingOnParent => "waiting",
+            Reason::Scheduled => "scheduled",
+            _ => "ready, not started",
+        };
+        reply.heading(format!("{} {state}", counted(*count, "card")));
+        if report.data_only.as_ref() != Some(reason) {
+            reply.line(format!("{reason} {}", reason.next_step()));
+        }
+        let rows = cards.iter().map(|card| {
+            card_row(
+                &Summary {
+                    open_parents: 0,
+                    ..card.clone()
+                },
+                with_board,
+            )
+        });
+        add_first_rows(&mut reply, rows, *count);
+    }
+    reply.footer = report.dry_run.then(|| "Dry run: nothing was changed.".to_owned());
+    reply
+}
+
+fn add_first_rows(reply: &mut Reply, rows: impl ExactSizeIterator<Item = Line>, count: u64) {
+    let rest = count.saturating_sub(rows.len().min(CARDS_NAMED) as u64);
+    rows.take(CARDS_NAMED).for_each(|row| reply.line(row));
+    if rest > 0 {
+        reply.line(format!("and {} more", grouped(rest)));
+    }
+}

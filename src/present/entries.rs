@@ -1,0 +1,131 @@
+//! One entry of a card's history.
+
+use super::reply::{Block, Line};
+use super::units::{counted, duration, usd};
+use crate::model::{
+    Actor, Artifact, Attachment, Attempt, Comment, Event, EventKind, Link, Millis, Proof, Text, WorkerLog,
+};
+
+/// Who ran it, for how long and at what cost.
+pub fn attempt_facts(attempt: &Attempt) -> String {
+    let facts = [
+        attempt
+            .agent_id
+            .as_deref()
+            .or(attempt.engine.as_deref())
+            .map(str::to_owned),
+        attempt.model.as_ref().map(ToString::to_string),
+        attempt
+            .ended_at
+            .map(|end| duration(end.saturating_sub(attempt.started_at))),
+        Some(format!("cost {}", usd(attempt.cost_usd))),
+    ];
+    facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+pub fn attempt_blocks(attempt: &Attempt) -> Vec<Block> {
+    let head = Line::new()
+        .strong(attempt.status.as_str())
+        .text(" · ")
+        .time(attempt.started_at);
+    let head = Block::Line(head.text(format!(" · {}", attempt_facts(attempt))));
+    [Some(head), branch_line(attempt), quote(&attempt.error)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+pub fn branch_line(attempt: &Attempt) -> Option<Block> {
+    Some(Block::Line(
+        Line::from("Branch ")
+            .code(attempt.branch.clone()?)
+            .then(aside(attempt.changes.as_deref())),
+    ))
+}
+
+pub fn proof_blocks(proof: &Proof) -> Vec<Block> {
+    let head = Line::new()
+        .strong(proof.status.as_str())
+        .then(aside(proof.label.as_deref()))
+        .then(address(&proof.url));
+    let command = proof
+        .command
+        .as_ref()
+        .map(|command| Block::Verbatim(command.to_string()));
+    [Some(Block::Line(head)), command, quote(&proof.note)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+pub fn comment_blocks(comment: &Comment) -> Vec<Block> {
+    let author = comment.author.as_ref().map_or("unsigned", |author| &author.name);
+    let head = Line::new()
+        .strong(author.to_owned())
+        .text(" · ")
+        .time(comment.created_at);
+    vec![Block::Line(head), Block::Quote(comment.body.to_string())]
+}
+
+pub fn artifact_blocks(artifact: &Artifact) -> Vec<Block> {
+    let label = Line::from(artifact.label.as_deref().unwrap_or("Artifact").to_owned());
+    let path = artifact
+        .path
+        .as_ref()
+        .map_or_else(Line::new, |path| Line::from(" · ").code(path.to_string()));
+    vec![Block::Line(label.then(address(&artifact.url)).then(path))]
+}
+
+pub fn attachment_blocks(attachment: &Attachment) -> Vec<Block> {
+    let size = counted(attachment.byte_size as u64, "byte");
+    let line = Line::new()
+        .code(attachment.file_name.to_string())
+        .then(aside(Some(&size)));
+    vec![Block::Line(line.then(aside(attachment.note.as_deref())))]
+}
+
+/// `target` is the card that it points to, if the reader may know of it.
+pub fn link_blocks(link: &Link, target: Option<Line>) -> Vec<Block> {
+    let kind = Line::from(link.kind.as_str().replace('_', " "));
+    let target = target.map_or_else(Line::new, |row| Line::from(" ").then(row));
+    vec![Block::Line(
+        kind.then(target)
+            .then(aside(link.title.as_deref()))
+            .then(address(&link.url)),
+    )]
+}
+
+pub fn log_blocks(line: &WorkerLog) -> Vec<Block> {
+    let head = Line::new()
+        .strong(line.level.as_str())
+        .text(" · ")
+        .time(line.created_at);
+    vec![Block::Line(head), Block::Quote(line.message.to_string())]
+}
+
+pub fn event_line(event: &Event) -> Line {
+    let what = match (event.kind, event.from_status, event.to_status, &event.detail) {
+        (EventKind::Moved, Some(from), Some(to), _) if from != to => format!("{from} → {to}"),
+        (EventKind::Moved, ..) => "reordered".to_owned(),
+        (EventKind::Edited, _, _, Some(fields)) => format!("edited {fields}"),
+        (kind, ..) => kind.as_str().replace('_', " "),
+    };
+    Line::from(what).then(by(event.actor.as_ref(), event.at))
+}
+
+pub fn by(actor: Option<&Actor>, at: Millis) -> Line {
+    aside(actor.map(|actor| actor.name.as_str())).text(" · ").time(at)
+}
+
+pub fn aside(text: Option<&str>) -> Line {
+    text.map_or_else(Line::new, |text| format!(" · {text}").into())
+}
+
+fn address(url: &Option<Text<2000>>) -> Line {
+    url.as_ref()
+        .map_or_else(Line::new, |url| Line::from(" · ").link(url.as_str()))
+}
+
+fn quote<const MAX: usize>(text: &Option<Text<MAX>>) -> Option<Block> {
+    text.as_ref().map(|text| Block::Quote(text.to_string()))
+}

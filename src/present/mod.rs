@@ -1,0 +1,21 @@
+//! The wording that several surfaces share. Lower layers give typed reasons, and these turn them into sentences.
+
+mod changes;
+mod dispatch;
+mod entries;
+mod reply;
+mod row;
+mod templates;
+mod units;
+
+pub(crate) use changes::{add_not_started, add_start, changed, excerpt, stop_reply, whereabouts};
+pub(crate) use dispatch::{CARDS_NAMED, dispatch_reply};
+pub(crate) use entries::{
+    artifact_blocks, aside, attachment_blocks, attempt_blocks, attempt_facts, branch_line, by, comment_blocks,
+    event_line, link_blocks, log_blocks, proof_blocks,
+};
+pub use reply::{Block, Form, Reply, Span, Tone};
+pub(crate) use reply::{Button, ButtonStyle, Field, File, Line, printable, printable_line};
+pub(crate) use row::{card_row, short_id, status_heading};
+pub use templates::template;
+pub(crate) use units::{counted, duration, grouped, total_cards, usd};

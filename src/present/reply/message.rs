@@ -1,0 +1,106 @@
+//! A whole reply: its text, buttons and files.
+
+use super::line::Line;
+
+/// One message.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reply {
+    pub tone: Tone,
+    /// A single line of text.
+    pub title: Option<String>,
+    pub blocks: Vec<Block>,
+    /// Small print, such as the total under a page. A single line of text.
+    pub footer: Option<String>,
+    pub buttons: Vec<Button>,
+    pub files: Vec<File>,
+}
+
+/// What kind of news a reply is, for surfaces that have colour.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tone {
+    #[default]
+    Neutral,
+    Success,
+    /// A person is needed.
+    Attention,
+    /// Work failed.
+    Failure,
+    /// The command was not carried out. Shown privately wherever that is still possible.
+    Refusal,
+}
+
+/// A part of a reply that starts on a new line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Block {
+    Line(Line),
+    /// Starts a section, with space above it unless it comes first.
+    Heading(String),
+    /// Somebody's own words, line breaks included, set apart so that they cannot pass for ours.
+    Quote(String),
+    /// Text whose spacing matters, such as a shell command.
+    Verbatim(String),
+    /// An empty line.
+    Gap,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Button {
+    pub label: String,
+    /// All that the press needs, in at most 100 characters; unique within its reply.
+    pub id: String,
+    pub style: ButtonStyle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ButtonStyle {
+    Primary,
+    Secondary,
+    Success,
+    Danger,
+}
+
+/// An attachment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    pub name: String,
+    pub text: String,
+}
+
+impl Reply {
+    pub fn new(tone: Tone) -> Self {
+        Self {
+            tone,
+            ..Self::default()
+        }
+    }
+
+    /// A reply of one line.
+    pub fn saying(tone: Tone, line: impl Into<Line>) -> Self {
+        let mut reply = Self::new(tone);
+        reply.line(line);
+        reply
+    }
+
+    pub fn titled(tone: Tone, title: impl Into<String>) -> Self {
+        Self {
+            title: Some(title.into()),
+            ..Self::new(tone)
+        }
+    }
+
+    pub fn line(&mut self, line: impl Into<Line>) {
+        self.blocks.push(Block::Line(line.into()));
+    }
+
+    pub fn heading(&mut self, text: impl Into<String>) {
+        self.blocks.push(Block::Heading(text.into()));
+    }
+
+    pub fn quote(&mut self, text: impl Into<String>) {
+        self.blocks.push(Block::Quote(text.into()));
+    }
+
+    pub fn gap(&mut self) {
+        self.blocks.push(Block::Gap);
+    }
+}

@@ -1,0 +1,91 @@
+//! A reply as plain text that is safe to print on a terminal.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::line::{Line, Span};
+use super::message::{Block, Reply};
+
+/// `text` without the characters that steer a terminal or reorder what is around them. Line breaks stay.
+pub fn printable(text: &str) -> impl Display {
+    fmt::from_fn(move |out| write_printable(out, text, '\n'))
+}
+
+/// As [`printable`], with each line break turned into a space.
+pub fn printable_line(text: &str) -> impl Display {
+    fmt::from_fn(move |out| write_printable(out, text, ' '))
+}
+
+fn write_printable(out: &mut Formatter<'_>, text: &str, line_break: char) -> fmt::Result {
+    let mut written = 0;
+    for (at, found) in text.match_indices(steers_display) {
+        out.write_str(&text[written..at])?;
+        written = at + found.len();
+        match found {
+            "\n" | "\u{2028}" | "\u{2029}" => out.write_char(line_break)?,
+            "\t" => out.write_char('\t')?,
+            _ => {}
+        }
+    }
+    out.write_str(&text[written..])
+}
+
+fn steers_display(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+impl Display for Span {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) | Self::Strong(text) | Self::Code(text) => printable_line(text).fmt(out),
+            Self::Person(text) | Self::Link(text) => printable_line(text).fmt(out),
+            Self::Time(millis) => match Timestamp::from_millisecond(*millis) {
+                Ok(time) => time
+                    .to_zoned_datetime(TimeZone::system())
+                    .strftime("%Y-%m-%d %H:%M %Z")
+                    .fmt(out),
+                Err(_) => write!(out, "{millis} ms after 1970"),
+            },
+        }
+    }
+}
+
+impl Display for Line {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|span| span.fmt(out))
+    }
+}
+
+/// The text of the reply and of its files, every line ended. Buttons are left to the surface.
+impl Display for Reply {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        if let Some(title) = &self.title {
+            writeln!(out, "{}", printable_line(title))?;
+        }
+        for (index, block) in self.blocks.iter().enumerate() {
+            match block {
+                Block::Line(line) => writeln!(out, "{line}")?,
+                Block::Heading(text) if index == 0 => writeln!(out, "{}", printable_line(text))?,
+                Block::Heading(text) => writeln!(out, "\n{}", printable_line(text))?,
+                Block::Quote(text) => write_indented(out, "> ", text)?,
+                Block::Verbatim(text) => write_indented(out, "    ", text)?,
+                Block::Gap => writeln!(out)?,
+            }
+        }
+        for file in &self.files {
+            writeln!(out, "\n{}", printable_line(&file.name))?;
+            write_indented(out, "    ", &file.text)?;
+        }
+        match &self.footer {
+            Some(footer) => writeln!(out, "\n{}", printable_line(footer)),
+            None => Ok(()),
+        }
+    }
+}
+
+fn write_indented(out: &mut Formatter<'_>, indent: &str, text: &str) -> fmt::Result {
+    text.lines()
+        .try_for_each(|line| writeln!(out, "{indent}{}", printable_line(line)))
+}

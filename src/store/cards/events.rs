@@ -1,0 +1,143 @@
+//! The event log, read by card for its history and by cursor for everything that follows the board.
+
+use rusqlite::params;
+
+use crate::model::{BoardId, Card, ChatId, Event, EventKind, LoggedEvent, Result, new_id};
+use crate::store::engine::{Columns, Tx, WriteTx};
+
+/// The columns that [`read_event`] reads, followed by the rest of a query.
+macro_rules! select_event {
+    ($rest:literal) => {
+        concat!(
+            "SELECT events.id, kind, at, from_status, to_status, events.session_key, events.run_id, actor_id,
+                    actor_name, detail",
+            $rest
+        )
+    };
+}
+
+fn read_event(columns: &mut Columns) -> rusqlite::Result<Event> {
+    Ok(Event {
+        id: columns.next()?,
+        kind: columns.next()?,
+        at: columns.next()?,
+        from_status: columns.next()?,
+        to_status: columns.next()?,
+        session_key: columns.next()?,
+        run_id: columns.next()?,
+        actor: columns.actor()?,
+        detail: columns.next()?,
+    })
+}
+
+impl Tx<'_> {
+    /// The card's newest `limit` events, after leaving out the newest `skip`, oldest first.
+    pub fn events(&self, card: &Card, skip: u32, limit: u32) -> Result<Vec<Event>> {
+        let sql = select_event!(" FROM events WHERE card = ? ORDER BY sequence DESC LIMIT ? OFFSET ?");
+        let mut events = self.all(sql, params![card.row, limit, skip], read_event)?;
+        events.reverse();
+        Ok(events)
+    }
+
+    /// The summary or reason with which the card came to its column, if that was within its last 200 events.
+    pub fn reason_for_status(&self, card: &Card) -> Result<Option<String>> {
+        let sql = "SELECT detail FROM (SELECT * FROM events WHERE card = ? ORDER BY sequence DESC LIMIT 200)
+                   WHERE from_status <> to_status ORDER BY sequence DESC LIMIT 1";
+        Ok(self.one(sql, [card.row], |columns| columns.next())?.flatten())
+    }
+
+    /// The end of the log: a cursor from which only later events are read.
+    pub fn last_event(&self) -> Result<i64> {
+        Ok(self.number("SELECT max(sequence) FROM events", [])?.unwrap_or(0))
+    }
+
+    /// Up to `limit` events after `cursor`, in order. Fewer than `limit` means that the log was read to its end.
+    pub fn events_after(&self, cursor: i64, limit: u32) -> Result<Vec<LoggedEvent>> {
+        let sql = select_event!(
+            ", sequence, cards.id, events.board, origin, imported FROM events LEFT JOIN cards ON row = card
+             WHERE sequence > ?1 AND (?2 IS NULL OR events.board = ?2) ORDER BY sequence LIMIT ?3"
+        );
+        self.all(sql, params![cursor, self.grant().scope(None)?, limit], |columns| {
+            Ok(LoggedEvent {
+                event: read_event(columns)?,
+                sequence: columns.next()?,
+                card: columns.next()?,
+                board: columns.next()?,
+                origin: columns.next()?,
+                imported: columns.next()?,
+            })
+        })
+    }
+}
+
+impl WriteTx<'_> {
+    /// An event of `kind` that happens now, by this transaction's actor, in the card's session and run.
+    pub fn new_event(&self, card: &Card, kind: EventKind) -> Event {
+        Event {
+            id: new_id(),
+            kind,
+            at: self.now(),
+            from_status: None,
+            to_status: None,
+            session_key: card.session().map(str::to_owned),
+            run_id: card.run().map(str::to_owned),
+            actor: Some(self.grant().actor().clone()),
+            detail: None,
+        }
+    }
+
+    /// Logs `event`. The caller counts it in the card's tally.
+    pub fn log_event(&self, card: &Card, event: &Event) -> Result<()> {
+        self.insert_event(Some(card.row), &card.board, event, self.grant().origin(), false)
+    }
+
+    /// As [`Self::log_event`], for history that happened elsewhere and is news to nobody.
+    pub fn log_imported_event(&self, card: &Card, event: &Event) -> Result<()> {
+        self.insert_event(Some(card.row), &card.board, event, None, true)
+    }
+
+    /// If the card's last event is a heartbeat, moves it to now and says so: a long run must not bury its history.
+    pub fn extend_heartbeat(&self, card: &Card) -> Result<bool> {
+        let sql =
+            "UPDATE events SET at = ? WHERE kind = ? AND sequence = (SELECT max(sequence) FROM events WHERE card = ?)";
+        Ok(self.run(sql, params![self.now(), EventKind::Heartbeat, card.row])? > 0)
+    }
+
+    pub(crate) fn log_deletion(&self, card: &Card) -> Result<()> {
+        let event = Event {
+            detail: Some(card.id.to_string()),
+            ..self.new_event(card, EventKind::Deleted)
+        };
+        self.insert_event(None, &card.board, &event, self.grant().origin(), false)
+    }
+
+    fn insert_event(
+        &self,
+        card: Option<i64>,
+        board: &BoardId,
+        event: &Event,
+        origin: Option<&ChatId>,
+        imported: bool,
+    ) -> Result<()> {
+        let sql = "INSERT INTO events (card, board, id, kind, at, from_status, to_status, session_key, run_id,
+                                       actor_id, actor_name, origin, imported, detail)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let values = params![
+            card,
+            board,
+            event.id,
+            event.kind,
+            event.at,
+            event.from_status,
+            event.to_status,
+            event.session_key,
+            event.run_id,
+            event.actor.as_ref().map(|actor| &actor.id),
+            event.actor.as_ref().map(|actor| &actor.name),
+            origin,
+            imported,
+            event.detail,
+        ];
+        self.run(sql, values).map(drop)
+    }
+}

@@ -1,0 +1,69 @@
+//! Which board each channel was bound to from chat.
+
+use rusqlite::{Connection, OptionalExtension, params};
+
+use crate::auth::{Gate, Policy};
+use crate::model::{Access, BoardId, ChatId, Millis, Result};
+use crate::store::engine::{Store, Tx, WriteTx};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Binding {
+    pub channel: ChatId,
+    pub board: BoardId,
+    pub bound_at: Millis,
+    /// The end of the event log when it was bound: nothing up to here is news to the channel.
+    pub after_event: i64,
+}
+
+/// For the gate, which must know this before there is any grant.
+pub(crate) fn board_of(connection: &Connection, channel: &ChatId) -> Result<Option<BoardId>> {
+    let mut statement = connection.prepare_cached("SELECT board FROM bindings WHERE channel = ?")?;
+    Ok(statement.query_row([channel], |row| row.get(0)).optional()?)
+}
+
+impl Tx<'_> {
+    pub fn bindings(&self) -> Result<Vec<Binding>> {
+        let sql = "SELECT channel, board, bound_at, after_event FROM bindings WHERE ?1 IS NULL OR board = ?1";
+        self.all(sql, [self.grant().scope(None)?], |columns| {
+            Ok(Binding {
+                channel: columns.next()?,
+                board: columns.next()?,
+                bound_at: columns.next()?,
+                after_event: columns.next()?,
+            })
+        })
+    }
+}
+
+impl WriteTx<'_> {
+    /// Returns the board that the channel had before.
+    pub fn bind(&self, channel: &ChatId, board: &BoardId) -> Result<Option<BoardId>> {
+        self.grant().require(Access::Owner)?;
+        let before = board_of(self.connection, channel)?;
+        if before.as_ref() != Some(board) {
+            let sql = "INSERT OR REPLACE INTO bindings (channel, board, bound_at, after_event) VALUES (?, ?, ?, ?)";
+            self.run(sql, params![channel, board, self.now(), self.last_event()?])?;
+        }
+        Ok(before)
+    }
+
+    /// Returns the board that the channel had.
+    pub fn unbind(&self, channel: &ChatId) -> Result<Option<BoardId>> {
+        self.grant().require(Access::Owner)?;
+        self.one(
+            "DELETE FROM bindings WHERE channel = ? RETURNING board",
+            [channel],
+            |columns| columns.next(),
+        )
+    }
+}
+
+impl Store {
+    /// The gate to this store, which knows the channels bound in it.
+    pub fn gate(&self, policy: Policy) -> Gate {
+        let store = self.clone();
+        Gate::new(policy, move |channel| {
+            store.with_connection(|connection| board_of(connection, channel))
+        })
+    }
+}

@@ -1,0 +1,39 @@
+//! Who follows a card. A reader may choose this for themselves, since it changes nothing on the board.
+
+use rusqlite::params;
+
+use crate::auth::Grant;
+use crate::model::{Card, CardId, ChatId, Error, Result};
+use crate::store::engine::{Store, Tx};
+
+/// As many as one notice can ping.
+pub const MOST_FOLLOWERS: usize = 50;
+
+impl Tx<'_> {
+    pub fn followers(&self, card: &Card) -> Result<Vec<ChatId>> {
+        self.all("SELECT person FROM followers WHERE card = ?", [card.row], |columns| {
+            columns.next()
+        })
+    }
+}
+
+impl Store {
+    pub async fn set_following(&self, grant: &Grant, id: CardId, person: ChatId, following: bool) -> Result<Card> {
+        self.write_for_reader(grant, move |tx| {
+            let card = tx.card(&id)?;
+            let sql = if following {
+                "INSERT OR IGNORE INTO followers (card, person) VALUES (?, ?)"
+            } else {
+                "DELETE FROM followers WHERE card = ? AND person = ?"
+            };
+            tx.run(sql, params![card.row, person])?;
+            if following && tx.followers(&card)?.len() > MOST_FOLLOWERS {
+                return Err(Error::refused(format!(
+                    "A card takes at most {MOST_FOLLOWERS} followers."
+                )));
+            }
+            Ok(card)
+        })
+        .await
+    }
+}

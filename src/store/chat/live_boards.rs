@@ -1,0 +1,79 @@
+//! The live board of each channel that has asked for one.
+
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use super::places::Posted;
+use crate::model::{BoardId, ChatId, Millis, Result, new_id};
+use crate::store::engine::{Json, Tx, WriteTx};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LiveBoard {
+    pub board: BoardId,
+    /// Names the message that should be up. Another one asks for a new message.
+    pub edition: String,
+    pub asked_at: Millis,
+    /// This edition's message, once it is posted.
+    pub posted: Option<Posted>,
+    /// An earlier edition's message, to be taken down.
+    pub replaces: Option<Posted>,
+    pub is_pinned: bool,
+    /// It stands in for one that somebody deleted.
+    pub is_restored: bool,
+}
+
+impl LiveBoard {
+    pub fn new(board: BoardId, now: Millis) -> Self {
+        let edition = new_id();
+        Self {
+            board,
+            edition,
+            asked_at: now,
+            posted: None,
+            replaces: None,
+            is_pinned: false,
+            is_restored: false,
+        }
+    }
+}
+
+impl Tx<'_> {
+    pub fn live_boards(&self) -> Result<Vec<(ChatId, LiveBoard)>> {
+        let sql = "SELECT channel, state FROM live_boards";
+        let mut all: Vec<(ChatId, LiveBoard)> = self.all(sql, [], |columns| Ok((columns.next()?, columns.json()?)))?;
+        all.retain(|(_, live)| self.grant().sees(&live.board));
+        Ok(all)
+    }
+}
+
+impl WriteTx<'_> {
+    /// Asks for a new live board in `channel`, in place of any that it has.
+    pub fn ask_for_live_board(&self, channel: &ChatId, board: BoardId) -> Result<()> {
+        let sql = "SELECT state FROM live_boards WHERE channel = ?";
+        let before: Option<LiveBoard> = self.one(sql, [channel], |columns| columns.json())?;
+        let replaces = before.and_then(|before| before.posted.or(before.replaces));
+        let live = LiveBoard {
+            replaces,
+            ..LiveBoard::new(board, self.now())
+        };
+        self.run(
+            "INSERT OR REPLACE INTO live_boards VALUES (?, ?)",
+            params![channel, Json(live)],
+        )
+        .map(drop)
+    }
+
+    /// Replaces or, with `None`, removes the record of `edition`. Does nothing once another is wanted.
+    pub fn update_live_board(&self, channel: &ChatId, edition: &str, live: Option<&LiveBoard>) -> Result<()> {
+        match live {
+            Some(live) => {
+                let sql = "UPDATE live_boards SET state = ? WHERE channel = ? AND state ->> 'edition' = ?";
+                self.run(sql, params![Json(live), channel, edition]).map(drop)
+            }
+            None => {
+                let sql = "DELETE FROM live_boards WHERE channel = ? AND state ->> 'edition' = ?";
+                self.run(sql, params![channel, edition]).map(drop)
+            }
+        }
+    }
+}

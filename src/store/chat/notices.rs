@@ -1,0 +1,137 @@
+//! The notices that each destination in chat is owed.
+
+use rusqlite::params;
+
+use super::places::{Destination, Posted};
+use crate::model::{Access, Card, CardId, Millis, Result, Status};
+use crate::store::engine::{Json, Tx, WriteTx};
+
+/// A notice that has not been posted, or whose message lacks later facts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DueNotice {
+    pub event: i64,
+    pub event_id: String,
+    pub card: CardId,
+    /// The status that the card moved to, if that is the news.
+    pub status: Option<Status>,
+    pub queued_at: Millis,
+    pub digest: Option<String>,
+    pub posted: Option<Posted>,
+}
+
+/// What one destination has not been told.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Backlog {
+    pub destination: Destination,
+    pub notices: u64,
+    pub oldest: Millis,
+    /// Why the last try failed. Absent if there has been none.
+    pub problem: Option<String>,
+}
+
+impl Tx<'_> {
+    /// The last event that has been considered for notices. `None` until a bot has run.
+    pub fn notice_cursor(&self) -> Result<Option<i64>> {
+        self.number("SELECT after_event FROM notice_cursor", [])
+    }
+
+    pub fn destinations_with_due_notices(&self) -> Result<Vec<Destination>> {
+        self.grant().require(Access::Owner)?;
+        let sql = "SELECT DISTINCT destination FROM notices INDEXED BY notices_due WHERE shown < wanted";
+        self.all(sql, [], |columns| columns.json())
+    }
+
+    /// Oldest first.
+    pub fn due_notices(&self, destination: &Destination, limit: u32) -> Result<Vec<DueNotice>> {
+        self.grant().require(Access::Owner)?;
+        let sql = "SELECT event, events.id, cards.id, to_status, queued_at, digest, posted
+                   FROM notices INDEXED BY notices_due JOIN events ON sequence = event JOIN cards ON row = notices.card
+                   WHERE destination = ? AND shown < wanted ORDER BY event LIMIT ?";
+        self.all(sql, params![Json(destination), limit], |columns| {
+            Ok(DueNotice {
+                event: columns.next()?,
+                event_id: columns.next()?,
+                card: columns.next()?,
+                status: columns.next()?,
+                queued_at: columns.next()?,
+                digest: columns.next()?,
+                posted: columns.sparse()?,
+            })
+        })
+    }
+
+    /// Whether a message about `card` is waiting to be sent or could still be added to.
+    pub fn has_notices(&self, card: &Card) -> Result<bool> {
+        Ok(self
+            .number("SELECT 1 FROM notices WHERE card = ?", [card.row])?
+            .is_some())
+    }
+
+    /// For `doctor`.
+    pub fn undelivered_notices(&self) -> Result<Vec<Backlog>> {
+        self.grant().require(Access::Owner)?;
+        let sql = "SELECT destination, count(*), min(queued_at), max(problem) FROM notices
+                   WHERE shown < wanted AND posted IS NULL GROUP BY destination";
+        self.all(sql, [], |columns| {
+            Ok(Backlog {
+                destination: columns.json()?,
+                notices: columns.next::<i64>()?.unsigned_abs(),
+                oldest: columns.next()?,
+                problem: columns.next()?,
+            })
+        })
+    }
+}
+
+impl WriteTx<'_> {
+    pub fn set_notice_cursor(&self, after_event: i64) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO notice_cursor VALUES (0, ?)", [after_event])
+            .map(drop)
+    }
+
+    /// Does nothing if the event's card has been deleted since it was read.
+    pub fn queue_notice(&self, destination: &Destination, event: i64) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO notices (destination, event, card, queued_at, wanted)
+                   SELECT ?, sequence, card, ?, sequence FROM events WHERE sequence = ?";
+        self.run(sql, params![Json(destination), self.now(), event]).map(drop)
+    }
+
+    /// Marks the notices about the same card and run as `event` as lacking what that event brought.
+    pub fn want_late_facts(&self, event: i64) -> Result<()> {
+        let sql = "UPDATE notices SET wanted = late.sequence FROM events AS late, events AS told
+                   WHERE late.sequence = ? AND notices.card = late.card AND told.sequence = notices.event
+                     AND told.run_id = late.run_id AND wanted < late.sequence";
+        self.run(sql, [event]).map(drop)
+    }
+
+    pub fn join_digest(&self, destination: &Destination, event: i64, digest: &str) -> Result<()> {
+        let sql = "UPDATE notices SET digest = ? WHERE destination = ? AND event = ?";
+        self.run(sql, params![digest, Json(destination), event]).map(drop)
+    }
+
+    /// Records that `posted` shows the log up to `shown`, and keeps it for later facts.
+    pub fn notice_shown(&self, destination: &Destination, event: i64, posted: &Posted, shown: i64) -> Result<()> {
+        let sql = "UPDATE notices SET posted = ?, shown = ?, problem = NULL WHERE destination = ? AND event = ?";
+        self.run(sql, params![Json(posted), shown, Json(destination), event])
+            .map(drop)
+    }
+
+    pub fn close_notice(&self, destination: &Destination, event: i64) -> Result<()> {
+        let sql = "DELETE FROM notices WHERE destination = ? AND event = ?";
+        self.run(sql, params![Json(destination), event]).map(drop)
+    }
+
+    pub fn note_notice_problem(&self, destination: &Destination, event: i64, problem: &str) -> Result<()> {
+        let sql = "UPDATE notices SET problem = ?1 WHERE destination = ?2 AND event = ?3 AND problem IS NOT ?1";
+        self.run(sql, params![problem, Json(destination), event]).map(drop)
+    }
+
+    /// Stops keeping the messages posted for notices from before `instant`.
+    pub fn forget_posted_notices(&self, instant: Millis) -> Result<()> {
+        self.run(
+            "DELETE FROM notices WHERE posted IS NOT NULL AND queued_at < ?",
+            [instant],
+        )
+        .map(drop)
+    }
+}

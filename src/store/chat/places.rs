@@ -1,0 +1,59 @@
+//! Where in chat a message goes or went, and which channels the config bound since when.
+
+use std::fmt::{self, Display};
+
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{BoardId, ChatId, Result};
+use crate::store::engine::{Tx, WriteTx};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Destination {
+    Channel(ChatId),
+    /// By direct message.
+    Person(ChatId),
+}
+
+impl Display for Destination {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Channel(channel) => write!(out, "channel {channel}"),
+            Self::Person(person) => write!(out, "the DMs of {person}"),
+        }
+    }
+}
+
+/// A message of ours.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Posted {
+    pub channel: ChatId,
+    pub id: ChatId,
+}
+
+impl Tx<'_> {
+    /// The end of the event log when the config first bound `channel` to `board`.
+    pub fn configured_since(&self, channel: &ChatId, board: &BoardId) -> Result<Option<i64>> {
+        let sql = "SELECT after_event FROM configured_channels WHERE channel = ? AND board = ?";
+        self.number(sql, params![channel, board])
+    }
+}
+
+impl WriteTx<'_> {
+    /// Records the channels that the config binds now. To a new one, nothing up to `after_event` is news.
+    pub fn set_configured_channels(&self, channels: &[(ChatId, BoardId)], after_event: i64) -> Result<()> {
+        let sql = "SELECT channel, board FROM configured_channels";
+        let known: Vec<(ChatId, BoardId)> = self.all(sql, [], |columns| Ok((columns.next()?, columns.next()?)))?;
+        for (channel, _) in known.iter().filter(|binding| !channels.contains(binding)) {
+            self.run("DELETE FROM configured_channels WHERE channel = ?", [channel])?;
+        }
+        for (channel, board) in channels {
+            self.run(
+                "INSERT OR IGNORE INTO configured_channels VALUES (?, ?, ?)",
+                params![channel, board, after_event],
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,42 @@
+//! The thread that a card has in each channel, kept so that its next attempt reports in the same one.
+
+use rusqlite::params;
+
+use super::places::Posted;
+use crate::model::{Access, Card, CardId, ChatId, Result};
+use crate::store::engine::{Json, Tx, WriteTx};
+
+impl Tx<'_> {
+    pub fn thread_of(&self, card: &Card, channel: &ChatId) -> Result<Option<ChatId>> {
+        let sql = "SELECT thread FROM card_threads WHERE card = ? AND channel = ?";
+        self.one(sql, params![card.row, channel], |columns| columns.next())
+    }
+
+    /// The progress messages that still say that their card is running.
+    pub fn open_progress(&self) -> Result<Vec<(CardId, Posted)>> {
+        self.grant().require(Access::Owner)?;
+        let sql = "SELECT id, progress FROM card_threads CROSS JOIN cards ON row = card WHERE progress IS NOT NULL";
+        self.all(sql, [], |columns| Ok((columns.next()?, columns.json()?)))
+    }
+}
+
+impl WriteTx<'_> {
+    pub fn open_progress_in(&self, card: &Card, channel: &ChatId, progress: &Posted) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO card_threads VALUES (?, ?, ?, ?)";
+        self.run(sql, params![card.row, channel, progress.channel, Json(progress)])
+            .map(drop)
+    }
+
+    pub fn close_progress(&self, progress: &Posted) -> Result<()> {
+        self.run(
+            "UPDATE card_threads SET progress = NULL WHERE progress = ?",
+            [Json(progress)],
+        )
+        .map(drop)
+    }
+
+    /// Returns whether this is the first time.
+    pub fn mark_threadless(&self, channel: &ChatId) -> Result<bool> {
+        Ok(self.run("INSERT OR IGNORE INTO threadless_channels VALUES (?)", [channel])? > 0)
+    }
+}

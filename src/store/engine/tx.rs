@@ -1,0 +1,145 @@
+//! A transaction, with the grant that it acts under and the instant at which it happens.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+
+use rusqlite::{Connection, OptionalExtension, Params};
+
+use super::columns::Columns;
+use crate::auth::{Grant, Reach};
+use crate::model::{Access, BoardId, Card, Claim, Error, KeyHash, Millis, Result};
+
+pub struct Tx<'a> {
+    pub(crate) connection: &'a Connection,
+    grant: Cow<'a, Grant>,
+    now: Millis,
+    /// For a worker, the row of its card. Found once, so that a worker can read the result of finishing it.
+    claimed: Option<i64>,
+}
+
+/// A transaction that may write. Only the writer thread has one.
+pub struct WriteTx<'a>(Tx<'a>);
+
+impl<'a> Tx<'a> {
+    pub(crate) fn new(connection: &'a Connection, grant: &'a Grant, now: Millis) -> Result<Self> {
+        let mut tx = Self {
+            connection,
+            grant: Cow::Borrowed(grant),
+            now,
+            claimed: None,
+        };
+        if let Reach::Claim(key) = grant.reach() {
+            let (row, owner) = live_claim_of(&tx, key)?;
+            tx.claimed = Some(row);
+            tx.grant = Cow::Owned(grant.as_claim_owner(&owner));
+        }
+        Ok(tx)
+    }
+
+    pub fn grant(&self) -> &Grant {
+        &self.grant
+    }
+
+    pub fn now(&self) -> Millis {
+        self.now
+    }
+
+    /// The card of the worker that this transaction acts for.
+    pub fn claimed_card(&self) -> Result<Option<Card>> {
+        self.claimed.map(|row| self.card_at(row)).transpose()
+    }
+
+    pub fn is_worker(&self) -> bool {
+        self.claimed.is_some()
+    }
+
+    /// Whether a worker's transaction is about a card other than the worker's own.
+    pub fn is_others(&self, card: &Card) -> bool {
+        self.claimed.is_some_and(|own| own != card.row)
+    }
+
+    pub(crate) fn reaches(&self, row: i64, board: &BoardId) -> Result<bool> {
+        match self.claimed {
+            Some(own) => Ok(own == row || self.depends(own, row)? || self.depends(row, own)?),
+            None => Ok(self.grant.sees(board)),
+        }
+    }
+
+    pub(crate) fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&mut Columns) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self
+            .connection
+            .prepare_cached(sql)?
+            .query_row(params, |row| read(&mut Columns::new(row)))
+            .optional()?)
+    }
+
+    pub(crate) fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut read: impl FnMut(&mut Columns) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        let rows = statement.query_map(params, |row| read(&mut Columns::new(row)))?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// As [`Self::all`], for more rows than should be held at once.
+    pub(crate) fn each<T, E: From<Error>>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut read: impl FnMut(&mut Columns) -> rusqlite::Result<T>,
+        mut visit: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut statement = self.connection.prepare_cached(sql).map_err(Error::from)?;
+        let mut rows = statement
+            .query_map(params, |row| read(&mut Columns::new(row)))
+            .map_err(Error::from)?;
+        rows.try_for_each(|row| visit(row.map_err(Error::from)?))
+    }
+
+    /// The first column of the first row, unless there is none or it is null.
+    pub(crate) fn number(&self, sql: &str, params: impl Params) -> Result<Option<i64>> {
+        Ok(self.one(sql, params, |columns| columns.next())?.flatten())
+    }
+}
+
+impl<'a> WriteTx<'a> {
+    pub(crate) fn new(connection: &'a Connection, grant: &'a Grant, now: Millis) -> Result<Self> {
+        Tx::new(connection, grant, now).map(Self)
+    }
+
+    /// The number of rows changed.
+    pub(crate) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+    }
+}
+
+impl<'a> Deref for WriteTx<'a> {
+    type Target = Tx<'a>;
+
+    fn deref(&self) -> &Tx<'a> {
+        &self.0
+    }
+}
+
+/// The row of the card that a generated key claims now, and the claim's owner.
+fn live_claim_of(tx: &Tx, key: &KeyHash) -> Result<(i64, String)> {
+    let sql = "SELECT row, claim FROM claim_keys JOIN cards ON row = card
+               WHERE hash = ? AND generated AND claim IS NOT NULL AND archived_at IS NULL";
+    match tx.one(sql, [&key.0[..]], |columns| {
+        Ok((columns.next()?, columns.json::<Claim>()?))
+    })? {
+        Some((row, claim)) if claim.is_live(tx.now()) => Ok((row, claim.owner_id)),
+        _ => Err(Error::denied(
+            Access::Write,
+            "This claim key is not valid: its claim has ended, or never was.",
+        )),
+    }
+}

@@ -1,0 +1,159 @@
+//! Finding cards by something other than their whole id. Each lookup has an index of its own.
+
+use rusqlite::params;
+
+use super::pages::Total;
+use crate::model::{BoardId, Card, Error, Millis, Result, Summary, shorten};
+use crate::store::cards::{read_card, select_card};
+use crate::store::engine::Tx;
+
+/// Counting stops here, so that a one-letter prefix costs the same on any board.
+const MATCHES_COUNTED: usize = 100;
+/// Of the cards that share one task, run or session, only the last changed are found.
+const MOST_LINKED: i64 = 50;
+
+impl Tx<'_> {
+    /// The one card whose id is, or starts with, `prefix`. Letter case counts.
+    pub fn card_by_prefix(&self, prefix: &str) -> Result<Card> {
+        let rows = self.rows_by_prefix(prefix, MATCHES_COUNTED + 1)?;
+        let first = rows
+            .first()
+            .filter(|_| !prefix.is_empty())
+            .ok_or_else(|| Error::not_found("Card", prefix))?;
+        let first = self.card_at(*first)?;
+        let matches = match rows.len() {
+            count if count == 1 || first.id.as_str() == prefix => return Ok(first),
+            count if count > MATCHES_COUNTED => format!("over {MATCHES_COUNTED}"),
+            count => count.to_string(),
+        };
+        Err(Error::invalid(format!(
+            "Ambiguous card id prefix: {} ({matches} matches)",
+            shorten(prefix, 40)
+        )))
+    }
+
+    pub fn summaries_by_prefix(&self, prefix: &str, limit: usize) -> Result<Vec<Summary>> {
+        self.rows_by_prefix(prefix, limit)?
+            .into_iter()
+            .map(|row| self.summary_at(row))
+            .collect()
+    }
+
+    fn rows_by_prefix(&self, prefix: &str, limit: usize) -> Result<Vec<i64>> {
+        let (end, limit) = (format!("{prefix}{}", char::MAX), limit as i64);
+        match self.grant().scope(None)? {
+            Some(board) => self.all(
+                "SELECT row FROM cards WHERE board = ? AND id >= ? AND id < ? ORDER BY id LIMIT ?",
+                params![board, prefix, end, limit],
+                |columns| columns.next(),
+            ),
+            None => self.all(
+                "SELECT row FROM cards WHERE id >= ? AND id < ? ORDER BY id LIMIT ?",
+                params![prefix, end, limit],
+                |columns| columns.next(),
+            ),
+        }
+    }
+
+    pub fn card_by_idempotency_key(&self, key: &str, board: &BoardId, tenant: Option<&str>) -> Result<Option<Card>> {
+        let sql = select_card!(
+            "INDEXED BY cards_by_idempotency_key WHERE idempotency_key = ? AND board = ? AND tenant IS ? LIMIT 1"
+        );
+        self.if_reached(self.one(sql, params![key, board, tenant], read_card)?)
+    }
+
+    /// The card linked to a session: the last changed, and an archived one only if there is no other.
+    pub fn card_by_session(&self, session_key: &str) -> Result<Option<Card>> {
+        let sql = select_card!("WHERE session = ? ORDER BY archived_at IS NOT NULL, updated_at DESC LIMIT 1");
+        self.if_reached(self.one(sql, [session_key], read_card)?)
+    }
+
+    pub fn cards_of_task(&self, task_id: &str) -> Result<Vec<Card>> {
+        self.linked(
+            select_card!("INDEXED BY cards_by_task WHERE task_id = ? ORDER BY updated_at DESC LIMIT ?"),
+            task_id,
+        )
+    }
+
+    pub fn cards_of_run(&self, run_id: &str) -> Result<Vec<Card>> {
+        let sql = select_card!(
+            "INDEXED BY cards_by_run
+             WHERE coalesce(run_id, execution ->> 'runId') = ? AND (run_id IS NOT NULL OR execution IS NOT NULL)
+             ORDER BY updated_at DESC LIMIT ?"
+        );
+        self.linked(sql, run_id)
+    }
+
+    pub fn cards_of_session(&self, key: &str) -> Result<Vec<Card>> {
+        self.linked(
+            select_card!("INDEXED BY cards_by_session WHERE session = ? ORDER BY updated_at DESC LIMIT ?"),
+            key,
+        )
+    }
+
+    fn linked(&self, sql: &str, name: &str) -> Result<Vec<Card>> {
+        let mut cards = self.all(sql, params![name, MOST_LINKED], read_card)?;
+        cards.retain(|card| self.grant().sees(&card.board));
+        Ok(cards)
+    }
+
+    /// Up to `limit` cards of `board` that a dispatch pass has something to do for.
+    pub fn due_cards(&self, board: &BoardId, limit: usize) -> Result<Vec<Card>> {
+        self.grant().scope(Some(board))?;
+        let sql = select_card!("WHERE board = ? AND due_at <= ? ORDER BY due_at LIMIT ?");
+        self.all(sql, params![board, self.now(), limit as i64], read_card)
+    }
+
+    /// When a pass next has something to do on `board`. It may be in the past.
+    pub fn next_due_at(&self, board: &BoardId) -> Result<Option<Millis>> {
+        self.grant().scope(Some(board))?;
+        self.number(
+            "SELECT due_at FROM cards WHERE board = ? AND due_at IS NOT NULL ORDER BY due_at LIMIT 1",
+            [board],
+        )
+    }
+
+    /// Up to `limit` cards of `board` that have findings now, those that arose with the passing of time first.
+    pub fn cards_with_findings(&self, board: &BoardId, limit: usize) -> Result<Vec<Card>> {
+        self.grant().scope(Some(board))?;
+        let sql = select_card!("WHERE board = ? AND finding_at <= ? ORDER BY finding_at DESC, row DESC LIMIT ?");
+        self.all(
+            sql,
+            params![board, self.now(), i64::try_from(limit).unwrap_or(i64::MAX)],
+            read_card,
+        )
+    }
+
+    /// How many cards of `board` have findings now, counting no further than `limit`.
+    pub fn count_with_findings(&self, board: &BoardId, limit: u32) -> Result<Total> {
+        self.grant().scope(Some(board))?;
+        let sql = "SELECT count(*) FROM (SELECT 1 FROM cards WHERE board = ? AND finding_at <= ? LIMIT ? + 1)";
+        let count = self
+            .number(sql, params![board, self.now(), limit])?
+            .unwrap_or(0)
+            .unsigned_abs();
+        Ok(Total {
+            count: count.min(limit.into()),
+            exact: count <= limit.into(),
+        })
+    }
+
+    /// The cards of `board` that hold findings from an earlier refresh. This reads the whole board.
+    pub fn cards_with_stored_findings(&self, board: &BoardId) -> Result<Vec<Card>> {
+        self.grant().scope(Some(board))?;
+        let sql = select_card!("INDEXED BY cards_with_stored_findings WHERE board = ? AND diagnostics IS NOT NULL");
+        self.all(sql, [board], read_card)
+    }
+
+    /// What the agent of `card` last finished on the same board, newest first. A worker is shown none.
+    pub fn recently_done_beside(&self, card: &Card, limit: u32) -> Result<Vec<Card>> {
+        if !self.grant().sees(&card.board) {
+            return Ok(Vec::new());
+        }
+        let sql = select_card!(
+            "INDEXED BY cards_done_by_agent WHERE agent_id = ? AND board = ? AND status = 'done' AND row <> ?
+             ORDER BY updated_at DESC LIMIT ?"
+        );
+        self.all(sql, params![card.agent_id, card.board, card.row, limit], read_card)
+    }
+}

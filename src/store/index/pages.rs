@@ -1,0 +1,302 @@
+//! Lists, a page at a time. A cursor names a place in the order, so a deep page costs what the first does.
+
+use std::fmt;
+use std::str::FromStr;
+
+use rusqlite::params;
+
+use super::lists::{Assignee, Lane, Shelf, Tag};
+use crate::model::{BoardId, Card, Error, Millis, Priority, Result, Status, Summary};
+use crate::store::engine::Tx;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Filter {
+    /// `None` is every board within reach.
+    pub board: Option<BoardId>,
+    pub status: Option<Status>,
+    pub priority: Option<Priority>,
+    /// [`Assignee::Nobody`] cannot be combined with a tag.
+    pub assignee: Option<Assignee>,
+    pub tag: Option<Tag>,
+    /// Words that must all occur in the title or the notes.
+    pub search: Option<String>,
+    pub include_archived: bool,
+}
+
+impl Filter {
+    /// Every card of `board`, or of all boards, archived or not.
+    pub fn everything(board: Option<BoardId>) -> Self {
+        Self {
+            board,
+            include_archived: true,
+            ..Self::default()
+        }
+    }
+}
+
+/// Within either order, ties go by position and then by age.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// What needs a person first, then by priority; archived cards last. Among ready cards, the order of dispatch.
+    Attention,
+    /// By column, as OpenClaw lists cards.
+    Columns,
+}
+
+impl Order {
+    pub(super) fn rank(self, lane: Lane) -> u8 {
+        match self {
+            Self::Columns => lane.status as u8,
+            Self::Attention => {
+                let attention = Status::BY_ATTENTION
+                    .iter()
+                    .take_while(|&&status| status != lane.status)
+                    .count() as u8;
+                u8::from(lane.archived) << 6 | attention << 2 | (Priority::Urgent as u8 - lane.priority as u8)
+            }
+        }
+    }
+}
+
+/// A card's place in an order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key {
+    pub(super) rank: u8,
+    pub(super) position: i64,
+    pub(super) created_at: Millis,
+    pub(super) row: i64,
+}
+
+/// Where a page starts. As text it is short, and safe in a URL or a button's id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cursor {
+    /// The page is the one that ends just before `key`, not the one that starts just after it.
+    pub(super) backward: bool,
+    pub(super) key: Key,
+}
+
+impl Cursor {
+    /// Where the cards that follow `card` start, in [`Order::Columns`].
+    pub fn below(card: &Card) -> Self {
+        let rank = Order::Columns.rank(Lane::of(card));
+        Self {
+            backward: false,
+            key: Key {
+                rank,
+                position: card.position,
+                created_at: card.created_at,
+                row: card.row,
+            },
+        }
+    }
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Key {
+            rank,
+            position,
+            created_at,
+            row,
+        } = self.key;
+        write!(
+            f,
+            "{}{rank:x}.{position:x}.{created_at:x}.{row:x}",
+            if self.backward { 'p' } else { 'n' }
+        )
+    }
+}
+
+impl FromStr for Cursor {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let parse = || {
+            let mut numbers = text.strip_prefix(['n', 'p'])?.split('.');
+            let mut next = || u64::from_str_radix(numbers.next()?, 16).ok().map(u64::cast_signed);
+            let key = Key {
+                rank: next()?.try_into().ok()?,
+                position: next()?,
+                created_at: next()?,
+                row: next()?,
+            };
+            numbers.next().is_none().then_some(Self {
+                backward: text.starts_with('p'),
+                key,
+            })
+        };
+        parse().ok_or_else(|| Error::invalid("that is not a cursor from an earlier page"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Total {
+    pub count: u64,
+    /// If not, counting stopped early and there may be more.
+    pub exact: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub total: Total,
+    pub previous: Option<Cursor>,
+    pub next: Option<Cursor>,
+}
+
+impl Page<Key> {
+    /// The page made of `keys`, which were read away from `cursor` and hold one more than `limit` if there are more.
+    pub(super) fn of(mut keys: Vec<Key>, cursor: Option<Cursor>, limit: usize, total: Total) -> Self {
+        let more = keys.len() > limit;
+        keys.truncate(limit);
+        let backward = cursor.is_some_and(|cursor| cursor.backward);
+        if backward {
+            keys.reverse();
+        }
+        let (before, after) = if backward {
+            (more, true)
+        } else {
+            (cursor.is_some(), more)
+        };
+        let edge = |key: Option<&Key>, backward| {
+            Some(Cursor {
+                backward,
+                key: key.copied().or(cursor.map(|at| at.key))?,
+            })
+        };
+        Self {
+            previous: edge(keys.first(), true).filter(|_| before),
+            next: edge(keys.last(), false).filter(|_| after),
+            items: keys,
+            total,
+        }
+    }
+
+    fn load<T>(self, load: impl Fn(i64) -> Result<T>) -> Result<Page<T>> {
+        let items = self.items.iter().map(|key| load(key.row)).collect::<Result<_>>()?;
+        Ok(Page {
+            items,
+            total: self.total,
+            previous: self.previous,
+            next: self.next,
+        })
+    }
+}
+
+impl Tx<'_> {
+    pub fn summaries(
+        &self,
+        filter: &Filter,
+        order: Order,
+        cursor: Option<Cursor>,
+        limit: usize,
+    ) -> Result<Page<Summary>> {
+        self.page(filter, order, cursor, limit)?
+            .load(|row| self.summary_at(row))
+    }
+
+    pub fn cards(&self, filter: &Filter, order: Order, cursor: Option<Cursor>, limit: usize) -> Result<Page<Card>> {
+        self.page(filter, order, cursor, limit)?.load(|row| self.card_at(row))
+    }
+
+    /// Every card that passes `filter`, holding only a page of them at a time.
+    pub fn each_card(&self, filter: &Filter, order: Order, mut visit: impl FnMut(Card) -> Result<()>) -> Result<()> {
+        self.each_row(filter, order, |row| visit(self.card_at(row)?))
+    }
+
+    pub(super) fn each_row(
+        &self,
+        filter: &Filter,
+        order: Order,
+        mut visit: impl FnMut(i64) -> Result<()>,
+    ) -> Result<()> {
+        let mut cursor = None;
+        loop {
+            let page = self.page(filter, order, cursor, 4096)?;
+            page.items.iter().try_for_each(|key| visit(key.row))?;
+            cursor = page.next;
+            if cursor.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn page(&self, filter: &Filter, order: Order, cursor: Option<Cursor>, limit: usize) -> Result<Page<Key>> {
+        let limit = limit.min(u32::MAX as usize);
+        if let Some(words) = filter.search.as_deref().filter(|words| !words.trim().is_empty()) {
+            return self.search(words, filter, order, cursor, limit);
+        }
+        let shelves = self.shelves(filter)?;
+        let total = Total {
+            count: shelves.iter().map(|shelf| shelf.cards).sum(),
+            exact: true,
+        };
+        let keys = self.keys(&filter.facet(), &shelves, order, cursor, limit + 1)?;
+        Ok(Page::of(keys, cursor, limit, total))
+    }
+
+    /// Up to `wanted` keys, going away from `cursor`. Shelves of the same rank are merged.
+    pub(super) fn keys(
+        &self,
+        facet: &str,
+        shelves: &[Shelf],
+        order: Order,
+        cursor: Option<Cursor>,
+        wanted: usize,
+    ) -> Result<Vec<Key>> {
+        let backward = cursor.is_some_and(|cursor| cursor.backward);
+        let (sql, edge) = if backward {
+            let sql = "SELECT position, created_at, card FROM shelves
+                       WHERE facet = ? AND board = ? AND lane = ? AND (position, created_at, card) < (?, ?, ?)
+                       ORDER BY position DESC, created_at DESC, card DESC LIMIT ?";
+            (sql, i64::MAX)
+        } else {
+            let sql = "SELECT position, created_at, card FROM shelves
+                       WHERE facet = ? AND board = ? AND lane = ? AND (position, created_at, card) > (?, ?, ?)
+                       ORDER BY position, created_at, card LIMIT ?";
+            (sql, i64::MIN)
+        };
+        let toward = |ordering: std::cmp::Ordering| if backward { ordering.reverse() } else { ordering };
+        let mut ranked: Vec<_> = shelves.iter().map(|shelf| (order.rank(shelf.lane), shelf)).collect();
+        ranked.retain(|(rank, _)| cursor.is_none_or(|cursor| toward(rank.cmp(&cursor.key.rank)).is_ge()));
+        ranked.sort_unstable_by(|(one, _), (other, _)| toward(one.cmp(other)));
+
+        let mut keys = Vec::new();
+        for group in ranked.chunk_by(|(one, _), (other, _)| one == other) {
+            let (settled, rank) = (keys.len(), group[0].0);
+            let start = cursor.map(|cursor| cursor.key).filter(|key| key.rank == rank);
+            let start = start.unwrap_or(Key {
+                rank,
+                position: edge,
+                created_at: edge,
+                row: edge,
+            });
+            for (_, Shelf { board, lane, .. }) in group {
+                let room = (wanted - settled) as i64;
+                let values = params![
+                    facet,
+                    board,
+                    lane.number(),
+                    start.position,
+                    start.created_at,
+                    start.row,
+                    room
+                ];
+                keys.extend(self.all(sql, values, |columns| {
+                    Ok(Key {
+                        rank,
+                        position: columns.next()?,
+                        created_at: columns.next()?,
+                        row: columns.next()?,
+                    })
+                })?);
+            }
+            keys[settled..].sort_by(|one, other| toward(one.cmp(other)));
+            keys.truncate(wanted);
+            if keys.len() == wanted {
+                break;
+            }
+        }
+        Ok(keys)
+    }
+}

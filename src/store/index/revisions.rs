@@ -1,0 +1,36 @@
+//! Telling which cards have changed without reading them.
+
+use super::pages::{Filter, Order};
+use crate::model::{Card, Result};
+use crate::store::engine::Tx;
+
+/// Two are equal only if the card's view is the same in both.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Revision {
+    pub row: i64,
+    /// Two changes leave `updated_at` alone: a shift to make room for a neighbour, and stored findings with their event.
+    mark: Option<String>,
+}
+
+impl Tx<'_> {
+    /// As [`Self::each_card`], at a fraction of its cost.
+    pub fn each_revision(
+        &self,
+        filter: &Filter,
+        order: Order,
+        mut visit: impl FnMut(Revision) -> Result<()>,
+    ) -> Result<()> {
+        let sql = "SELECT concat_ws(' ', id, updated_at, position, tally, diagnostics) FROM cards WHERE row = ?";
+        self.each_row(filter, order, |row| {
+            visit(Revision {
+                row,
+                mark: self.one(sql, [row], |columns| columns.next())?,
+            })
+        })
+    }
+
+    /// The card of a revision that this transaction read.
+    pub fn card_of(&self, revision: &Revision) -> Result<Card> {
+        self.card_at(revision.row)
+    }
+}

@@ -1,0 +1,343 @@
+//! Finding words in titles and notes, in any script, at a cost that does not grow with the board.
+//!
+//! A trigram index proposes candidates, newest first, and each is then checked against the card itself. Up to
+//! [`RANKED`] matches are listed in the usual order, with their total. More than that are listed newest first, and no
+//! page looks at more than [`CANDIDATES`] cards: its cursor says where to go on.
+
+use std::cell::LazyCell;
+
+use ring::digest::{SHA256, digest};
+use rusqlite::params;
+
+use super::lists::{EVERY_CARD, Lane, facets_of};
+use super::pages::{Cursor, Filter, Key, Order, Page, Total};
+use crate::model::{BoardId, Card, Error, Result};
+use crate::store::engine::{Columns, Tx, WriteTx};
+
+const RANKED: usize = 100;
+const CANDIDATES: usize = 1000;
+const LONGEST_QUERY: usize = 200;
+/// More trigrams would cost more than the few candidates that they rule out.
+const TRIGRAMS_ASKED: usize = 6;
+/// Indexing costs several pages a commit, so new cards wait until there are this many. Till then they are read directly.
+const INDEX_BATCH: i64 = 32;
+/// The index files a card under this number less its row, because it is read much faster upwards than downwards.
+const MIRROR: i64 = (1 << 35) - 1;
+/// Marks a cursor into the newest-first order.
+const NEWEST_FIRST: u8 = u8::MAX;
+
+/// Text as it is compared: in lower case, and with the letters that Arabic and Persian keyboards type differently made one.
+fn fold(text: &str) -> String {
+    let mut folded = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter {
+            ..='\x7f' => folded.push(letter.to_ascii_lowercase()),
+            'ي' | 'ى' => folded.push('ی'),
+            'ك' => folded.push('ک'),
+            'أ' | 'إ' | 'آ' => folded.push('ا'),
+            'ς' => folded.push('σ'),
+            'İ' => folded.push('i'),
+            '’' | '‘' => folded.push('\''),
+            '“' | '”' => folded.push('"'),
+            '\u{200c}' | '\u{0640}' | '\u{064b}'..='\u{0652}' => {}
+            _ if letter.is_uppercase() => folded.extend(letter.to_lowercase()),
+            _ => folded.push(letter),
+        }
+    }
+    folded
+}
+
+/// A trigram that only this board's cards are indexed under, so that other boards never use up a search's candidates.
+fn board_trigram(board: &BoardId) -> String {
+    let hash = digest(&SHA256, board.as_str().as_bytes());
+    let private_use = |pair: &[u8]| char::from_u32(0xF0000 + (u32::from(pair[0]) << 7 | u32::from(pair[1] >> 1)));
+    hash.as_ref().chunks(2).take(3).filter_map(private_use).collect()
+}
+
+struct Query<'a> {
+    words: Vec<String>,
+    filter: &'a Filter,
+    board: Option<BoardId>,
+    facet: String,
+    order: Order,
+}
+
+impl Query<'_> {
+    /// The index query, in which the sender's text is only ever inside quotes. Empty if it would rule nothing out.
+    fn expression(&self) -> String {
+        let mut trigrams = Vec::new();
+        for word in &self.words {
+            let letters: Vec<char> = word.chars().collect();
+            // End to end, and then the last three: overlapping trigrams would rule out little more.
+            let leftover = letters
+                .rchunks_exact(3)
+                .next()
+                .filter(|_| !letters.len().is_multiple_of(3));
+            let usable = letters
+                .chunks_exact(3)
+                .chain(leftover)
+                .filter(|trigram| !trigram.contains(&'\0'));
+            trigrams.extend(usable.map(String::from_iter));
+        }
+        let stride = trigrams.len().div_ceil(TRIGRAMS_ASKED).max(1);
+        let asked = trigrams
+            .into_iter()
+            .step_by(stride)
+            .chain(self.board.as_ref().map(board_trigram));
+        asked
+            .map(|trigram| format!("\"{}\"", trigram.replace('"', "\"\"")))
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+}
+
+/// What one bounded look through the candidates found.
+struct Scan {
+    matches: Vec<Key>,
+    /// The last row looked at, if there may be candidates beyond it.
+    stopped_at: Option<i64>,
+}
+
+fn by_age(row: i64) -> Key {
+    Key {
+        rank: NEWEST_FIRST,
+        position: 0,
+        created_at: 0,
+        row,
+    }
+}
+
+impl Tx<'_> {
+    pub(super) fn search(
+        &self,
+        words: &str,
+        filter: &Filter,
+        order: Order,
+        cursor: Option<Cursor>,
+        limit: usize,
+    ) -> Result<Page<Key>> {
+        if words.chars().count() > LONGEST_QUERY {
+            return Err(Error::invalid(format!(
+                "search: takes at most {LONGEST_QUERY} characters"
+            )));
+        }
+        let query = Query {
+            words: fold(words).split_whitespace().map(str::to_owned).collect(),
+            board: self.grant().scope(filter.board.as_ref())?,
+            facet: filter.facet(),
+            filter,
+            order,
+        };
+        let mut newest = self.scan(&query, None, RANKED + 1)?;
+        if newest.stopped_at.is_some() && newest.matches.len() <= RANKED {
+            newest = self.scan_shelves(&query)?.unwrap_or(newest);
+        }
+        let total = Total {
+            count: newest.matches.len().min(RANKED) as u64,
+            exact: newest.stopped_at.is_none(),
+        };
+
+        // A cursor from when the matches were in the other order starts the list again.
+        let cursor = cursor.filter(|cursor| total.exact == (cursor.key.rank != NEWEST_FIRST));
+        if total.exact {
+            let mut keys = newest.matches;
+            let total = Total {
+                count: keys.len() as u64,
+                ..total
+            };
+            keys.sort_unstable();
+            if let Some(Cursor { backward, key: from }) = cursor {
+                keys.retain(|key| if backward { *key < from } else { *key > from });
+                if backward {
+                    keys.reverse();
+                }
+            }
+            return Ok(Page::of(keys, cursor, limit, total));
+        }
+
+        let scan = if cursor.is_some() {
+            self.scan(&query, cursor, limit + 1)?
+        } else {
+            newest
+        };
+        let out_of_candidates = scan.stopped_at.filter(|_| scan.matches.len() <= limit);
+        let mut page = Page::of(
+            scan.matches.iter().map(|key| by_age(key.row)).collect(),
+            cursor,
+            limit,
+            total,
+        );
+        if let Some(row) = out_of_candidates {
+            let backward = cursor.is_some_and(|cursor| cursor.backward);
+            *(if backward { &mut page.previous } else { &mut page.next }) = Some(Cursor {
+                backward,
+                key: by_age(row),
+            });
+        }
+        Ok(page)
+    }
+
+    /// Looks at candidates, going away from `cursor`, until `wanted` of them match.
+    fn scan(&self, query: &Query, cursor: Option<Cursor>, wanted: usize) -> Result<Scan> {
+        let backward = cursor.is_some_and(|cursor| cursor.backward);
+        let from = cursor.map_or(i64::MAX, |cursor| cursor.key.row);
+        let (low, high) = if backward { (from, i64::MAX) } else { (0, from) };
+        let expression = query.expression();
+        let indexed = if expression.is_empty() {
+            0
+        } else {
+            self.last_indexed_row()?
+        };
+
+        let (unindexed_sql, indexed_sql) = if backward {
+            (
+                "SELECT row FROM cards WHERE row > ?1 AND row < ?2 ORDER BY row",
+                "SELECT ?4 - rowid FROM search WHERE rowid < ?4 - ?1 AND rowid > ?4 - ?2 AND search MATCH ?3
+                 ORDER BY rowid DESC",
+            )
+        } else {
+            (
+                "SELECT row FROM cards WHERE row > ?1 AND row < ?2 ORDER BY row DESC",
+                "SELECT ?4 - rowid FROM search WHERE rowid < ?4 - ?1 AND rowid > ?4 - ?2 AND search MATCH ?3
+                 ORDER BY rowid",
+            )
+        };
+        let mut sources = [
+            (unindexed_sql, low.max(indexed), high),
+            (indexed_sql, low, high.min(indexed + 1)),
+        ];
+        if backward {
+            sources.reverse();
+        }
+
+        let (mut matches, mut looked_at) = (Vec::new(), 0);
+        for (sql, low, high) in sources
+            .into_iter()
+            .filter(|&(_, low, high)| low.saturating_add(1) < high)
+        {
+            let mut statement = self.connection.prepare_cached(sql)?;
+            let values = params![low, high, expression, MIRROR];
+            let values = &values[..statement.parameter_count()];
+            for row in statement.query_map(values, |row| row.get(0))? {
+                let row = row?;
+                matches.extend(self.key_if_matching(query, row)?);
+                looked_at += 1;
+                if matches.len() == wanted || looked_at > CANDIDATES {
+                    return Ok(Scan {
+                        matches,
+                        stopped_at: Some(row),
+                    });
+                }
+            }
+        }
+        Ok(Scan {
+            matches,
+            stopped_at: None,
+        })
+    }
+
+    /// Where the other filters leave few cards, looks at all of those: a common word then hides none of them.
+    fn scan_shelves(&self, query: &Query) -> Result<Option<Scan>> {
+        let shelves = self.shelves(query.filter)?;
+        if shelves.iter().map(|shelf| shelf.cards).sum::<u64>() > CANDIDATES as u64 {
+            return Ok(None);
+        }
+        let mut matches = Vec::new();
+        for key in self.keys(&query.facet, &shelves, query.order, None, CANDIDATES)? {
+            matches.extend(self.key_if_matching(query, key.row)?);
+        }
+        Ok(Some(Scan {
+            matches,
+            stopped_at: None,
+        }))
+    }
+
+    fn key_if_matching(&self, query: &Query, row: i64) -> Result<Option<Key>> {
+        let sql = "SELECT archived_at IS NOT NULL, status, priority, position, created_at, title, notes
+                   FROM cards WHERE row = ?1 AND (?2 IS NULL OR board = ?2)";
+        let key = self.one(sql, params![row, query.board], |columns| {
+            let lane = Lane {
+                archived: columns.next()?,
+                status: columns.next()?,
+                priority: columns.next()?,
+            };
+            if !query.filter.takes(lane) {
+                return Ok(None);
+            }
+            let key = Key {
+                rank: query.order.rank(lane),
+                position: columns.next()?,
+                created_at: columns.next()?,
+                row,
+            };
+            let (title, notes) = (fold(columns.text()?), columns.text()?);
+            let notes = LazyCell::new(|| fold(notes));
+            Ok(query
+                .words
+                .iter()
+                .all(|word| title.contains(word) || notes.contains(word))
+                .then_some(key))
+        })?;
+        match key.flatten() {
+            Some(_) if query.facet != EVERY_CARD && !facets_of(&self.card_at(row)?).contains(&query.facet) => Ok(None),
+            key => Ok(key),
+        }
+    }
+
+    fn last_indexed_row(&self) -> Result<i64> {
+        Ok(self
+            .number("SELECT value FROM counters WHERE name = 'searchable'", [])?
+            .unwrap_or(0))
+    }
+}
+
+impl WriteTx<'_> {
+    /// Keeps the index true to `card`, which has just been stored with new text.
+    pub(crate) fn index_text(&self, card: &Card) -> Result<()> {
+        let indexed = self.last_indexed_row()?;
+        if card.row <= indexed {
+            self.unindex_text(card)?;
+            self.index_rows(card.row - 1, card.row)?;
+        } else if card.row - indexed >= INDEX_BATCH {
+            self.index_rows(indexed, card.row)?;
+            self.run("UPDATE counters SET value = ? WHERE name = 'searchable'", [card.row])?;
+        }
+        Ok(())
+    }
+
+    /// Indexes the cards after `row`, which were stored without it, and those that were waiting for a batch.
+    pub(crate) fn index_cards_after(&self, row: i64) -> Result<()> {
+        let last = self.number("SELECT max(row) FROM cards", [])?.unwrap_or(0);
+        self.index_rows(self.last_indexed_row()?.min(row), last)?;
+        self.run(
+            "UPDATE counters SET value = max(value, ?) WHERE name = 'searchable'",
+            [last],
+        )
+        .map(drop)
+    }
+
+    pub(crate) fn unindex_text(&self, card: &Card) -> Result<()> {
+        self.run("DELETE FROM search WHERE rowid = ?", [MIRROR - card.row])
+            .map(drop)
+    }
+
+    fn index_rows(&self, after: i64, last: i64) -> Result<()> {
+        let sql = "SELECT row, board, title || char(10) || coalesce(notes, '') FROM cards
+                   WHERE row > ? AND row <= ? ORDER BY row DESC";
+        let read = |columns: &mut Columns| Ok((columns.next()?, columns.next()?, columns.next()?));
+        self.each(
+            sql,
+            [after, last],
+            read,
+            |(row, board, text): (i64, BoardId, String)| {
+                // The tokenizer would stop at a NUL.
+                let text = format!("{}\n{}", board_trigram(&board), fold(&text).replace('\0', " "));
+                self.run(
+                    "INSERT INTO search (rowid, text) VALUES (?, ?)",
+                    params![MIRROR - row, text],
+                )
+                .map(drop)
+            },
+        )
+    }
+}

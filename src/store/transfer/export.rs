@@ -1,0 +1,92 @@
+//! Reading all that the file holds, a row at a time, for an export. The order is the same in a file made from it.
+
+use crate::model::{Access, Attachment, Board, BoardId, Card, Error, List, Result};
+use crate::store::cards::{read_card, select_card};
+use crate::store::engine::Tx;
+
+impl Tx<'_> {
+    /// In the order in which they were stored.
+    pub fn each_stored_card<E: From<Error>>(&self, visit: impl FnMut(Card) -> Result<(), E>) -> Result<(), E> {
+        self.require_everything()?;
+        self.each(select_card!("ORDER BY row"), [], read_card, visit)
+    }
+
+    /// An attachment that came from an OpenClaw export has no bytes.
+    pub fn each_attachment<E: From<Error>>(
+        &self,
+        visit: impl FnMut((Attachment, Option<Vec<u8>>)) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.require_everything()?;
+        let sql = "SELECT body, (SELECT content FROM attachment_contents AS c WHERE c.id = e.id AND c.card = e.card)
+                   FROM entries AS e WHERE list = ? ORDER BY card, list, ordinal";
+        self.each(
+            sql,
+            [List::Attachments],
+            |columns| Ok((columns.json()?, columns.next()?)),
+            visit,
+        )
+    }
+
+    pub fn board_records(&self) -> Result<Vec<Board>> {
+        self.board_ids(None)?
+            .iter()
+            .filter_map(|id| self.board(id).transpose())
+            .collect()
+    }
+
+    /// Those that a person paused. An import pauses afresh whatever it must.
+    pub fn boards_paused_by_people(&self) -> Result<Vec<BoardId>> {
+        self.require_everything()?;
+        let sql = "SELECT board FROM paused_boards
+                   WHERE board NOT IN (SELECT board FROM import_holds WHERE NOT paused_before) ORDER BY board";
+        self.all(sql, [], |columns| columns.next())
+    }
+
+    /// These reads do not filter by reach, so they refuse any grant that would need it.
+    pub(crate) fn require_everything(&self) -> Result<()> {
+        self.grant().require(Access::Owner)?;
+        match self.grant().scope(None)? {
+            Some(_) => Err(Error::denied(
+                Access::Owner,
+                "That reads every board, so it cannot be done from a channel.",
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::store::engine::Store;
+
+    const EXPORTED: &str = "attachment_contents bindings boards cards daily_use entries events followers notifications
+                            paused_boards run_outputs subscriptions";
+    const REBUILT_BY_IMPORT: &str = "counters dependencies import_holds search shelf_counts shelves";
+    /// Secrets, and the state of this installation's workers and messages.
+    const LEFT_BEHIND: &str = "agent_holds card_threads claim_keys configured_channels live_boards notice_cursor
+                               notices open_runs saved_filters threadless_channels";
+
+    #[test]
+    fn every_table_is_exported_or_is_known_not_to_need_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&folder.path().join("board.db")).unwrap();
+        let connection = rusqlite::Connection::open(store.path()).unwrap();
+        let sql = "SELECT name FROM pragma_table_list WHERE type IN ('table', 'virtual') AND name NOT LIKE 'sqlite%'";
+        let mut statement = connection.prepare(sql).unwrap();
+        let mut tables: Vec<String> = statement
+            .query_map([], |row| row.get(0))
+            .unwrap()
+            .map(Result::unwrap)
+            .collect();
+        let mut decided: Vec<_> = [EXPORTED, REBUILT_BY_IMPORT, LEFT_BEHIND]
+            .into_iter()
+            .flat_map(str::split_whitespace)
+            .collect();
+        tables.sort_unstable();
+        decided.sort_unstable();
+        assert_eq!(
+            tables, decided,
+            "if a new table holds users' data, export and import it; then list it here"
+        );
+    }
+}

@@ -1,0 +1,12 @@
+//! Reading and writing in bulk, for export and import.
+
+mod export;
+mod import;
+mod openclaw;
+mod records;
+mod relinking;
+
+pub use import::Intake;
+pub(crate) use openclaw::{Fields, KeyValue, Layout, OpenClawFile, TableItem};
+pub(crate) use records::{BoundChannel, Follower, RunOutput, Usage};
+pub(crate) use relinking::Relinked;

@@ -1,0 +1,144 @@
+//! Opening another program's database so that it is not changed and nothing appears beside it.
+//!
+//! Even a read-only connection creates the `-wal` and `-shm` files of a database in WAL mode, and cannot remove them.
+//! So how the file is opened depends on which of them are there.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use std::{fs, io};
+
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+use tempfile::TempDir;
+use url::Url;
+
+use crate::model::{Error, Result};
+use crate::store::engine::{APPLICATION_ID, BUSY_TIMEOUT, beside};
+
+/// One snapshot of the file.
+pub struct OpenClawFile {
+    pub(super) connection: Connection,
+    path: PathBuf,
+    /// For a file that is read without locks, its size and time when it was opened.
+    unlocked_since: Option<(u64, SystemTime)>,
+    _copy: Option<TempDir>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// `workboard.sqlite`.
+    Tables,
+    /// The key-value store that all plugins shared.
+    KeyValues,
+    /// Our own database.
+    Ours,
+    Unrelated,
+}
+
+/// Keeps `?` from blaming the board's own file for what is wrong with this one.
+pub(super) struct Fault(pub(super) Error);
+
+impl From<rusqlite::Error> for Fault {
+    fn from(error: rusqlite::Error) -> Self {
+        Self(Error::invalid(match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                format!("it is damaged or cut short ({error})")
+            }
+            _ => error.to_string(),
+        }))
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self(Error::invalid(error.to_string()))
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl Fault {
+    pub(super) fn in_table(table: &str, error: rusqlite::Error) -> Self {
+        Self(Self::from(error).0.in_field(&format!("table {table}")))
+    }
+}
+
+impl OpenClawFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::connect(path).map_err(|Fault(error)| error)
+    }
+
+    fn connect(path: &Path) -> Result<Self, Fault> {
+        // SQLite looks for the log beside what a symbolic link points to.
+        let mut path = path.canonicalize()?;
+        let has = |suffix| beside(&path, suffix).exists();
+        let (mut unlocked_since, mut copy) = (None, None);
+        let options = if has("-wal") && !has("-shm") {
+            let folder = copy.insert(TempDir::new()?);
+            let original = std::mem::replace(&mut path, folder.path().join("source"));
+            fs::copy(&original, &path)?;
+            fs::copy(beside(&original, "-wal"), beside(&path, "-wal"))?;
+            "mode=ro"
+        } else if has("-wal") || has("-journal") {
+            "mode=ro&readonly_shm=1"
+        } else {
+            unlocked_since = Some(stamp(&path)?);
+            "immutable=1"
+        };
+        let url = Url::from_file_path(&path).map_err(|()| Error::internal("a canonical path is not absolute"))?;
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(format!("{url}?{options}"), flags)?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        connection.execute_batch("PRAGMA trusted_schema = OFF; BEGIN")?;
+        Ok(Self {
+            connection,
+            path,
+            unlocked_since,
+            _copy: copy,
+        })
+    }
+
+    pub fn layout(&self) -> Result<Layout> {
+        let layout = || {
+            let tables = self.tables()?;
+            let has = |name: &str| tables.iter().any(|table| table == name);
+            let application: i32 = self
+                .connection
+                .query_row("PRAGMA application_id", [], |row| row.get(0))?;
+            Ok(match application {
+                APPLICATION_ID => Layout::Ours,
+                _ if has("workboard_cards") => Layout::Tables,
+                _ if has("plugin_state_entries") => Layout::KeyValues,
+                _ => Layout::Unrelated,
+            })
+        };
+        layout().map_err(|Fault(error)| error)
+    }
+
+    /// Refuses what was read, if OpenClaw started and wrote to the file meanwhile.
+    pub fn close(self) -> Result<()> {
+        match self.unlocked_since {
+            Some(then) if stamp(&self.path).ok() != Some(then) => Err(Error::invalid(
+                "it changed while it was being read. Run the import again",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn tables(&self) -> Result<Vec<String>, Fault> {
+        let mut statement = self
+            .connection
+            .prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?;
+        Ok(statement
+            .query_map([], |row| row.get(0))?
+            .collect::<rusqlite::Result<_>>()?)
+    }
+}
+
+fn stamp(path: &Path) -> io::Result<(u64, SystemTime)> {
+    let file = fs::metadata(path)?;
+    Ok((file.len(), file.modified()?))
+}

@@ -1,0 +1,45 @@
+//! Workboard's rows in the key-value table of OpenClaw 2026.5.28. No other plugin's row is read.
+
+use super::file::{Fault, OpenClawFile};
+use crate::model::{Error, Millis, Result};
+
+const TABLE: &str = "plugin_state_entries";
+
+pub struct KeyValue {
+    pub namespace: String,
+    pub key: String,
+    pub json: Vec<u8>,
+    pub expires_at: Option<Millis>,
+}
+
+impl OpenClawFile {
+    pub fn count_key_values(&self) -> Result<u64> {
+        let sql = "SELECT count(*) FROM plugin_state_entries WHERE plugin_id = 'workboard'";
+        let count = self.connection.query_row(sql, [], |row| row.get::<_, i64>(0));
+        count
+            .map(i64::unsigned_abs)
+            .map_err(|error| Fault::in_table(TABLE, error).0)
+    }
+
+    /// Cards come first.
+    pub fn each_key_value(&self, mut visit: impl FnMut(KeyValue) -> Result<()>) -> Result<()> {
+        let unreadable = |error| -> Error { Fault::in_table(TABLE, error).0 };
+        let sql = "SELECT namespace, entry_key, CAST(value_json AS BLOB), expires_at FROM plugin_state_entries
+                   WHERE plugin_id = 'workboard' AND (namespace = 'workboard.cards') = ?
+                   ORDER BY namespace, created_at, entry_key";
+        let mut statement = self.connection.prepare(sql).map_err(unreadable)?;
+        for cards in [true, false] {
+            let rows = statement.query_map([cards], |row| {
+                Ok(KeyValue {
+                    namespace: row.get(0)?,
+                    key: row.get(1)?,
+                    json: row.get(2)?,
+                    expires_at: row.get(3)?,
+                })
+            });
+            rows.map_err(unreadable)?
+                .try_for_each(|row| visit(row.map_err(unreadable)?))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,150 @@
+//! What an export holds beside cards and boards: followers, transcripts, daily use and bindings.
+//!
+//! Each `restore` adds a record unless there is one in its place already, and says whether it did.
+
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::model::{Access, BoardId, Card, CardId, ChatId, Error, Millis, Result};
+use crate::store::engine::{Columns, Tx, WriteTx};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Follower {
+    pub card_id: CardId,
+    pub person: ChatId,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunOutput {
+    pub card_id: CardId,
+    pub run_id: String,
+    pub transcript: String,
+    pub diff: Option<String>,
+}
+
+/// One agent's use on one board on one day.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    pub day: String,
+    pub board_id: BoardId,
+    pub agent_id: String,
+    pub starts: u32,
+    pub spent_micro_usd: Option<i64>,
+    pub unpriced_runs: u32,
+}
+
+/// A binding without its place in this file's event log.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BoundChannel {
+    pub channel: ChatId,
+    pub board_id: BoardId,
+    pub bound_at: Millis,
+}
+
+impl Tx<'_> {
+    pub fn each_follower<E: From<Error>>(&self, visit: impl FnMut(Follower) -> Result<(), E>) -> Result<(), E> {
+        self.require_everything()?;
+        let sql = "SELECT id, person FROM followers CROSS JOIN cards ON row = card ORDER BY card, person";
+        self.each(
+            sql,
+            [],
+            |columns| {
+                Ok(Follower {
+                    card_id: columns.next()?,
+                    person: columns.next()?,
+                })
+            },
+            visit,
+        )
+    }
+
+    pub fn each_run_output<E: From<Error>>(&self, visit: impl FnMut(RunOutput) -> Result<(), E>) -> Result<(), E> {
+        self.require_everything()?;
+        let sql = "SELECT id, o.run_id, transcript, diff FROM run_outputs AS o CROSS JOIN cards ON row = card
+                   ORDER BY card, o.run_id";
+        let read = |columns: &mut Columns| {
+            Ok(RunOutput {
+                card_id: columns.next()?,
+                run_id: columns.next()?,
+                transcript: columns.next()?,
+                diff: columns.next()?,
+            })
+        };
+        self.each(sql, [], read, visit)
+    }
+
+    pub fn each_usage<E: From<Error>>(&self, visit: impl FnMut(Usage) -> Result<(), E>) -> Result<(), E> {
+        self.require_everything()?;
+        let sql = "SELECT day, board, agent, starts, spent, unpriced FROM daily_use ORDER BY day, board, agent";
+        let read = |columns: &mut Columns| {
+            Ok(Usage {
+                day: columns.next()?,
+                board_id: columns.next()?,
+                agent_id: columns.next()?,
+                starts: columns.next()?,
+                spent_micro_usd: columns.next()?,
+                unpriced_runs: columns.next()?,
+            })
+        };
+        self.each(sql, [], read, visit)
+    }
+
+    pub fn bound_channels(&self) -> Result<Vec<BoundChannel>> {
+        let bindings = self.bindings()?.into_iter();
+        Ok(bindings
+            .map(|own| BoundChannel {
+                channel: own.channel,
+                board_id: own.board,
+                bound_at: own.bound_at,
+            })
+            .collect())
+    }
+}
+
+impl WriteTx<'_> {
+    pub fn restore_follower(&self, card: &Card, person: &ChatId) -> Result<bool> {
+        let sql = "INSERT INTO followers (card, person) VALUES (?, ?) ON CONFLICT DO NOTHING";
+        Ok(self.run(sql, params![card.row, person])? > 0)
+    }
+
+    pub fn restore_run_output(&self, card: &Card, output: &RunOutput) -> Result<bool> {
+        let sql = "INSERT INTO run_outputs (card, run_id, transcript, diff) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
+        Ok(self.run(sql, params![card.row, output.run_id, output.transcript, output.diff])? > 0)
+    }
+
+    pub fn restore_usage(&self, usage: &Usage) -> Result<bool> {
+        self.require_everything()?;
+        let Usage {
+            day,
+            board_id,
+            agent_id,
+            starts,
+            spent_micro_usd,
+            unpriced_runs,
+        } = usage;
+        let sql = "INSERT INTO daily_use (day, board, agent, starts, spent, unpriced) VALUES (?, ?, ?, ?, ?, ?)
+                   ON CONFLICT DO NOTHING";
+        Ok(self.run(
+            sql,
+            params![day, board_id, agent_id, starts, spent_micro_usd, unpriced_runs],
+        )? > 0)
+    }
+
+    /// Nothing that is in the log by now is news to the channel.
+    pub fn restore_binding(&self, binding: &BoundChannel) -> Result<bool> {
+        self.grant().require(Access::Owner)?;
+        let sql =
+            "INSERT INTO bindings (channel, board, bound_at, after_event) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
+        Ok(self.run(
+            sql,
+            params![binding.channel, binding.board_id, binding.bound_at, self.last_event()?],
+        )? > 0)
+    }
+}

@@ -1,0 +1,150 @@
+//! The writes behind the page's buttons.
+
+use axum::Form;
+use axum::extract::Path;
+use serde::Deserialize;
+
+use super::answer::{Answer, Outcome};
+use super::screen::{Filters, given};
+use super::views;
+use super::visitor::Visitor;
+use crate::dispatch::{AgentChoice, PassOptions, Start};
+use crate::model::{CardId, Error, Note, Result, Status};
+use crate::store::WriteTx;
+use crate::{board, present};
+
+#[derive(Deserialize)]
+pub(super) struct Move {
+    /// The column in which the visitor saw the card.
+    from: Status,
+    status: Status,
+    /// The card to put it below; blank for the top. Left out, the card keeps its position.
+    after: Option<String>,
+}
+
+pub(super) async fn move_card(visitor: Visitor, Path(id): Path<CardId>, Form(to): Form<Move>) -> Answer<Outcome> {
+    let move_card = move |tx: &WriteTx| {
+        let card = tx.card(&id)?;
+        if card.status != to.from && card.status != to.status {
+            let (card, status) = (id.short(), card.status);
+            return Err(Error::refused(format!(
+                "{card} went to {status} meanwhile, so it was not moved."
+            )));
+        }
+        match to.after {
+            Some(after) => board::place(tx, &id, to.status, given(&after).map(str::parse).transpose()?.as_ref()),
+            None => board::move_card(tx, &id.into(), to.status.into()),
+        }
+    };
+    let card = visitor.write(move_card).await?;
+    Ok(Outcome::saying(format!(
+        "Moved {} to {}.",
+        card.id.short(),
+        card.status
+    )))
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Archive {
+    archived: bool,
+}
+
+pub(super) async fn archive(visitor: Visitor, Path(id): Path<CardId>, Form(asked): Form<Archive>) -> Answer<Outcome> {
+    let card = visitor
+        .write(move |tx| board::archive(tx, &id.into(), asked.archived))
+        .await?;
+    let verb = if card.is_archived() { "Archived" } else { "Restored" };
+    Ok(Outcome::saying(format!("{verb} {}.", card.id.short())))
+}
+
+pub(super) async fn delete(visitor: Visitor, Path(id): Path<CardId>) -> Answer<Outcome> {
+    let said = format!("Deleted {}.", id.short());
+    visitor.write(move |tx| board::delete(tx, &id.into())).await?;
+    Ok(Outcome {
+        close: true,
+        ..Outcome::saying(said)
+    })
+}
+
+/// The fields of the forms on a card's page. Each sends those that it has.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Fields {
+    comment: String,
+    agent: String,
+    /// The run that the page showed, so that a button does not act on a later one.
+    run: String,
+}
+
+impl Fields {
+    fn comment(&self) -> Result<Note> {
+        self.comment
+            .replace("\r\n", "\n")
+            .parse()
+            .map_err(|error: Error| error.in_field("comment"))
+    }
+
+    fn run(&self) -> Option<&str> {
+        given(&self.run)
+    }
+}
+
+pub(super) async fn comment(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
+    let body = fields.comment()?;
+    visitor.write(move |tx| board::comment(tx, &id, body)).await?;
+    Ok(Outcome::default())
+}
+
+pub(super) async fn start(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
+    let choice = AgentChoice {
+        agent: given(&fields.agent).map(str::to_owned),
+        ..AgentChoice::default()
+    };
+    Ok(started(visitor.dispatcher().start(&visitor.grant, &id, choice).await?)?)
+}
+
+pub(super) async fn retry(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
+    let note = given(&fields.comment).map(|_| fields.comment()).transpose()?;
+    let start = visitor
+        .dispatcher()
+        .retry(&visitor.grant, &id, note, fields.run())
+        .await?;
+    // The comment is saved even if no worker starts, so the form must not offer to send it again.
+    Ok(started(start).unwrap_or_else(|cause| Outcome::saying(format!("Saved, but not started. {cause}"))))
+}
+
+fn started(start: Start) -> Result<Outcome> {
+    let started = start.into_result()?;
+    Ok(Outcome::saying(format!(
+        "{} is working on {}.",
+        started.agent_id,
+        started.card_id.short()
+    )))
+}
+
+pub(super) async fn stop(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
+    let stopped = visitor.dispatcher().stop(&visitor.grant, &id, fields.run()).await?;
+    Ok(Outcome::saying(
+        present::stop_reply(&id, stopped).to_string().trim_end(),
+    ))
+}
+
+pub(super) async fn resume(visitor: Visitor, Form(filters): Form<Filters>) -> Answer<Outcome> {
+    let board = filters.board()?.unwrap_or_default();
+    visitor.dispatcher().resume(&visitor.grant, &board).await?;
+    Ok(Outcome::saying(format!("Resumed board {board}.")))
+}
+
+pub(super) async fn dispatch(visitor: Visitor, Form(filters): Form<Filters>) -> Answer<Outcome> {
+    let every_board = filters.board.is_empty();
+    let options = PassOptions {
+        board: filters.board()?,
+        ..PassOptions::default()
+    };
+    let report = visitor.dispatcher().pass(&visitor.grant, options).await?;
+    let sheet = views::dispatch_report(&present::dispatch_reply(&report, every_board), visitor.now());
+    Ok(Outcome {
+        sheet: Some(sheet.markup().into_string()),
+        ..Outcome::default()
+    })
+}

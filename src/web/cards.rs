@@ -1,0 +1,94 @@
+//! Reading one card: its page, its older entries, an attempt's transcript, an attachment.
+
+use axum::extract::{Path, Query};
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
+use axum::response::IntoResponse;
+use serde::Deserialize;
+
+use super::answer::Answer;
+use super::paths;
+use super::screen::{Workers, show_sheet};
+use super::views::{self, CardPage, Part};
+use super::visitor::Visitor;
+use crate::model::{Attempt, CardId, Error};
+use crate::present::printable_line;
+
+/// Any unambiguous start of the id will do, as in chat.
+pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> Answer {
+    let (dispatcher, workers) = (visitor.dispatcher(), Workers::seen_by(&visitor));
+    let page = visitor.read(|tx| {
+        let card = tx.card_by_prefix(&id)?;
+        let part = |&part: &Part| views::part(tx, &card, part, 0);
+        Ok(CardPage {
+            parts: Part::ALL.iter().map(part).collect::<Result<_, Error>>()?,
+            reason: tx.reason_for_status(&card)?,
+            parents: tx.parents(&card)?,
+            children: tx.children(&card)?,
+            writable: visitor.can_write(),
+            now: tx.now(),
+            agents: dispatcher.agent_names(&visitor.grant, Some(&card.board))?,
+            session_agents: dispatcher.sessions().agents(&visitor.grant, &card.board),
+            doing: workers.doing(&card),
+            card,
+        })
+    })?;
+    show_sheet(&visitor, &views::card_page(&page))
+}
+
+#[derive(Deserialize)]
+pub(super) struct Older {
+    skip: u32,
+}
+
+pub(super) async fn older(
+    visitor: Visitor,
+    Path((id, part)): Path<(CardId, Part)>,
+    Query(Older { skip }): Query<Older>,
+) -> Answer {
+    let sheet = visitor.read(|tx| {
+        let card = tx.card(&id)?;
+        Ok(views::older(&card, views::part(tx, &card, part, skip)?))
+    })?;
+    show_sheet(&visitor, &sheet)
+}
+
+pub(super) async fn transcript(visitor: Visitor, Path((id, attempt)): Path<(CardId, String)>) -> Answer {
+    // The latest attempt may still be running, and then only the dispatcher has all that it said.
+    let latest = visitor
+        .dispatcher()
+        .log(&visitor.grant, &id)?
+        .filter(|log| log.attempt.id == attempt);
+    let sheet = visitor.read(|tx| {
+        let card = tx.card(&id)?;
+        let attempt: Attempt = tx
+            .entry(&card, &attempt)?
+            .ok_or_else(|| Error::not_found("Attempt", &attempt))?;
+        let transcript = match latest {
+            Some(log) => log.transcript,
+            None => tx.transcript(&card, &attempt.id)?.unwrap_or_default(),
+        };
+        Ok(views::transcript(
+            &card,
+            &attempt,
+            &transcript,
+            tx.diff(&card, &attempt.id)?.as_deref(),
+            tx.now(),
+        ))
+    })?;
+    show_sheet(&visitor, &sheet)
+}
+
+/// Whatever type the file claims to have, a browser saves it and shows none of it.
+pub(super) async fn download(visitor: Visitor, Path(id): Path<String>) -> Answer<impl IntoResponse> {
+    let (attachment, content) = visitor.read(|tx| tx.attachment(&id))?;
+    let name = printable_line(&attachment.file_name).to_string();
+    let headers = [
+        (CONTENT_TYPE, "application/octet-stream".to_owned()),
+        (
+            CONTENT_DISPOSITION,
+            format!("attachment; filename*=UTF-8''{}", paths::encoded(&name)),
+        ),
+        (CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox".to_owned()),
+    ];
+    Ok((headers, content))
+}

@@ -1,0 +1,223 @@
+//! A card's page. Each section has an id, so that one appearing does not disturb a comment half written in another.
+
+use maud::{Markup, html};
+
+use super::entries::{Part, Section};
+use super::icons::icon;
+use super::pieces::{badge, hidden, link, name, option, problem_line, time, words};
+use super::sessions::linked_session;
+use super::sheet::Sheet;
+use crate::model::{Card, Millis, Status, Summary};
+use crate::present::status_heading;
+use crate::web::paths;
+
+pub(crate) struct CardPage {
+    pub card: Card,
+    pub parts: Vec<Section>,
+    /// What was said when it came to its column.
+    pub reason: Option<String>,
+    /// What its worker is doing now.
+    pub doing: Option<String>,
+    pub parents: Vec<Summary>,
+    pub children: Vec<Summary>,
+    /// Those that take cards from its board.
+    pub agents: Vec<String>,
+    /// Those of them that have sessions.
+    pub session_agents: Vec<String>,
+    pub writable: bool,
+    pub now: Millis,
+}
+
+pub(crate) fn card_page(page: &CardPage) -> Sheet {
+    let card = &page.card;
+    let heading = html! {
+        span { span.wide { (card.board) " / " } code title=(card.id) { (card.id.short()) } }
+        @if page.writable { #upkeep .row.end { (upkeep(card)) } }
+    };
+    let body = html! {
+        h1 #title dir="auto" { (card.title) }
+        @if page.writable { (actions(page)) }
+        (callouts(page))
+        (facts(page))
+        @if let Some(notes) = &card.notes { section #notes { h2 { "Notes" } (words(notes)) } }
+        (relatives("parents", "Waits for", &page.parents))
+        (relatives("children", "Holds up", &page.children))
+        (linked_session(page))
+        @for section in &page.parts {
+            @let takes_comment = section.part == Part::Comments && page.writable;
+            @if section.total > 0 || takes_comment {
+                section id=(section.part) { (section.markup()) @if takes_comment { (comment_form(page)) } }
+            }
+        }
+    };
+    Sheet {
+        title: card.title.clone(),
+        source: Some(paths::card(&card.id)),
+        live: true,
+        heading,
+        body,
+    }
+}
+
+/// A form of one button.
+fn action(card: &Card, verb: &str, content: &Markup) -> Markup {
+    html! { form.row id=(verb) method="post" action={ (paths::card(&card.id)) "/" (verb) } data-write { (content) } }
+}
+
+fn actions(page: &CardPage) -> Markup {
+    let (card, status) = (&page.card, page.card.status.as_str());
+    let (path, claimed) = (paths::card(&card.id), card.live_claim(page.now).is_some());
+    let assigned = card.agent_id.as_deref().unwrap_or_default();
+    html! {
+        #actions .row data-card=(path) data-status=(status) data-claimed[claimed] {
+            button #status type="button" data-menu aria-keyshortcuts="m" aria-haspopup="menu" title="Move" {
+                (icon(status)) (status_heading(card.status)) (icon("down"))
+            }
+            @if claimed || card.status == Status::Running {
+                (action(card, "stop", &html! {
+                    (hidden("run", card.run().unwrap_or_default())) button { (icon("stop")) "Stop" }
+                }))
+            } @else if card.status == Status::Review {
+                (action(card, "move", &html! {
+                    (hidden("from", status)) (hidden("status", Status::Done.as_str())) button.primary { "Approve" }
+                }))
+            } @else if card.status.is_startable() && !card.is_archived() && !page.agents.is_empty() {
+                (action(card, "start", &html! {
+                    button.primary { (icon("start")) "Start" }
+                    select name="agent" aria-label="Agent to start" {
+                        @if !page.agents.iter().any(|agent| agent == assigned) {
+                            (option("", if assigned.is_empty() { "Default agent" } else { assigned }, ""))
+                        }
+                        @for agent in &page.agents {
+                            option id={ "start-" (agent) } value=(agent) selected[agent == assigned] { (agent) }
+                        }
+                    }
+                }))
+            }
+            @if let Some(label) = retry_label(page) {
+                button #reply type="button" data-focus="#comment textarea" { (label) }
+            }
+        }
+    }
+}
+
+fn upkeep(card: &Card) -> Markup {
+    let path = paths::card(&card.id);
+    html! {
+        a #edit .button.plain href={ (path) "/edit" } data-sheet aria-keyshortcuts="e" { "Edit" }
+        (action(card, "archive", &html! {
+            (hidden("archived", &(!card.is_archived()).to_string()))
+            button.plain { @if card.is_archived() { "Restore" } @else { "Archive" } }
+        }))
+        form #delete method="post" action={ (path) "/delete" } data-write
+            data-confirm="Delete this card and all of its history? This cannot be undone." {
+            button.plain.danger { "Delete" }
+        }
+    }
+}
+
+/// What someone who opens the card needs to know first.
+fn callouts(page: &CardPage) -> Markup {
+    let card = &page.card;
+    let summary = page.reason.as_ref().or(card.metadata.automation.summary.as_ref());
+    let news = match card.status {
+        Status::Running => page.doing.as_ref().map(|doing| ("Now", doing)),
+        Status::Blocked => page.reason.as_ref().map(|reason| ("Why it is blocked", reason)),
+        Status::Review | Status::Done => summary.map(|summary| ("Result", summary)),
+        _ => None,
+    };
+    let findings = card.findings(page.now);
+    html! {
+        @if news.is_some() || card.metadata.stale.is_some() || !findings.is_empty() {
+            #callouts .stack {
+                @if let Some((heading, text)) = news {
+                    .callout data-status=(card.status) { strong { (heading) } (words(text)) }
+                }
+                @if let Some(stale) = &card.metadata.stale {
+                    .callout data-tone="warning" { strong { "Its session is stale" } (words(&stale.reason)) }
+                }
+                @for finding in findings {
+                    .callout data-tone=(finding.severity) { strong { (finding.title) } p { (finding.detail) } }
+                }
+            }
+        }
+    }
+}
+
+fn facts(page: &CardPage) -> Markup {
+    let (card, now) = (&page.card, page.now);
+    let automation = &card.metadata.automation;
+    html! {
+        dl #facts .facts {
+            @if !page.writable { dt { "Status" } dd { (status_heading(card.status)) } }
+            @if let Some(at) = card.metadata.archived_at { dt { "Archived" } dd { (time(at, now)) } }
+            dt { "Priority" } dd { (badge(card.priority.as_str())) }
+            @if let Some(agent) = &card.agent_id { dt { "Agent" } dd { bdi { (agent) } } }
+            @if let Some(claim) = card.live_claim(now) {
+                dt { "Claimed" } dd { "by " bdi { (claim.owner_id) } ", last heard " (time(claim.last_heartbeat_at, now)) }
+            }
+            @if !card.labels.is_empty() {
+                dt { "Labels" } dd.row { @for label in &card.labels { bdi.label { (label) } } }
+            }
+            @if let Some(at) = automation.scheduled_at { dt { "Start time" } dd { (time(at, now)) } }
+            @if let Some(workspace) = &automation.workspace {
+                dt { "Workspace" }
+                dd.row {
+                    (workspace.kind)
+                    @if let Some(path) = &workspace.path { code { (path) } }
+                    @if let Some(branch) = &workspace.branch { code { (branch) } }
+                }
+            }
+            @if let Some(source) = &card.source_url { dt { "Source" } dd { (link(source)) } }
+            dt { "Created" }
+            dd { (time(card.created_at, now)) @if card.created_by.is_some() { " by " (name(card.created_by.as_ref())) } }
+        }
+    }
+}
+
+fn relatives(id: &str, heading: &str, cards: &[Summary]) -> Markup {
+    html! {
+        @if !cards.is_empty() {
+            section id=(id) {
+                h2 { (heading) }
+                ul.entries {
+                    @for card in cards {
+                        li {
+                            a.relative href=(paths::card(&card.id)) data-sheet data-status=(card.status) {
+                                span.mark.toned title=(card.status) { (icon(card.status.as_str())) }
+                                bdi { (card.title) }
+                                code.quiet.end { (card.id.short()) }
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// What to call another attempt, if the card is waiting for a person to ask for one.
+fn retry_label(page: &CardPage) -> Option<&'static str> {
+    match page.card.status {
+        _ if page.agents.is_empty() || page.card.is_archived() => None,
+        Status::Review => Some("Request changes"),
+        Status::Blocked => Some("Answer and retry"),
+        _ => None,
+    }
+}
+
+fn comment_form(page: &CardPage) -> Markup {
+    let (card, path) = (&page.card, paths::card(&page.card.id));
+    html! {
+        form #comment .stack method="post" action={ (path) "/comment" } data-write {
+            textarea name="comment" placeholder="Write a comment" aria-label="Comment" dir="auto" {}
+            (problem_line())
+            (hidden("run", card.run().unwrap_or_default()))
+            .row {
+                button { "Comment" }
+                @if let Some(label) = retry_label(page) { button #retry formaction={ (path) "/retry" } { (label) } }
+                @if card.status == Status::Running { span.quiet { "The next attempt will see it." } }
+            }
+        }
+    }
+}
