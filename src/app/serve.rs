@@ -3,7 +3,7 @@
 use super::parts::Parts;
 use super::tasks::Tasks;
 use super::workers;
-use crate::chat::Herald;
+use crate::chat::Outbox;
 use crate::chat::discord::{self, TOKEN_VARIABLE, Token};
 use crate::dispatch::Lock;
 use crate::gateway::Server;
@@ -30,11 +30,11 @@ fn start_discord(parts: &Parts, tasks: &mut Tasks) -> anyhow::Result<()> {
         tracing::info!("{TOKEN_VARIABLE} is not set, so there is no Discord bot");
         return Ok(());
     };
-    let herald = Herald::new(parts.store.clone(), parts.gate.clone(), parts.dispatcher.clone())?;
+    let outbox = Outbox::new(parts.store.clone(), parts.gate.clone(), parts.dispatcher.clone())?;
     let settings = parts.config.discord.clone().unwrap_or_default();
     tasks.spawn(
         "the Discord bot",
-        discord::run(settings, token, parts.commands.clone(), herald, tasks.stop()),
+        discord::run(settings, token, parts.commands.clone(), outbox, tasks.stop()),
     );
     Ok(())
 }

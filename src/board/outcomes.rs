@@ -156,13 +156,13 @@ impl Draft<'_> {
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Reason {
+pub struct BlockReason {
     /// What stands in the way, or the question that a person must answer.
     #[serde(deserialize_with = "input::text")]
     pub reason: Option<Note>,
 }
 
-pub fn block(tx: &WriteTx, id: &CardId, Reason { reason }: Reason) -> Result<Card> {
+pub fn block(tx: &WriteTx, id: &CardId, BlockReason { reason }: BlockReason) -> Result<Card> {
     let mut draft = open_to_report(tx, id)?;
     draft.block(reason.as_deref().unwrap_or("Blocked, with no reason given."))?;
     draft.save()

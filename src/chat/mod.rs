@@ -8,4 +8,4 @@ mod outbox;
 mod platform;
 pub mod terminal;
 
-pub(crate) use outbox::Herald;
+pub(crate) use outbox::Outbox;

@@ -1,6 +1,6 @@
 //! The step before any work: read the input, pass the gate, and settle who may see the answer.
 
-use super::buttons::{Action, CardAction};
+use super::buttons::{ButtonAction, CardAction};
 use super::command::Command;
 use super::forms;
 use super::grammar::{self, Arguments, Misuse};
@@ -35,7 +35,7 @@ pub struct Admitted {
     pub(super) trace: Trace,
     delivery: Delivery,
     verb: Option<Verb>,
-    pressed: Option<Action>,
+    pressed: Option<ButtonAction>,
 }
 
 impl Admitted {
@@ -67,22 +67,22 @@ impl Admitted {
     pub fn uses_up(&self, button_id: &str) -> bool {
         self.pressed
             .as_ref()
-            .zip(Action::parse(button_id))
+            .zip(ButtonAction::parse(button_id))
             .is_some_and(|(pressed, other)| pressed.uses_up(&other))
     }
 }
 
 /// An input that has been read, but not yet checked against any board.
-enum Request<'a> {
+enum Parsed<'a> {
     Verb { arguments: Arguments, typed: bool },
-    Press(Action, Pressed),
-    Submit(Action, &'a [(&'a str, &'a str)]),
+    Press(ButtonAction, Pressed),
+    Submit(ButtonAction, &'a [(&'a str, &'a str)]),
     Capture { text: &'a str, link: &'a str },
 }
 
-impl<'a> Request<'a> {
+impl<'a> Parsed<'a> {
     fn read(input: Input<'a>) -> Result<Self, Misuse> {
-        let action = |id| Action::parse(id).ok_or(Misuse::UnknownButton);
+        let action = |id| ButtonAction::parse(id).ok_or(Misuse::UnknownButton);
         Ok(match input {
             Input::Text(text) => Self::Verb {
                 arguments: grammar::parse(text)?,
@@ -143,7 +143,7 @@ impl<'a> Request<'a> {
                 (Delivery::Replace, Pressed::Others) => Delivery::Private,
                 (usual, _) => unless_private(usual),
             },
-            Self::Submit(Action::Note(.., true), _) => Delivery::Settle,
+            Self::Submit(ButtonAction::Note(.., true), _) => Delivery::Settle,
             Self::Submit(action, _) => unless_private(action.delivery()),
             Self::Capture { .. } => Delivery::Private,
         }
@@ -153,8 +153,8 @@ impl<'a> Request<'a> {
 impl Commands {
     /// Never waits, whatever the store is doing.
     pub fn admit(&self, sender: &Sender, input: Input<'_>) -> Admission {
-        let request = match Request::read(input) {
-            Ok(request) => request,
+        let parsed = match Parsed::read(input) {
+            Ok(parsed) => parsed,
             Err(misuse) => {
                 // A slip of the thumb costs no command, but must not be free either.
                 let limited = self.gate.spend(sender, Budget::Autocomplete).err();
@@ -162,11 +162,11 @@ impl Commands {
                 return Admission::Refused(limited.map_or_else(|| misuse.into(), Reply::from));
             }
         };
-        let (name, needs) = request.declaration();
+        let (name, needs) = parsed.declaration();
         let trace = Trace::start(sender, name);
         let refuse = |trace: Trace, error: Error| {
             trace.finish(error.kind());
-            Admission::Refused(refusal(error, request.written()))
+            Admission::Refused(refusal(error, parsed.written()))
         };
         let grant = match self
             .gate
@@ -182,9 +182,9 @@ impl Commands {
             sender,
             grant,
         };
-        let resolved = request.resolve(&mut resolver);
+        let resolved = parsed.resolve(&mut resolver);
         let grant = resolver.grant;
-        let delivery = request.delivery(&grant);
+        let delivery = parsed.delivery(&grant);
         let command = match resolved {
             Ok(Resolved::Command(command)) => command,
             Ok(Resolved::Form(form)) => {
@@ -194,11 +194,11 @@ impl Commands {
             Err(error) if grant.is_private() && delivery == Delivery::Private => Command::Refuse(error),
             Err(error) => return refuse(trace, error),
         };
-        let written = request.written();
-        let (verb, pressed) = match request {
-            Request::Verb { arguments, .. } => (Some(arguments.spec.verb), None),
-            Request::Press(action, _) | Request::Submit(action, _) => (None, Some(action)),
-            Request::Capture { .. } => (None, None),
+        let written = parsed.written();
+        let (verb, pressed) = match parsed {
+            Parsed::Verb { arguments, .. } => (Some(arguments.spec.verb), None),
+            Parsed::Press(action, _) | Parsed::Submit(action, _) => (None, Some(action)),
+            Parsed::Capture { .. } => (None, None),
         };
         let credit = pressed.as_ref().and_then(|action| credit(action, &grant));
         Admission::Admitted(Admitted {
@@ -214,16 +214,16 @@ impl Commands {
     }
 }
 
-fn credit(action: &Action, grant: &Grant) -> Option<Block> {
+fn credit(action: &ButtonAction, grant: &Grant) -> Option<Block> {
     let deed = match action {
-        Action::Card(CardAction::Start, ..) => "Started",
-        Action::Card(CardAction::Stop, ..) => "Stopped",
-        Action::Card(CardAction::Approve, ..) => "Approved",
-        Action::Note(CardAction::Answer, ..) => "Answered",
-        Action::Note(CardAction::RequestChanges, ..) => "Changes requested",
-        Action::Card(CardAction::Retry, ..) => "Retried",
-        Action::Decide(_, true) => "Allowed",
-        Action::Decide(_, false) => "Denied",
+        ButtonAction::Card(CardAction::Start, ..) => "Started",
+        ButtonAction::Card(CardAction::Stop, ..) => "Stopped",
+        ButtonAction::Card(CardAction::Approve, ..) => "Approved",
+        ButtonAction::Note(CardAction::Answer, ..) => "Answered",
+        ButtonAction::Note(CardAction::RequestChanges, ..) => "Changes requested",
+        ButtonAction::Card(CardAction::Retry, ..) => "Retried",
+        ButtonAction::Decide(_, true) => "Allowed",
+        ButtonAction::Decide(_, false) => "Denied",
         _ => return None,
     };
     Some(Block::Line(

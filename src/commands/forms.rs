@@ -1,6 +1,6 @@
 //! The forms, and what a filled one means.
 
-use super::buttons::{Action, CardAction, CardRef, Shown};
+use super::buttons::{ButtonAction, CardAction, CardRef, Shown};
 use super::fields::text_patch;
 use super::resolve::parsed;
 use super::verbs::CAPTURE_COMMAND;
@@ -20,7 +20,7 @@ pub(super) fn note(action: CardAction, card: &Card, on_private_message: bool) ->
         _ => ("Request changes to", "What should the next attempt change?"),
     };
     Form {
-        id: Action::Note(action, CardRef::to(card), Shown::of(card), on_private_message).id(),
+        id: ButtonAction::Note(action, CardRef::to(card), Shown::of(card), on_private_message).id(),
         title: format!("{title} {}", card.id.short()),
         fields: vec![Field {
             multiline: true,
@@ -46,7 +46,7 @@ pub(super) fn capture(text: &str, link: &str) -> Form {
     // In a field, since an id is too short to carry every link.
     let source = field("source", "Link to the message", NOTES_CHARS, link);
     Form {
-        id: Action::Capture.id(),
+        id: ButtonAction::Capture.id(),
         title: CAPTURE_COMMAND.to_owned(),
         fields: vec![
             title,

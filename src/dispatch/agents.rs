@@ -86,14 +86,14 @@ impl AgentChoice {
     }
 }
 
-pub(super) struct Roster {
+pub(super) struct AgentList {
     agents: Vec<Arc<Agent>>,
     default: Option<String>,
     host: Arc<Host>,
     pub sessions: Sessions,
 }
 
-impl Roster {
+impl AgentList {
     pub fn new(store: &Store, settings: &Settings, agents: Agents, config: Option<&Path>, scrubber: &Scrubber) -> Self {
         let database = store.path().canonicalize().unwrap_or_else(|_| store.path().into());
         // The whole folder, since journals, keys and backups appear in it while a worker runs.

@@ -10,7 +10,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::agents::Roster;
+use super::agents::AgentList;
 use super::attempt::{self, Live};
 use super::lock::Lock;
 use super::queue::Reason;
@@ -37,7 +37,7 @@ pub(super) struct Core {
     pub store: Store,
     pub system: Grant,
     pub settings: Settings,
-    pub roster: Roster,
+    pub agents: AgentList,
     pub scrubber: Scrubber,
     pub workspaces: Workspaces,
     pub live: Live,
@@ -51,7 +51,7 @@ pub(super) struct Core {
 impl Core {
     /// Why no worker can start, whatever the card.
     pub fn data_only(&self) -> Option<Reason> {
-        if self.roster.is_empty() {
+        if self.agents.is_empty() {
             Some(Reason::NoAgents)
         } else {
             (self.tools_url.get().is_none() || self.shutdown.is_cancelled()).then_some(Reason::NotInCharge)
@@ -76,7 +76,7 @@ impl Dispatcher {
     pub fn new(store: Store, system: Grant, settings: Settings, agents: Agents, config: Option<&Path>) -> Self {
         let scrubber = Scrubber::for_agents(&agents);
         Self(Arc::new(Core {
-            roster: Roster::new(&store, &settings, agents, config, &scrubber),
+            agents: AgentList::new(&store, &settings, agents, config, &scrubber),
             workspaces: Workspaces::at(store.beside(".workspaces")),
             store,
             system,
@@ -94,7 +94,7 @@ impl Dispatcher {
     }
 
     pub fn sessions(&self) -> &Sessions {
-        &self.0.roster.sessions
+        &self.0.agents.sessions
     }
 
     /// Makes this process the dispatcher at once, and takes over the attempts that an earlier one left open.

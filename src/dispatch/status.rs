@@ -63,7 +63,7 @@ impl Dispatcher {
             let board = grant.scope(None)?;
             let (runs, today) = (tx.open_runs()?, day::of(tx.now()));
             let mut agents = Vec::new();
-            for agent in self.0.roster.serving(board.as_ref()) {
+            for agent in self.0.agents.serving(board.as_ref()) {
                 let used = tx.day_use(&today, board.as_ref(), Some(&agent.name))?;
                 let never_reports = matches!(agent.settings.runtime, RuntimeKind::Codex | RuntimeKind::Openclaw);
                 agents.push(AgentStatus {
@@ -116,7 +116,7 @@ impl Dispatcher {
     pub fn agent_names(&self, grant: &Grant, board: Option<&BoardId>) -> Result<Vec<String>> {
         Ok(self
             .0
-            .roster
+            .agents
             .serving(grant.scope(board)?.as_ref())
             .map(|agent| agent.name.clone())
             .collect())
@@ -124,7 +124,7 @@ impl Dispatcher {
 
     /// Tries every agent as a launch would, but gives it no work.
     pub async fn check_agents(&self) -> Result<Vec<AgentCheck>> {
-        let checks = self.0.roster.serving(None).map(async |agent| {
+        let checks = self.0.agents.serving(None).map(async |agent| {
             let hold = self.0.store.read(&self.0.system, |tx| tx.agent_hold(&agent.name))?;
             let outcome = agent
                 .check()

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-pub(super) struct Seats {
+pub(super) struct ConnectionLimit {
     limit: usize,
     taken: Mutex<Taken>,
 }
@@ -20,22 +20,22 @@ struct Taken {
     strangers: BTreeMap<u64, CancellationToken>,
 }
 
-/// The far end of one connection. Every request carries it as an extension, and its seat is freed with the last clone.
+/// The far end of one connection. Every request carries it as an extension, and the last clone frees its place.
 #[derive(Clone)]
 pub struct Peer {
     pub address: IpAddr,
     /// Which of this host's addresses it connected to.
     pub reached: IpAddr,
-    seat: Arc<Seat>,
+    connection: Arc<Connection>,
 }
 
-struct Seat {
-    seats: Arc<Seats>,
+struct Connection {
+    connections: Arc<ConnectionLimit>,
     number: u64,
     evicted: CancellationToken,
 }
 
-impl Seats {
+impl ConnectionLimit {
     pub fn new(limit: usize) -> Arc<Self> {
         Arc::new(Self {
             limit,
@@ -43,44 +43,44 @@ impl Seats {
         })
     }
 
-    /// `None` if every seat is held by someone with a token.
+    /// `None` if every connection is held by someone with a token.
     pub fn take(self: &Arc<Self>, address: IpAddr, reached: IpAddr) -> Option<Peer> {
         let mut taken = self.taken.lock();
         if taken.trusted + taken.strangers.len() >= self.limit {
             taken.strangers.pop_first()?.1.cancel();
         }
         taken.last_number += 1;
-        let seat = Seat {
-            seats: Arc::clone(self),
+        let connection = Connection {
+            connections: Arc::clone(self),
             number: taken.last_number,
             evicted: CancellationToken::new(),
         };
-        taken.strangers.insert(seat.number, seat.evicted.clone());
+        taken.strangers.insert(connection.number, connection.evicted.clone());
         Some(Peer {
             address: address.to_canonical(),
             reached: reached.to_canonical(),
-            seat: Arc::new(seat),
+            connection: Arc::new(connection),
         })
     }
 }
 
 impl Peer {
-    /// It has proved who it is, and keeps its seat from now on.
+    /// It has proved who it is, and is never closed to make way.
     pub fn trust(&self) {
-        let mut taken = self.seat.seats.taken.lock();
-        if taken.strangers.remove(&self.seat.number).is_some() {
+        let mut taken = self.connection.connections.taken.lock();
+        if taken.strangers.remove(&self.connection.number).is_some() {
             taken.trusted += 1;
         }
     }
 
     pub async fn evicted(&self) {
-        self.seat.evicted.cancelled().await;
+        self.connection.evicted.cancelled().await;
     }
 }
 
-impl Drop for Seat {
+impl Drop for Connection {
     fn drop(&mut self) {
-        let mut taken = self.seats.taken.lock();
+        let mut taken = self.connections.taken.lock();
         if taken.strangers.remove(&self.number).is_none() && !self.evicted.is_cancelled() {
             taken.trusted -= 1;
         }

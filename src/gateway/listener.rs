@@ -15,7 +15,7 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 
-use super::connections::{Peer, Seats};
+use super::connections::{ConnectionLimit, Peer};
 use super::limits;
 use super::shared::Shared;
 
@@ -25,7 +25,7 @@ const FULL: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nr
                       Too many connections. The limit is gateway.max_connections.\n";
 
 /// Runs until it is dropped.
-pub(super) async fn accept(listener: TcpListener, seats: Arc<Seats>, router: Router, shared: &Shared) {
+pub(super) async fn accept(listener: TcpListener, connections: Arc<ConnectionLimit>, router: Router, shared: &Shared) {
     loop {
         let Ok((stream, _)) = listener
             .accept()
@@ -35,7 +35,7 @@ pub(super) async fn accept(listener: TcpListener, seats: Arc<Seats>, router: Rou
             tokio::time::sleep(PAUSE_AFTER_FAILURE).await;
             continue;
         };
-        match seat(stream, &seats) {
+        match seat(stream, &connections) {
             Ok((stream, peer)) => drop(
                 shared
                     .tasks
@@ -46,8 +46,8 @@ pub(super) async fn accept(listener: TcpListener, seats: Arc<Seats>, router: Rou
     }
 }
 
-fn seat(stream: TcpStream, seats: &Arc<Seats>) -> io::Result<(TcpStream, Peer)> {
-    let Some(peer) = seats.take(stream.peer_addr()?.ip(), stream.local_addr()?.ip()) else {
+fn seat(stream: TcpStream, connections: &Arc<ConnectionLimit>) -> io::Result<(TcpStream, Peer)> {
+    let Some(peer) = connections.take(stream.peer_addr()?.ip(), stream.local_addr()?.ip()) else {
         stream.into_std()?.write_all(FULL)?;
         return Err(io::Error::other("every seat is taken"));
     };

@@ -9,7 +9,7 @@ use axum::{Router, middleware};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use super::connections::Seats;
+use super::connections::ConnectionLimit;
 use super::local::Announcement;
 use super::settings::Settings;
 use super::shared::{Services, Shared};
@@ -18,7 +18,7 @@ use super::{guards, limits, listener, mcp, monitoring, rpc};
 pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
-    seats: Arc<Seats>,
+    connections: Arc<ConnectionLimit>,
     routes: Router<Arc<Shared>>,
     shared: Arc<Shared>,
     announcement: Option<Announcement>,
@@ -71,11 +71,11 @@ impl Server {
         let listener = TcpListener::bind(settings.listen).await.map_err(failed)?;
         let address = reachable(listener.local_addr().map_err(failed)?);
         let shared = Arc::new(Shared::new(settings, services));
-        let seats = Seats::new(settings.max_connections.get());
+        let connections = ConnectionLimit::new(settings.max_connections.get());
         Ok(Self {
             listener,
             address,
-            seats,
+            connections,
             routes: mcp::router(&shared.services),
             shared,
             announcement: None,
@@ -95,7 +95,7 @@ impl Server {
     pub async fn run(self, cancel: CancellationToken) {
         let Self {
             listener,
-            seats,
+            connections,
             routes,
             shared,
             announcement,
@@ -104,7 +104,7 @@ impl Server {
         let guard = middleware::from_fn_with_state(Arc::clone(&shared), guards::refuse_other_sites);
         let router = routes.layer(guard).with_state(Arc::clone(&shared));
         cancel
-            .run_until_cancelled(listener::accept(listener, seats, router, &shared))
+            .run_until_cancelled(listener::accept(listener, connections, router, &shared))
             .await;
         drop(announcement);
         shared.stop.cancel();

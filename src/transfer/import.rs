@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use indicatif::ProgressBar;
 
 use super::decode::Decoder;
-use super::importer::Landing;
+use super::importer::Importer;
 use super::record::Record;
 use super::report::Report;
 use super::source;
@@ -79,14 +79,14 @@ pub async fn import(
 }
 
 fn land(tx: &WriteTx, receiver: &Receiver<Message>, options: ImportOptions) -> Result<Report> {
-    let mut landing = Landing::begin(tx, options)?;
+    let mut importer = Importer::begin(tx, options)?;
     loop {
         match receiver
             .recv()
             .map_err(|_| Error::internal("the import's reader stopped"))?
         {
-            Message::Records(records) => records.into_iter().try_for_each(|record| landing.store(record))?,
-            Message::End(reading) => return landing.finish(reading?),
+            Message::Records(records) => records.into_iter().try_for_each(|record| importer.store(record))?,
+            Message::End(reading) => return importer.finish(reading?),
         }
     }
 }

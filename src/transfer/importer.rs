@@ -7,11 +7,11 @@ use super::merge;
 use super::record::{Content, Record};
 use super::report::{Kind, Outcome, Report, Skip};
 use crate::model::{Attachment, Board, BoardId, Card, CardId, CardView, Result, Subscription, Workspace};
-use crate::store::{BoundChannel, Follower, Intake, MOST_FOLLOWERS, Relinked, RunOutput, WriteTx};
+use crate::store::{BoundChannel, BulkWriter, Follower, MOST_FOLLOWERS, Relinked, RunOutput, WriteTx};
 
-pub(super) struct Landing<'a> {
+pub(super) struct Importer<'a> {
     tx: &'a WriteTx<'a>,
-    intake: Intake<'a>,
+    writer: BulkWriter<'a>,
     options: ImportOptions,
     report: Report,
     /// Boards on which a card was added or updated.
@@ -21,11 +21,11 @@ pub(super) struct Landing<'a> {
     paused_in_source: BTreeSet<BoardId>,
 }
 
-impl<'a> Landing<'a> {
+impl<'a> Importer<'a> {
     pub(super) fn begin(tx: &'a WriteTx<'a>, options: ImportOptions) -> Result<Self> {
         Ok(Self {
             tx,
-            intake: Intake::begin(tx)?,
+            writer: BulkWriter::begin(tx)?,
             options,
             report: Report::default(),
             changed: BTreeSet::new(),
@@ -53,7 +53,7 @@ impl<'a> Landing<'a> {
     pub(super) fn finish(self, reading: Report) -> Result<Report> {
         let Self {
             tx,
-            intake,
+            writer,
             mut report,
             changed,
             mut stirring,
@@ -62,12 +62,12 @@ impl<'a> Landing<'a> {
         } = self;
         report.absorb(reading);
         if !changed.is_empty() {
-            intake.finish(|found| match found {
+            writer.finish(|found| match found {
                 Relinked::NoSuchParent { child, parent } => report.skip(Skip::NoParent, waits(&child, &parent)),
                 Relinked::Cycle { child, parent } => report.skip(Skip::Cycle, waits(&child, parent.as_str())),
                 Relinked::Freed(card) => stirring.extend(may_stir(card).then(|| card.board.clone())),
             })?;
-            intake.each_empty_attachment(|empty| {
+            writer.each_empty_attachment(|empty| {
                 report.skip(
                     Skip::NoBytes,
                     format_args!("card {}: {}", empty.card_id, empty.file_name),
@@ -83,7 +83,7 @@ impl<'a> Landing<'a> {
                 paused.insert(board);
             }
         }
-        stirring.iter().try_for_each(|board| intake.hold(board))?;
+        stirring.iter().try_for_each(|board| writer.hold(board))?;
         report.paused = paused.union(&stirring).cloned().collect();
         Ok(report)
     }
@@ -91,19 +91,19 @@ impl<'a> Landing<'a> {
     fn card(&mut self, view: &mut CardView) -> Result<()> {
         let (id, revision) = (&view.card.id, view.card.updated_at);
         let why_not = match self.tx.find_card(id)? {
-            None if !self.options.restore_deleted && self.intake.was_deleted(id)? => Skip::DeletedHere,
+            None if !self.options.restore_deleted && self.writer.was_deleted(id)? => Skip::DeletedHere,
             None => {
-                self.intake.add(view)?;
+                self.writer.add(view)?;
                 self.arrived(&view.card, Outcome::Added);
                 return Ok(());
             }
-            Some(ours) if self.intake.meets_again(&ours) => Skip::Repeated,
+            Some(ours) if self.writer.meets_again(&ours) => Skip::Repeated,
             Some(ours) if ours.updated_at == revision => {
                 self.report.count(Kind::Cards, Outcome::AlreadyHere);
                 return Ok(());
             }
             Some(ours) if ours.updated_at < revision && self.knows_our_work(view, &ours)? => {
-                self.intake.detach(&ours)?;
+                self.writer.detach(&ours)?;
                 merge::update(self.tx, &ours, view)?;
                 self.arrived(&view.card, Outcome::Updated);
                 return Ok(());
@@ -118,7 +118,7 @@ impl<'a> Landing<'a> {
     /// Clocks cannot say whether one version grew out of another, but history can.
     fn knows_our_work(&self, theirs: &CardView, ours: &Card) -> Result<bool> {
         Ok(self
-            .intake
+            .writer
             .last_local_event(ours)?
             .is_none_or(|last| theirs.events.iter().any(|event| event.id == last)))
     }
@@ -155,7 +155,7 @@ impl<'a> Landing<'a> {
         let what = format!("subscription {}", subscription.id);
         if let Some(card) = &subscription.card_id
             && self.tx.find_card(card)?.is_none()
-            && self.intake.was_deleted(card)?
+            && self.writer.was_deleted(card)?
         {
             self.report.skip(Skip::DeletedHere, what);
             return Ok(());
@@ -202,9 +202,9 @@ impl<'a> Landing<'a> {
             return Ok(());
         };
         match self.tx.entry::<Attachment>(&card, id)? {
-            None if self.intake.brought(&card) => self.report.skip(Skip::Unattached, what),
+            None if self.writer.brought(&card) => self.report.skip(Skip::Unattached, what),
             None => self.report.skip(Skip::ChangedHere, what),
-            Some(_) if self.intake.has_attachment_content(id)? => self.count_restored(Kind::Attachments, false),
+            Some(_) if self.writer.has_attachment_content(id)? => self.count_restored(Kind::Attachments, false),
             Some(record) => {
                 self.tx.insert_attachment_content(&card, id, bytes)?;
                 self.count_restored(Kind::Attachments, true);
@@ -238,7 +238,7 @@ impl<'a> Landing<'a> {
                     format_args!("{what}: a card takes at most {MOST_FOLLOWERS}"),
                 );
             }
-            Some(card) if self.intake.brought(&card) => {
+            Some(card) if self.writer.brought(&card) => {
                 self.count_restored(Kind::Followers, self.tx.restore_follower(&card, person)?);
             }
             Some(_) => self.report.skip(Skip::ChangedHere, what),
@@ -263,7 +263,7 @@ impl<'a> Landing<'a> {
         let card = self.tx.find_card(id)?;
         if card.is_none() {
             self.report.skip(
-                if self.intake.was_deleted(id)? {
+                if self.writer.was_deleted(id)? {
                     Skip::DeletedHere
                 } else {
                     Skip::Unattached

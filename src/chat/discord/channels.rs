@@ -57,21 +57,21 @@ impl Channels {
     }
 
     /// How `user` stands in a server's channel at this moment.
-    pub async fn standing(&self, channel_id: ChannelId, user_id: UserId) -> Result<Standing, Failure> {
+    pub async fn membership(&self, channel_id: ChannelId, user_id: UserId) -> Result<Membership, Failure> {
         let channel: GuildChannel = self.rest.fetch(Call::get(Route::Channel { channel_id })).await?;
         let guild_id = channel.guild_id;
         let (guild, member) = tokio::try_join!(
             self.rest.fetch::<PartialGuild>(Call::get(Route::Guild { guild_id })),
             self.rest.fetch(Call::get(Route::GuildMember { guild_id, user_id })),
         )?;
-        Ok(Standing {
+        Ok(Membership {
             permissions: guild.user_permissions_in(&channel, &member),
             roles: member.roles,
         })
     }
 }
 
-pub struct Standing {
+pub struct Membership {
     pub permissions: Permissions,
     pub roles: Vec<RoleId>,
 }

@@ -49,8 +49,8 @@ impl Checkup {
             ));
             return Ok(());
         };
-        let held = match channels.standing(id.into(), bot).await {
-            Ok(standing) => standing.permissions,
+        let held = match channels.membership(id.into(), bot).await {
+            Ok(membership) => membership.permissions,
             Err(failure @ Failure::Rejected { .. }) => {
                 self.broken.push(format!(
                     "The bot cannot see channel {channel} ({failure}). Check the id, give the bot View Channel there, \

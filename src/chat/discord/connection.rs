@@ -18,7 +18,7 @@ use super::rest::{Call, Failure, Rest};
 use super::settings::{Settings, Token};
 use super::{permissions, registration};
 use crate::auth::Gate;
-use crate::chat::outbox::Herald;
+use crate::chat::outbox::Outbox;
 use crate::commands::Commands;
 use crate::model::ChatId;
 
@@ -40,10 +40,10 @@ pub async fn run(
     settings: Settings,
     token: Token,
     commands: Commands,
-    herald: Herald,
+    outbox: Outbox,
     stop: CancellationToken,
 ) -> Result<(), Error> {
-    let (rest, gate) = (settings.rest(&token)?, &*herald.gate);
+    let (rest, gate) = (settings.rest(&token)?, &*outbox.gate);
     let Some(introduction) = stop.run_until_cancelled(patiently(|| introduce(&rest))).await else {
         return Ok(());
     };
@@ -70,7 +70,7 @@ pub async fn run(
     let outcome = tokio::select! {
         Some(Err(error)) = ended.next() => Err(error.into()),
         error = keep_current(&bot.channels.rest, gate, &application) => Err(error),
-        () = herald.speak_on(&*bot) => Ok(()),
+        () = outbox.speak_on(&*bot) => Ok(()),
         () = stop.cancelled() => Ok(()),
     };
     bot.answering.close();
@@ -82,14 +82,14 @@ pub async fn run(
 
 async fn introduce(rest: &Rest) -> Result<Introduction, Failure> {
     #[derive(Deserialize)]
-    struct Gateway {
+    struct SocketAddress {
         url: String,
     }
 
     let application = Application::fetch(rest).await?;
     let (bot, gateway) = tokio::try_join!(
         rest.fetch::<Person>(Call::get(Route::UserMe)),
-        rest.fetch::<Gateway>(Call::get(Route::Gateway))
+        rest.fetch::<SocketAddress>(Call::get(Route::Gateway))
     )?;
     Ok(Introduction {
         application,

@@ -112,8 +112,8 @@ impl Platform for Bot {
     async fn open_thread(&self, channel: &ChatId, name: &str) -> Sent<ChatId> {
         let channel_id = snowflake(channel)?;
         // Discord would open a thread that we then could not post in, and it would stay there empty.
-        if let Ok(standing) = self.channels.standing(channel_id, self.id).await
-            && let Some(missing) = permissions::missing_for_threads(standing.permissions)
+        if let Ok(membership) = self.channels.membership(channel_id, self.id).await
+            && let Some(missing) = permissions::missing_for_threads(membership.permissions)
         {
             return Err(Undelivered::Forbidden(format!("the bot lacks {missing}")));
         }
@@ -127,14 +127,14 @@ impl Platform for Bot {
     }
 
     async fn member(&self, channel: &ChatId, user: &ChatId) -> Sent<Option<ChatSender>> {
-        let standing = match self.channels.standing(snowflake(channel)?, snowflake(user)?).await {
+        let membership = match self.channels.membership(snowflake(channel)?, snowflake(user)?).await {
             Err(failure) if failure.has_status(StatusCode::NOT_FOUND) => return Ok(None),
-            standing => standing?,
+            membership => membership?,
         };
-        Ok(standing.permissions.view_channel().then(|| ChatSender {
+        Ok(membership.permissions.view_channel().then(|| ChatSender {
             user: user.clone(),
             name: String::new(),
-            roles: standing
+            roles: membership
                 .roles
                 .iter()
                 .map(|role| ChatId::discord_role(role.get()))

@@ -16,7 +16,7 @@ pub struct Audience {
 
 /// Where a person may use the board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum ReadAccess {
     Anywhere,
     InChannel,
 }
@@ -67,7 +67,12 @@ impl Audience {
     }
 
     /// Asks the gate about `person` as they are now, since a direct message outlasts the role that earned it.
-    pub async fn standing_of(&self, person: &ChatId, gate: &Gate, platform: &impl Platform) -> Sent<Option<Standing>> {
+    pub async fn read_access_of(
+        &self,
+        person: &ChatId,
+        gate: &Gate,
+        platform: &impl Platform,
+    ) -> Sent<Option<ReadAccess>> {
         let may_read = |sender| gate.admit(&Sender::Chat(sender), Access::Read).is_ok();
         if may_read(ChatSender {
             user: person.clone(),
@@ -75,11 +80,11 @@ impl Audience {
             roles: Vec::new(),
             channel: None,
         }) {
-            return Ok(Some(Standing::Anywhere));
+            return Ok(Some(ReadAccess::Anywhere));
         }
         for channel in &self.restricted {
             if platform.member(channel, person).await?.is_some_and(may_read) {
-                return Ok(Some(Standing::InChannel));
+                return Ok(Some(ReadAccess::InChannel));
             }
         }
         Ok(None)

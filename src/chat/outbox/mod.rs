@@ -10,4 +10,4 @@ mod service;
 
 pub(crate) use notices::News;
 pub(crate) use requests::request_notice;
-pub(crate) use service::Herald;
+pub(crate) use service::Outbox;

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use tokio::time::sleep;
 
 use super::jobs::{Jobs, persistently};
-use super::service::{Herald, or_nothing};
+use super::service::{Outbox, or_nothing};
 use crate::chat::platform::{Buttons, Key, Platform, Sent, Undelivered};
 use crate::commands::card_buttons;
 use crate::dispatch::Running;
@@ -20,7 +20,7 @@ const MAX_MESSAGE_CHARS: usize = 600;
 const NO_THREADS: &str = "I may not open threads here, so running cards will show no progress. To see it, give me \
                           Create Public Threads and Send Messages in Threads.";
 
-impl Herald {
+impl Outbox {
     pub(super) async fn show_progress(&self, platform: &impl Platform) {
         let interrupted = or_nothing(self.read(|tx| tx.open_progress()));
         let tidy_up = join_all(interrupted.iter().map(async |(card, posted)| {

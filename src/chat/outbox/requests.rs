@@ -4,7 +4,7 @@
 
 use super::audience::interested_in;
 use super::jobs::{Jobs, persistently};
-use super::service::{Herald, or_nothing};
+use super::service::{Outbox, or_nothing};
 use crate::chat::platform::{Buttons, Key, Platform, Sent};
 use crate::commands::permission_buttons;
 use crate::dispatch::PermissionRequest;
@@ -15,7 +15,7 @@ use crate::store::Destination;
 /// The longest action that every platform shows as one unbroken block, in UTF-16 units.
 const MAX_ACTION: usize = 1800;
 
-impl Herald {
+impl Outbox {
     pub(super) async fn show_requests(&self, platform: &impl Platform) {
         let (mut showing, mut activity) = (Jobs::new(), self.activity());
         loop {

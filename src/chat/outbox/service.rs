@@ -11,7 +11,7 @@ use crate::dispatch::Dispatcher;
 use crate::model::{BoardId, Result};
 use crate::store::{Store, Tx, WriteTx};
 
-pub struct Herald {
+pub struct Outbox {
     store: Store,
     pub(crate) gate: Arc<Gate>,
     pub(super) dispatcher: Dispatcher,
@@ -22,7 +22,7 @@ pub struct Herald {
     pub(super) notices_queued: Notify,
 }
 
-impl Herald {
+impl Outbox {
     pub fn new(store: Store, gate: Arc<Gate>, dispatcher: Dispatcher) -> Result<Self> {
         let system = gate.system();
         let (changes, started_after) = (store.changes()?, store.read(&system, |tx| tx.last_event())?);
@@ -85,7 +85,7 @@ pub(super) struct Changes<T = u64>(watch::Receiver<T>);
 impl<T> Changes<T> {
     /// Completes if there has been a change since the last call.
     pub async fn next(&mut self) {
-        // The herald keeps the sending side alive.
+        // The outbox keeps the sending side alive.
         _ = self.0.changed().await;
     }
 }

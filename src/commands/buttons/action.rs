@@ -15,7 +15,7 @@ const CARD_ID_BYTES: usize = 36;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Action {
+pub enum ButtonAction {
     /// The page of a list at a cursor.
     List(String, FiltersRef),
     /// One part of a card too long for a message.
@@ -59,7 +59,7 @@ pub struct CardRef(String);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shown(u32, Millis);
 
-impl Action {
+impl ButtonAction {
     pub fn parse(id: &str) -> Option<Self> {
         serde_json::from_str(id).ok()
     }
@@ -206,22 +206,22 @@ mod tests {
         let known = [
             (
                 r#"{"card":["changes","7f4a",[2,1000]]}"#,
-                Action::Card(CardAction::RequestChanges, target(), Shown(2, 1000)),
+                ButtonAction::Card(CardAction::RequestChanges, target(), Shown(2, 1000)),
             ),
             (
                 r#"{"list":["n1.2.3.4",{"s":"ready","x":true}]}"#,
-                Action::List("n1.2.3.4".into(), FiltersRef::Inline(ready)),
+                ButtonAction::List("n1.2.3.4".into(), FiltersRef::Inline(ready)),
             ),
             (
                 r#"{"list":["n1.2.3.4","ab12"]}"#,
-                Action::List("n1.2.3.4".into(), FiltersRef::Saved("ab12".into())),
+                ButtonAction::List("n1.2.3.4".into(), FiltersRef::Saved("ab12".into())),
             ),
-            (r#"{"show":["7f4a",1]}"#, Action::Show(target(), 1)),
-            (r#"{"all":"7f4a"}"#, Action::All(target())),
-            (r#"{"follow":"7f4a"}"#, Action::Follow(target())),
+            (r#"{"show":["7f4a",1]}"#, ButtonAction::Show(target(), 1)),
+            (r#"{"all":"7f4a"}"#, ButtonAction::All(target())),
+            (r#"{"follow":"7f4a"}"#, ButtonAction::Follow(target())),
         ];
         for (id, action) in known {
-            assert_eq!(Action::parse(id), Some(action));
+            assert_eq!(ButtonAction::parse(id), Some(action));
         }
     }
 
@@ -259,11 +259,11 @@ mod tests {
         ) {
             let card = card(&id, status, attempts, since);
             for button in card_buttons(&card) {
-                let action = Action::parse(&button.id).unwrap();
+                let action = ButtonAction::parse(&button.id).unwrap();
                 prop_assert!(action.fits_an_id() && action.id() == button.id);
-                if let Action::Card(action, target, shown) = action {
+                if let ButtonAction::Card(action, target, shown) = action {
                     prop_assert!(id.starts_with(target.as_str()) && shown.check(action, &card).is_ok());
-                    prop_assert!(Action::Note(action, target, shown, false).fits_an_id());
+                    prop_assert!(ButtonAction::Note(action, target, shown, false).fits_an_id());
                 }
             }
         }
@@ -271,16 +271,16 @@ mod tests {
         #[test]
         fn filters_read_back_whatever_they_hold(agent in ".{0,20}", search in ".{0,40}") {
             let filters = ListFilters { agent: Some(agent), search: Some(search), ..ListFilters::default() };
-            let action = Action::List("n1.2.3.4".into(), FiltersRef::Inline(filters));
-            prop_assert_eq!(Action::parse(&action.id()), Some(action));
+            let action = ButtonAction::List("n1.2.3.4".into(), FiltersRef::Inline(filters));
+            prop_assert_eq!(ButtonAction::parse(&action.id()), Some(action));
         }
 
         #[test]
         fn a_damaged_id_is_never_taken_for_the_original(cut in 0..36_usize, junk in "[^ \t\r\n]") {
-            let original = Action::Card(CardAction::Approve, CardRef("7f4a".into()), Shown(2, 1000));
+            let original = ButtonAction::Card(CardAction::Approve, CardRef("7f4a".into()), Shown(2, 1000));
             let mut id = original.id();
             id.insert_str(cut, &junk);
-            prop_assert_ne!(Action::parse(&id), Some(original));
+            prop_assert_ne!(ButtonAction::parse(&id), Some(original));
         }
     }
 }

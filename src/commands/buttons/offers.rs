@@ -1,14 +1,19 @@
 //! Which buttons go on a message.
 
-use super::action::{Action, CardAction, CardRef, Shown};
+use super::action::{ButtonAction, CardAction, CardRef, Shown};
 use crate::model::{Card, Status};
 use crate::present::{Button, ButtonStyle};
 
 /// What can be done to the card as it is now.
 pub fn card_buttons(card: &Card) -> Vec<Button> {
     let suited = CardAction::ALL.into_iter().filter(|action| action.suits(card));
-    let follow = (card.status != Status::Done && !card.is_archived())
-        .then(|| button("Follow", &Action::Follow(CardRef::to(card)), ButtonStyle::Secondary));
+    let follow = (card.status != Status::Done && !card.is_archived()).then(|| {
+        button(
+            "Follow",
+            &ButtonAction::Follow(CardRef::to(card)),
+            ButtonStyle::Secondary,
+        )
+    });
     suited.map(|action| card_button(action, card)).chain(follow).collect()
 }
 
@@ -27,7 +32,7 @@ pub fn start_buttons(cards: &[Card]) -> Vec<Button> {
 
 /// The answers to a worker's request. Nobody may allow what they were not shown whole.
 pub fn permission_buttons(request_id: &str, shown_whole: bool) -> Vec<Button> {
-    let decide = |label, allow, style| button(label, &Action::Decide(request_id.to_owned(), allow), style);
+    let decide = |label, allow, style| button(label, &ButtonAction::Decide(request_id.to_owned(), allow), style);
     let allow = shown_whole.then(|| decide("Allow", true, ButtonStyle::Success));
     allow
         .into_iter()
@@ -35,7 +40,7 @@ pub fn permission_buttons(request_id: &str, shown_whole: bool) -> Vec<Button> {
         .collect()
 }
 
-pub fn page_buttons(previous: Option<Action>, next: Option<Action>) -> Vec<Button> {
+pub fn page_buttons(previous: Option<ButtonAction>, next: Option<ButtonAction>) -> Vec<Button> {
     let pages = [("Previous", previous), ("Next", next)];
     pages
         .into_iter()
@@ -44,7 +49,11 @@ pub fn page_buttons(previous: Option<Action>, next: Option<Action>) -> Vec<Butto
 }
 
 pub fn whole_card_button(card: &Card) -> Button {
-    button("Whole history", &Action::All(CardRef::to(card)), ButtonStyle::Secondary)
+    button(
+        "Whole history",
+        &ButtonAction::All(CardRef::to(card)),
+        ButtonStyle::Secondary,
+    )
 }
 
 fn card_button(action: CardAction, card: &Card) -> Button {
@@ -56,10 +65,14 @@ fn card_button(action: CardAction, card: &Card) -> Button {
         CardAction::RequestChanges => ("Request changes", ButtonStyle::Secondary),
         CardAction::Retry => ("Retry", ButtonStyle::Secondary),
     };
-    button(label, &Action::Card(action, CardRef::to(card), Shown::of(card)), style)
+    button(
+        label,
+        &ButtonAction::Card(action, CardRef::to(card), Shown::of(card)),
+        style,
+    )
 }
 
-fn button(label: &str, action: &Action, style: ButtonStyle) -> Button {
+fn button(label: &str, action: &ButtonAction, style: ButtonStyle) -> Button {
     Button {
         label: label.to_owned(),
         id: action.id(),

@@ -1,6 +1,6 @@
 //! What to type instead, where there is nothing to press.
 
-use super::action::{Action, CardAction};
+use super::action::{ButtonAction, CardAction};
 use crate::commands::help::typed_command;
 use crate::present::{Button, Line, Reply};
 
@@ -17,16 +17,18 @@ pub enum Typed {
 
 /// `None` for a button that has a use only in chat.
 pub fn typed_form(button: &Button) -> Option<Typed> {
-    let command = match Action::parse(&button.id)? {
-        Action::Card(CardAction::Approve, card, _) => format!("move {} done", card.short()),
-        Action::Card(CardAction::Answer | CardAction::RequestChanges, card, _) => {
+    let command = match ButtonAction::parse(&button.id)? {
+        ButtonAction::Card(CardAction::Approve, card, _) => format!("move {} done", card.short()),
+        ButtonAction::Card(CardAction::Answer | CardAction::RequestChanges, card, _) => {
             format!("retry {} <text>", card.short())
         }
-        Action::Card(action, card, _) => format!("{} {}", action.verb(), card.short()),
-        Action::All(card) => format!("show {} --all", card.short()),
-        Action::List(cursor, _) => return Some(Typed::Page(cursor)),
-        Action::Decide(..) => return Some(Typed::Decision),
-        Action::Show(..) | Action::Follow(_) | Action::Note(..) | Action::Capture => return None,
+        ButtonAction::Card(action, card, _) => format!("{} {}", action.verb(), card.short()),
+        ButtonAction::All(card) => format!("show {} --all", card.short()),
+        ButtonAction::List(cursor, _) => return Some(Typed::Page(cursor)),
+        ButtonAction::Decide(..) => return Some(Typed::Decision),
+        ButtonAction::Show(..) | ButtonAction::Follow(_) | ButtonAction::Note(..) | ButtonAction::Capture => {
+            return None;
+        }
     };
     Some(Typed::Command(command))
 }

@@ -1,7 +1,7 @@
 //! `list`, `show` and `diagnostics`.
 
 use crate::auth::Grant;
-use crate::commands::buttons::{Action, CardRef, FiltersRef, card_buttons, page_buttons, whole_card_button};
+use crate::commands::buttons::{ButtonAction, CardRef, FiltersRef, card_buttons, page_buttons, whole_card_button};
 use crate::commands::command::{ListFilters, Room};
 use crate::commands::service::Commands;
 use crate::commands::views::{self, Depth};
@@ -28,8 +28,9 @@ impl Commands {
             .read(grant, |tx| tx.summaries(&filter, Order::Attention, cursor, PAGE_CARDS))?;
         let mut reply = views::list(&page, &filters, grant.scope(filters.board.as_ref())?.as_ref());
 
-        let turn =
-            |cursor: Option<Cursor>, filters: &FiltersRef| Some(Action::List(cursor?.to_string(), filters.clone()));
+        let turn = |cursor: Option<Cursor>, filters: &FiltersRef| {
+            Some(ButtonAction::List(cursor?.to_string(), filters.clone()))
+        };
         let mut carried = FiltersRef::Inline(filters.clone());
         let mut turns = [page.previous, page.next]
             .into_iter()
@@ -50,7 +51,7 @@ impl Commands {
         reply.buttons = card_buttons(&card);
         if room == Room::Message {
             let (part, parts) = views::keep_part(&mut reply, part);
-            let turn = |part| Action::Show(CardRef::to(&card), part);
+            let turn = |part| ButtonAction::Show(CardRef::to(&card), part);
             reply.buttons.extend(page_buttons(
                 part.checked_sub(1).map(turn),
                 (part + 1 < parts).then(|| turn(part + 1)),

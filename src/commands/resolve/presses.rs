@@ -1,7 +1,7 @@
 //! What each button and form asks for.
 
 use super::names::{Resolver, parsed};
-use crate::commands::buttons::{Action, CardAction, CardRef, FiltersRef, Shown};
+use crate::commands::buttons::{ButtonAction, CardAction, CardRef, FiltersRef, Shown};
 use crate::commands::command::{Command, ListFilters};
 use crate::commands::forms;
 use crate::commands::input::Pressed;
@@ -14,29 +14,29 @@ pub enum Resolved {
 }
 
 impl Resolver<'_> {
-    pub fn press(&mut self, action: &Action, on: Pressed) -> Result<Resolved> {
+    pub fn press(&mut self, action: &ButtonAction, on: Pressed) -> Result<Resolved> {
         let room = self.room();
         Ok(Resolved::Command(match action {
-            Action::List(cursor, filters) => Command::List {
+            ButtonAction::List(cursor, filters) => Command::List {
                 filters: self.paged_filters(filters)?,
                 cursor: Some(cursor.parse()?),
                 room,
             },
-            Action::Show(card, part) => Command::Show {
+            ButtonAction::Show(card, part) => Command::Show {
                 card: self.card(card.as_str())?.id,
                 part: *part,
                 room,
             },
-            Action::All(card) => Command::ShowAll {
+            ButtonAction::All(card) => Command::ShowAll {
                 card: self.card(card.as_str())?.id,
                 room,
             },
-            Action::Follow(card) => Command::Follow {
+            ButtonAction::Follow(card) => Command::Follow {
                 card: self.card(card.as_str())?.id,
                 person: self.person()?,
                 following: true,
             },
-            Action::Card(action, target, shown) => {
+            ButtonAction::Card(action, target, shown) => {
                 let card = self.card_as_shown(*action, target, *shown)?;
                 let run = card.run().map(str::to_owned);
                 match action {
@@ -59,17 +59,19 @@ impl Resolver<'_> {
                     }
                 }
             }
-            Action::Decide(request, allow) => Command::Decide {
+            ButtonAction::Decide(request, allow) => Command::Decide {
                 request: request.clone(),
                 allow: *allow,
             },
-            Action::Note(..) | Action::Capture => return Err(Error::invalid("That is a form, not a button.")),
+            ButtonAction::Note(..) | ButtonAction::Capture => {
+                return Err(Error::invalid("That is a form, not a button."));
+            }
         }))
     }
 
-    pub fn submit(&mut self, action: &Action, fields: &[(&str, &str)]) -> Result<Command> {
+    pub fn submit(&mut self, action: &ButtonAction, fields: &[(&str, &str)]) -> Result<Command> {
         match action {
-            Action::Note(action, target, shown, _) => {
+            ButtonAction::Note(action, target, shown, _) => {
                 let note = parsed(forms::NOTE, forms::value(fields, forms::NOTE))?;
                 let card = self.card_as_shown(*action, target, *shown)?;
                 Ok(Command::Retry {
@@ -78,7 +80,7 @@ impl Resolver<'_> {
                     note: Some(note),
                 })
             }
-            Action::Capture => Ok(Command::Create {
+            ButtonAction::Capture => Ok(Command::Create {
                 fields: Box::new(forms::captured(fields)?),
                 run: false,
             }),

@@ -59,7 +59,7 @@ pub(crate) fn recover(core: &Arc<Core>, mut run: OpenRun) {
     run.session_key = accepted
         .and_then(|launch| launch.accepted_session_key.clone())
         .unwrap_or(run.session_key);
-    let agent = core.roster.for_recovery(&run.agent);
+    let agent = core.agents.for_recovery(&run.agent);
     let title = card.as_ref().map_or("", |card| &card.title);
     let (worker, questions) = Worker::new(run, title, Phase::Working, &core.scrubber);
     if accepted.is_some() {

@@ -42,7 +42,7 @@ pub(super) struct Watch<'a> {
     pub worker: &'a Worker,
 }
 
-enum Standing {
+enum CardState {
     Current,
     /// The worker itself let go of the card.
     Reported,
@@ -144,8 +144,8 @@ impl Watch<'_> {
             return Err("it is too long to show whole");
         }
         if !matches!(
-            core.store.read(&core.system, |tx| self.standing(tx)),
-            Ok(Standing::Current)
+            core.store.read(&core.system, |tx| self.card_state(tx)),
+            Ok(CardState::Current)
         ) {
             return Err("the attempt is over");
         }
@@ -178,14 +178,14 @@ impl Watch<'_> {
         let core = self.core;
         let Ok(mut changes) = core.store.changes() else { return };
         let cause = loop {
-            match core.store.read(&core.system, |tx| self.standing(tx)) {
-                Ok(Standing::Lost(cause)) => break cause,
-                Ok(Standing::Reported) => {
+            match core.store.read(&core.system, |tx| self.card_state(tx)) {
+                Ok(CardState::Lost(cause)) => break cause,
+                Ok(CardState::Reported) => {
                     sleep(GRACES_TO_FINISH * core.settings.stop_grace()).await;
                     break "The worker went on after it had reported.";
                 }
                 // What cannot be read now is read at the next change.
-                Ok(Standing::Current) | Err(_) => changed(&mut changes).await,
+                Ok(CardState::Current) | Err(_) => changed(&mut changes).await,
             }
         };
         if !self.worker.stop.is_cancelled() {
@@ -193,33 +193,33 @@ impl Watch<'_> {
         }
     }
 
-    fn standing(&self, tx: &Tx) -> Result<Standing> {
+    fn card_state(&self, tx: &Tx) -> Result<CardState> {
         let run = &self.worker.run;
         let Some(card) = tx.find_card(&run.card)? else {
-            return Ok(Standing::Lost("The card was deleted."));
+            return Ok(CardState::Lost("The card was deleted."));
         };
         if !records::holds(&card, run) {
             let events = tx.events(&card, 0, EVENTS_OF_A_REPORT)?;
             let released = events.iter().rev().find(|event| event.kind == EventKind::Released);
             let by = released.and_then(|event| event.actor.as_ref()?.id.strip_prefix("agent:"));
-            let taken = Standing::Lost("The card was taken from its worker.");
+            let taken = CardState::Lost("The card was taken from its worker.");
             return Ok(if by == Some(&run.agent) {
-                Standing::Reported
+                CardState::Reported
             } else {
                 taken
             });
         }
         if card.is_archived() {
-            return Ok(Standing::Lost("The card was archived while it ran."));
+            return Ok(CardState::Lost("The card was archived while it ran."));
         }
         if card.board != run.board && !self.agent.settings.boards.contains(&card.board) {
-            return Ok(Standing::Lost(
+            return Ok(CardState::Lost(
                 "The card was moved to a board that its agent does not work on.",
             ));
         }
         let mut state = self.worker.state.lock();
         (state.board, state.title) = (card.board, card.title);
-        Ok(Standing::Current)
+        Ok(CardState::Current)
     }
 
     async fn keep_claim(&self) {

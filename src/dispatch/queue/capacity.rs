@@ -110,7 +110,7 @@ impl<'a> Capacity<'a> {
         };
         let is_its_own = |assignee: &Assignee| {
             self.core
-                .roster
+                .agents
                 .taking(board, name_of(assignee))
                 .is_ok_and(|taker| taker.name == agent.name)
         };

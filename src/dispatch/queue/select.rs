@@ -70,7 +70,7 @@ pub(super) fn plan(core: &Core, tx: &Tx, allowance: &Allowance) -> Result<Plan> 
             ..ready.clone()
         };
         for (assignee, left) in tx.counts_by_assignee(&ready)? {
-            let agent = core.roster.taking(&board, name_of(&assignee));
+            let agent = core.agents.taking(&board, name_of(&assignee));
             let filter = Filter {
                 assignee: Some(assignee),
                 ..ready.clone()

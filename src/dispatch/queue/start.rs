@@ -187,7 +187,7 @@ impl Dispatcher {
                 was_paused: tx.set_paused(&board, false)?,
                 released: Vec::new(),
             };
-            for agent in core.roster.serving(Some(&board)) {
+            for agent in core.agents.serving(Some(&board)) {
                 resumed
                     .released
                     .extend(tx.release_agent(&agent.name)?.then(|| agent.name.clone()));
@@ -226,9 +226,9 @@ fn write_start(core: &Core, tx: &WriteTx, id: &CardId, request: Request) -> Resu
         return Ok(Err(reason));
     }
     let agent = if choice.is_made() {
-        core.roster.chosen(&card.board, &choice, card.agent_id.as_deref())?
+        core.agents.chosen(&card.board, &choice, card.agent_id.as_deref())?
     } else {
-        match core.roster.taking(&card.board, card.agent_id.as_deref()) {
+        match core.agents.taking(&card.board, card.agent_id.as_deref()) {
             Ok(agent) => agent,
             Err(reason) => return Ok(Err(reason)),
         }

@@ -4,7 +4,7 @@ use axum::extract::ws::close_code;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::socket::{Ending, Misfit, Request, Socket};
+use super::socket::{Call, Ending, Misfit, Socket};
 use super::{chat, events, failures, methods};
 use crate::auth::Client;
 use crate::gateway::connections::Peer;
@@ -41,7 +41,7 @@ pub async fn greet(socket: &mut Socket, shared: &Shared, peer: &Peer) -> Result<
 }
 
 /// A refusal comes with the code to close with.
-fn admit(request: Request, shared: &Shared, peer: &Peer) -> Result<Client, (u16, Failure)> {
+fn admit(request: Call, shared: &Shared, peer: &Peer) -> Result<Client, (u16, Failure)> {
     let invalid = |problem| (close_code::POLICY, failures::invalid(problem));
     if request.method != CONNECT {
         return Err(invalid("the first request must be connect"));

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use tokio::time::{interval_at, timeout};
 
 use super::methods::METHODS;
-use super::socket::{Ending, Misfit, Request, Socket};
+use super::socket::{Call, Ending, Misfit, Socket};
 use super::{chat, events, failures, handshake};
 use crate::auth::{Client, Sender};
 use crate::gateway::connections::Peer;
@@ -109,7 +109,7 @@ enum Finished {
 }
 
 impl Session<'_> {
-    async fn begin(&mut self, Request { id, method, params }: Request) -> Result<(), Ending> {
+    async fn begin(&mut self, Call { id, method, params }: Call) -> Result<(), Ending> {
         if method == chat::METHOD {
             return self.begin_chat(id, params).await;
         }

@@ -33,7 +33,7 @@ pub enum Ending {
     Close(u16, &'static str),
 }
 
-pub struct Request {
+pub struct Call {
     pub id: String,
     pub method: String,
     /// Parsed apart from the rest, so that a fault in them can be answered under the request's id.
@@ -63,7 +63,7 @@ impl Socket {
     }
 
     /// Safe to cancel.
-    pub async fn receive(&mut self, largest: usize) -> Result<Result<Request, Misfit>, Ending> {
+    pub async fn receive(&mut self, largest: usize) -> Result<Result<Call, Misfit>, Ending> {
         const TOO_LARGE: Ending = Ending::Close(close_code::SIZE, "the frame is too large");
         loop {
             return match self.inner.recv().await.ok_or(Ending::Gone)? {
@@ -135,7 +135,7 @@ impl Socket {
     }
 }
 
-fn parse(text: &str) -> Result<Result<Request, Misfit>, Ending> {
+fn parse(text: &str) -> Result<Result<Call, Misfit>, Ending> {
     let Envelope {
         kind,
         id,
@@ -152,14 +152,14 @@ fn parse(text: &str) -> Result<Result<Request, Misfit>, Ending> {
     };
     if !limits::has_few_values(text.as_bytes()) {
         let refusal = Error::invalid(format!("a request takes at most {} JSON values", limits::VALUES));
-        return Ok(Ok(Request {
+        return Ok(Ok(Call {
             id,
             method,
             params: Err(refusal),
         }));
     }
     let params = params.map_or(Ok(Value::Null), |params| serde_json::from_str(params.get()));
-    Ok(Ok(Request {
+    Ok(Ok(Call {
         id,
         method,
         params: params.map_err(|cause| Error::invalid(format!("params: {cause}"))),

@@ -147,7 +147,7 @@ impl WriteTx<'_> {
         );
         self.write_row(sql, card, params![card.id, card.board])?;
         card.row = self.connection.last_insert_rowid();
-        self.reshelve(None, Some(card))
+        self.reindex(None, Some(card))
     }
 
     /// Stores `card` in place of `before`, as read in this transaction. It logs no event and sets no time.
@@ -174,13 +174,13 @@ impl WriteTx<'_> {
         if (&before.title, &before.notes, &before.board) != (&card.title, &card.notes, &card.board) {
             self.index_text(card)?;
         }
-        self.reshelve(Some(before), Some(card))
+        self.reindex(Some(before), Some(card))
     }
 
     /// Removes the card with all that it owns. Links that point to it are the caller's to remove first.
     pub fn delete_card(&self, card: &Card) -> Result<()> {
         self.log_deletion(card)?;
-        self.reshelve(Some(card), None)?;
+        self.reindex(Some(card), None)?;
         self.unindex_text(card)?;
         self.run("DELETE FROM subscriptions WHERE card_id = ?", [&card.id])?;
         self.run("DELETE FROM cards WHERE row = ?", [card.row]).map(drop)

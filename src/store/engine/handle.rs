@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use super::backup;
 use super::connection::{self, OpenError};
 use super::tx::{Tx, WriteTx};
-use super::writer::{Ending, Writer};
+use super::writer::{Finish, Writer};
 use crate::auth::Grant;
 use crate::model::{Access, Error, Millis, Result, now};
 
@@ -93,7 +93,7 @@ impl Store {
         write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         grant.require(Access::Write)?;
-        self.submit(grant, Ending::Commit, write).await
+        self.submit(grant, Finish::Commit, write).await
     }
 
     /// For the few records that are a reader's own and no part of a board.
@@ -102,7 +102,7 @@ impl Store {
         grant: &Grant,
         write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.submit(grant, Ending::Commit, write).await
+        self.submit(grant, Finish::Commit, write).await
     }
 
     /// As [`Self::write`], but undoes it: what a dry run reports is what the real one would do.
@@ -112,7 +112,7 @@ impl Store {
         write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         grant.require(Access::Write)?;
-        self.submit(grant, Ending::Undo, write).await
+        self.submit(grant, Finish::Undo, write).await
     }
 
     /// A revision that grows after each commit that changed something, by this process or another.
@@ -133,12 +133,12 @@ impl Store {
     async fn submit<T: Send + 'static>(
         &self,
         grant: &Grant,
-        ending: Ending,
+        finish: Finish,
         write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (grant, clock) = (grant.clone(), Arc::clone(&self.0.clock));
         self.writer()?
-            .submit(ending, move |connection| {
+            .submit(finish, move |connection| {
                 write(&WriteTx::new(connection, &grant, clock())?)
             })
             .await

@@ -6,7 +6,7 @@ use crate::model::Result;
 impl Tx<'_> {
     /// The first few things that SQLite finds wrong. It reads the whole file.
     pub fn damage(&self) -> Result<Vec<String>> {
-        self.require_everything()?;
+        self.require_every_board()?;
         let sql = "SELECT * FROM pragma_integrity_check(3) WHERE integrity_check <> 'ok'
                    UNION ALL
                    SELECT 'a row of ' || \"table\" || ' refers to a missing row of ' || parent FROM pragma_foreign_key_check

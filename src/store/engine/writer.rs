@@ -17,7 +17,7 @@ const BATCH: usize = 256;
 const POLL: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Ending {
+pub(super) enum Finish {
     Commit,
     Undo,
 }
@@ -44,14 +44,14 @@ impl Writer {
 
     pub(crate) async fn submit<T: Send + 'static>(
         &self,
-        ending: Ending,
+        finish: Finish,
         work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let stopped = || Error::internal("the writer has stopped");
         let (reply, answer) = oneshot::channel();
-        let job = Box::new(Request {
+        let job = Box::new(Write {
             work: Some(work),
-            ending,
+            finish,
             outcome: None,
             reply,
         });
@@ -84,27 +84,27 @@ impl Drop for Writer {
 
 trait Job: Send {
     /// Whether to keep what it did. An error means that the transaction as a whole is lost.
-    fn run(&mut self, connection: &Connection) -> Result<Ending>;
+    fn run(&mut self, connection: &Connection) -> Result<Finish>;
     fn answer(self: Box<Self>, batch: &Result<()>);
 }
 
-struct Request<F, T> {
+struct Write<F, T> {
     work: Option<F>,
-    ending: Ending,
+    finish: Finish,
     outcome: Option<Result<T>>,
     reply: oneshot::Sender<Result<T>>,
 }
 
-impl<T: Send, F: FnOnce(&Connection) -> Result<T> + Send> Job for Request<F, T> {
-    fn run(&mut self, connection: &Connection) -> Result<Ending> {
+impl<T: Send, F: FnOnce(&Connection) -> Result<T> + Send> Job for Write<F, T> {
+    fn run(&mut self, connection: &Connection) -> Result<Finish> {
         self.outcome = self.work.take().map(|work| {
             catch_unwind(AssertUnwindSafe(|| work(connection)))
                 .unwrap_or_else(|_| Err(Error::internal("a write panicked")))
         });
         match &self.outcome {
             Some(Err(error)) if matches!(error, Error::Storage(_)) || connection.is_autocommit() => Err(error.clone()),
-            Some(Ok(_)) => Ok(self.ending),
-            Some(Err(_)) | None => Ok(Ending::Undo),
+            Some(Ok(_)) => Ok(self.finish),
+            Some(Err(_)) | None => Ok(Finish::Undo),
         }
     }
 
@@ -155,9 +155,9 @@ fn commit(connection: &Connection, batch: &mut [Box<dyn Job>]) -> Result<bool> {
             execute(connection, "SAVEPOINT job")?;
         }
         match job.run(connection)? {
-            Ending::Commit => wrote |= connection.total_changes() != before,
-            Ending::Undo if shared => execute(connection, "ROLLBACK TO job")?,
-            Ending::Undo => return Ok(false),
+            Finish::Commit => wrote |= connection.total_changes() != before,
+            Finish::Undo if shared => execute(connection, "ROLLBACK TO job")?,
+            Finish::Undo => return Ok(false),
         }
         if shared {
             execute(connection, "RELEASE job")?;

@@ -1,8 +1,8 @@
 //! The index behind every list and total, which is why none of them costs more on a bigger board.
 //!
 //! A *facet* is one way to filter: every card, one agent's, one label's, or an agent and a label together. A *lane* is
-//! a status and a priority, archived or not. A *shelf* holds the cards of one facet, board and lane, in order, and its
-//! count is kept. Any list is a few shelves read in turn, and its total is the sum of their counts.
+//! a status and a priority, archived or not. A *group* holds the cards of one facet, board and lane, in order, and its
+//! count is kept. Any list is a few groups read in turn, and its total is the sum of their counts.
 
 use std::collections::BTreeMap;
 
@@ -109,7 +109,7 @@ impl Lane {
     }
 }
 
-pub(super) struct Shelf {
+pub(super) struct Group {
     pub(super) board: BoardId,
     pub(super) lane: Lane,
     pub(super) cards: u64,
@@ -128,16 +128,16 @@ impl Filter {
 }
 
 impl Tx<'_> {
-    /// The shelves that hold what `filter` asks for, leaving its `search` aside. None of them is empty.
-    pub(super) fn shelves(&self, filter: &Filter) -> Result<Vec<Shelf>> {
+    /// The groups that hold what `filter` asks for, leaving its `search` aside. None of them is empty.
+    pub(super) fn groups(&self, filter: &Filter) -> Result<Vec<Group>> {
         let read = |columns: &mut Columns| {
-            Ok(Shelf {
+            Ok(Group {
                 board: columns.next()?,
                 lane: Lane::from_number(columns.next()?)?,
                 cards: columns.next::<i64>()?.unsigned_abs(),
             })
         };
-        let mut shelves = match self.grant().scope(filter.board.as_ref())? {
+        let mut groups = match self.grant().scope(filter.board.as_ref())? {
             Some(board) => self.all(
                 "SELECT board, lane, cards FROM shelf_counts WHERE facet = ? AND board = ?",
                 params![filter.facet(), board],
@@ -149,14 +149,14 @@ impl Tx<'_> {
                 read,
             ),
         }?;
-        shelves.retain(|shelf| filter.takes(shelf.lane));
-        Ok(shelves)
+        groups.retain(|group| filter.takes(group.lane));
+        Ok(groups)
     }
 
     /// How many cards pass `filter`, leaving its `search` aside.
     pub fn counts(&self, filter: &Filter) -> Result<Counts> {
         let mut counts = Counts::default();
-        for Shelf { lane, cards, .. } in self.shelves(filter)? {
+        for Group { lane, cards, .. } in self.groups(filter)? {
             counts.total += cards;
             *(if lane.archived {
                 &mut counts.archived
@@ -176,7 +176,7 @@ impl Tx<'_> {
             .status
             .map_or((Status::Triage, Status::Done), |status| (status, status));
         let values = params![self.grant().scope(filter.board.as_ref())?, first as u8, last as u8];
-        let shelves = self.all(sql, values, |columns| {
+        let groups = self.all(sql, values, |columns| {
             Ok((
                 columns.next::<String>()?,
                 Lane::from_number(columns.next()?)?,
@@ -184,7 +184,7 @@ impl Tx<'_> {
             ))
         })?;
         let mut counts = BTreeMap::new();
-        for (agent, _, cards) in shelves.into_iter().filter(|&(_, lane, _)| filter.takes(lane)) {
+        for (agent, _, cards) in groups.into_iter().filter(|&(_, lane, _)| filter.takes(lane)) {
             let assignee = if agent.is_empty() {
                 Assignee::Nobody
             } else {
@@ -205,10 +205,10 @@ impl Tx<'_> {
 }
 
 impl WriteTx<'_> {
-    /// Takes a card off the shelves it was on and puts it on those it belongs on, touching only those that differ.
-    pub(crate) fn reshelve(&self, before: Option<&Card>, after: Option<&Card>) -> Result<()> {
-        let shelf = |card: &Card| (card.board.clone(), Lane::of(card));
-        let same_lane = before.map(shelf) == after.map(shelf);
+    /// Takes a card out of the groups it was in and into those it belongs in, touching only those that differ.
+    pub(crate) fn reindex(&self, before: Option<&Card>, after: Option<&Card>) -> Result<()> {
+        let group = |card: &Card| (card.board.clone(), Lane::of(card));
+        let same_lane = before.map(group) == after.map(group);
         let same_place = same_lane && before.map(place) == after.map(place);
         let (old, new) = (
             before.map(facets_of).unwrap_or_default(),
@@ -216,18 +216,18 @@ impl WriteTx<'_> {
         );
         if let Some(card) = before {
             for facet in old.iter().filter(|facet| !(same_place && new.contains(facet))) {
-                self.unshelve(card, facet, !(same_lane && new.contains(facet)))?;
+                self.remove_from_group(card, facet, !(same_lane && new.contains(facet)))?;
             }
         }
         if let Some(card) = after {
             for facet in new.iter().filter(|facet| !(same_place && old.contains(facet))) {
-                self.shelve(card, facet, !(same_lane && old.contains(facet)))?;
+                self.add_to_group(card, facet, !(same_lane && old.contains(facet)))?;
             }
         }
         Ok(())
     }
 
-    fn shelve(&self, card: &Card, facet: &str, count: bool) -> Result<()> {
+    fn add_to_group(&self, card: &Card, facet: &str, count: bool) -> Result<()> {
         let key = params![
             facet,
             card.board,
@@ -248,7 +248,7 @@ impl WriteTx<'_> {
         Ok(())
     }
 
-    fn unshelve(&self, card: &Card, facet: &str, count: bool) -> Result<()> {
+    fn remove_from_group(&self, card: &Card, facet: &str, count: bool) -> Result<()> {
         let key = params![
             facet,
             card.board,

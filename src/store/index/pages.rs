@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use rusqlite::params;
 
-use super::lists::{Assignee, Lane, Shelf, Tag};
+use super::lists::{Assignee, Group, Lane, Tag};
 use crate::model::{BoardId, Card, Error, Millis, Priority, Result, Status, Summary};
 use crate::store::engine::Tx;
 
@@ -226,20 +226,20 @@ impl Tx<'_> {
         if let Some(words) = filter.search.as_deref().filter(|words| !words.trim().is_empty()) {
             return self.search(words, filter, order, cursor, limit);
         }
-        let shelves = self.shelves(filter)?;
+        let groups = self.groups(filter)?;
         let total = Total {
-            count: shelves.iter().map(|shelf| shelf.cards).sum(),
+            count: groups.iter().map(|group| group.cards).sum(),
             exact: true,
         };
-        let keys = self.keys(&filter.facet(), &shelves, order, cursor, limit + 1)?;
+        let keys = self.keys(&filter.facet(), &groups, order, cursor, limit + 1)?;
         Ok(Page::of(keys, cursor, limit, total))
     }
 
-    /// Up to `wanted` keys, going away from `cursor`. Shelves of the same rank are merged.
+    /// Up to `wanted` keys, going away from `cursor`. Groups of the same rank are merged.
     pub(super) fn keys(
         &self,
         facet: &str,
-        shelves: &[Shelf],
+        groups: &[Group],
         order: Order,
         cursor: Option<Cursor>,
         wanted: usize,
@@ -257,7 +257,7 @@ impl Tx<'_> {
             (sql, i64::MIN)
         };
         let toward = |ordering: std::cmp::Ordering| if backward { ordering.reverse() } else { ordering };
-        let mut ranked: Vec<_> = shelves.iter().map(|shelf| (order.rank(shelf.lane), shelf)).collect();
+        let mut ranked: Vec<_> = groups.iter().map(|group| (order.rank(group.lane), group)).collect();
         ranked.retain(|(rank, _)| cursor.is_none_or(|cursor| toward(rank.cmp(&cursor.key.rank)).is_ge()));
         ranked.sort_unstable_by(|(one, _), (other, _)| toward(one.cmp(other)));
 
@@ -271,7 +271,7 @@ impl Tx<'_> {
                 created_at: edge,
                 row: edge,
             });
-            for (_, Shelf { board, lane, .. }) in group {
+            for (_, Group { board, lane, .. }) in group {
                 let room = (wanted - settled) as i64;
                 let values = params![
                     facet,

@@ -130,7 +130,7 @@ impl Tx<'_> {
         };
         let mut newest = self.scan(&query, None, RANKED + 1)?;
         if newest.stopped_at.is_some() && newest.matches.len() <= RANKED {
-            newest = self.scan_shelves(&query)?.unwrap_or(newest);
+            newest = self.scan_groups(&query)?.unwrap_or(newest);
         }
         let total = Total {
             count: newest.matches.len().min(RANKED) as u64,
@@ -237,13 +237,13 @@ impl Tx<'_> {
     }
 
     /// Where the other filters leave few cards, looks at all of those: a common word then hides none of them.
-    fn scan_shelves(&self, query: &Query) -> Result<Option<Scan>> {
-        let shelves = self.shelves(query.filter)?;
-        if shelves.iter().map(|shelf| shelf.cards).sum::<u64>() > CANDIDATES as u64 {
+    fn scan_groups(&self, query: &Query) -> Result<Option<Scan>> {
+        let groups = self.groups(query.filter)?;
+        if groups.iter().map(|group| group.cards).sum::<u64>() > CANDIDATES as u64 {
             return Ok(None);
         }
         let mut matches = Vec::new();
-        for key in self.keys(&query.facet, &shelves, query.order, None, CANDIDATES)? {
+        for key in self.keys(&query.facet, &groups, query.order, None, CANDIDATES)? {
             matches.extend(self.key_if_matching(query, key.row)?);
         }
         Ok(Some(Scan {

@@ -7,7 +7,7 @@ use crate::store::engine::Tx;
 impl Tx<'_> {
     /// In the order in which they were stored.
     pub fn each_stored_card<E: From<Error>>(&self, visit: impl FnMut(Card) -> Result<(), E>) -> Result<(), E> {
-        self.require_everything()?;
+        self.require_every_board()?;
         self.each(select_card!("ORDER BY row"), [], read_card, visit)
     }
 
@@ -16,7 +16,7 @@ impl Tx<'_> {
         &self,
         visit: impl FnMut((Attachment, Option<Vec<u8>>)) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.require_everything()?;
+        self.require_every_board()?;
         let sql = "SELECT body, (SELECT content FROM attachment_contents AS c WHERE c.id = e.id AND c.card = e.card)
                    FROM entries AS e WHERE list = ? ORDER BY card, list, ordinal";
         self.each(
@@ -36,14 +36,14 @@ impl Tx<'_> {
 
     /// Those that a person paused. An import pauses afresh whatever it must.
     pub fn boards_paused_by_people(&self) -> Result<Vec<BoardId>> {
-        self.require_everything()?;
+        self.require_every_board()?;
         let sql = "SELECT board FROM paused_boards
                    WHERE board NOT IN (SELECT board FROM import_holds WHERE NOT paused_before) ORDER BY board";
         self.all(sql, [], |columns| columns.next())
     }
 
     /// These reads do not filter by reach, so they refuse any grant that would need it.
-    pub(crate) fn require_everything(&self) -> Result<()> {
+    pub(crate) fn require_every_board(&self) -> Result<()> {
         self.grant().require(Access::Owner)?;
         match self.grant().scope(None)? {
             Some(_) => Err(Error::denied(

@@ -1,6 +1,6 @@
 //! Storing whole cards in bulk, for an import.
 //!
-//! Each row is written once. What is cheaper to do for all cards together waits for [`Intake::finish`].
+//! Each row is written once. What is cheaper to do for all cards together waits for [`BulkWriter::finish`].
 
 use rusqlite::params;
 
@@ -14,9 +14,9 @@ use crate::store::engine::{Json, Tx, WriteTx};
 /// Card ids arrive in no order, so their indexes are written all over. SQLite spills whatever does not fit.
 const CACHE_KIB: i64 = 32 * 1024;
 
-pub struct Intake<'a> {
+pub struct BulkWriter<'a> {
     tx: &'a WriteTx<'a>,
-    /// Every card with a higher row came in through this intake.
+    /// Every card with a higher row came in through this writer.
     last_row: i64,
     /// By row, which of the cards that were here already the source has named.
     met: Vec<bool>,
@@ -33,7 +33,7 @@ impl Tx<'_> {
     }
 }
 
-impl<'a> Intake<'a> {
+impl<'a> BulkWriter<'a> {
     pub fn begin(tx: &'a WriteTx<'a>) -> Result<Self> {
         tx.grant().require(Access::Owner)?;
         let last_row = tx.number("SELECT max(row) FROM cards", [])?.unwrap_or(0);
@@ -183,7 +183,7 @@ impl<'a> Intake<'a> {
     }
 }
 
-impl Drop for Intake<'_> {
+impl Drop for BulkWriter<'_> {
     fn drop(&mut self) {
         // At worst the cache stays larger than it need be.
         let _ = self.tx.connection.pragma_update(None, "cache_size", self.usual_cache);

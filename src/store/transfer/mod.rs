@@ -6,7 +6,7 @@ mod openclaw;
 mod records;
 mod relinking;
 
-pub use import::Intake;
+pub use import::BulkWriter;
 pub(crate) use openclaw::{Fields, KeyValue, Layout, OpenClawFile, TableItem};
 pub(crate) use records::{BoundChannel, Follower, RunOutput, Usage};
 pub(crate) use relinking::Relinked;

@@ -50,7 +50,7 @@ pub struct BoundChannel {
 
 impl Tx<'_> {
     pub fn each_follower<E: From<Error>>(&self, visit: impl FnMut(Follower) -> Result<(), E>) -> Result<(), E> {
-        self.require_everything()?;
+        self.require_every_board()?;
         let sql = "SELECT id, person FROM followers CROSS JOIN cards ON row = card ORDER BY card, person";
         self.each(
             sql,
@@ -66,7 +66,7 @@ impl Tx<'_> {
     }
 
     pub fn each_run_output<E: From<Error>>(&self, visit: impl FnMut(RunOutput) -> Result<(), E>) -> Result<(), E> {
-        self.require_everything()?;
+        self.require_every_board()?;
         let sql = "SELECT id, o.run_id, transcript, diff FROM run_outputs AS o CROSS JOIN cards ON row = card
                    ORDER BY card, o.run_id";
         let read = |columns: &mut Columns| {
@@ -81,7 +81,7 @@ impl Tx<'_> {
     }
 
     pub fn each_usage<E: From<Error>>(&self, visit: impl FnMut(Usage) -> Result<(), E>) -> Result<(), E> {
-        self.require_everything()?;
+        self.require_every_board()?;
         let sql = "SELECT day, board, agent, starts, spent, unpriced FROM daily_use ORDER BY day, board, agent";
         let read = |columns: &mut Columns| {
             Ok(Usage {
@@ -120,7 +120,7 @@ impl WriteTx<'_> {
     }
 
     pub fn restore_usage(&self, usage: &Usage) -> Result<bool> {
-        self.require_everything()?;
+        self.require_every_board()?;
         let Usage {
             day,
             board_id,

@@ -5,7 +5,7 @@ use workboard::board::{self, SessionReport};
 use workboard::model::SessionState;
 use workboard::model::SessionState::{Active, Failed, Finished, Idle, Missing, Stale};
 use workboard::model::{BoardId, CardId, SECOND, Status};
-use workboard::store::Intake;
+use workboard::store::BulkWriter;
 
 use crate::support::scene::Scene;
 
@@ -212,7 +212,9 @@ fn neither_an_archived_card_nor_one_that_waits_for_a_parent_is_moved() {
 fn an_imported_board_hears_nothing_until_it_is_resumed() {
     let scene = Scene::default();
     let id = scene.create(json!({ "sessionKey": SESSION }));
-    scene.write(|tx| Intake::begin(tx)?.hold(&BoardId::default())).unwrap();
+    scene
+        .write(|tx| BulkWriter::begin(tx)?.hold(&BoardId::default()))
+        .unwrap();
     let failed = report(&scene, Failed, None);
     assert_eq!(hear(&scene, &failed), []);
     scene.write(|tx| tx.set_paused(&BoardId::default(), false)).unwrap();

@@ -6,7 +6,7 @@ use tokio::time::sleep;
 
 use super::wording;
 use crate::chat::outbox::jobs::{Backoff, Jobs};
-use crate::chat::outbox::service::{Herald, or_nothing};
+use crate::chat::outbox::service::{Outbox, or_nothing};
 use crate::chat::platform::{Buttons, Key, Platform, Sent, Undelivered};
 use crate::model::{ChatId, Result, now};
 use crate::present::Reply;
@@ -19,41 +19,41 @@ const RECHECK: Duration = Duration::from_secs(300);
 /// Keeps a flood of writes from being followed by a flood of reads.
 const LOOKUP_PACE: Duration = Duration::from_millis(50);
 
-impl Herald {
+impl Outbox {
     pub(crate) async fn keep_live_boards(&self, platform: &impl Platform) {
-        let (mut keepers, mut changes) = (Jobs::new(), self.changes());
+        let (mut updaters, mut changes) = (Jobs::new(), self.changes());
         let mut is_start_up = true;
         loop {
             for (channel, live) in or_nothing(self.read(|tx| tx.live_boards())) {
                 let edition = live.edition.clone();
-                let keeper = Keeper {
-                    herald: self,
+                let updater = Updater {
+                    outbox: self,
                     platform,
                     channel,
                     live,
                     may_be_posted: is_start_up,
                 };
-                keepers.start(edition, keeper.run());
+                updaters.start(edition, updater.run());
             }
             is_start_up = false;
             tokio::select! {
                 () = async { sleep(LOOKUP_PACE).await; changes.next().await } => {}
-                () = keepers.one_finished() => {}
+                () = updaters.one_finished() => {}
             }
         }
     }
 }
 
 /// Looks after one edition of one channel's board.
-struct Keeper<'a, P> {
-    herald: &'a Herald,
+struct Updater<'a, P> {
+    outbox: &'a Outbox,
     platform: &'a P,
     channel: ChatId,
     live: LiveBoard,
     may_be_posted: bool,
 }
 
-impl<P: Platform> Keeper<'_, P> {
+impl<P: Platform> Updater<'_, P> {
     async fn run(mut self) {
         let mut backoff = Backoff::default();
         loop {
@@ -69,8 +69,8 @@ impl<P: Platform> Keeper<'_, P> {
 
     /// Returns once this edition is no longer wanted.
     async fn keep(&mut self, backoff: &mut Backoff) -> Sent<()> {
-        let mut changes = self.herald.changes();
-        let Some(first) = self.truth()? else {
+        let mut changes = self.outbox.changes();
+        let Some(first) = self.latest()? else {
             return self.retire().await;
         };
         let (posted, mut shown) = match self.live.posted.clone() {
@@ -83,12 +83,12 @@ impl<P: Platform> Keeper<'_, P> {
             self.install(&posted).await?;
         }
         loop {
-            let Some(truth) = self.truth()? else {
+            let Some(latest) = self.latest()? else {
                 return self.retire().await;
             };
-            if shown.as_ref() != Some(&truth) {
-                self.platform.edit(&posted, &truth, Buttons::Replace).await?;
-                shown = Some(truth);
+            if shown.as_ref() != Some(&latest) {
+                self.platform.edit(&posted, &latest, Buttons::Replace).await?;
+                shown = Some(latest);
             }
             *backoff = Backoff::default();
             tokio::select! {
@@ -100,7 +100,7 @@ impl<P: Platform> Keeper<'_, P> {
     }
 
     /// Returns the message, and what it shows if that is known.
-    async fn post(&mut self, truth: Reply) -> Sent<(Posted, Option<Reply>)> {
+    async fn post(&mut self, latest: Reply) -> Sent<(Posted, Option<Reply>)> {
         let to = Destination::Channel(self.channel.clone());
         let key = Key::new(&to, &self.live.edition);
         let found = if self.may_be_posted {
@@ -112,8 +112,8 @@ impl<P: Platform> Keeper<'_, P> {
         Ok(match found {
             Some(posted) => (posted, None),
             None => (
-                self.platform.post(&to, &key, &key.marking(truth.clone()), &[]).await?,
-                Some(truth),
+                self.platform.post(&to, &key, &key.marking(latest.clone()), &[]).await?,
+                Some(latest),
             ),
         })
     }
@@ -167,23 +167,23 @@ impl<P: Platform> Keeper<'_, P> {
     async fn record(&self, live: Option<LiveBoard>) -> Sent<()> {
         let (channel, edition) = (self.channel.clone(), self.live.edition.clone());
         Ok(self
-            .herald
+            .outbox
             .write(move |tx| tx.update_live_board(&channel, &edition, live.as_ref()))
             .await?)
     }
 
     /// `None` if this edition should no longer be up.
-    fn truth(&self) -> Result<Option<Reply>> {
-        let (herald, board) = (self.herald, &self.live.board);
-        let is_wanted = herald
+    fn latest(&self) -> Result<Option<Reply>> {
+        let (outbox, board) = (self.outbox, &self.live.board);
+        let is_wanted = outbox
             .read(|tx| tx.live_boards())?
             .iter()
             .any(|(_, live)| live.edition == self.live.edition);
-        if !is_wanted || !herald.audience(board)?.includes(&self.channel) {
+        if !is_wanted || !outbox.audience(board)?.includes(&self.channel) {
             return Ok(None);
         }
-        let spent = herald.dispatcher.status(&herald.gate.system_on(board.clone()))?;
-        herald
+        let spent = outbox.dispatcher.status(&outbox.gate.system_on(board.clone()))?;
+        outbox
             .read_on(board, |tx| wording::live_board(tx, &self.live, &spent))
             .map(Some)
     }

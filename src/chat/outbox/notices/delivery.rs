@@ -1,13 +1,13 @@
 //! Posts one destination's notices, in order and once each.
 //!
-//! A courier sends one message at a time, so only the first due notice can have been posted without our knowing.
-//! Whenever that may be so, the courier looks for it in the channel before sending it.
+//! Messages go one at a time, so only the first due notice can have been posted without our knowing.
+//! Whenever that may be so, we look for it in the channel before sending it.
 
 use super::news::{News, people_to_tell};
 use super::{plan, wording};
-use crate::chat::outbox::audience::Standing;
+use crate::chat::outbox::audience::ReadAccess;
 use crate::chat::outbox::jobs::{Backoff, Jobs};
-use crate::chat::outbox::service::{Herald, or_nothing};
+use crate::chat::outbox::service::{Outbox, or_nothing};
 use crate::chat::platform::{Buttons, Key, Platform, Sent, Undelivered};
 use crate::model::{ChatId, HOUR, Millis, Result, now};
 use crate::present::Reply;
@@ -17,38 +17,38 @@ const LOOK_AHEAD: u32 = 200;
 /// After this long in a channel that the bot may not post in, or in closed DMs, a notice is no longer news.
 const GIVE_UP_AFTER: Millis = 7 * 24 * HOUR;
 
-impl Herald {
+impl Outbox {
     pub(crate) async fn deliver_notices(&self, platform: &impl Platform) {
-        let mut couriers = Jobs::new();
+        let mut senders = Jobs::new();
         let mut is_start_up = true;
         loop {
             for to in or_nothing(self.read(|tx| tx.destinations_with_due_notices())) {
-                let courier = Courier {
-                    herald: self,
+                let sender = NoticeSender {
+                    outbox: self,
                     platform,
                     to: to.clone(),
                     may_be_posted: is_start_up,
                 };
-                couriers.start(to, courier.run());
+                senders.start(to, sender.run());
             }
             is_start_up = false;
             tokio::select! {
                 () = self.notices_queued.notified() => {}
-                () = couriers.one_finished() => {}
+                () = senders.one_finished() => {}
             }
         }
     }
 }
 
-struct Courier<'a, P> {
-    herald: &'a Herald,
+struct NoticeSender<'a, P> {
+    outbox: &'a Outbox,
     platform: &'a P,
     to: Destination,
     may_be_posted: bool,
 }
 
 /// A message ready to go.
-struct Letter {
+struct Outgoing {
     reply: Reply,
     /// For when the platform will not take `reply`.
     brief: Reply,
@@ -57,7 +57,7 @@ struct Letter {
     open_after: Option<i64>,
 }
 
-impl<P: Platform> Courier<'_, P> {
+impl<P: Platform> NoticeSender<'_, P> {
     /// Returns when nothing more is due.
     async fn run(mut self) {
         let mut backoff = Backoff::default();
@@ -75,7 +75,7 @@ impl<P: Platform> Courier<'_, P> {
 
     /// Returns whether anything was due.
     async fn deliver_next(&mut self) -> Sent<bool> {
-        let due = self.herald.read(|tx| tx.due_notices(&self.to, LOOK_AHEAD))?;
+        let due = self.outbox.read(|tx| tx.due_notices(&self.to, LOOK_AHEAD))?;
         let notices = plan::next_message(due, self.may_be_posted);
         let Some(first) = notices.first() else { return Ok(false) };
         let kept = match self.deliver(first, &notices).await {
@@ -88,14 +88,14 @@ impl<P: Platform> Courier<'_, P> {
             Err(failure) => {
                 self.may_be_posted |= matches!(failure, Undelivered::Unavailable(_));
                 let (to, event, problem) = (self.to.clone(), first.event, failure.to_string());
-                self.herald
+                self.outbox
                     .write(move |tx| tx.note_notice_problem(&to, event, &problem))
                     .await?;
                 return Err(failure);
             }
         };
         let (to, was_edit) = (self.to.clone(), first.posted.is_some());
-        let recorded = self.herald.write(move |tx| {
+        let recorded = self.outbox.write(move |tx| {
             notices.iter().try_for_each(|notice| match &kept {
                 Some((posted, shown)) => tx.notice_shown(&to, notice.event, posted, *shown),
                 None => tx.close_notice(&to, notice.event),
@@ -116,48 +116,54 @@ impl<P: Platform> Courier<'_, P> {
     async fn deliver(&self, first: &DueNotice, notices: &[DueNotice]) -> Sent<Option<(Posted, i64)>> {
         if let Some(digest) = first.digest.clone() {
             let (to, events): (_, Vec<_>) = (self.to.clone(), notices.iter().map(|notice| notice.event).collect());
-            self.herald
+            self.outbox
                 .write(move |tx| events.iter().try_for_each(|event| tx.join_digest(&to, *event, &digest)))
                 .await?;
         }
         let key = Key::new(&self.to, first.digest.as_ref().unwrap_or(&first.event_id));
-        let Some(letter) = self.write_letter(&key, notices).await? else {
+        let Some(outgoing) = self.compose(&key, notices).await? else {
             return Ok(None);
         };
         if let Some(posted) = &first.posted {
-            self.platform.edit(posted, &letter.reply, Buttons::Keep).await?;
-            return Ok(letter.open_after.map(|shown| (posted.clone(), shown)));
+            self.platform.edit(posted, &outgoing.reply, Buttons::Keep).await?;
+            return Ok(outgoing.open_after.map(|shown| (posted.clone(), shown)));
         }
         if self.may_be_posted
             && let Some(posted) = self.platform.find(&self.to, &key, first.queued_at).await?
         {
             // There is no telling which facts it has, so it stays due for an edit.
-            return Ok(letter.open_after.map(|_| (posted, 0)));
+            return Ok(outgoing.open_after.map(|_| (posted, 0)));
         }
-        let posted = self.post(&key, &letter).await?;
-        Ok(letter.open_after.map(|shown| (posted, shown)))
+        let posted = self.post(&key, &outgoing).await?;
+        Ok(outgoing.open_after.map(|shown| (posted, shown)))
     }
 
     /// Falls back to less, so that one message that cannot be posted does not hold up those behind it.
-    async fn post(&self, key: &Key, letter: &Letter) -> Sent<Posted> {
-        let mut outcome = self.platform.post(&self.to, key, &letter.reply, &letter.pings).await;
+    async fn post(&self, key: &Key, outgoing: &Outgoing) -> Sent<Posted> {
+        let mut outcome = self
+            .platform
+            .post(&self.to, key, &outgoing.reply, &outgoing.pings)
+            .await;
         if matches!(outcome, Err(Undelivered::Forbidden(_) | Undelivered::Unacceptable(_)))
-            && !letter.reply.files.is_empty()
+            && !outgoing.reply.files.is_empty()
         {
             outcome = self
                 .platform
-                .post(&self.to, key, &wording::without_files(&letter.reply), &letter.pings)
+                .post(&self.to, key, &wording::without_files(&outgoing.reply), &outgoing.pings)
                 .await;
         }
         if matches!(outcome, Err(Undelivered::Unacceptable(_))) {
-            outcome = self.platform.post(&self.to, key, &letter.brief, &letter.pings).await;
+            outcome = self
+                .platform
+                .post(&self.to, key, &outgoing.brief, &outgoing.pings)
+                .await;
         }
         outcome
     }
 
     /// `None` if the destination may no longer hear of any of these.
-    async fn write_letter(&self, key: &Key, notices: &[DueNotice]) -> Sent<Option<Letter>> {
-        let (loaded, log_end) = self.herald.read(|tx| {
+    async fn compose(&self, key: &Key, notices: &[DueNotice]) -> Sent<Option<Outgoing>> {
+        let (loaded, log_end) = self.outbox.read(|tx| {
             let load = |notice: &DueNotice| match tx.events_after(notice.event - 1, 1)?.pop() {
                 Some(logged) if logged.sequence == notice.event => News::load(tx, logged),
                 _ => Ok(None),
@@ -170,20 +176,23 @@ impl<P: Platform> Courier<'_, P> {
                 tx.last_event()?,
             ))
         })?;
-        let (mut news, mut standing) = (Vec::new(), Standing::Anywhere);
+        let (mut news, mut read_access) = (Vec::new(), ReadAccess::Anywhere);
         for item in loaded {
-            if let Some(allowed) = self.standing_for(&item).await? {
-                standing = allowed;
+            if let Some(allowed) = self.read_access_for(&item).await? {
+                read_access = allowed;
                 news.push(item);
             }
         }
         let (reply, open_after) = match &news[..] {
             [] => return Ok(None),
-            [only] if notices.len() == 1 => (only.notice_for(standing), only.event.run_id.as_ref().map(|_| log_end)),
+            [only] if notices.len() == 1 => (
+                only.notice_for(read_access),
+                only.event.run_id.as_ref().map(|_| log_end),
+            ),
             several => (wording::digest(several), None),
         };
         let (reply, brief) = (key.marking(reply), key.marking(wording::brief(&news)));
-        Ok(Some(Letter {
+        Ok(Some(Outgoing {
             reply,
             brief,
             pings: self.pings(&news)?,
@@ -191,11 +200,11 @@ impl<P: Platform> Courier<'_, P> {
         }))
     }
 
-    async fn standing_for(&self, news: &News) -> Sent<Option<Standing>> {
-        let audience = self.herald.audience(&news.card.board)?;
+    async fn read_access_for(&self, news: &News) -> Sent<Option<ReadAccess>> {
+        let audience = self.outbox.audience(&news.card.board)?;
         match &self.to {
-            Destination::Channel(channel) => Ok(audience.includes(channel).then_some(Standing::Anywhere)),
-            Destination::Person(person) => audience.standing_of(person, &self.herald.gate, self.platform).await,
+            Destination::Channel(channel) => Ok(audience.includes(channel).then_some(ReadAccess::Anywhere)),
+            Destination::Person(person) => audience.read_access_of(person, &self.outbox.gate, self.platform).await,
         }
     }
 
@@ -203,7 +212,7 @@ impl<P: Platform> Courier<'_, P> {
         let mut pings = Vec::new();
         if matches!(self.to, Destination::Channel(_)) {
             for item in news {
-                pings.extend(self.herald.read(|tx| people_to_tell(tx, &item.card, &item.event))?);
+                pings.extend(self.outbox.read(|tx| people_to_tell(tx, &item.card, &item.event))?);
             }
         }
         let mut seen = std::collections::HashSet::new();

@@ -4,7 +4,7 @@ use super::news::{News, people_to_tell};
 use crate::auth::Gate;
 use crate::chat::outbox::audience::Audience;
 use crate::chat::outbox::jobs::Backoff;
-use crate::chat::outbox::service::Herald;
+use crate::chat::outbox::service::Outbox;
 use crate::model::{EventKind, HOUR, LoggedEvent, Millis, Result};
 use crate::store::{Destination, Tx};
 
@@ -16,7 +16,7 @@ const MAX_CURSOR_LAG: i64 = 20_000;
 const KEPT_FOR_LATE_FACTS: Millis = 24 * HOUR;
 
 #[derive(Default)]
-struct Findings {
+struct Owed {
     notices: Vec<(Destination, i64)>,
     late_facts: Vec<i64>,
 }
@@ -26,7 +26,7 @@ struct Cursor {
     stored: i64,
 }
 
-impl Herald {
+impl Outbox {
     pub(crate) async fn queue_notices(&self) {
         let mut backoff = Backoff::default();
         loop {
@@ -69,24 +69,22 @@ impl Herald {
 
     /// Returns whether there may be more to read.
     async fn queue_batch(&self, cursor: &mut Cursor) -> Result<bool> {
-        let mut findings = Findings::default();
+        let mut owed = Owed::default();
         let events = self.read(|tx| {
             let events = tx.events_after(cursor.read, BATCH)?;
             events
                 .iter()
-                .try_for_each(|event| findings.consider(tx, &self.gate, event))?;
+                .try_for_each(|event| owed.consider(tx, &self.gate, event))?;
             Ok(events)
         })?;
         let read = events.last().map_or(cursor.read, |last| last.sequence);
-        let has_news = events.iter().any(News::is_news) || !findings.late_facts.is_empty();
+        let has_news = events.iter().any(News::is_news) || !owed.late_facts.is_empty();
         if has_news || read - cursor.stored > MAX_CURSOR_LAG {
             self.write(move |tx| {
-                findings
-                    .notices
+                owed.notices
                     .iter()
                     .try_for_each(|(to, event)| tx.queue_notice(to, *event))?;
-                findings
-                    .late_facts
+                owed.late_facts
                     .iter()
                     .try_for_each(|event| tx.want_late_facts(*event))?;
                 tx.forget_posted_notices(tx.now() - KEPT_FOR_LATE_FACTS)?;
@@ -101,7 +99,7 @@ impl Herald {
     }
 }
 
-impl Findings {
+impl Owed {
     fn consider(&mut self, tx: &Tx, gate: &Gate, logged: &LoggedEvent) -> Result<()> {
         let is_news = News::is_news(logged);
         let may_bring_facts = logged.event.kind == EventKind::AttemptUpdated && !logged.imported;

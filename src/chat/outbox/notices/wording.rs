@@ -1,7 +1,7 @@
 //! What a notice says.
 
 use super::news::News;
-use crate::chat::outbox::audience::Standing;
+use crate::chat::outbox::audience::ReadAccess;
 use crate::commands::card_buttons;
 use crate::model::{AttemptStatus, ChatId, Status, shorten};
 use crate::present::{File, Line, Reply, Tone, attempt_facts, branch_line, counted, proof_blocks};
@@ -40,9 +40,9 @@ impl News {
         reply
     }
 
-    pub(super) fn notice_for(&self, standing: Standing) -> Reply {
+    pub(super) fn notice_for(&self, read_access: ReadAccess) -> Reply {
         let mut reply = self.notice();
-        if standing == Standing::InChannel && !std::mem::take(&mut reply.buttons).is_empty() {
+        if read_access == ReadAccess::InChannel && !std::mem::take(&mut reply.buttons).is_empty() {
             reply.gap();
             reply.line(
                 Line::from("For its buttons, use ")

@@ -57,7 +57,7 @@ impl From<Error> for End {
     }
 }
 
-struct Request {
+struct Unanswered {
     action: String,
     options: Vec<PermissionOption>,
     responder: Responder<RequestPermissionResponse>,
@@ -118,7 +118,7 @@ impl<'a> Session<'a> {
                         return answer(responder, &request.options, true);
                     };
                     queue
-                        .try_send(Request {
+                        .try_send(Unanswered {
                             action,
                             options: request.options,
                             responder,
@@ -139,7 +139,7 @@ impl<'a> Session<'a> {
         conversation.await.unwrap_or_else(End::from)
     }
 
-    async fn ask_people(&self, mut requests: mpsc::Receiver<Request>) -> Infallible {
+    async fn ask_people(&self, mut requests: mpsc::Receiver<Unanswered>) -> Infallible {
         while let Some(request) = requests.recv().await {
             let allow = tokio::select! {
                 biased;

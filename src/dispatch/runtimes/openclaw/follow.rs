@@ -142,12 +142,12 @@ impl Inquiry<'_> {
     /// One round of asking. `pause` is cleared once the Gateway answers.
     async fn ask(&mut self, pause: &mut Option<Duration>) -> Result<Option<Outcome>, Trouble> {
         let (gateway, run) = (self.gateway, self.run);
-        let mut standing = self.standing().await?;
-        if let Standing::Unknown = standing {
+        let mut run_state = self.run_state().await?;
+        if let RunState::Unknown = run_state {
             sleep(RECORDING_TIME).await;
-            standing = self.standing().await?;
+            run_state = self.run_state().await?;
         }
-        if !matches!(standing, Standing::Unknown) {
+        if !matches!(run_state, RunState::Unknown) {
             self.note_acceptance();
         }
         if let Some(end) = gateway.end_of(&run.run_id, Duration::ZERO).await? {
@@ -157,29 +157,29 @@ impl Inquiry<'_> {
         if pause.take().is_some() {
             self.reporter.did("In touch with the Gateway again.");
         }
-        Ok(match standing {
-            Standing::Live => gateway.end_of(&run.run_id, WAIT).await?.as_ref().map(RunEnd::outcome),
-            Standing::Over(outcome) => Some(outcome),
-            Standing::Unknown => Some(Outcome::Interrupted),
+        Ok(match run_state {
+            RunState::Live => gateway.end_of(&run.run_id, WAIT).await?.as_ref().map(RunEnd::outcome),
+            RunState::Over(outcome) => Some(outcome),
+            RunState::Unknown => Some(Outcome::Interrupted),
         })
     }
 
     /// `agent.wait` cannot tell a run that is going from one that a crash took with it. The task list can.
-    async fn standing(&self) -> Result<Standing, Trouble> {
+    async fn run_state(&self) -> Result<RunState, Trouble> {
         let RunName { session_key, run_id } = self.run;
         let tasks = self.gateway.tasks(json!({ "sessionKey": session_key })).await?;
         Ok(match tasks.iter().find(|task| task.run_id.as_ref() == Some(run_id)) {
-            Some(task) if task.is_live() => Standing::Live,
-            Some(task) => Standing::Over(task.outcome()),
+            Some(task) if task.is_live() => RunState::Live,
+            Some(task) => RunState::Over(task.outcome()),
             None if self
                 .gateway
                 .session(session_key)
                 .await?
                 .is_some_and(|found| found.has_active_run) =>
             {
-                Standing::Live
+                RunState::Live
             }
-            None => Standing::Unknown,
+            None => RunState::Unknown,
         })
     }
 
@@ -224,7 +224,7 @@ impl Inquiry<'_> {
     }
 }
 
-enum Standing {
+enum RunState {
     Live,
     Over(Outcome),
     /// The Gateway has no trace of it.

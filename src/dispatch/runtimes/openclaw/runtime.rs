@@ -27,7 +27,7 @@ pub(crate) struct OpenclawRuntime {
 }
 
 #[derive(Deserialize)]
-struct AgentList {
+struct ListedAgents {
     agents: Vec<ListedAgent>,
 }
 
@@ -91,7 +91,7 @@ impl OpenclawRuntime {
 
     async fn find_agent(&self) -> Result<(), Trouble> {
         let Gateway { agent_id, url, .. } = &*self.gateway;
-        let listed: AgentList = self.gateway.call("agents.list", json!({})).await?;
+        let listed: ListedAgents = self.gateway.call("agents.list", json!({})).await?;
         let ids: Vec<_> = listed.agents.into_iter().map(|agent| agent.id).collect();
         if ids.contains(agent_id) {
             return Ok(());

@@ -28,7 +28,7 @@ const MOST_SESSIONS: usize = 10_000;
 const MOST_TASKS: usize = 500;
 const RECENT_TASKS: usize = 50;
 
-struct Watch<'a> {
+struct SessionWatch<'a> {
     sessions: &'a Sessions,
     gateway: &'a Gateway,
     grant: &'a Grant,
@@ -38,7 +38,7 @@ impl Sessions {
     /// Runs until it is dropped.
     pub(crate) async fn watch(&self, grant: &Grant) -> Infallible {
         join_all(self.gateways.iter().map(|gateway| {
-            Watch {
+            SessionWatch {
                 sessions: self,
                 gateway,
                 grant,
@@ -50,7 +50,7 @@ impl Sessions {
     }
 }
 
-impl Watch<'_> {
+impl SessionWatch<'_> {
     async fn run(self) {
         let (mut pause, mut logged) = (RETRY_PAUSE, None);
         loop {
