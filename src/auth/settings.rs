@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer};
 
-use crate::model::{Access, BoardId, ChatId, Error, Result, input};
+use crate::model::{Access, BoardId, ChatId, Error, Result, parsed};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -100,6 +100,6 @@ impl FromStr for Scope {
 
 impl<'de> Deserialize<'de> for Scope {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        input::parsed(deserializer)
+        parsed(deserializer)
     }
 }

@@ -46,7 +46,7 @@ impl Target {
             .expected_updated_at
             .is_some_and(|expected| expected.get() != draft.card.updated_at)
         {
-            return Err(Error::Conflict(Box::new(tx.view(draft.card)?)));
+            return Err(Error::Conflict(self.id.to_string()));
         }
         Ok(draft)
     }

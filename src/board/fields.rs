@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::metadata::MetadataFields;
 use crate::auth::Grant;
 use crate::model::input::{self, Patch, Whole};
 use crate::model::{
-    Access, BoardId, Card, CardId, Execution, ExecutionStatus, Labels, Millis, Name, Note, Notes, Priority, Result,
-    Status, TemplateId, Text, Title, Words, Workspace, WorkspaceAccess, new_id,
+    Access, Artifact, Attempt, BoardId, Card, CardId, Comment, Diagnostic, Execution, ExecutionStatus, Labels, Link,
+    Millis, Name, Note, Notes, Priority, Proof, Result, Stale, Status, TemplateId, Text, Title, Words, WorkerLog,
+    WorkerProtocol, Workspace, WorkspaceAccess, new_id,
 };
 
 /// What is left out stays as it is, or takes its default on a new card.
@@ -193,4 +193,24 @@ fn completed(mut given: Execution, current: Option<&Execution>, now: Millis) -> 
         given.started_at = same_run.map_or(now, |current| current.started_at);
     }
     Some(given)
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct MetadataFields {
+    /// Only the automation fields among these are read.
+    pub(super) automation: Option<CardFields>,
+    pub(super) worker_protocol: Patch<WorkerProtocol>,
+    pub(super) stale: Patch<Stale>,
+    pub(super) diagnostics: Option<Vec<Diagnostic>>,
+    pub(super) template_id: Patch<TemplateId>,
+    pub(super) archived_at: Patch<Whole<0>>,
+    pub(super) failure_count: Patch<Whole<0>>,
+    pub(super) lifecycle_status_source_updated_at: Patch<Whole<0>>,
+    pub(super) attempts: Option<Vec<Attempt>>,
+    pub(super) comments: Option<Vec<Comment>>,
+    pub(super) links: Option<Vec<Link>>,
+    pub(super) proof: Option<Vec<Proof>>,
+    pub(super) artifacts: Option<Vec<Artifact>>,
+    pub(super) worker_logs: Option<Vec<WorkerLog>>,
 }

@@ -4,35 +4,9 @@
 
 use std::collections::HashSet;
 
-use serde::Deserialize;
-
 use super::draft::Draft;
-use super::fields::CardFields;
-use crate::model::input::{Patch, Whole};
-use crate::model::{
-    Artifact, Attempt, Comment, Diagnostic, DiagnosticKind, Entry, Error, EventKind, Link, Proof, Result, Stale,
-    TemplateId, WorkerLog, WorkerProtocol,
-};
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct MetadataFields {
-    /// Only the automation fields among these are read.
-    pub(super) automation: Option<CardFields>,
-    worker_protocol: Patch<WorkerProtocol>,
-    stale: Patch<Stale>,
-    diagnostics: Option<Vec<Diagnostic>>,
-    template_id: Patch<TemplateId>,
-    pub(super) archived_at: Patch<Whole<0>>,
-    failure_count: Patch<Whole<0>>,
-    lifecycle_status_source_updated_at: Patch<Whole<0>>,
-    attempts: Option<Vec<Attempt>>,
-    comments: Option<Vec<Comment>>,
-    links: Option<Vec<Link>>,
-    proof: Option<Vec<Proof>>,
-    artifacts: Option<Vec<Artifact>>,
-    worker_logs: Option<Vec<WorkerLog>>,
-}
+use super::fields::MetadataFields;
+use crate::model::{DiagnosticKind, Entry, Error, EventKind, Result};
 
 impl MetadataFields {
     pub(super) fn apply(self, draft: &mut Draft) -> Result<()> {

@@ -18,7 +18,6 @@ use url::Host;
 use super::connections::Peer;
 use super::limits;
 use super::settings::Settings;
-use super::shared::Shared;
 
 /// Past this many, addresses whose failures have lapsed are forgotten.
 const ADDRESSES_KEPT: usize = 1024;
@@ -93,12 +92,12 @@ impl Guards {
 
 /// Keeps out pages of other sites, which a browser on this machine would otherwise carry past the loopback.
 pub(super) async fn refuse_other_sites(
-    State(shared): State<Arc<Shared>>,
+    State(guards): State<Arc<Guards>>,
     Extension(peer): Extension<Peer>,
     request: Request,
     next: Next,
 ) -> Response {
-    let (guards, headers) = (&shared.guards, request.headers());
+    let headers = request.headers();
     let host = headers
         .get(HOST)
         .and_then(|host| Authority::try_from(host.as_bytes()).ok());

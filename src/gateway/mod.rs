@@ -10,6 +10,7 @@ mod local;
 mod mcp;
 mod monitoring;
 mod operations;
+mod recent;
 pub mod reference;
 mod rpc;
 mod server;

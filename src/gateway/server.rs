@@ -101,7 +101,7 @@ impl Server {
             announcement,
             ..
         } = self;
-        let guard = middleware::from_fn_with_state(Arc::clone(&shared), guards::refuse_other_sites);
+        let guard = middleware::from_fn_with_state(Arc::clone(&shared.guards), guards::refuse_other_sites);
         let router = routes.layer(guard).with_state(Arc::clone(&shared));
         cancel
             .run_until_cancelled(listener::accept(listener, connections, router, &shared))

@@ -9,7 +9,7 @@ use tokio_util::task::TaskTracker;
 
 use super::connections::Peer;
 use super::guards::{Guards, Refusal, bearer};
-use super::rpc::chat::RecentMessages;
+use super::recent::RecentMessages;
 use super::settings::Settings;
 use crate::auth::{Client, Gate};
 use crate::commands::Commands;
@@ -28,7 +28,7 @@ pub struct Services {
 
 pub struct Shared {
     pub services: Services,
-    pub guards: Guards,
+    pub guards: Arc<Guards>,
     pub stop: CancellationToken,
     /// Connections, and work that must outlive the connection that asked for it. Shutdown waits for these.
     pub tasks: TaskTracker,
@@ -42,7 +42,7 @@ impl Shared {
     pub fn new(settings: &Settings, services: Services) -> Self {
         Self {
             services,
-            guards: Guards::new(settings),
+            guards: Arc::new(Guards::new(settings)),
             stop: CancellationToken::new(),
             tasks: TaskTracker::new(),
             boot_id: new_id(),

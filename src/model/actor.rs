@@ -1,8 +1,6 @@
-//! Who did something, and how much they may do.
+//! Who did something.
 
 use serde::{Deserialize, Serialize};
-
-use super::names::names;
 
 /// Recorded on events and comments.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -11,14 +9,4 @@ pub struct Actor {
     pub id: String,
     /// What they were called at the time. It is users' text.
     pub name: String,
-}
-
-names! {
-    /// Each level includes those before it.
-    pub enum Access("access") {
-        Read = "operator.read",
-        Write = "operator.write",
-        Admin = "operator.admin",
-        Owner = "owner",
-    }
 }

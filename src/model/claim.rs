@@ -1,6 +1,5 @@
 //! A claim on a card, and the key that proves it. The key is no part of the card and only its hash is stored.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
@@ -11,14 +10,10 @@ use serde_with::skip_serializing_none;
 
 use super::error::{Error, Result};
 use super::ids::new_secret;
-use super::input::{inline_schema, parsed};
+use super::input::inline_schema;
+use super::parse::parsed;
+use super::redact::{KEY_BYTES, KEY_PREFIX, REDACTED, hex_run};
 use super::time::Millis;
-
-pub const REDACTED: &str = "[redacted]";
-
-/// Marks our keys, so that one can be found in any text without knowing it.
-const KEY_PREFIX: &str = "wbk_";
-const KEY_BYTES: usize = 20;
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -131,29 +126,10 @@ impl<'de> Deserialize<'de> for ClaimKey {
 
 inline_schema!(ClaimKey, { "type": "string" });
 
-/// `text` with every generated claim key, or most of one, replaced. The result is never longer.
-pub fn redact_keys(text: &str) -> Cow<'_, str> {
-    if !text.contains(KEY_PREFIX) {
-        return text.into();
-    }
-    let mut pieces = text.split(KEY_PREFIX);
-    let mut clean = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        match hex_run(piece) {
-            digits if digits >= KEY_BYTES => clean.extend([REDACTED, &piece[digits..]]),
-            _ => clean.extend([KEY_PREFIX, piece]),
-        }
-    }
-    clean.into()
-}
-
-fn hex_run(text: &str) -> usize {
-    text.bytes().take_while(u8::is_ascii_hexdigit).count()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::redact::redact_keys;
 
     #[test]
     fn keys_are_taken_out_of_text_and_never_print() {

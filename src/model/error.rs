@@ -3,10 +3,8 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use super::actor::Access;
-use super::ids::new_id;
-use super::text::shorten;
-use super::view::CardView;
+use super::access::Access;
+use super::shortening::shorten;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -22,9 +20,9 @@ pub enum Error {
     /// A rule of the board forbids it as things stand.
     #[error("{0}")]
     Refused(String),
-    /// The card changed since the sender read it. Holds the card as it is now.
+    /// The card changed since the sender read it. Holds its id.
     #[error("The card changed since it was read. Load it again and retry.")]
-    Conflict(Box<CardView>),
+    Conflict(String),
     /// The sender lacks authority. The message holds nothing from any board.
     #[error("{message}")]
     Denied { needs: Access, message: String },
@@ -63,7 +61,7 @@ impl Error {
 
     /// Logs `cause`, once, and keeps only a reference to it.
     pub fn internal(cause: impl Display) -> Self {
-        let mut reference = new_id();
+        let mut reference = uuid::Uuid::new_v4().to_string();
         reference.truncate(8);
         tracing::error!(reference, "{cause}");
         Self::Internal(reference)

@@ -11,8 +11,10 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::error::{Error, Result};
-use super::input::{inline_schema, parsed};
-use super::text::{Text, shorten};
+use super::input::inline_schema;
+use super::parse::parsed;
+use super::shortening::shorten;
+use super::text::Text;
 
 /// A random UUID, for any record.
 pub fn new_id() -> String {

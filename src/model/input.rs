@@ -1,16 +1,13 @@
 //! Reading parameters from JSON, with errors that name the field and what it takes.
 
-use std::fmt;
-use std::marker::PhantomData;
-use std::str::FromStr;
-
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{self, DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::error::{Error, Result};
-use super::text::{Name, Text, shorten};
+use super::shortening::shorten;
+use super::text::{Name, Text};
 
 /// The largest integer that a JavaScript client holds exactly.
 pub const MAX_WHOLE: i64 = (1 << 53) - 1;
@@ -46,25 +43,6 @@ macro_rules! inline_schema {
 }
 
 pub(crate) use inline_schema;
-
-/// Deserialises a string through `FromStr`.
-pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err = Error>>(deserializer: D) -> Result<T, D::Error> {
-    struct Visitor<T>(PhantomData<T>);
-
-    impl<T: FromStr<Err = Error>> de::Visitor<'_> for Visitor<T> {
-        type Value = T;
-
-        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-            f.write_str("a string")
-        }
-
-        fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
-            text.parse().map_err(E::custom)
-        }
-    }
-
-    deserializer.deserialize_str(Visitor(PhantomData))
-}
 
 /// An optional text. Clients count on anything blank, or not a string, meaning "not given".
 pub fn text<'de, D: Deserializer<'de>, const MAX: usize>(deserializer: D) -> Result<Option<Text<MAX>>, D::Error> {

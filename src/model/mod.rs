@@ -2,6 +2,7 @@
 //!
 //! Records serialise to the JSON that OpenClaw's Workboard clients expect.
 
+mod access;
 mod actor;
 mod board;
 mod card;
@@ -10,19 +11,23 @@ mod diagnostics;
 mod entries;
 mod error;
 mod event;
+mod findings;
 mod ids;
 pub mod input;
 mod names;
 mod notification;
+mod parse;
+mod redact;
 mod rules;
 mod session;
+mod shortening;
 mod status;
 mod text;
 mod time;
 mod view;
 mod workspace;
 
-pub use actor::Access;
+pub use access::Access;
 pub(crate) use actor::Actor;
 pub(crate) use board::{Board, BoardSummary, Counts, Orchestration};
 pub(crate) use card::{
@@ -31,7 +36,7 @@ pub(crate) use card::{
 };
 pub use card::{Card, Tally, TemplateId};
 pub use claim::ClaimKey;
-pub(crate) use claim::{Claim, KeyHash, REDACTED, Redacted, redact_keys};
+pub(crate) use claim::{Claim, KeyHash, Redacted};
 pub(crate) use diagnostics::{Diagnostic, DiagnosticKind};
 pub(crate) use entries::{Artifact, Attempt, AttemptStatus, Entry, LogLevel, Proof, ProofStatus, WorkerLog};
 pub use entries::{Attachment, Comment, Link, LinkType, List};
@@ -43,10 +48,13 @@ pub use ids::{BoardId, CardId, ChatId, new_id};
 pub(crate) use names::names;
 pub(crate) use notification::Subscription;
 pub use notification::{Notification, NotificationKind};
+pub(crate) use parse::parsed;
+pub(crate) use redact::{REDACTED, redact_keys};
 pub(crate) use session::SessionKey;
 pub use session::SessionState;
+pub(crate) use shortening::shorten;
 pub use status::{Priority, Status};
-pub(crate) use text::{Labels, Name, Note, Notes, Text, Title, Words, shorten};
+pub(crate) use text::{Labels, Name, Note, Notes, Text, Title, Words};
 pub use time::{HOUR, MINUTE, Millis, SECOND, now};
 pub use view::CardView;
 pub(crate) use view::{History, Omitted};

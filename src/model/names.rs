@@ -45,7 +45,7 @@ macro_rules! names {
 
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-                $crate::model::input::parsed(deserializer)
+                $crate::model::parsed(deserializer)
             }
         }
 

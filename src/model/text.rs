@@ -9,11 +9,11 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
-use unicode_segmentation::UnicodeSegmentation;
 
-use super::claim::redact_keys;
 use super::error::{Error, Result};
-use super::input;
+use super::parse::parsed;
+use super::redact::redact_keys;
+use super::shortening::shorten;
 
 pub type Title = Text<180>;
 pub type Notes = Text<4000>;
@@ -80,7 +80,7 @@ impl<const MAX: usize> fmt::Display for Text<MAX> {
 
 impl<'de, const MAX: usize> Deserialize<'de> for Text<MAX> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        input::parsed(deserializer)
+        parsed(deserializer)
     }
 }
 
@@ -161,20 +161,6 @@ impl<const LENGTH: usize, const COUNT: usize> JsonSchema for Words<LENGTH, COUNT
     }
 }
 
-/// `text` in at most `limit` characters, ending in `…` if it was cut. It never splits what a reader sees as one.
-pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
-    if text.len() <= limit || text.chars().nth(limit).is_none() {
-        return text.into();
-    }
-    let room = text
-        .char_indices()
-        .nth(limit.saturating_sub(1))
-        .map_or(0, |(offset, _)| offset);
-    let boundaries = text.grapheme_indices(true).map(|(offset, _)| offset);
-    let end = boundaries.take_while(|&offset| offset <= room).last().unwrap_or(0);
-    format!("{}…", text[..end].trim_end()).into()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -193,12 +179,5 @@ mod tests {
     fn words_drop_blanks_and_repeats_but_never_the_overflow() {
         assert_eq!(" a, b,,a".parse::<Words<1, 2>>().unwrap().into_vec(), ["a", "b"]);
         assert!("a,b,c".parse::<Words<1, 2>>().is_err());
-    }
-
-    #[test]
-    fn shortening_keeps_whole_characters() {
-        assert_eq!(shorten("请求书", 3), "请求书");
-        assert_eq!(shorten("请求书的", 3), "请求…");
-        assert_eq!(shorten("ab👩‍👩‍👧cd", 5), "ab…");
     }
 }

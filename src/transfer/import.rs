@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use indicatif::ProgressBar;
 
 use super::decode::Decoder;
-use super::importer::Importer;
+use super::importer::{ImportOptions, Importer};
 use super::record::Record;
 use super::report::Report;
 use super::source;
@@ -17,16 +17,6 @@ use crate::store::{Store, WriteTx};
 /// Records cross between the threads in batches of about this size, so that neither is woken for each.
 const BATCH_BYTES: usize = 512 * 1024;
 const BATCHES_WAITING: usize = 4;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ImportOptions {
-    /// Report what would happen, and change nothing.
-    pub dry_run: bool,
-    /// Skip a record that cannot be read, where otherwise it would stop the import.
-    pub skip_invalid: bool,
-    /// Bring back cards that were deleted here.
-    pub restore_deleted: bool,
-}
 
 enum Message {
     Records(Vec<Record>),

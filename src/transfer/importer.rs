@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::import::ImportOptions;
 use super::merge;
 use super::record::{Content, Record};
 use super::report::{Kind, Outcome, Report, Skip};
@@ -290,4 +289,14 @@ fn named_path(workspace: Option<&Workspace>) -> Option<&str> {
 
 fn waits(child: &CardId, parent: &str) -> String {
     format!("card {child} waits for {parent}")
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ImportOptions {
+    /// Report what would happen, and change nothing.
+    pub dry_run: bool,
+    /// Skip a record that cannot be read, where otherwise it would stop the import.
+    pub skip_invalid: bool,
+    /// Bring back cards that were deleted here.
+    pub restore_deleted: bool,
 }

@@ -13,5 +13,6 @@ mod source;
 
 pub(crate) use export::ExportError;
 pub use export::export;
-pub use import::{ImportOptions, import};
+pub use import::import;
+pub use importer::ImportOptions;
 pub use report::{Kind, Outcomes, Report, Skip};

@@ -5,7 +5,7 @@ use axum::extract::Path;
 use serde::Deserialize;
 
 use super::answer::{Answer, Outcome};
-use super::screen::{Filters, given};
+use super::filters::{Filters, given};
 use super::views;
 use super::visitor::Visitor;
 use crate::dispatch::{AgentChoice, PassOptions, Start};

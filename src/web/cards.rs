@@ -6,8 +6,9 @@ use axum::response::IntoResponse;
 use serde::Deserialize;
 
 use super::answer::Answer;
+use super::boards::show_sheet;
 use super::paths;
-use super::screen::{Workers, show_sheet};
+use super::screen::Workers;
 use super::views::{self, CardPage, Part};
 use super::visitor::Visitor;
 use crate::model::{Attempt, CardId, Error};

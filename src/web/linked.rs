@@ -5,7 +5,8 @@ use axum::extract::{Path, Query};
 use serde::Deserialize;
 
 use super::answer::{Answer, Outcome, html};
-use super::screen::{Filters, show_sheet};
+use super::boards::show_sheet;
+use super::filters::Filters;
 use super::visitor::Visitor;
 use super::{paths, views};
 use crate::model::{Access, BoardId, CardId};

@@ -6,8 +6,10 @@
 mod actions;
 mod answer;
 mod assets;
+mod boards;
 mod cards;
 mod editing;
+mod filters;
 mod linked;
 mod live;
 mod paths;
@@ -15,6 +17,7 @@ mod routes;
 mod screen;
 mod sign_in;
 mod sign_ins;
+mod values;
 mod views;
 mod visitor;
 

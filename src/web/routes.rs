@@ -14,7 +14,7 @@ use super::answer::{Problem, html};
 use super::paths::HOME;
 use super::sign_ins::SignIns;
 use super::visitor::is_script;
-use super::{actions, assets, cards, editing, linked, live, screen, sign_in, views};
+use super::{actions, assets, boards, cards, editing, linked, live, sign_in, views};
 use crate::gateway::Shared;
 
 /// An edit carries the longest card twice, at up to twelve encoded bytes a character.
@@ -37,13 +37,13 @@ const HEADERS: [(HeaderName, &str); 6] = [
 
 pub(crate) fn router() -> Router<Arc<Shared>> {
     let page = Router::new()
-        .route("/", get(screen::show))
+        .route("/", get(boards::show))
         .route("/assets/{version}/{name}", get(assets::serve))
         .route("/sign-in", get(sign_in::with_link).post(sign_in::with_token))
         .route("/sign-out", post(sign_in::sign_out))
         .route("/links", post(sign_in::issue_link))
         .route("/changes", get(live::changes))
-        .route("/columns/{status}", get(screen::more))
+        .route("/columns/{status}", get(boards::more))
         .route("/new", get(editing::new_card).post(editing::create))
         .route("/dispatch", post(actions::dispatch))
         .route("/resume", post(actions::resume))

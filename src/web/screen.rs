@@ -1,94 +1,16 @@
 //! The board's screen: what its filters ask for, and the first page of each column.
 
-use axum::extract::{Path, Query};
-use serde::Deserialize;
-
-use super::answer::{Answer, html};
-use super::paths;
-use super::views::{self, Sheet};
+use super::filters::{Filters, given};
 use super::visitor::Visitor;
 use crate::dispatch::{Overview, PermissionRequest, Running};
-use crate::model::{Board, BoardId, Card, Error, Millis, Result, Status};
-use crate::store::{Assignee, Cursor, Filter, Order, Tag, Total, Tx};
+use crate::model::{Board, BoardId, Card, Millis, Result, Status};
+use crate::store::{Assignee, Cursor, Filter, Order, Total, Tx};
 
 /// Enough to fill a column, and few enough that nine columns of the longest cards stay under 200 kB.
 const FIRST_PAGE: usize = 15;
-const LATER_PAGE: usize = 50;
-const LARGEST_PAGE: usize = 500;
+pub(super) const LARGEST_PAGE: usize = 500;
 /// A search as long as an id is shown also finds the card with that id.
 const SHORT_ID: usize = 8;
-
-/// The agent filter's value for cards that have none. Names are trimmed, so no agent has this one.
-pub(super) const NOBODY: &str = " ";
-
-/// The filters, as their form sends them. A blank one is off.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Filters {
-    pub board: String,
-    pub search: String,
-    pub priority: String,
-    pub agent: String,
-    pub label: String,
-    pub archived: String,
-}
-
-impl Filters {
-    /// `rest` under the page's address, with these filters and `more`.
-    pub fn address(&self, rest: &str, more: &[(&str, &str)]) -> String {
-        let Self {
-            board,
-            search,
-            priority,
-            agent,
-            label,
-            archived,
-        } = self;
-        let own: [(&str, &str); 6] = [
-            ("board", board),
-            ("search", search),
-            ("priority", priority),
-            ("agent", agent),
-            ("label", label),
-            ("archived", archived),
-        ];
-        paths::with_query(rest, &[&own, more].concat())
-    }
-
-    pub fn board(&self) -> Result<Option<BoardId>> {
-        given(&self.board).map(str::parse).transpose()
-    }
-
-    /// Whether they leave out any of the board's cards.
-    pub fn narrow(&self) -> bool {
-        [&self.search, &self.priority, &self.agent, &self.label]
-            .iter()
-            .any(|value| !value.is_empty())
-    }
-
-    fn of_column(&self, status: Status) -> Result<Filter> {
-        let tag = given(&self.label).map(|label| Tag::Label(label.to_owned()));
-        let assignee = match self.agent.as_str() {
-            NOBODY if tag.is_some() => return Err(Error::invalid("Filter by a label or by \"No agent\", not both.")),
-            NOBODY => Some(Assignee::Nobody),
-            agent => given(agent).map(|agent| Assignee::Agent(agent.to_owned())),
-        };
-        Ok(Filter {
-            board: self.board()?,
-            status: Some(status),
-            priority: given(&self.priority).map(str::parse).transpose()?,
-            assignee,
-            tag,
-            search: given(&self.search).map(str::to_owned),
-            include_archived: !self.archived.is_empty(),
-        })
-    }
-}
-
-/// A form's value, unless it was left blank.
-pub(super) fn given(value: &str) -> Option<&str> {
-    Some(value.trim()).filter(|value| !value.is_empty())
-}
 
 pub(super) struct Screen<'a> {
     pub viewing: Viewing<'a>,
@@ -143,7 +65,13 @@ pub(super) struct Column {
 }
 
 impl Column {
-    fn read(tx: &Tx, filters: &Filters, status: Status, cursor: Option<Cursor>, limit: usize) -> Result<Self> {
+    pub(super) fn read(
+        tx: &Tx,
+        filters: &Filters,
+        status: Status,
+        cursor: Option<Cursor>,
+        limit: usize,
+    ) -> Result<Self> {
         let page = tx.cards(&filters.of_column(status)?, Order::Columns, cursor, limit)?;
         let explained = |card: Card| {
             let reason = if status == Status::Blocked {
@@ -164,7 +92,7 @@ impl Column {
 }
 
 impl<'a> Viewing<'a> {
-    fn new(visitor: &'a Visitor, filters: &'a Filters) -> Self {
+    pub(super) fn new(visitor: &'a Visitor, filters: &'a Filters) -> Self {
         Self {
             visitor,
             filters,
@@ -175,7 +103,7 @@ impl<'a> Viewing<'a> {
 }
 
 impl<'a> Screen<'a> {
-    fn read(visitor: &'a Visitor, filters: &'a Filters) -> Result<Self> {
+    pub(super) fn read(visitor: &'a Visitor, filters: &'a Filters) -> Result<Self> {
         let board = filters.board()?;
         let overview = visitor.dispatcher().status(&visitor.grant)?;
         let has_session_agent = !visitor
@@ -223,52 +151,4 @@ fn add_card_searched_by_id(tx: &Tx, filters: &Filters, columns: &mut [Column]) -
         }
     }
     Ok(())
-}
-
-pub(super) async fn show(visitor: Visitor, Query(filters): Query<Filters>) -> Answer {
-    // Nine searches can take milliseconds, which is too long to keep a thread that also answers chat.
-    let render = move || {
-        let screen = Screen::read(&visitor, &filters)?;
-        Ok(html(if visitor.by_script {
-            views::app(&screen)
-        } else {
-            views::board_page(&screen, None)
-        }))
-    };
-    tokio::task::spawn_blocking(render).await.map_err(Error::internal)?
-}
-
-/// The sheet alone for the script; for anyone who opened its address, the sheet over the board.
-pub(super) fn show_sheet(visitor: &Visitor, sheet: &Sheet) -> Answer {
-    if visitor.by_script {
-        return Ok(html(sheet.markup()));
-    }
-    Ok(html(views::board_page(
-        &Screen::read(visitor, &Filters::default())?,
-        Some(sheet),
-    )))
-}
-
-#[derive(Deserialize)]
-pub(super) struct Paging {
-    cursor: String,
-    limit: Option<usize>,
-}
-
-pub(super) async fn more(
-    visitor: Visitor,
-    Path(status): Path<Status>,
-    Query(filters): Query<Filters>,
-    Query(paging): Query<Paging>,
-) -> Answer {
-    let (cursor, limit) = (
-        paging.cursor.parse()?,
-        paging.limit.unwrap_or(LATER_PAGE).clamp(1, LARGEST_PAGE),
-    );
-    let column = visitor.read(|tx| Column::read(tx, &filters, status, Some(cursor), limit))?;
-    Ok(html(views::column_page(
-        &column,
-        &Viewing::new(&visitor, &filters),
-        false,
-    )))
 }

@@ -8,5 +8,5 @@ mod transcript;
 
 pub(crate) use acp::{AcpRuntime, Host, State, search_path};
 pub(crate) use openclaw::{Gateway, LinkedSession, OpenclawRuntime, SessionSummary, Sessions};
-pub(crate) use reporter::{Question, Reporter, Tokens};
-pub(crate) use runtime::{Accepted, Launch, Outcome, RunName, Runtime};
+pub(crate) use reporter::{Accepted, Question, Reporter, Tokens};
+pub(crate) use runtime::{Launch, Outcome, RunName, Runtime};

@@ -8,7 +8,6 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use super::runtime::Accepted;
 use super::transcript::Transcript;
 use crate::dispatch::scrub::Scrubber;
 
@@ -122,4 +121,11 @@ impl Reporter {
         change(&mut self.reported.lock());
         self.changed.notify_one();
     }
+}
+
+/// What the agent said about a run when it took it. `None` keeps what was stored.
+#[derive(Clone, Debug, Default)]
+pub struct Accepted {
+    pub session_key: Option<String>,
+    pub model: Option<String>,
 }

@@ -54,13 +54,6 @@ pub struct Launch {
     pub time_limit: std::time::Duration,
 }
 
-/// What the agent said about a run when it took it. `None` keeps what was stored.
-#[derive(Clone, Debug, Default)]
-pub struct Accepted {
-    pub session_key: Option<String>,
-    pub model: Option<String>,
-}
-
 /// How a run ended. Whether the work is done is told by the card, not by this.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {

@@ -1,13 +1,9 @@
 //! `chat.send`: a `/workboard` message, through the same grammar and gate as any chat, under the client's scopes.
 
-use std::collections::VecDeque;
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::OnceCell;
 
 use crate::auth::{Client, Sender};
 use crate::commands;
@@ -16,8 +12,6 @@ use crate::model::{Error, Name, Result, input, new_id};
 
 pub const METHOD: &str = "chat.send";
 pub const EVENT: &str = "chat";
-
-const REMEMBERED: usize = 256;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,31 +27,6 @@ pub struct Message {
     text: String,
     session_key: Option<Name>,
     run_id: String,
-}
-
-type Answer = Arc<OnceCell<String>>;
-
-/// The answers to the latest messages, so that one sent again after a lost connection is not carried out twice.
-#[derive(Default)]
-pub struct RecentMessages {
-    hasher: RandomState,
-    answers: Mutex<VecDeque<(u64, Answer)>>,
-}
-
-impl RecentMessages {
-    fn answer_to(&self, client: &Client, message: &Message) -> Answer {
-        let key = self
-            .hasher
-            .hash_one((&client.name, client.access(), &message.run_id, &message.text));
-        let mut answers = self.answers.lock();
-        if let Some((_, answer)) = answers.iter().find(|(known, _)| *known == key) {
-            return Arc::clone(answer);
-        }
-        let answer = Answer::default();
-        answers.truncate(REMEMBERED - 1);
-        answers.push_front((key, Arc::clone(&answer)));
-        answer
-    }
 }
 
 impl Message {
@@ -86,7 +55,9 @@ impl Message {
 
     /// The payload of that event.
     pub async fn answer(self, shared: Arc<Shared>, client: Client) -> Value {
-        let answer = shared.recent_messages.answer_to(&client, &self);
+        let answer = shared
+            .recent_messages
+            .answer_to((&client.name, client.access(), &self.run_id, &self.text));
         let sender = Sender::Client(client);
         let respond = async { shared.services.commands.respond(&sender, &self.text).await.to_string() };
         let text = answer.get_or_init(|| respond).await;

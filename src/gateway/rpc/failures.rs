@@ -3,17 +3,18 @@
 use serde_json::json;
 
 use crate::gateway::guards::Refusal;
-use crate::model::{Access, Error, redact_keys};
+use crate::model::{Access, CardView, Error, redact_keys};
 use crate::protocol::Failure;
 
 const FAILED: &str = "workboard_error";
 const CONFLICT: &str = "workboard_conflict";
 
-pub fn of_error(error: &Error) -> Failure {
+/// `view_of` reads the card that a conflict names, which clients expect to be sent.
+pub fn of_error(error: &Error, view_of: impl FnOnce(&str) -> Option<CardView>) -> Failure {
     let with_code = |code| Failure::new(code, redact_keys(&error.to_string()));
     match error {
         Error::Conflict(card) => {
-            with_code(CONFLICT).with_details(json!({ "type": "workboard_card_conflict", "card": card }))
+            with_code(CONFLICT).with_details(json!({ "type": "workboard_card_conflict", "card": view_of(card) }))
         }
         Error::Denied { needs, .. } => missing_scope(*needs),
         Error::Busy | Error::Limited { .. } => Failure {

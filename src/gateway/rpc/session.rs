@@ -22,9 +22,9 @@ use crate::auth::{Client, Sender};
 use crate::gateway::connections::Peer;
 use crate::gateway::limits;
 use crate::gateway::operations::Json;
-use crate::gateway::shared::Shared;
+use crate::gateway::shared::{Services, Shared};
 use crate::metrics;
-use crate::model::{Access, Error, Result, now, shorten};
+use crate::model::{Access, CardView, Error, Result, now, shorten};
 use crate::protocol::Failure;
 
 /// The library clears this much before every read, and most requests are far smaller.
@@ -171,12 +171,17 @@ impl Session<'_> {
         }
     }
 
+    fn view_of(&self, card: &str) -> Result<CardView> {
+        let Services { gate, store, .. } = &self.shared.services;
+        let grant = gate.admit(&Sender::Client(self.client.clone()), Access::Read)?;
+        store.read(&grant, |tx| tx.view(tx.card(&card.parse()?)?))
+    }
+
     async fn deliver(&mut self, finished: Finished) -> Result<(), Ending> {
         match finished {
             Finished::Call { id, outcome } => {
-                self.socket
-                    .respond(id, outcome.map_err(|error| failures::of_error(&error)))
-                    .await
+                let outcome = outcome.map_err(|error| failures::of_error(&error, |card| self.view_of(card).ok()));
+                self.socket.respond(id, outcome).await
             }
             Finished::Chat(payload) => self.socket.announce(chat::EVENT, payload).await,
         }

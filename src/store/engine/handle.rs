@@ -7,10 +7,10 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::watch;
 
-use super::backup;
-use super::connection::{self, OpenError};
+use super::opening::{self, OpenError};
 use super::tx::{Tx, WriteTx};
 use super::writer::{Finish, Writer};
+use super::{backup, connection};
 use crate::auth::Grant;
 use crate::model::{Access, Error, Millis, Result, now};
 
@@ -39,7 +39,7 @@ impl Store {
 
     pub fn open_with_clock(path: &Path, clock: impl Fn() -> Millis + Send + Sync + 'static) -> Result<Self, OpenError> {
         Ok(Self(Arc::new(Shared {
-            idle: Mutex::new(vec![connection::open(path)?]),
+            idle: Mutex::new(vec![opening::open(path)?]),
             path: path.to_owned(),
             clock: Arc::new(clock),
             changes: watch::Sender::new(0),

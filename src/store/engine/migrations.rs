@@ -82,7 +82,8 @@ fn use_write_ahead_log(connection: &Connection) -> rusqlite::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::engine::connection::{connect, open};
+    use crate::store::engine::connection::connect;
+    use crate::store::engine::opening::open;
 
     fn backups(folder: &Path) -> Vec<std::path::PathBuf> {
         let files = folder.read_dir().unwrap().map(|file| file.unwrap().path());

@@ -7,6 +7,7 @@ mod failures;
 mod handle;
 mod health;
 mod migrations;
+mod opening;
 mod tx;
 mod writer;
 

@@ -8,28 +8,11 @@ use std::collections::BTreeMap;
 
 use rusqlite::params;
 
-use super::pages::Filter;
+use super::filter::{Assignee, Filter, Tag};
 use crate::model::{BoardId, Card, Counts, Priority, ProtocolState, Result, Status};
 use crate::store::engine::{Columns, Tx, WriteTx};
 
 pub(crate) const EVERY_CARD: &str = "";
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Assignee {
-    Nobody,
-    Agent(String),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Tag {
-    /// Letter case does not count.
-    Label(String),
-    Tenant(String),
-    /// Has a parent that is not done.
-    WaitingOnParent,
-    /// In triage, and not yet marked as a candidate for decomposition.
-    Untriaged,
-}
 
 /// The tag's length comes first, so no text in a label or a name can pass for another facet.
 fn facet(assignee: Option<&Assignee>, tag: Option<&Tag>) -> String {

@@ -5,34 +5,10 @@ use std::str::FromStr;
 
 use rusqlite::params;
 
-use super::lists::{Assignee, Group, Lane, Tag};
-use crate::model::{BoardId, Card, Error, Millis, Priority, Result, Status, Summary};
+use super::filter::Filter;
+use super::lists::{Group, Lane};
+use crate::model::{Card, Error, Millis, Priority, Result, Status, Summary};
 use crate::store::engine::Tx;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Filter {
-    /// `None` is every board within reach.
-    pub board: Option<BoardId>,
-    pub status: Option<Status>,
-    pub priority: Option<Priority>,
-    /// [`Assignee::Nobody`] cannot be combined with a tag.
-    pub assignee: Option<Assignee>,
-    pub tag: Option<Tag>,
-    /// Words that must all occur in the title or the notes.
-    pub search: Option<String>,
-    pub include_archived: bool,
-}
-
-impl Filter {
-    /// Every card of `board`, or of all boards, archived or not.
-    pub fn everything(board: Option<BoardId>) -> Self {
-        Self {
-            board,
-            include_archived: true,
-            ..Self::default()
-        }
-    }
-}
 
 /// Within either order, ties go by position and then by age.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

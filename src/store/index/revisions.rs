@@ -1,6 +1,7 @@
 //! Telling which cards have changed without reading them.
 
-use super::pages::{Filter, Order};
+use super::filter::Filter;
+use super::pages::Order;
 use crate::model::{Card, Result};
 use crate::store::engine::Tx;
 

@@ -9,8 +9,9 @@ use std::cell::LazyCell;
 use ring::digest::{SHA256, digest};
 use rusqlite::params;
 
+use super::filter::Filter;
 use super::lists::{EVERY_CARD, Lane, facets_of};
-use super::pages::{Cursor, Filter, Key, Order, Page, Total};
+use super::pages::{Cursor, Key, Order, Page, Total};
 use crate::model::{BoardId, Card, Error, Result};
 use crate::store::engine::{Columns, Tx, WriteTx};
 

@@ -7,8 +7,9 @@ use super::pieces::{capitalised, hidden, option};
 use crate::model::{Board, Priority, shorten};
 use crate::present::usd;
 use crate::web::assets;
+use crate::web::filters::NOBODY;
 use crate::web::paths::{HOME, with_query};
-use crate::web::screen::{NOBODY, Screen};
+use crate::web::screen::Screen;
 use crate::web::visitor::Visitor;
 
 /// A board can have any number of agents' names on it, and the page must stay small.

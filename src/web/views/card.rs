@@ -42,7 +42,7 @@ pub(crate) fn card_page(page: &CardPage) -> Sheet {
         @if let Some(notes) = &card.notes { section #notes { h2 { "Notes" } (words(notes)) } }
         (relatives("parents", "Waits for", &page.parents))
         (relatives("children", "Holds up", &page.children))
-        (linked_session(page))
+        (linked_session(card, &page.session_agents, page.writable))
         @for section in &page.parts {
             @let takes_comment = section.part == Part::Comments && page.writable;
             @if section.total > 0 || takes_comment {

@@ -6,9 +6,9 @@ use super::pieces::{capitalised, hidden, option, problem_line};
 use super::sheet::Sheet;
 use crate::model::{BoardId, Card, Priority, Status, TemplateId};
 use crate::present::{status_heading, template};
-use crate::web::editing::Values;
+use crate::web::filters::given;
 use crate::web::paths::{self, with_query};
-use crate::web::screen::given;
+use crate::web::values::Values;
 
 pub(crate) struct CardForm<'a> {
     /// `None` for a new card.

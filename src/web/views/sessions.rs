@@ -2,12 +2,11 @@
 
 use maud::{Markup, html};
 
-use super::card::CardPage;
 use super::pieces::{badge, hidden, option, time};
 use super::sheet::Sheet;
 use crate::board::check_open_to_manual_work;
 use crate::dispatch::{LinkedSession, SessionSummary};
-use crate::model::{BoardId, Millis, Result, Status};
+use crate::model::{BoardId, Card, Millis, Result, Status};
 use crate::web::paths::{self, HOME};
 
 pub(crate) fn sessions<'a>(
@@ -44,11 +43,10 @@ fn session(board: &BoardId, agent: &str, session: &SessionSummary, now: Millis) 
     }
 }
 
-pub(super) fn linked_session(page: &CardPage) -> Markup {
-    let (card, agents) = (&page.card, &page.session_agents);
+pub(super) fn linked_session(card: &Card, agents: &[String], writable: bool) -> Markup {
     let address = format!("{}/session", paths::card(&card.id));
     let can_open =
-        page.writable && !agents.is_empty() && card.status != Status::Done && check_open_to_manual_work(card).is_ok();
+        writable && !agents.is_empty() && card.status != Status::Done && check_open_to_manual_work(card).is_ok();
     // A local worker's session key names nothing that anyone could open.
     let key = card
         .session()

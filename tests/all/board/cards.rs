@@ -70,7 +70,7 @@ fn the_revision_grows_even_when_the_clock_goes_back() {
 
     let stale = serde_json::from_value(json!({ "id": id, "expectedUpdatedAt": first })).unwrap();
     let refused = scene.write(move |tx| board::move_card(tx, &stale, Status::Done.into()));
-    assert!(matches!(refused, Err(Error::Conflict(now)) if now.card.priority == Priority::High));
+    assert!(matches!(refused, Err(Error::Conflict(card)) if card == id.as_str()));
 }
 
 #[test]

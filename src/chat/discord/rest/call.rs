@@ -12,6 +12,8 @@ use super::failure::Failure;
 use super::pacing::BucketKey;
 use crate::present::File;
 
+pub(super) const DISCORD: &str = "https://discord.com";
+
 /// How long a call may spend waiting for rate limits and trying again.
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Discord forgets an interaction that has gone unacknowledged for this long.
@@ -66,7 +68,7 @@ impl<'a> Call<'a> {
 
     pub(super) fn url(&self, base: &str) -> String {
         let path = self.route.path();
-        [base, path.trim_start_matches(super::client::DISCORD), &self.suffix].concat()
+        [base, path.trim_start_matches(DISCORD), &self.suffix].concat()
     }
 
     /// `None` on an interaction's routes. Their token stands in for the bot's, they are outside the global limit,

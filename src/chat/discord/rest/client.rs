@@ -9,11 +9,10 @@ use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep, timeout_at};
 use url::Url;
 
-use super::call::Call;
+use super::call::{Call, DISCORD};
 use super::failure::Failure;
 use super::pacing::Pacer;
 
-pub(super) const DISCORD: &str = "https://discord.com";
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
 const DEFAULT_RETRY_AFTER: Duration = Duration::from_secs(1);

@@ -7,8 +7,9 @@ use agent_client_protocol::v1::schema::{
 };
 use serde_json::{Value, json};
 
-use super::session::SERVER_NAME;
 use crate::project::Folder;
+
+pub(super) const SERVER_NAME: &str = "workboard";
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Ruling {

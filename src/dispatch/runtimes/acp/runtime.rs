@@ -9,7 +9,8 @@ use futures_util::future::BoxFuture;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use super::session::{End, SERVER_NAME, Session};
+use super::permission::SERVER_NAME;
+use super::session::{End, Session};
 use super::{command, failure, transport};
 use crate::dispatch::runtimes::reporter::Reporter;
 use crate::dispatch::runtimes::runtime::{Launch, Outcome, RunName, Runtime};

@@ -22,15 +22,13 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
-use super::permission::{self, Ruling};
+use super::permission::{self, Ruling, SERVER_NAME};
 use super::updates::Updates;
 use super::{failure, preset};
-use crate::dispatch::runtimes::reporter::{Reporter, Tokens};
-use crate::dispatch::runtimes::runtime::{Accepted, Launch, Outcome};
+use crate::dispatch::runtimes::reporter::{Accepted, Reporter, Tokens};
+use crate::dispatch::runtimes::runtime::{Launch, Outcome};
 use crate::dispatch::settings::AgentSettings;
 use crate::project::Folder;
-
-pub(super) const SERVER_NAME: &str = "workboard";
 
 /// Long enough for a first start through `npx`.
 const OPENING_TIME: Duration = Duration::from_secs(120);

@@ -10,8 +10,8 @@ use tokio::time::{sleep, timeout};
 use super::advice::Trouble;
 use super::gateway::Gateway;
 use super::records::{RunEnd, RunEvent, Step};
-use crate::dispatch::runtimes::reporter::{Reporter, Tokens};
-use crate::dispatch::runtimes::runtime::{Accepted, Outcome, RunName};
+use crate::dispatch::runtimes::reporter::{Accepted, Reporter, Tokens};
+use crate::dispatch::runtimes::runtime::{Outcome, RunName};
 use crate::protocol::Event;
 
 pub(super) const RETRY_PAUSE: Duration = Duration::from_secs(1);

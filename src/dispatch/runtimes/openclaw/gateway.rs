@@ -68,9 +68,9 @@ impl Gateway {
             .is_none_or(|agent| agent.eq_ignore_ascii_case(&self.agent_id))
     }
 
-    /// One of its times, by our clock.
-    pub(super) fn our_time(&self, its_time: Millis) -> Millis {
-        its_time.saturating_add(self.clock_lag.load(Ordering::Relaxed))
+    /// What to add to one of its times to get ours.
+    pub(super) fn clock_lag(&self) -> Millis {
+        self.clock_lag.load(Ordering::Relaxed)
     }
 
     /// Events of this connection and of all later ones. Some may be missed.

@@ -4,7 +4,6 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::advice;
-use super::gateway::Gateway;
 use crate::board::SessionReport;
 use crate::dispatch::runtimes::runtime::Outcome;
 use crate::model::{MINUTE, Millis, SessionState, now};
@@ -37,8 +36,8 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn report(&self, gateway: &Gateway) -> SessionReport {
-        let at = gateway.our_time(self.updated_at.unwrap_or_default());
+    pub fn report(&self, clock_lag: Millis) -> SessionReport {
+        let at = self.updated_at.unwrap_or_default().saturating_add(clock_lag);
         let state = match self.status.as_deref().unwrap_or_default() {
             _ if self.has_active_run => SessionState::Active,
             "running" if now().saturating_sub(at) >= STALE_AFTER => SessionState::Stale,
@@ -112,7 +111,7 @@ impl Task {
         }
     }
 
-    pub fn report(&self, gateway: &Gateway) -> SessionReport {
+    pub fn report(&self, clock_lag: Millis) -> SessionReport {
         let state = match self.status.as_str() {
             _ if self.is_live() => SessionState::Active,
             "completed" => SessionState::Finished,
@@ -120,7 +119,7 @@ impl Task {
         };
         SessionReport {
             state,
-            at: gateway.our_time(self.updated_at.as_i64().unwrap_or_default()),
+            at: self.updated_at.as_i64().unwrap_or_default().saturating_add(clock_lag),
             session_key: self.session().map(Into::into),
             run_id: self.run_id.clone(),
             task_id: Some(self.id.clone()),
@@ -197,7 +196,7 @@ impl<'a> RunEvent<'a> {
         })
     }
 
-    pub fn report(&self, gateway: &Gateway) -> Option<SessionReport> {
+    pub fn report(&self, clock_lag: Millis) -> Option<SessionReport> {
         let (state, error) = match &self.step {
             Step::Began => (SessionState::Active, None),
             Step::Ended(end) if end.outcome() == Outcome::Ended => (SessionState::Finished, None),
@@ -207,7 +206,7 @@ impl<'a> RunEvent<'a> {
         let (session_key, run_id) = (self.session_key.map(Into::into), Some(self.run_id.into()));
         Some(SessionReport {
             state,
-            at: gateway.our_time(self.at),
+            at: self.at.saturating_add(clock_lag),
             session_key,
             run_id,
             task_id: None,

@@ -11,8 +11,8 @@ use tokio::time::{Instant, sleep, timeout};
 use super::advice::Trouble;
 use super::follow::{Follower, RETRY_PAUSE};
 use super::gateway::Gateway;
-use crate::dispatch::runtimes::reporter::Reporter;
-use crate::dispatch::runtimes::runtime::{Accepted, Launch, Outcome, RunName, Runtime};
+use crate::dispatch::runtimes::reporter::{Accepted, Reporter};
+use crate::dispatch::runtimes::runtime::{Launch, Outcome, RunName, Runtime};
 use crate::model::ClaimKey;
 
 const USUAL_MCP_SERVER: &str = "workboard";

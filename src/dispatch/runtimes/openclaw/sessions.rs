@@ -78,7 +78,7 @@ impl Sessions {
         let gateway = self.named(grant, agent, None)?;
         let filter = json!({ "limit": LISTED, "excludeSubagents": true, "includeDerivedTitles": true });
         let summaries = gateway.sessions(filter).await?.sessions.into_iter().map(|session| {
-            let SessionReport { state, at, .. } = session.report(gateway);
+            let SessionReport { state, at, .. } = session.report(gateway.clock_lag());
             let title = self.title([session.label, session.display_name, session.derived_title]);
             let title = title.map_or_else(|| session.key.clone(), String::from);
             SessionSummary {
@@ -123,7 +123,7 @@ impl Sessions {
             });
         let notes = Text::cut(&quotes.collect::<Vec<_>>().join("\n\n"));
 
-        let report = self.scrubbed(session.report(gateway));
+        let report = self.scrubbed(session.report(gateway.clock_lag()));
         let fields = CardFields {
             title: self.title([session.label, prompt, session.display_name, Some(session.key.clone())]),
             notes: notes.into(),
@@ -172,7 +172,7 @@ impl Sessions {
         let key = card.session().filter(|_| grant.sees(&card.board))?;
         let gateway = self.home_of(grant, card, key)?;
         let state = match timeout(STATE_TIMEOUT, gateway.session(key)).await {
-            Ok(Ok(Some(session))) => session.report(gateway).state,
+            Ok(Ok(Some(session))) => session.report(gateway.clock_lag()).state,
             Ok(Ok(None)) => SessionState::Missing,
             Ok(Err(_)) | Err(_) => SessionState::Unavailable,
         };

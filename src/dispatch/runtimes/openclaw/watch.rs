@@ -103,7 +103,7 @@ impl SessionWatch<'_> {
     async fn hear(&self, event: &Event) {
         if let Some(task) = Task::in_event(event) {
             self.take_task(&task).await;
-        } else if let Some(report) = RunEvent::parse(event).and_then(|event| event.report(self.gateway)) {
+        } else if let Some(report) = RunEvent::parse(event).and_then(|event| event.report(self.gateway.clock_lag())) {
             self.take(report).await;
         }
     }
@@ -122,7 +122,7 @@ impl SessionWatch<'_> {
             let filter = json!({ "limit": SESSIONS_PER_PAGE, "offset": offset, "activeMinutes": minutes });
             let page = self.gateway.sessions(filter).await?;
             for session in &page.sessions {
-                self.take(session.report(self.gateway)).await;
+                self.take(session.report(self.gateway.clock_lag())).await;
             }
             next = page
                 .next_offset
@@ -141,7 +141,7 @@ impl SessionWatch<'_> {
                 Err(trouble) => tracing::warn!(run = run_id, "cannot abort a run that outlived its attempt: {trouble}"),
             }
         }
-        self.take(task.report(self.gateway)).await;
+        self.take(task.report(self.gateway.clock_lag())).await;
     }
 
     /// Whether this is a run of ours that was given up while its Gateway could not be told.

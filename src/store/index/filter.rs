@@ -1,0 +1,45 @@
+//! Which cards a list holds.
+
+use crate::model::{BoardId, Priority, Status};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Filter {
+    /// `None` is every board within reach.
+    pub board: Option<BoardId>,
+    pub status: Option<Status>,
+    pub priority: Option<Priority>,
+    /// [`Assignee::Nobody`] cannot be combined with a tag.
+    pub assignee: Option<Assignee>,
+    pub tag: Option<Tag>,
+    /// Words that must all occur in the title or the notes.
+    pub search: Option<String>,
+    pub include_archived: bool,
+}
+
+impl Filter {
+    /// Every card of `board`, or of all boards, archived or not.
+    pub fn everything(board: Option<BoardId>) -> Self {
+        Self {
+            board,
+            include_archived: true,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Assignee {
+    Nobody,
+    Agent(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Tag {
+    /// Letter case does not count.
+    Label(String),
+    Tenant(String),
+    /// Has a parent that is not done.
+    WaitingOnParent,
+    /// In triage, and not yet marked as a candidate for decomposition.
+    Untriaged,
+}
