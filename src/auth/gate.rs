@@ -173,10 +173,7 @@ impl Gate {
                     private: true,
                     ..grant(Access::Owner)
                 }),
-                (false, Some(_)) => Err(Error::denied(
-                    needs,
-                    "This channel has no board. An owner can add one with /workboard bind.",
-                )),
+                (false, Some(_)) => Err(Error::Unbound),
                 (false, None) => Err(Error::denied(
                     needs,
                     "Only an owner can use the board in a direct message. Try a channel that has a board.",

@@ -178,7 +178,7 @@ impl Grant {
         self.agents.get(agent).copied().unwrap_or_default()
     }
 
-    fn agent_actor(id: &str) -> Actor {
+    pub(crate) fn agent_actor(id: &str) -> Actor {
         Actor {
             id: format!("agent:{id}"),
             name: id.to_owned(),

@@ -1,144 +1,91 @@
-//! Attempts: the record of each run, kept in step with the card's `execution`.
+//! Keeping a card's attempts, and ending work on it. This holds for our own attempts and for those that others run.
 
 use super::draft::Draft;
-use crate::model::{Attempt, AttemptStatus, EventKind, ExecutionStatus, List, NotificationKind, Result, Status, Text};
+use crate::model::{Attempt, Ending, EventKind, List, NotificationKind, Result, Status, Text, Verdict};
 
 impl Draft<'_> {
-    /// Blocks the card as a failure: its claim goes, its run ends, and subscribers are told `reason`.
-    pub fn fail(&mut self, reason: &str) -> Result<()> {
-        self.fail_unannounced(reason)?;
-        self.notify(NotificationKind::Failed, reason)
-    }
-
-    pub(super) fn fail_unannounced(&mut self, reason: &str) -> Result<()> {
-        self.card.status = Status::Blocked;
-        self.card.metadata.claim = None;
-        self.count_failure();
-        self.explain(reason);
-        self.end_run(ExecutionStatus::Blocked, Some(reason))
-    }
-
-    /// Gives a running execution, and every running attempt, its ending.
-    pub fn end_run(&mut self, ending: ExecutionStatus, error: Option<&str>) -> Result<()> {
-        let now = self.tx.now();
-        if let Some(execution) = self
-            .card
-            .execution
-            .as_mut()
-            .filter(|run| run.status == ExecutionStatus::Running)
-        {
-            execution.status = ending;
-            execution.updated_at = now;
+    /// Ends the work on the card as `verdict` says.
+    ///
+    /// A worker that we launched may still be changing files, so its verdict is only noted. The card moves when the
+    /// attempt is settled.
+    pub(super) fn conclude(&mut self, verdict: Verdict) -> Result<()> {
+        let Some(id) = self.own_attempt.clone() else { return self.carry_out(&verdict) };
+        if self.tx.attempt(&self.card, &id)?.is_some_and(|attempt| attempt.phase >= Some(Phase::Frozen)) {
+            return Err(Error::refused(format!("The attempt on {} is over.", self.card.id.short())));
         }
-        for attempt in self.running_attempts()? {
-            let error = error.and_then(Text::cut).or(attempt.error);
-            self.update_attempt(&Attempt {
-                status: ending.into(),
-                ended_at: Some(now),
-                error,
-                ..attempt
+        self.amend_attempt(&id, |attempt| attempt.verdict = Some(verdict))
+    }
+
+    /// Moves the card as `verdict` says, and tells subscribers.
+    pub(super) fn carry_out(&mut self, verdict: &Verdict) -> Result<()> {
+        self.carry_out_quietly(verdict)?;
+        let words = verdict.words.as_deref();
+        match verdict.ending {
+            ending if ending.is_success() => self.notify(NotificationKind::Completed, words.unwrap_or("Completed.")),
+            _ if verdict.column == Status::Blocked => self.notify(NotificationKind::Failed, words.unwrap_or("Blocked.")),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn carry_out_quietly(&mut self, verdict: &Verdict) -> Result<()> {
+        let (ending, words) = (verdict.ending, verdict.words.as_deref());
+        self.card.status = verdict.column;
+        self.card.metadata.claim = None;
+        self.ending = Some(ending);
+        self.explain(words.unwrap_or_default());
+        self.count(ending);
+        self.end_attempts(ending, words.filter(|_| !ending.is_success()))
+    }
+
+    /// Blocks the card as a failure.
+    pub(super) fn fail(&mut self, cause: &str) -> Result<()> {
+        self.carry_out(&Verdict::blocked(Ending::Failed, cause))
+    }
+
+    /// Takes the card back from whoever works on it. That is not a failure.
+    pub(super) fn withdraw(&mut self, reason: &str) -> Result<()> {
+        self.card.metadata.claim = None;
+        self.end_attempts(Ending::Withdrawn, Some(reason))
+    }
+
+    /// Gives every running attempt its ending.
+    pub(super) fn end_attempts(&mut self, ending: Ending, error: Option<&str>) -> Result<()> {
+        let now = self.tx.now();
+        for id in self.running_attempts()? {
+            self.amend_attempt(&id, |attempt| {
+                (attempt.ending, attempt.ended_at, attempt.updated_at) = (Some(ending), Some(now), now);
+                attempt.error = error.and_then(Text::cut).or(attempt.error.take());
             })?;
         }
         Ok(())
     }
 
-    /// Ends the run without calling it a failure, and forgets its execution.
-    pub fn abandon_run(&mut self, reason: &str) -> Result<()> {
-        self.card.metadata.claim = None;
-        self.card
-            .execution
-            .take_if(|execution| execution.status == ExecutionStatus::Running);
-        self.end_run(ExecutionStatus::Idle, Some(reason))
-    }
-
-    /// Stores `attempt` in place of the one with its id.
-    pub fn update_attempt(&mut self, attempt: &Attempt) -> Result<()> {
-        self.record(EventKind::AttemptUpdated);
-        self.tx.replace_entry(&mut self.card, attempt)
-    }
-
-    pub(super) fn running_attempts(&self) -> Result<Vec<Attempt>> {
+    /// Their ids. An import or a client can leave more than one.
+    pub(super) fn running_attempts(&self) -> Result<Vec<String>> {
         let mut attempts: Vec<Attempt> = self.tx.newest(&self.card, List::Attempts.window())?;
-        attempts.retain(|attempt| attempt.status == AttemptStatus::Running);
-        Ok(attempts)
+        if let Some(latest) = &self.card.attempt {
+            attempts.retain(|listed| listed.id != latest.id);
+            attempts.push(latest.clone());
+        }
+        Ok(attempts.into_iter().filter(Attempt::is_running).map(|attempt| attempt.id).collect())
     }
 
-    /// One write counts one failure, however many ways it says so.
-    fn count_failure(&mut self) {
-        self.card.metadata.failure_count = self.before.metadata.failure_count.saturating_add(1);
-    }
-
-    /// Only a change of execution counts, so that later writes to a finished card leave its failures alone.
-    pub(super) fn mirror_execution(&mut self) -> Result<()> {
-        if self.card.execution == self.before.execution {
-            if self.card.run() != self.before.run() {
-                self.record(EventKind::ExecutionUpdated);
-            }
-            return Ok(());
-        }
-        if let Some(execution) = self.card.execution.clone() {
-            let id = execution
-                .run_id
-                .as_ref()
-                .or(execution.session_key.as_ref())
-                .unwrap_or(&execution.id);
-            let known: Option<Attempt> = self.tx.entry(&self.card, id)?;
-            let mut attempt = known.clone().unwrap_or_else(|| {
-                let owner = self.card.metadata.claim.as_ref().map(|claim| &claim.owner_id);
-                let agent_id = owner.or(self.card.agent_id.as_ref()).cloned();
-                Attempt {
-                    id: id.clone(),
-                    started_at: execution.started_at,
-                    agent_id,
-                    ..Attempt::default()
-                }
-            });
-            attempt.status = execution.status.into();
-            let is_dated = self
-                .before
-                .execution
-                .as_ref()
-                .is_none_or(|old| old.updated_at != execution.updated_at);
-            let changed_at = if is_dated { execution.updated_at } else { self.tx.now() };
-            attempt.ended_at =
-                (attempt.status != AttemptStatus::Running).then(|| attempt.ended_at.unwrap_or(changed_at));
-            attempt.mode = Some(execution.mode);
-            attempt.engine = execution.engine.or(attempt.engine);
-            attempt.model = execution.model.or(attempt.model);
-            attempt.session_key = execution.session_key.or(attempt.session_key);
-            attempt.run_id = execution.run_id;
-
-            if known.as_ref().map(|known| known.status) != Some(attempt.status) {
-                match attempt.status {
-                    AttemptStatus::Blocked => self.count_failure(),
-                    AttemptStatus::Succeeded => self.card.metadata.failure_count = 0,
-                    AttemptStatus::Running | AttemptStatus::Failed | AttemptStatus::Stopped => {}
-                }
-            }
-            match known {
-                None => self.append_within_limit(&attempt)?,
-                Some(known) if known.status != attempt.status => self.update_attempt(&attempt)?,
-                Some(_) => self.tx.replace_entry(&mut self.card, &attempt)?,
-            }
-        }
-        if !self
-            .recorded
-            .iter()
-            .any(|kind| matches!(kind, EventKind::AttemptStarted | EventKind::AttemptUpdated))
-        {
-            self.record(EventKind::ExecutionUpdated);
+    /// Changes the attempt with this id, whether or not it is the card's latest.
+    pub(super) fn amend_attempt(&mut self, id: &str, change: impl FnOnce(&mut Attempt)) -> Result<()> {
+        if let Some(latest) = self.card.attempt.as_mut().filter(|latest| latest.id == id) {
+            change(latest);
+        } else if let Some(mut earlier) = self.tx.entry::<Attempt>(&self.card, id)? {
+            change(&mut earlier);
+            self.record(EventKind::AttemptUpdated);
+            self.tx.replace_entry(&mut self.card, &earlier)?;
         }
         Ok(())
     }
-}
 
-impl From<ExecutionStatus> for AttemptStatus {
-    fn from(status: ExecutionStatus) -> Self {
-        match status {
-            ExecutionStatus::Idle => Self::Stopped,
-            ExecutionStatus::Running => Self::Running,
-            ExecutionStatus::Review | ExecutionStatus::Done => Self::Succeeded,
-            ExecutionStatus::Blocked => Self::Blocked,
-        }
+    /// Makes `next` the card's latest attempt. Changes to the one before it are stored first.
+    pub(super) fn replace_attempt(&mut self, next: Option<Attempt>) -> Result<()> {
+        self.list_attempt()?;
+        self.card.attempt = next;
+        Ok(())
     }
 }

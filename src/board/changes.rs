@@ -3,19 +3,22 @@
 use super::draft::Draft;
 use crate::model::{Card, Claim, Event, EventKind, ProtocolState, Stale};
 
-pub(super) fn events(draft: &Draft) -> Vec<Event> {
-    let (before, card) = (&draft.before, &draft.card);
-    let event = |kind| {
-        let event = draft.tx.new_event(card, kind);
-        // A change that ends a run still belongs to that run.
-        Event {
-            run_id: event.run_id.clone().or_else(|| before.run().map(str::to_owned)),
-            ..event
-        }
-    };
+pub(super) struct Change<'a> {
+    pub before: &'a Card,
+    pub card: &'a Card,
+    /// Events that comparing the two cards would not show.
+    pub recorded: &'a [EventKind],
+    pub explanation: Option<&'a str>,
+    pub ending: Option<Ending>,
+}
+
+impl Change<'_> {
+/// `event` makes a plain event of a kind.
+pub fn events(&self, event: impl Fn(EventKind) -> Event + Copy) -> Vec<Event> {
+    let (before, card) = (self.before, self.card);
     // A new parent is the cause of the move that comes with it.
     let (links, recorded): (Vec<EventKind>, Vec<EventKind>) =
-        draft.recorded.iter().partition(|&&kind| kind == EventKind::LinkAdded);
+        self.recorded.iter().partition(|&&kind| kind == EventKind::LinkAdded);
     let mut events: Vec<Event> = links.into_iter().map(event).collect();
 
     let protocol = card
@@ -32,20 +35,20 @@ pub(super) fn events(draft: &Draft) -> Vec<Event> {
         events.push(Event {
             from_status: Some(before.status),
             to_status: Some(card.status),
-            detail: draft.explanation.clone(),
-            ..event(EventKind::Moved)
+            detail: self.explanation.map(str::to_owned),
+            ending: self.ending, ..event(EventKind::Moved)
         });
     }
     if before.status == card.status
         && card.tally.notifications > before.tally.notifications
-        && draft.explanation.is_some()
+        && self.explanation.is_some()
     {
         // A second question or summary moves nothing, but people must still hear of it.
-        let detail = draft.explanation.clone();
+        let detail = self.explanation.map(str::to_owned);
         events.push(Event {
             to_status: Some(card.status),
             detail,
-            ..event(EventKind::Notification)
+            ending: self.ending, ..event(EventKind::Notification)
         });
     }
     if before.session() != card.session() {
@@ -54,14 +57,14 @@ pub(super) fn events(draft: &Draft) -> Vec<Event> {
     events.extend(claim_event(before.metadata.claim.as_ref(), card.metadata.claim.as_ref()).map(event));
 
     let edited = edited_fields(before, card);
-    if !edited.is_empty() && !draft.recorded.contains(&EventKind::Specified) {
+    if !edited.is_empty() && !self.recorded.contains(&EventKind::Specified) {
         events.push(Event {
             detail: Some(edited.join(", ")),
             ..event(EventKind::Edited)
         });
     }
     events.extend(recorded.into_iter().map(event));
-    if protocol.is_some() && !draft.recorded.contains(&EventKind::Orchestration) {
+    if protocol.is_some() && !self.recorded.contains(&EventKind::Orchestration) {
         events.extend(
             protocol
                 .filter(|protocol| protocol.state != ProtocolState::Violated)
@@ -85,6 +88,8 @@ pub(super) fn events(draft: &Draft) -> Vec<Event> {
         events.push(event(EventKind::Edited));
     }
     events
+}
+
 }
 
 pub(super) fn newly_stale<'a>(before: &Card, card: &'a Card) -> Option<&'a Stale> {

@@ -49,7 +49,7 @@ impl Draft<'_> {
         self.check_claimable(owner)?;
         let now = self.tx.now();
         if self.card.metadata.claim.is_some() {
-            self.abandon_run("The claim expired, and the card was claimed again.")?;
+            self.withdraw("The claim expired, and the card was claimed again.")?;
         }
         self.card.metadata.claim = Some(Claim {
             owner_id: owner.to_owned(),
@@ -62,6 +62,7 @@ impl Draft<'_> {
         if self.card.status.is_startable() {
             self.card.status = Status::Running;
         }
+        self.mark_for_review(owner);
         self.clear_findings(&[DiagnosticKind::StrandedReady]);
         let generated = chosen.is_none();
         let key = chosen.map_or_else(ClaimKey::generate, Ok)?;
@@ -166,10 +167,15 @@ pub struct Release {
 
 pub fn release(tx: &WriteTx, id: &CardId, release: Release) -> Result<Card> {
     let mut draft = Draft::open(tx, id)?;
-    let claim = draft.card.metadata.claim.take();
+    let claim = draft.card.metadata.claim.clone();
     if let Some(claim) = &claim {
         draft.check_holder(claim, release.token.as_ref(), release.owner_id.as_deref())?;
     }
+    if draft.own_attempt.is_some() {
+        draft.move_to(release.status.filter(|&status| status != Status::Running).unwrap_or(Status::Ready))?;
+        return draft.save();
+    }
+    draft.card.metadata.claim = None;
     match release.status {
         Some(status) => draft.move_to(status)?,
         None if claim.is_some() && draft.card.status == Status::Running => draft.card.status = Status::Ready,

@@ -9,8 +9,13 @@ use crate::store::Tx;
 
 /// The newest entries of each list, apart from comments.
 const RECENT: u32 = 8;
-const COMMENTS: u32 = 12;
-const PARENTS: usize = 6;
+/// Comments are given whole, newest first, as long as they fit in this many bytes.
+const COMMENT_BYTES: usize = 64 * 1024;
+const COMMENTS_READ: u32 = 500;
+/// A worker's progress notes are comments too, and must not crowd out what people said.
+const AGENT_COMMENTS: usize = 12;
+/// Shared among the results of a card's parents.
+const PARENT_CHARS: usize = 24_000;
 const RECENT_WORK: u32 = 5;
 
 pub fn worker_context(tx: &Tx, card: &Card) -> Result<String> {
@@ -48,25 +53,14 @@ fn add_history(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
         attempts.iter().map(|attempt| {
             let error = attempt.error.as_deref().map(|error| shorten(error, 240));
             joined([
-                Some(attempt.status.as_str()),
+                Some(attempt.ending.map_or("running", Ending::as_str)),
                 attempt.model.as_deref(),
                 error.as_deref(),
             ])
         }),
     );
 
-    // What was said since the last attempt ended is its question and the answer, so the next attempt gets it whole.
-    let last_end = attempts.iter().filter_map(|attempt| attempt.ended_at).max();
-    page.section(
-        "Comments",
-        usize::MAX,
-        tx.newest::<Comment>(card, COMMENTS)?.iter().map(|comment| {
-            let whole = last_end.is_some_and(|end| comment.created_at >= end);
-            let body = shorten(&comment.body, if whole { usize::MAX } else { 400 });
-            joined([comment.author.as_ref().map(|author| author.name.as_str()), Some(&body)])
-        }),
-    );
-
+    page.section("Comments", usize::MAX, comments(tx, card)?);
     page.section(
         "Proof",
         400,
@@ -125,12 +119,33 @@ fn add_history(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
     Ok(())
 }
 
+/// Oldest first. No comment is cut, and the worker is told if any is left out.
+fn comments(tx: &Tx, card: &Card) -> Result<Vec<String>> {
+    let (mut given, mut bytes, mut from_agents) = (Vec::new(), 0, 0);
+    for Comment { author, body, .. } in tx.newest(card, COMMENTS_READ)?.into_iter().rev() {
+        let is_agents = author.as_ref().is_some_and(Actor::is_agent);
+        from_agents += usize::from(is_agents);
+        if is_agents && from_agents > AGENT_COMMENTS {
+            continue;
+        }
+        bytes += body.len();
+        if bytes > COMMENT_BYTES {
+            break;
+        }
+        given.push(joined([author.as_ref().map(|author| author.name.as_str()), Some(&body)]));
+    }
+    let left_out = (card.tally.of(List::Comments) as usize).saturating_sub(given.len());
+    given.extend((left_out > 0).then(|| format!("({left_out} older comments are left out.)")));
+    given.reverse();
+    Ok(given)
+}
+
 fn add_neighbours(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
     let mut parents = tx.parents(card)?;
     parents.retain(|parent| parent.status == Status::Done);
-    let parents = parents.iter().skip(parents.len().saturating_sub(PARENTS));
-    let results = parents
-        .map(|parent| outcome(tx, &tx.card(&parent.id)?, 500))
+    let length = PARENT_CHARS / parents.len().max(1);
+    let results = parents.iter()
+        .map(|parent| outcome(tx, &tx.card(&parent.id)?, length))
         .collect::<Result<Vec<_>>>()?;
     page.section("Parent results", usize::MAX, results);
 
@@ -143,10 +158,10 @@ fn add_neighbours(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
     Ok(())
 }
 
-/// A finished card, with its summary, or else its last comment, or else its last proof's note.
+/// A finished card, with its result, or else its last comment, or else its last proof's note.
 fn outcome(tx: &Tx, card: &Card, length: usize) -> Result<String> {
-    let result = match &card.metadata.automation.summary {
-        Some(summary) => Some(summary.clone()),
+    let result = match tx.result_of(card)? {
+        Some(result) => Some(result),
         None if card.tally.of(List::Comments) > 0 => tx.newest::<Comment>(card, 1)?.pop().map(|last| last.body.into()),
         None => tx
             .newest::<Proof>(card, 1)?

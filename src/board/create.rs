@@ -80,7 +80,7 @@ fn create_as(tx: &WriteTx, id: CardId, mut fields: CardFields) -> Result<Card> {
     };
     card.status = held_in.unwrap_or(asked);
     if held_in.is_some()
-        && matches!(&fields.execution, Patch::Set(execution) if execution.status == ExecutionStatus::Running)
+        && matches!(&fields.execution, Patch::Set(execution) if execution.is_running())
     {
         fields.execution = Patch::Keep;
     }
@@ -96,7 +96,7 @@ fn create_as(tx: &WriteTx, id: CardId, mut fields: CardFields) -> Result<Card> {
     apply_board_defaults(tx, &mut card)?;
 
     let mut draft = Draft::of(tx, insert(tx, card)?);
-    fields.apply_execution(&mut draft.card, now);
+    draft.take_client_report(&fields)?;
     if let Some(mut metadata) = fields.metadata {
         metadata.archived_at = Patch::Keep;
         metadata.apply(&mut draft)?;

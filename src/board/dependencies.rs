@@ -32,12 +32,6 @@ pub fn link_dependency(tx: &WriteTx, parent: &CardId, child: &CardId) -> Result<
     child.save()
 }
 
-/// Puts a waiting card where its parents and schedule say.
-pub fn settle(tx: &WriteTx, id: &CardId) -> Result<Card> {
-    let mut draft = Draft::open(tx, id)?;
-    draft.settle();
-    draft.save()
-}
 
 /// Saves the parent. The child is the caller's to settle and save.
 pub(super) fn tie(mut parent: Draft, child: &mut Draft) -> Result<()> {
@@ -72,7 +66,6 @@ fn check_tie(parent: &Card, draft: &Draft, tied: bool) -> Result<()> {
     };
     let under_way = matches!(child.status, Status::Running | Status::Review)
         || child.metadata.claim.is_some()
-        || child.running_execution().is_some()
         || !draft.running_attempts()?.is_empty();
     if under_way {
         return refuse("work on it has begun");

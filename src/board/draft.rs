@@ -1,5 +1,6 @@
 //! A card being changed. Opening one applies the guards; saving it applies what follows from the change, and logs it.
 
+use super::changes::Change;
 use super::changes;
 use crate::auth::Role;
 use crate::model::{
@@ -10,20 +11,28 @@ use crate::store::WriteTx;
 
 const NOTIFICATION_LENGTH: usize = 240;
 
-pub struct Draft<'a> {
-    pub(super) tx: &'a WriteTx<'a>,
-    pub(super) before: Card,
+pub(super) struct Draft<'a> {
+    pub tx: &'a WriteTx<'a>,
+    pub before: Card,
     pub card: Card,
     /// Events that comparing the two cards would not show.
-    pub(super) recorded: Vec<EventKind>,
+    pub recorded: Vec<EventKind>,
     /// Why the card moved, for its `moved` event.
-    pub(super) explanation: Option<String>,
+    explanation: Option<String>,
+    /// How the work ended, if this change ends it.
+    pub ending: Option<Ending>,
+    /// Whom the events name, if that is not whoever writes.
+    pub on_behalf_of: Option<Actor>,
+    /// If a worker that we launched is writing, the id of its attempt.
+    pub own_attempt: Option<String>,
+    /// The latest attempt as the card's list of attempts has it.
+    listed_attempt: Option<Attempt>,
 }
 
 impl<'a> Draft<'a> {
     /// An agent may open a claimed card only as the claim's owner or with its key.
     pub fn open(tx: &'a WriteTx<'a>, id: &CardId) -> Result<Self> {
-        let draft = Self::open_to_recover(tx, id)?;
+        let mut draft = Self::open_to_recover(tx, id)?;
         if let (Role::Agent { id: agent, key }, Some(claim)) = (tx.grant().role(), &draft.card.metadata.claim)
             && *agent != claim.owner_id
             && !key.map_or(Ok(false), |key| tx.key_proves_claim(&draft.card, &key))?
@@ -33,11 +42,15 @@ impl<'a> Draft<'a> {
                 "{card} is claimed by {owner}. Pass its claim key as `token`."
             )));
         }
+        let is_supervised = draft.card.metadata.claim.as_ref().is_some_and(|claim| claim.supervised);
+        if is_supervised && matches!(tx.grant().role(), Role::Agent { .. }) {
+            draft.own_attempt = tx.open_attempt(id)?.map(|open| open.id);
+        }
         Ok(draft)
     }
 
     /// Without the claim guard, for the operations that exist to get a card back from its owner.
-    pub(super) fn open_to_recover(tx: &'a WriteTx<'a>, id: &CardId) -> Result<Self> {
+    pub fn open_to_recover(tx: &'a WriteTx<'a>, id: &CardId) -> Result<Self> {
         let card = tx.card(id)?;
         if tx.is_others(&card) {
             return Err(Error::denied(Access::Write, "A worker may change only its own card."));
@@ -49,15 +62,27 @@ impl<'a> Draft<'a> {
     pub fn of(tx: &'a WriteTx<'a>, card: Card) -> Self {
         Self {
             tx,
-            before: card.clone(),
-            card,
-            recorded: Vec::new(),
-            explanation: None,
+before: card.clone(), listed_attempt: card.attempt.clone(), card, recorded: Vec::new(), explanation: None, ending: None, on_behalf_of: None, own_attempt: None,
         }
     }
 
     /// Moves the card because someone asked for that column, unless a hold forbids it.
     pub fn move_to(&mut self, status: Status) -> Result<()> {
+        self.ask_for(status)?;
+        if self.own_attempt.is_none() || status == Status::Running {
+            self.card.status = status;
+            return Ok(());
+        }
+        let ending = match status {
+            Status::Done => Ending::Completed,
+            Status::Review => Ending::Submitted,
+            _ => Ending::Released,
+        };
+        self.conclude(Verdict { ending, column: status, words: None })
+    }
+
+    /// Refuses a column that a hold forbids, and notes that a person chose it.
+    pub fn ask_for(&mut self, status: Status) -> Result<()> {
         self.card.check_holds(status, self.tx.now())?;
         if *self.tx.grant().role() == Role::Operator {
             let stays_forced = status == self.card.status && self.card.placement == Some(Placement::Forced);
@@ -65,7 +90,6 @@ impl<'a> Draft<'a> {
                 self.card.placement = (status == Status::Backlog).then_some(Placement::Parked);
             }
         }
-        self.card.status = status;
         Ok(())
     }
 
@@ -81,7 +105,7 @@ impl<'a> Draft<'a> {
         Ok(entry.id().to_owned())
     }
 
-    pub(super) fn append_within_limit<E: Entry>(&mut self, entry: &E) -> Result<()> {
+    pub fn append_within_limit<E: Entry>(&mut self, entry: &E) -> Result<()> {
         if self.card.tally.of(E::LIST) >= E::LIST.limit() {
             let (card, limit, list) = (self.card.id.short(), E::LIST.limit(), E::LIST);
             return Err(Error::refused(format!(
@@ -91,12 +115,12 @@ impl<'a> Draft<'a> {
         self.append(entry)
     }
 
-    pub(super) fn append<E: Entry>(&mut self, entry: &E) -> Result<()> {
+    pub fn append<E: Entry>(&mut self, entry: &E) -> Result<()> {
         self.recorded.push(E::ADDED);
         self.tx.append_entry(&mut self.card, entry)
     }
 
-    pub(super) fn comment_by_actor(&self, body: Note) -> Comment {
+    pub fn comment_by_actor(&self, body: Note) -> Comment {
         Comment {
             author: Some(self.tx.grant().actor().clone()),
             ..body.into()
@@ -107,6 +131,11 @@ impl<'a> Draft<'a> {
     /// It and [`Self::log`] pass over a list's limit, so that a full card can still be closed.
     pub fn note(&mut self, text: &str) -> Result<()> {
         self.explain(text);
+        self.comment(text)
+    }
+
+    /// Adds a comment by whoever writes, unless `text` is blank.
+    pub fn comment(&mut self, text: &str) -> Result<()> {
         let Some(body) = Note::cut(text) else { return Ok(()) };
         let mut comment = self.comment_by_actor(body);
         comment.stamp(self.tx.now());
@@ -142,7 +171,7 @@ impl<'a> Draft<'a> {
     }
 
     /// A `session` or `run` that is given stands in for the card's own.
-    pub(super) fn notify_about(
+    pub fn notify_about(
         &mut self,
         kind: NotificationKind,
         message: &str,
@@ -171,7 +200,7 @@ impl<'a> Draft<'a> {
         self.recorded.push(kind);
     }
 
-    pub(super) fn clear_findings(&mut self, kinds: &[DiagnosticKind]) {
+    pub fn clear_findings(&mut self, kinds: &[DiagnosticKind]) {
         self.card
             .metadata
             .diagnostics
@@ -183,13 +212,16 @@ impl<'a> Draft<'a> {
         self.confine_worker()?;
         self.require_review();
         self.follow_status();
-        self.mirror_execution()?;
+        self.list_attempt()?;
+        if self.card.run() != self.before.run() && self.card.attempt == self.before.attempt {
+            self.record(EventKind::ExecutionUpdated);
+        }
         self.notify_of_changes()?;
         if self.card == self.before && self.recorded.is_empty() {
             return Ok(self.card);
         }
         self.card.updated_at = self.tx.now().max(self.before.updated_at.saturating_add(1));
-        let mut events = changes::events(&self);
+        let mut events = self.events();
         if matches!(
             events[..],
             [Event {
@@ -203,7 +235,61 @@ impl<'a> Draft<'a> {
         self.store(&events)
     }
 
-    pub(super) fn store(mut self, events: &[Event]) -> Result<Card> {
+    fn events(&self) -> Vec<Event> {
+        let change = Change {
+            before: &self.before,
+            card: &self.card,
+            recorded: &self.recorded,
+            explanation: self.explanation.as_deref(),
+            ending: self.ending,
+        };
+        change.events(|kind| {
+            let event = self.tx.new_event(&self.card, kind);
+            Event {
+                // A change that ends an attempt still belongs to that attempt.
+                run_id: event.run_id.or_else(|| self.before.run().map(str::to_owned)),
+                actor: self.on_behalf_of.clone().or(event.actor),
+                ..event
+            }
+        })
+    }
+
+    /// Writes the latest attempt to the card's list of attempts, if it has changed.
+    pub fn list_attempt(&mut self) -> Result<()> {
+        if self.card.attempt == self.listed_attempt {
+            return Ok(());
+        }
+        let Some(mut attempt) = self.card.attempt.clone() else {
+            self.listed_attempt = None;
+            self.record(EventKind::ExecutionUpdated);
+            return Ok(());
+        };
+        let listed: Option<Attempt> = self.tx.entry(&self.card, &attempt.id)?;
+        if let Some(ending) = attempt.ending.filter(|_| listed.as_ref().is_none_or(|old| old.ending != attempt.ending)) {
+            self.count(ending);
+        }
+        self.listed_attempt = self.card.attempt.clone();
+        let Some(listed) = listed else { return self.append_within_limit(&attempt) };
+        let is_news = (listed.ending, listed.is_open()) != (attempt.ending, attempt.is_open());
+        self.record(if is_news { EventKind::AttemptUpdated } else { EventKind::ExecutionUpdated });
+        // A client's later report may leave these out, and the history should not lose them for that.
+        attempt.started_at = listed.started_at;
+        attempt.engine = attempt.engine.or(listed.engine);
+        attempt.model = attempt.model.or(listed.model);
+        attempt.session_key = attempt.session_key.or(listed.session_key);
+        self.tx.replace_entry(&mut self.card, &attempt)
+    }
+
+    /// Counts failures in a row. One write counts one failure, however many ways it says so.
+    pub fn count(&mut self, ending: Ending) {
+        if ending.is_failure() {
+            self.card.metadata.failure_count = self.before.metadata.failure_count.saturating_add(1);
+        } else if ending.is_success() {
+            self.card.metadata.failure_count = 0;
+        }
+    }
+
+    pub fn store(mut self, events: &[Event]) -> Result<Card> {
         self.card.tally.events += events.len() as u32;
         self.tx.update_card(&self.before, &self.card)?;
         events
@@ -230,22 +316,24 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// Whether an agent is acting, and its work needs a person's approval.
-    pub(super) fn needs_review(&self) -> bool {
-        let grant = self.tx.grant();
-        let Role::Agent { id, .. } = grant.role() else {
-            return false;
-        };
-        let owner = self.before.metadata.claim.as_ref().map(|claim| &claim.owner_id);
-        [Some(id), owner]
-            .into_iter()
-            .flatten()
-            .any(|agent| grant.agent_rules(agent).require_review)
+    /// Marks the card if `agent`'s work needs a person's approval. The mark is never taken off.
+    pub fn mark_for_review(&mut self, agent: &str) {
+        self.card.metadata.needs_review |= self.tx.grant().agent_rules(agent).require_review;
+    }
+
+    /// Where the card goes if whoever writes finishes it.
+    pub fn finished_column(&mut self) -> Status {
+        let Role::Agent { id, .. } = self.tx.grant().role() else { return Status::Done };
+        self.mark_for_review(id);
+        if let Some(claim) = self.before.metadata.claim.clone() {
+            self.mark_for_review(&claim.owner_id);
+        }
+        if self.card.metadata.needs_review && self.before.status != Status::Done { Status::Review } else { Status::Done }
     }
 
     fn require_review(&mut self) {
-        if self.card.status == Status::Done && self.before.status != Status::Done && self.needs_review() {
-            self.card.status = Status::Review;
+        if self.card.status == Status::Done && self.before.status != Status::Done {
+            self.card.status = self.finished_column();
         }
     }
 
@@ -277,11 +365,8 @@ impl<'a> Draft<'a> {
     fn notify_of_changes(&mut self) -> Result<()> {
         let (before, card) = (&self.before, &self.card);
         let unannounced = card.status != before.status && card.tally.notifications == before.tally.notifications;
-        let run_failed = card.execution != before.execution
-            && card
-                .execution
-                .as_ref()
-                .is_some_and(|execution| execution.status == ExecutionStatus::Blocked);
+        let run_failed = card.attempt != before.attempt
+ && card.attempt.as_ref().and_then(|attempt| attempt.ending).is_some_and(Ending::is_failure);
         let outcome = match card.status {
             Status::Done if unannounced => Some((NotificationKind::Completed, "Moved to done.")),
             Status::Blocked if unannounced && run_failed => Some((NotificationKind::Failed, "The run failed.")),

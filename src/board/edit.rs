@@ -58,10 +58,25 @@ pub fn update(tx: &WriteTx, target: &Target, fields: CardFields) -> Result<Card>
     draft.save()
 }
 
+/// As [`update`], and the card then goes where its new start time puts it.
+pub fn update_and_reschedule(tx: &WriteTx, target: &Target, fields: CardFields) -> Result<Card> {
+    let mut draft = target.open(tx)?;
+    let start_time = fields.scheduled_at.clone();
+    draft.edit(fields)?;
+    // With no time, `scheduled` would hold the card for good.
+    if start_time == Patch::Clear && draft.card.status == Status::Scheduled {
+        draft.move_to(Status::Todo)?;
+    }
+    if !start_time.is_keep() {
+        draft.settle();
+    }
+    draft.save()
+}
+
 impl Draft<'_> {
     pub fn edit(&mut self, fields: CardFields) -> Result<()> {
         fields.apply(&mut self.card, self.tx.grant())?;
-        fields.apply_execution(&mut self.card, self.tx.now());
+        self.take_client_report(&fields)?;
         if let Some(metadata) = fields.metadata {
             metadata.apply(self)?;
         }

@@ -130,17 +130,6 @@ impl CardFields {
         Ok(())
     }
 
-    pub(super) fn apply_execution(&self, card: &mut Card, now: Millis) {
-        match &self.execution {
-            Patch::Set(given) => card.execution = completed(given.clone(), card.execution.as_ref(), now),
-            Patch::Clear => card.execution = None,
-            Patch::Keep => {
-                if let Some(execution) = &mut card.execution {
-                    self.session_key.apply(&mut execution.session_key);
-                }
-            }
-        }
-    }
 }
 
 /// Only an exact 0 forbids retries. Any other number below 1 is raised to it.
@@ -174,26 +163,6 @@ fn replace_words<const LENGTH: usize, const COUNT: usize>(
     }
 }
 
-/// Fills in what a caller left out of an execution. One that names nothing to identify it is no execution.
-fn completed(mut given: Execution, current: Option<&Execution>, now: Millis) -> Option<Execution> {
-    let described = given.engine.is_some() || given.model.is_some();
-    if given.id.is_empty() && !described && given.session_key.is_none() && given.run_id.is_none() {
-        return None;
-    }
-    let same_run = current.filter(|current| current.run_id == given.run_id);
-    if given.id.is_empty() {
-        given.id = current.map_or_else(new_id, |current| current.id.clone());
-    }
-    if given.updated_at <= 0 {
-        // All that is known of such a run is when it began, so its silence counts from then.
-        let only_began = given.status == ExecutionStatus::Running && given.started_at > 0;
-        given.updated_at = if only_began { given.started_at } else { now };
-    }
-    if given.started_at <= 0 {
-        given.started_at = same_run.map_or(now, |current| current.started_at);
-    }
-    Some(given)
-}
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -207,7 +176,7 @@ pub struct MetadataFields {
     pub(super) archived_at: Patch<Whole<0>>,
     pub(super) failure_count: Patch<Whole<0>>,
     pub(super) lifecycle_status_source_updated_at: Patch<Whole<0>>,
-    pub(super) attempts: Option<Vec<Attempt>>,
+    pub(super) attempts: Option<Vec<AttemptEntry>>,
     pub(super) comments: Option<Vec<Comment>>,
     pub(super) links: Option<Vec<Link>>,
     pub(super) proof: Option<Vec<Proof>>,

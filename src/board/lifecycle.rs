@@ -42,35 +42,18 @@ pub fn follow_session(tx: &WriteTx, id: &CardId, report: &SessionReport) -> Resu
     let Some(followed) = caught_up(tx, &draft.card, report)? else {
         return Ok(draft.card);
     };
-    let run_of = |card: &Card| card.execution.as_ref().and_then(|execution| execution.run_id.clone());
+    let run_of = |card: &Card| card.linked_attempt().and_then(|attempt| attempt.run_id.clone());
     if run_of(&followed) != run_of(&draft.card) {
-        draft.end_run(
-            ExecutionStatus::Idle,
-            Some("The session went on to another run before this one's end was seen."),
-        )?;
+        draft.end_attempts(Ending::Stopped, Some("The session went on to another run before this one's end was seen."))?;
     }
-    let was_running = followed.execution != draft.card.execution && draft.card.running_execution().is_some();
-    draft.card = Card {
-        tally: draft.card.tally,
-        ..followed
-    };
+    draft.replace_attempt(None)?;
+    draft.card = Card { tally: draft.card.tally, ..followed };
+    draft.ending = ending_of(report.state).filter(|_| draft.card.status != draft.before.status);
     match (report.state, &report.error) {
         (SessionState::Failed, Some(error)) => draft.explain(&format!("The linked session failed: {error}")),
         (SessionState::Failed, None) => draft.explain("The linked session failed or was stopped."),
         (SessionState::Finished, _) => draft.explain("The linked session finished."),
         _ => {}
-    }
-    if was_running && let Some(error) = report.error.as_deref().and_then(Text::cut) {
-        // Saving ends the attempt, and keeps what it holds.
-        for attempt in draft.running_attempts()? {
-            tx.replace_entry(
-                &mut draft.card,
-                &Attempt {
-                    error: Some(error.clone()),
-                    ..attempt
-                },
-            )?;
-        }
     }
     draft.save()
 }
@@ -79,15 +62,14 @@ pub fn follow_session(tx: &WriteTx, id: &CardId, report: &SessionReport) -> Resu
 pub fn link_for_manual_work(tx: &WriteTx, id: &CardId, session_key: &str, agent: &str) -> Result<Card> {
     let mut draft = Draft::open(tx, id)?;
     check_open_to_manual_work(&draft.card)?;
-    draft.abandon_run("Another session was opened for the card.")?;
+    draft.withdraw("Another session was opened for the card.")?;
+    let (session, now) = (Some(session_key.to_owned()), tx.now());
+    let not_begun = Attempt { ending: Some(Ending::Stopped), ended_at: Some(now), ..manual_attempt(session, None, Some(agent), now) };
+    draft.replace_attempt(Some(not_begun))?;
     let card = &mut draft.card;
     card.agent_id = Some(agent.to_owned());
     card.session_key = Some(session_key.to_owned());
     (card.run_id, card.task_id, card.metadata.stale) = (None, None, None);
-    card.execution = Some(Execution {
-        session_key: card.session_key.clone(),
-        ..manual_execution(tx.now())
-    });
     card.metadata.automation.scheduled_at = None;
     if card.status == Status::Scheduled {
         card.status = Status::Todo;
@@ -108,13 +90,37 @@ pub fn check_open_to_manual_work(card: &Card) -> Result<()> {
     }
 }
 
-fn manual_execution(now: Millis) -> Execution {
-    Execution {
-        id: new_id(),
-        mode: ExecutionMode::Manual,
-        started_at: now,
-        updated_at: now,
-        ..Execution::default()
+fn manual_attempt(session_key: Option<String>, run_id: Option<String>, agent: Option<&str>, at: Millis) -> Attempt {
+    let client_id = new_id();
+    Attempt {
+        id: run_id.as_ref().or(session_key.as_ref()).unwrap_or(&client_id).clone(),
+        client_id: Some(client_id),
+        mode: Some(AttemptMode::Manual),
+        agent_id: agent.map(str::to_owned),
+        session_key,
+        run_id,
+        started_at: at,
+        updated_at: at,
+        ..Attempt::default()
+    }
+}
+
+fn ending_of(state: SessionState) -> Option<Ending> {
+    match state {
+        SessionState::Active | SessionState::Stale => None,
+        SessionState::Failed => Some(Ending::Failed),
+        SessionState::Finished => Some(Ending::Submitted),
+        SessionState::Idle | SessionState::Missing | SessionState::Unavailable => Some(Ending::Stopped),
+    }
+}
+
+/// What a session would say of an attempt with this ending.
+fn state_of(ending: Option<Ending>) -> SessionState {
+    match ending {
+        None => SessionState::Active,
+        Some(ending) if ending.is_success() || ending == Ending::Unreported => SessionState::Finished,
+        Some(ending) if ending.is_failure() => SessionState::Failed,
+        Some(_) => SessionState::Idle,
     }
 }
 
@@ -160,10 +166,7 @@ fn is_about(report: &SessionReport, card: &Card) -> bool {
         .as_deref()
         .filter(|run| !run.starts_with(&format!("workboard:{}:", card.id)));
     let waits_for_another = (same_task == Some(false) || agree(named_run, &report.run_id) == Some(false))
-        && card
-            .execution
-            .as_ref()
-            .is_none_or(|run| matches!(run.status, ExecutionStatus::Idle | ExecutionStatus::Running));
+        && card.linked_attempt().is_none_or(|attempt| matches!(state_of(attempt.ending), SessionState::Idle | SessionState::Active));
     // The end of one task says nothing of what its session has done since.
     let task_ended = report.task_id.is_some() && report.state != SessionState::Active;
     same_session == Some(true) && !waits_for_another && !task_ended
@@ -176,24 +179,24 @@ fn is_news(tx: &Tx, report: &SessionReport, card: &Card) -> Result<bool> {
         .or((card.status != Status::Todo).then_some(card.created_at));
     let since = card.metadata.lifecycle_status_source_updated_at.or(placed_at);
     if since.is_some_and(|since| report.at < since)
-        || tx.open_runs()?.iter().any(|run| run.card == card.id)
+        || tx.open_attempt(&card.id)?.is_some()
         || tx.is_held_by_import(&card.board)?
     {
         return Ok(false);
     }
     let attempt: Option<Attempt> = report.run_id.as_ref().map_or(Ok(None), |run| tx.entry(card, run))?;
-    Ok(attempt.is_none_or(|attempt| attempt.status == AttemptStatus::Running))
+    Ok(attempt.is_none_or(|attempt| attempt.is_running()))
 }
 
 /// The card as `report` would leave it, unless that is as it is.
 fn caught_up(tx: &Tx, card: &Card, report: &SessionReport) -> Result<Option<Card>> {
     use Status::{Backlog, Blocked, Ready, Review, Running, Todo};
 
-    let (run_status, column, from): (_, _, &[Status]) = match report.state {
-        SessionState::Active | SessionState::Stale => (ExecutionStatus::Running, Running, &[Backlog, Todo, Ready]),
-        SessionState::Failed => (ExecutionStatus::Blocked, Blocked, &[Todo, Ready, Running]),
-        SessionState::Finished => (ExecutionStatus::Review, Review, &[Todo, Ready, Running]),
-        SessionState::Idle => (ExecutionStatus::Idle, card.status, &[]),
+    let (column, from): (_, &[Status]) = match report.state {
+        SessionState::Active | SessionState::Stale => (Running, &[Backlog, Todo, Ready]),
+        SessionState::Failed => (Blocked, &[Todo, Ready, Running]),
+        SessionState::Finished => (Review, &[Todo, Ready, Running]),
+        SessionState::Idle => (card.status, &[]),
         SessionState::Missing | SessionState::Unavailable => return Ok(None),
     };
     if card.is_archived() || !is_about(report, card) || !is_news(tx, report, card)? {
@@ -204,7 +207,7 @@ fn caught_up(tx: &Tx, card: &Card, report: &SessionReport) -> Result<Option<Card
         followed.status = column;
         followed.metadata.lifecycle_status_source_updated_at = Some(report.at);
     }
-    follow_run(&mut followed, report, run_status);
+    follow_run(&mut followed, report);
     followed.metadata.stale = Text::cut(STALE_REASON)
         .filter(|_| report.state == SessionState::Stale)
         .map(|reason| {
@@ -218,26 +221,23 @@ fn caught_up(tx: &Tx, card: &Card, report: &SessionReport) -> Result<Option<Card
     Ok((followed != *card).then_some(followed))
 }
 
-fn follow_run(card: &mut Card, report: &SessionReport, status: ExecutionStatus) {
-    let another_run = |run: &Execution| agree(run.run_id.as_deref(), &report.run_id) == Some(false);
-    let says_the_same = |run: &Execution| {
-        run.status == status || (run.status, status) == (ExecutionStatus::Done, ExecutionStatus::Review)
-    };
-    let mut execution = match &card.execution {
-        Some(run) if report.at < run.updated_at || (says_the_same(run) && !another_run(run)) => return,
-        Some(run) if run.status == ExecutionStatus::Running && !another_run(run) => run.clone(),
-        _ => Execution {
-            run_id: report.run_id.clone(),
-            ..manual_execution(report.at)
-        },
-    };
-    execution.status = status;
-    execution.updated_at = report.at;
+fn follow_run(card: &mut Card, report: &SessionReport) {
+    let ending = ending_of(report.state);
+    let is_same_run = |attempt: &Attempt| agree(attempt.run_id.as_deref(), &report.run_id) != Some(false);
+    let says_the_same = |attempt: &Attempt| is_same_run(attempt) && state_of(attempt.ending) == state_of(ending);
+    if card.linked_attempt().is_some_and(|attempt| report.at < attempt.updated_at || says_the_same(attempt)) {
+        return;
+    }
     if report.session_key.is_some() {
         card.session_key.clone_from(&report.session_key);
     }
-    execution.session_key = card.session().map(str::to_owned);
-    card.run_id
-        .take_if(|named| agree(Some(named), &execution.run_id) == Some(false));
-    card.execution = Some(execution);
+    let session_key = card.session().map(str::to_owned);
+    let mut attempt = match card.running_attempt().filter(|attempt| is_same_run(attempt)) {
+        Some(running) => Attempt { session_key, ..running.clone() },
+        None => manual_attempt(session_key, report.run_id.clone(), card.worker(), report.at),
+    };
+    (attempt.ending, attempt.ended_at, attempt.updated_at) = (ending, ending.map(|_| report.at), report.at);
+    attempt.error = report.error.as_deref().and_then(Text::cut).or(attempt.error);
+    card.run_id.take_if(|named| agree(Some(named), &attempt.run_id) == Some(false));
+    card.attempt = Some(attempt);
 }

@@ -8,6 +8,35 @@ use super::draft::Draft;
 use super::fields::MetadataFields;
 use crate::model::{DiagnosticKind, Entry, Error, EventKind, Result};
 
+impl Draft<'_> {
+    /// Takes what a client says, in `execution`, of an attempt that it runs itself.
+    pub(super) fn take_client_report(&mut self, fields: &CardFields) -> Result<()> {
+        let (current, now) = (Execution::of(&self.card), self.tx.now());
+        let reported = match &fields.execution {
+            Patch::Set(given) => given.clone().completed(current.as_ref(), now),
+            Patch::Clear => None,
+            Patch::Keep => current.clone().map(|mut execution| {
+                fields.session_key.apply(&mut execution.session_key);
+                execution
+            }),
+        };
+        if reported == current {
+            return Ok(());
+        }
+        let Some(reported) = reported else { return self.replace_attempt(None) };
+        let known: Option<Attempt> = self.tx.entry(&self.card, reported.attempt_id())?;
+        let is_new = known.is_none();
+        let mut attempt = reported.into_attempt(known);
+        let is_dated = self.card.linked_attempt().is_none_or(|last| last.updated_at != attempt.updated_at);
+        let reported_at = if is_dated { attempt.updated_at } else { now };
+        attempt.ended_at = attempt.ending.map(|_| attempt.ended_at.unwrap_or(reported_at));
+        if is_new {
+            attempt.agent_id = self.card.worker().map(str::to_owned);
+        }
+        self.replace_attempt(Some(attempt))
+    }
+}
+
 impl MetadataFields {
     pub(super) fn apply(self, draft: &mut Draft) -> Result<()> {
         let metadata = &mut draft.card.metadata;
@@ -45,11 +74,22 @@ impl MetadataFields {
             },
         )?;
         replace_list(draft, self.links, |link| !link.kind.is_dependency(), |_, _| {})?;
-        replace_list(draft, self.attempts, |_| true, |_, _| {})?;
+        replace_attempts(draft, self.attempts)?;
         replace_list(draft, self.proof, |_| true, |_, _| {})?;
         replace_list(draft, self.artifacts, |_| true, |_, _| {})?;
         replace_list(draft, self.worker_logs, |_| true, |_, _| {})
     }
+}
+
+/// An attempt that our worker is still on is ours alone.
+fn replace_attempts(draft: &mut Draft, given: Option<Vec<AttemptEntry>>) -> Result<()> {
+    let given = given.map(|entries| entries.into_iter().map(Attempt::from).collect());
+    let keep_unchanged = |attempt: &mut Attempt, stored: Option<&Attempt>| {
+        if let Some(stored) = stored.filter(|stored| AttemptEntry::from(*stored) == AttemptEntry::from(&*attempt)) {
+            attempt.clone_from(stored);
+        }
+    };
+    replace_list(draft, given, |attempt| !attempt.is_open(), keep_unchanged)
 }
 
 /// Makes the entries that a view shows be those `given`. Older ones, which the caller was never shown, stay.

@@ -1,7 +1,8 @@
 //! Each operation once, as a function over a transaction, for every surface to share.
 //!
 //! An operation that fails is rolled back whole by the store, so none undoes anything by hand. A card changes only
-//! through a [`Draft`], which applies the guards and writes the events.
+//! through a `Draft`, which applies the guards and writes the events. Only this module has one, so only this module
+//! changes a status.
 
 mod attempts;
 mod boards;

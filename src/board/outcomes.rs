@@ -63,17 +63,13 @@ impl Draft<'_> {
                 "artifacts: takes at most {MOST_ARTIFACTS} at a time"
             )));
         }
-        self.move_to(Status::Done)?;
-        self.end_run(
-            if self.needs_review() {
-                ExecutionStatus::Review
-            } else {
-                ExecutionStatus::Done
-            },
-            None,
-        )?;
-        self.card.metadata.claim = None;
-        self.card.metadata.failure_count = 0;
+        self.ask_for(Status::Done)?;
+        let column = self.finished_column();
+        let ending = if column == Status::Done { Ending::Completed } else { Ending::Submitted };
+        let verdict = Verdict { ending, column, words: summary.clone().map(String::from) };
+        if self.repeats(&verdict) {
+            return Ok(());
+        }
         self.clear_findings(&[DiagnosticKind::MissingProof]);
         self.list_children(created_card_ids.into_vec())?;
         self.summarize(summary.as_ref())?;
@@ -88,7 +84,13 @@ impl Draft<'_> {
         {
             self.add(artifact)?;
         }
-        self.notify(NotificationKind::Completed, summary.as_deref().unwrap_or("Completed."))
+        self.conclude(verdict)
+    }
+
+    /// Whether a worker that we launched has said this already, as it will again if our answer was lost.
+    fn repeats(&self, verdict: &Verdict) -> bool {
+        let noted = self.card.attempt.as_ref().and_then(|attempt| attempt.verdict.as_ref());
+        self.own_attempt.is_some() && noted == Some(verdict)
     }
 
     /// Stores a summary and adds it as a comment.
@@ -147,11 +149,6 @@ impl Draft<'_> {
         }
     }
 
-    /// Blocks the card as a failure, with `reason` as a comment too.
-    pub fn block(&mut self, reason: &str) -> Result<()> {
-        self.fail(reason)?;
-        self.note(reason)
-    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -164,7 +161,13 @@ pub struct BlockReason {
 
 pub fn block(tx: &WriteTx, id: &CardId, BlockReason { reason }: BlockReason) -> Result<Card> {
     let mut draft = open_to_report(tx, id)?;
-    draft.block(reason.as_deref().unwrap_or("Blocked, with no reason given."))?;
+    let reason = reason.as_deref().unwrap_or("Blocked, with no reason given.");
+    let by_agent = matches!(tx.grant().role(), Role::Agent { .. });
+    let verdict = Verdict::blocked(if by_agent { Ending::Asked } else { Ending::Blocked }, reason);
+    if !draft.repeats(&verdict) {
+        draft.conclude(verdict)?;
+        draft.comment(reason)?;
+    }
     draft.save()
 }
 
@@ -190,13 +193,13 @@ pub fn protocol_violation(tx: &WriteTx, id: &CardId, violation: Violation) -> Re
         Ok,
     )?;
     let mut draft = open_to_report(tx, id)?;
-    draft.fail_unannounced(&message)?;
-    draft.notify_about(
-        NotificationKind::Failed,
-        &message,
-        session_key.as_deref(),
-        run_id.as_deref(),
-    )?;
+    let verdict = Verdict::blocked(Ending::Failed, message.as_str());
+    if draft.own_attempt.is_some() {
+        draft.conclude(verdict)?;
+    } else {
+        draft.carry_out_quietly(&verdict)?;
+        draft.notify_about(NotificationKind::Failed, &message, session_key.as_deref(), run_id.as_deref())?;
+    }
     if draft.before.status == Status::Done {
         draft.card.status = Status::Done;
     }

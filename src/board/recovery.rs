@@ -98,7 +98,7 @@ pub fn reassign(tx: &WriteTx, id: &CardId, change: Reassignment) -> Result<Card>
         .status
         .or((taken && card.status == Status::Running).then_some(Status::Ready));
     if taken {
-        draft.abandon_run(
+        draft.withdraw(
             change
                 .reason
                 .as_deref()
@@ -131,9 +131,30 @@ pub fn reclaim(tx: &WriteTx, id: &CardId, Reclaim { status, reason }: Reclaim) -
     let mut draft = open(tx, id)?;
     let status = status.or((draft.card.status == Status::Running).then_some(Status::Ready));
     move_or_stay(&mut draft, status)?;
-    draft.abandon_run(reason)?;
+    draft.withdraw(reason)?;
     draft.card.metadata.stale = None;
     draft.note(reason)?;
     draft.settle();
     draft.save()
 }
+
+/// Blocks a running card at once, with no failure counted. Its claim goes, so its worker's key stops working.
+pub fn stop(tx: &WriteTx, id: &CardId, reason: &str) -> Result<Card> {
+    let mut draft = Draft::open(tx, id)?;
+    draft.carry_out(&Verdict::blocked(Ending::Stopped, reason))?;
+    draft.comment(reason)?;
+    draft.save()
+}
+
+/// Makes a card ready for another attempt, which will be given `note`.
+pub fn make_ready_again(tx: &WriteTx, id: &CardId, note: Option<&str>) -> Result<Card> {
+    let mut draft = Draft::open(tx, id)?;
+    draft.move_to(Status::Ready)?;
+    draft.note(note.unwrap_or_default())?;
+    // The budget is for retries that nobody watches.
+    if draft.card.retries_are_spent() {
+        draft.card.metadata.failure_count = 0;
+    }
+    draft.save()
+}
+

@@ -10,3 +10,9 @@ pub struct Actor {
     /// What they were called at the time. It is users' text.
     pub name: String,
 }
+
+impl Actor {
+    pub fn is_agent(&self) -> bool {
+        self.id.starts_with("agent:")
+    }
+}

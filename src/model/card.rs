@@ -32,7 +32,6 @@ pub struct Card {
     pub run_id: Option<String>,
     pub task_id: Option<String>,
     pub source_url: Option<String>,
-    pub execution: Option<Execution>,
     pub created_at: Millis,
     /// Grows with every change, whatever the clock does, so it is also the card's revision.
     pub updated_at: Millis,
@@ -41,6 +40,9 @@ pub struct Card {
     pub status_changed_at: Option<Millis>,
     pub created_by: Option<Actor>,
     pub placement: Option<Placement>,
+    /// The latest attempt. Saving the card also writes it to the card's list of attempts.
+    #[serde(skip)]
+    pub attempt: Option<Attempt>,
     /// On the wire, it shares one object with the history.
     #[serde(skip)]
     pub metadata: Metadata,
@@ -69,7 +71,7 @@ impl Card {
             run_id: None,
             task_id: None,
             source_url: None,
-            execution: None,
+            attempt: None,
             created_at: now,
             updated_at: now,
             started_at: None,
@@ -96,23 +98,32 @@ impl Card {
     pub fn session(&self) -> Option<&str> {
         self.session_key
             .as_deref()
-            .or_else(|| self.execution.as_ref()?.session_key.as_deref())
+            .or_else(|| self.linked_attempt()?.session_key.as_deref())
     }
 
     pub fn run(&self) -> Option<&str> {
         self.run_id
             .as_deref()
-            .or_else(|| self.execution.as_ref()?.run_id.as_deref())
+            .or_else(|| self.linked_attempt()?.run_id.as_deref())
+    }
+
+    /// Whoever holds its claim, or else its agent.
+    pub fn worker(&self) -> Option<&str> {
+        let owner = self.metadata.claim.as_ref().map(|claim| claim.owner_id.as_str());
+        owner.or(self.agent_id.as_deref())
     }
 
     pub fn live_claim(&self, now: Millis) -> Option<&Claim> {
         self.metadata.claim.as_ref().filter(|claim| claim.is_live(now))
     }
 
-    pub fn running_execution(&self) -> Option<&Execution> {
-        self.execution
-            .as_ref()
-            .filter(|execution| execution.status == ExecutionStatus::Running)
+    /// The latest attempt, unless the card was taken back from it.
+    pub fn linked_attempt(&self) -> Option<&Attempt> {
+        self.attempt.as_ref().filter(|attempt| attempt.ending != Some(Ending::Withdrawn))
+    }
+
+    pub fn running_attempt(&self) -> Option<&Attempt> {
+        self.attempt.as_ref().filter(|attempt| attempt.is_running())
     }
 }
 
@@ -198,6 +209,9 @@ pub struct Metadata {
     pub archived_at: Option<Millis>,
     #[serde(skip_serializing_if = "is_default")]
     pub failure_count: u32,
+    /// An agent whose work needs review has had the card, so from then on only a person can finish it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub needs_review: bool,
     /// The time of the session report behind the present status, if one is.
     pub lifecycle_status_source_updated_at: Option<Millis>,
 }
@@ -225,7 +239,8 @@ pub struct Automation {
     pub summary: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub created_card_ids: Vec<String>,
-    pub launch: Option<Launch>,
+    /// How a launch went that no attempt of ours records, kept as it was imported.
+    pub launch: Option<serde_json::Value>,
     /// Only imported cards have this and `last_dispatch_at`.
     pub dispatch_count: Option<i64>,
     pub last_dispatch_at: Option<Millis>,
@@ -241,83 +256,11 @@ names! {
     }
 }
 
-/// The latest run. Saving a card mirrors it into the attempt with the same run id.
-#[skip_serializing_none]
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Execution {
-    #[serde(deserialize_with = "input::or_default")]
-    pub id: String,
-    #[serde(skip_deserializing)]
-    pub kind: ExecutionKind,
-    #[serde(deserialize_with = "input::or_default")]
-    pub mode: ExecutionMode,
-    #[serde(deserialize_with = "input::or_default")]
-    pub status: ExecutionStatus,
-    #[serde(deserialize_with = "input::text")]
-    pub engine: Option<Text<160>>,
-    #[serde(deserialize_with = "input::text")]
-    pub model: Option<Text<160>>,
-    #[serde(deserialize_with = "input::name")]
-    pub session_key: Option<String>,
-    #[serde(deserialize_with = "input::name")]
-    pub run_id: Option<String>,
-    pub started_at: Millis,
-    pub updated_at: Millis,
-}
 
-names! {
-    #[derive(Default)]
-    pub enum ExecutionKind("execution kind") {
-        #[default]
-        AgentSession = "agent-session",
-    }
-}
 
-names! {
-    #[derive(Default)]
-    pub enum ExecutionMode("execution mode") {
-        #[default]
-        Autonomous = "autonomous",
-        Manual = "manual",
-    }
-}
 
-names! {
-    #[derive(Default)]
-    pub enum ExecutionStatus("execution status") {
-        #[default]
-        Idle = "idle",
-        Running = "running",
-        Review = "review",
-        Blocked = "blocked",
-        Done = "done",
-    }
-}
 
-/// The intent to start a worker, committed before the launch, and then how the launch went.
-#[skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Launch {
-    pub phase: LaunchPhase,
-    pub requested_session_key: String,
-    pub provisional_run_id: String,
-    pub prepared_at: Millis,
-    pub accepted_at: Option<Millis>,
-    pub accepted_session_key: Option<String>,
-    pub accepted_run_id: Option<String>,
-    pub failed_at: Option<Millis>,
-    pub reason: Option<String>,
-}
 
-names! {
-    pub enum LaunchPhase("launch phase") {
-        Prepared = "prepared",
-        Accepted = "accepted",
-        Failed = "failed",
-    }
-}
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::attempt::Attempt;
 use super::actor::Actor;
 use super::card::ExecutionMode;
 use super::event::EventKind;
@@ -98,42 +99,7 @@ entry!(Artifact, Artifacts, ArtifactAdded, created_at);
 entry!(Attachment, Attachments, AttachmentAdded, created_at);
 entry!(WorkerLog, WorkerLogs, Orchestration, created_at);
 
-/// One run of an agent on a card.
-#[skip_serializing_none]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Attempt {
-    pub id: String,
-    pub status: AttemptStatus,
-    pub started_at: Millis,
-    pub ended_at: Option<Millis>,
-    pub engine: Option<Text<160>>,
-    pub mode: Option<ExecutionMode>,
-    pub model: Option<Text<160>>,
-    pub session_key: Option<String>,
-    pub run_id: Option<String>,
-    pub error: Option<Text<800>>,
-    pub agent_id: Option<String>,
-    pub input_tokens: Option<u64>,
-    pub output_tokens: Option<u64>,
-    /// Absent where the agent reported none, which is not the same as free.
-    pub cost_usd: Option<f64>,
-    pub branch: Option<String>,
-    /// What changed on the branch, in a line.
-    pub changes: Option<String>,
-}
 
-names! {
-    #[derive(Default)]
-    pub enum AttemptStatus("attempt status") {
-        #[default]
-        Running = "running",
-        Succeeded = "succeeded",
-        Failed = "failed",
-        Blocked = "blocked",
-        Stopped = "stopped",
-    }
-}
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -23,6 +23,12 @@ pub enum Error {
     /// The card changed since the sender read it. Holds its id.
     #[error("The card changed since it was read. Load it again and retry.")]
     Conflict(String),
+    /// The card is no longer as it was shown to the sender. `state` is its status, or `archived`.
+    #[error("{card} has moved on since you saw it, so nothing was done. Its status is {state}.")]
+    MovedOn { card: String, state: &'static str },
+    /// The sender is no owner, and writes in a channel that is bound to no board.
+    #[error("This channel has no board.")]
+    Unbound,
     /// The sender lacks authority. The message holds nothing from any board.
     #[error("{message}")]
     Denied { needs: Access, message: String },
@@ -89,9 +95,9 @@ impl Error {
         match self {
             Self::Invalid(_) => "invalid",
             Self::NotFound(_) => "not_found",
-            Self::Refused(_) => "refused",
+            Self::Refused(_) | Self::MovedOn { .. } => "refused",
             Self::Conflict(_) => "conflict",
-            Self::Denied { .. } => "denied",
+            Self::Denied { .. } | Self::Unbound => "denied",
             Self::Limited { .. } => "limited",
             Self::Busy => "busy",
             Self::Storage(_) => "storage",

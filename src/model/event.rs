@@ -24,6 +24,9 @@ pub struct Event {
     pub actor: Option<Actor>,
     /// The whole summary or reason behind `moved` and `stale`; the names of the fields for `edited`.
     pub detail: Option<String>,
+    /// How the work ended, if this move or notification is the end of it.
+    #[serde(skip)]
+    pub ending: Option<Ending>,
 }
 
 /// An event as a follower of the log reads it.

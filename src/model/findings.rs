@@ -20,8 +20,8 @@ impl DiagnosticKind {
             }
             Self::RunningWithoutHeartbeat => running.then(|| {
                 let heartbeat = card.metadata.claim.as_ref().map(|claim| claim.last_heartbeat_at);
-                let execution = card.execution.as_ref().map(|execution| execution.updated_at);
-                after(heartbeat.or(execution).unwrap_or(card.updated_at), 20 * MINUTE)
+                let attempt = card.linked_attempt().map(|attempt| attempt.updated_at);
+                after(heartbeat.or(attempt).unwrap_or(card.updated_at), 20 * MINUTE)
             }),
             Self::BlockedTooLong => (card.status == Status::Blocked).then(|| after(card.updated_at, 24 * HOUR)),
             Self::RepeatedFailures => (card.metadata.failure_count >= 2).then_some(0),
@@ -30,7 +30,7 @@ impl DiagnosticKind {
                 let evidence = tally.of(List::Proof) + tally.of(List::Artifacts) + tally.of(List::Attachments);
                 (card.status == Status::Done && evidence == tally.failed_proof).then_some(0)
             }
-            Self::OrphanedSession => (running && card.session_key.is_some() && card.execution.is_none()).then_some(0),
+            Self::OrphanedSession => (running && card.session_key.is_some() && card.linked_attempt().is_none()).then_some(0),
             Self::ArchivedButActive => None,
         }
     }

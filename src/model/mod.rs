@@ -1,6 +1,6 @@
 //! Validated types and pure rules. Nothing here does I/O, and every rule is handed the time.
 //!
-//! Records serialise to the JSON that OpenClaw's Workboard clients expect.
+//! Plain fields serialise under the names that OpenClaw's clients know. `wire` adds what has to be derived for them.
 
 mod access;
 mod actor;

@@ -75,8 +75,8 @@ impl Card {
             .as_ref()
             .filter(|claim| !claim.supervised && self.status == Status::Running)?;
         let start = self
-            .running_execution()
-            .map_or(claim.claimed_at, |run| run.started_at.max(claim.claimed_at));
+            .running_attempt()
+            .map_or(claim.claimed_at, |attempt| attempt.started_at.max(claim.claimed_at));
         Some(start.saturating_add(self.metadata.automation.max_runtime_seconds?.saturating_mul(SECOND)))
     }
 

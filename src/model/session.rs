@@ -5,6 +5,8 @@ use super::names::names;
 
 /// What follows the agent in the key of every session that a dispatch starts.
 const DISPATCHED: &str = "subagent:workboard-";
+/// The characters kept of each part of a session key.
+const KEY_PART: usize = 96;
 const UUID_LENGTH: usize = 36;
 
 names! {
@@ -43,6 +45,12 @@ impl<'a> SessionKey<'a> {
         }
     }
 
+    /// The key that OpenClaw gives a card's session.
+    pub fn for_card(agent: Option<&str>, board: &BoardId, card: &CardId) -> String {
+        let own = format!("{DISPATCHED}{}-{}", key_part(board.as_str()), key_part(card.as_str()));
+        agent.map_or(own.clone(), |agent| format!("agent:{}:{own}", key_part(agent)))
+    }
+
     /// The card that a dispatch started this session for.
     pub fn dispatched_card(&self) -> Option<CardId> {
         let board_and_card = self.rest.strip_prefix(DISPATCHED)?;
@@ -50,5 +58,27 @@ impl<'a> SessionKey<'a> {
             .get(board_and_card.len().checked_sub(UUID_LENGTH)?..)?
             .parse()
             .ok()
+    }
+}
+
+fn key_part(text: &str) -> String {
+    let words = text
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty());
+    let mut part = words.collect::<Vec<_>>().join("-");
+    part.truncate(KEY_PART);
+    part
+}
+
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_session_key_is_the_one_that_openclaw_derives() {
+        let key = |agent| SessionKey::for_card(agent, &"ops.eu".parse().unwrap(), &"c:1".parse().unwrap());
+        assert_eq!(key(None), "subagent:workboard-ops-eu-c-1");
+        assert_eq!(key(Some("-My  ünit_1-")), "agent:My-nit_1:subagent:workboard-ops-eu-c-1");
     }
 }

@@ -4,14 +4,17 @@
 //! than discovered, only plumbing is used (porcelain starts git inside nested repositories, under their config), and
 //! every setting that names a program is overridden.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
+use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::Command;
+use tokio::process::{Child, Command};
+
+use super::error::GitError;
 
 /// Enough to check out a very large repository.
 const TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -20,6 +23,7 @@ const ERROR_BYTES: u64 = 2000;
 const OVERRIDES: &[(&str, &str)] = &[
     ("core.hooksPath", "/dev/null"),
     ("core.fsmonitor", "false"),
+    ("core.splitIndex", "false"),
     ("core.quotePath", "false"),
     ("submodule.recurse", "false"),
     ("protocol.allow", "never"),
@@ -29,38 +33,35 @@ const OVERRIDES: &[(&str, &str)] = &[
     ("safe.directory", "*"),
 ];
 
+type Result<T> = std::result::Result<T, GitError>;
+
+#[derive(Clone)]
 pub(super) struct Git {
-    /// `None` lets git find the repository around `folder`.
-    repository: Option<PathBuf>,
     folder: PathBuf,
     overrides: Vec<(String, String)>,
+    variables: Vec<(&'static str, OsString)>,
+}
+
+/// What a call that succeeded wrote.
+pub(super) struct Output {
+    pub bytes: Vec<u8>,
+    pub warnings: String,
 }
 
 impl Git {
-    /// For questions that read no file of a work tree.
+    /// For questions that read no file of a work tree. Git finds the repository around `folder`.
     pub fn around(folder: &Path) -> Self {
-        let overrides = OVERRIDES
-            .iter()
-            .map(|(key, value)| ((*key).into(), (*value).into()))
-            .collect();
-        Self {
-            repository: None,
-            folder: folder.into(),
-            overrides,
-        }
+        let overrides = OVERRIDES.iter().map(|&(key, value)| (key.into(), value.into())).collect();
+        Self { folder: folder.into(), overrides, variables: Vec::new() }
     }
 
     /// For work on `work_tree`, whose own `.git` is not consulted.
-    pub async fn open(repository: &Path, work_tree: &Path) -> Result<Self, String> {
-        let mut git = Self {
-            repository: Some(repository.into()),
-            ..Self::around(work_tree)
-        };
+    pub async fn open(repository: &Path, work_tree: &Path) -> Result<Self> {
+        let mut git = Self::around(work_tree).with_variable("GIT_DIR", repository).in_tree(work_tree);
         // Filters have no common switch, so each one that is configured is emptied by name.
         let keys = git.bytes(&["config", "--list", "--name-only", "-z"]).await?;
-        for key in keys.split(|byte| *byte == 0).filter(|key| key.starts_with(b"filter.")) {
-            let key = str::from_utf8(key).map_err(|_| "its git config names a filter that is not UTF-8")?;
-            git.overrides.push((key.into(), String::new()));
+        for key in entries(&keys).filter(|key| key.starts_with(b"filter.")) {
+            git = git.with(str::from_utf8(key).map_err(|_| GitError::OddFilter)?, "");
         }
         Ok(git)
     }
@@ -71,44 +72,55 @@ impl Git {
         self
     }
 
-    pub async fn text(&self, arguments: &[&str]) -> Result<String, String> {
+    #[must_use]
+    pub fn with_variable(mut self, name: &'static str, value: impl AsRef<OsStr>) -> Self {
+        self.variables.push((name, value.as_ref().into()));
+        self
+    }
+
+    /// The same repository, with the files of another folder.
+    #[must_use]
+    pub fn in_tree(self, work_tree: &Path) -> Self {
+        Self { folder: work_tree.into(), ..self }.with_variable("GIT_WORK_TREE", work_tree)
+    }
+
+    pub async fn text(&self, arguments: &[&str]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.bytes(arguments).await?).trim().to_owned())
     }
 
-    pub async fn bytes(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
-        self.run(arguments, &[], u64::MAX).await
+    pub async fn bytes(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+        Ok(self.run(arguments, &[], u64::MAX).await?.bytes)
+    }
+
+    /// For a question to which git answers "no" by exiting with 1.
+    pub async fn ask(&self, arguments: &[&str]) -> Result<Option<String>> {
+        match self.text(arguments).await {
+            Err(GitError::Failed { code: Some(1), .. }) => Ok(None),
+            answer => answer.map(Some),
+        }
     }
 
     /// The answer to a `rev-parse` option that names a path.
-    pub async fn path(&self, option: &str) -> Result<PathBuf, String> {
+    pub async fn path(&self, option: &str) -> Result<PathBuf> {
         let line = self.bytes(&["rev-parse", "--path-format=absolute", option]).await?;
         Ok(OsStr::from_bytes(line.strip_suffix(b"\n").unwrap_or(&line)).into())
     }
 
     /// The commit that `name` stands for, if any.
-    pub async fn commit(&self, name: &str) -> Option<String> {
-        self.text(&[
-            "rev-parse",
-            "--verify",
-            "--quiet",
-            "--end-of-options",
-            &format!("{name}^{{commit}}"),
-        ])
-        .await
-        .ok()
+    pub async fn commit(&self, name: &str) -> Result<Option<String>> {
+        self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]).await
     }
 
-    /// Feeds git `input` and returns the first `limit` bytes of its output.
-    pub async fn run(&self, arguments: &[impl AsRef<OsStr>], input: &[u8], limit: u64) -> Result<Vec<u8>, String> {
-        let name = arguments
-            .first()
-            .map(|name| name.as_ref().to_string_lossy())
-            .unwrap_or_default();
-        let mut child = self
-            .command()
-            .args(arguments)
-            .spawn()
-            .map_err(|error| format!("git did not start: {error}"))?;
+    /// Whether `commit` is `tip`, or in its history.
+    pub async fn is_in(&self, commit: &str, tip: &str) -> Result<bool> {
+        Ok(self.ask(&["merge-base", "--is-ancestor", commit, tip]).await?.is_some())
+    }
+
+    /// Feeds git `input`, and keeps the first `limit` bytes of its output.
+    pub async fn run(&self, arguments: &[impl AsRef<OsStr>], input: &[u8], limit: u64) -> Result<Output> {
+        let command = arguments.first().map(|name| name.as_ref().to_string_lossy().into_owned()).unwrap_or_default();
+        let mut running = Running(self.command().args(arguments).spawn().map_err(GitError::NotStarted)?);
+        let child = &mut running.0;
         let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let feed = async {
             if let Some(mut stdin) = stdin {
@@ -117,46 +129,51 @@ impl Git {
             }
         };
         let all = async { tokio::join!(feed, first(stdout, limit), first(stderr, ERROR_BYTES), child.wait()) };
-        let ((), output, errors, status) = tokio::time::timeout(TIME_LIMIT, all)
-            .await
-            .map_err(|_| format!("git {name} took too long"))?;
-        if status.is_ok_and(|status| status.success()) {
-            return Ok(output);
+        let Ok(((), bytes, errors, status)) = tokio::time::timeout(TIME_LIMIT, all).await else {
+            return Err(GitError::TimedOut { command });
+        };
+        let said = String::from_utf8_lossy(&errors).trim().to_owned();
+        match status.ok().and_then(|status| status.code()) {
+            Some(0) => Ok(Output { bytes, warnings: said }),
+            code => Err(GitError::Failed { command, code, said }),
         }
-        Err(format!(
-            "git {name} failed: {}",
-            String::from_utf8_lossy(&errors).trim()
-        ))
     }
 
     fn command(&self) -> Command {
         let mut command = Command::new("git");
-        command
-            .env_clear()
-            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
-            .envs([
-                ("GIT_CONFIG_GLOBAL", "/dev/null"),
-                ("GIT_CONFIG_NOSYSTEM", "1"),
-                // No transport may run, not even to fill in a partial clone.
-                ("GIT_ALLOW_PROTOCOL", ""),
-                ("GIT_CONFIG_COUNT", &self.overrides.len().to_string()),
-            ]);
+        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).envs([
+            ("GIT_CONFIG_GLOBAL", "/dev/null"),
+            ("GIT_CONFIG_NOSYSTEM", "1"),
+            // No transport may run, not even to fill in a partial clone.
+            ("GIT_ALLOW_PROTOCOL", ""),
+            ("GIT_CONFIG_COUNT", &self.overrides.len().to_string()),
+        ]);
         for (index, (key, value)) in self.overrides.iter().enumerate() {
-            command
-                .env(format!("GIT_CONFIG_KEY_{index}"), key)
-                .env(format!("GIT_CONFIG_VALUE_{index}"), value);
+            command.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
-        if let Some(repository) = &self.repository {
-            command.env("GIT_DIR", repository).env("GIT_WORK_TREE", &self.folder);
-        }
+        command.envs(self.variables.iter().cloned());
         // In a group of its own, Ctrl-C at our terminal does not cut a commit short.
-        command.current_dir(&self.folder).process_group(0).kill_on_drop(true);
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+        command.current_dir(&self.folder).process_group(0);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
+}
+
+/// Ends a git that nobody waits for any more. On SIGTERM, git removes its lock files.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(group) = self.0.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+            // It may have ended just now.
+            let _ = kill_process_group(group, Signal::TERM);
+        }
+    }
+}
+
+/// The items of a list that git wrote with `-z`.
+pub(super) fn entries(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+    list.split(|byte| *byte == 0).filter(|entry| !entry.is_empty())
 }
 
 /// The first `limit` bytes of a pipe. The rest is read too, so that the writer can finish.

@@ -1,0 +1,52 @@
+//! The folder that a worker is given.
+
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+/// Where a worker works.
+#[derive(Clone, Debug)]
+pub struct Folder {
+    /// Its working directory.
+    pub cwd: PathBuf,
+    /// What it may change: `cwd`, or the worktree that holds it.
+    pub root: PathBuf,
+    /// Git's own files, which it may read and must not change.
+    pub git_paths: Vec<PathBuf>,
+}
+
+/// Makes `path` an empty git repository, unless it is one. Agents look upwards for a repository's top and take all
+/// below it for their project.
+pub(crate) fn scratch(path: &Path) -> io::Result<Folder> {
+    let git = path.join(".git");
+    if fs::symlink_metadata(&git).is_err() {
+        for folder in ["objects", "refs"] {
+            DirBuilder::new().recursive(true).mode(0o700).create(git.join(folder))?;
+        }
+        fs::write(git.join("HEAD"), "ref: refs/heads/main\n")?;
+    }
+    Ok(whole(path.canonicalize()?))
+}
+
+pub(super) fn remove_if_unused(scratch: &Path) -> io::Result<()> {
+    if fs::read_dir(scratch)?.count() == 1 {
+        fs::remove_dir(scratch.join(".git/objects"))?;
+        fs::remove_dir_all(scratch)?;
+    }
+    Ok(())
+}
+
+pub(super) fn whole(path: PathBuf) -> Folder {
+    // A link there is a worker's doing, and would bring its target into the sandbox.
+    let git_paths = Some(path.join(".git"))
+        .into_iter()
+        .filter(|git| !git.is_symlink())
+        .collect();
+    Folder {
+        cwd: path.clone(),
+        root: path,
+        git_paths,
+    }
+}
+
