@@ -1,6 +1,6 @@
 //! Boards' own records, and which boards are paused.
 
-use rusqlite::params;
+use rusqlite::named_params;
 
 use crate::model::{Board, BoardId, Card, Millis, Result};
 use crate::store::engine::{Columns, Tx, WriteTx, sparse};
@@ -42,8 +42,8 @@ impl Tx<'_> {
     fn board_record(&self, id: &BoardId) -> Result<Option<Board>> {
         let sql = "SELECT id, name, description, icon, color, automation_job_id, default_workspace,
                           default_workspace_access, orchestration, created_at, updated_at, archived_at
-                   FROM boards WHERE id = ?";
-        self.one(sql, [id], read_board)
+                   FROM boards WHERE id = :id";
+        self.one(sql, named_params! { ":id": id }, read_board)
     }
 
     /// The board that was `named`, or else all within reach: `default` first, then those with a record or a card.
@@ -51,8 +51,10 @@ impl Tx<'_> {
         if let Some(board) = self.grant().scope(named)? {
             return Ok(vec![board]);
         }
-        let sql = "SELECT id FROM boards UNION SELECT board FROM shelf_counts WHERE facet = ? ORDER BY 1";
-        let others = self.all(sql, [EVERY_CARD], |columns| columns.next::<BoardId>())?;
+        let sql = "SELECT id FROM boards UNION SELECT board FROM shelf_counts WHERE facet = :facet ORDER BY 1";
+        let others = self.all(sql, named_params! { ":facet": EVERY_CARD }, |columns| {
+            columns.next::<BoardId>()
+        })?;
         Ok(std::iter::once(BoardId::default())
             .chain(others.into_iter().filter(|id| !id.is_default()))
             .collect())
@@ -60,21 +62,27 @@ impl Tx<'_> {
 
     pub fn last_card_change(&self, board: &BoardId) -> Result<Option<Millis>> {
         self.grant().scope(Some(board))?;
-        self.number("SELECT max(updated_at) FROM cards WHERE board = ?", [board])
+        self.number(
+            "SELECT max(updated_at) FROM cards WHERE board = :board",
+            named_params! { ":board": board },
+        )
     }
 
     /// When the ready card that has gone longest without a change last had one.
     pub fn oldest_ready_change(&self, board: &BoardId) -> Result<Option<Millis>> {
         self.grant().scope(Some(board))?;
         let sql = "SELECT updated_at FROM cards INDEXED BY cards_ready
-                   WHERE board = ? AND status = 'ready' AND archived_at IS NULL ORDER BY updated_at LIMIT 1";
-        self.number(sql, [board])
+                   WHERE board = :board AND status = 'ready' AND archived_at IS NULL ORDER BY updated_at LIMIT 1";
+        self.number(sql, named_params! { ":board": board })
     }
 
     pub fn is_paused(&self, board: &BoardId) -> Result<bool> {
         self.grant().scope(Some(board))?;
         Ok(self
-            .number("SELECT 1 FROM paused_boards WHERE board = ?", [board])?
+            .number(
+                "SELECT 1 FROM paused_boards WHERE board = :board",
+                named_params! { ":board": board },
+            )?
             .is_some())
     }
 }
@@ -84,39 +92,45 @@ impl WriteTx<'_> {
         self.grant().scope(Some(&board.id))?;
         let sql = "INSERT OR REPLACE INTO boards (id, name, description, icon, color, automation_job_id, default_workspace,
                                                   default_workspace_access, orchestration, created_at, updated_at, archived_at)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let values = params![
-            board.id,
-            board.name,
-            board.description,
-            board.icon,
-            board.color,
-            board.automation_job_id,
-            sparse(&board.default_workspace),
-            sparse(&board.default_workspace_access),
-            sparse(&board.orchestration),
-            board.created_at.unwrap_or(self.now()),
-            board.updated_at.unwrap_or(self.now()),
-            board.archived_at,
-        ];
+                   VALUES (:id, :name, :description, :icon, :color, :automation_job_id, :default_workspace, :default_workspace_access, :orchestration, :created_at, :updated_at, :archived_at)";
+        let values = named_params! {
+            ":id": board.id,
+            ":name": board.name,
+            ":description": board.description,
+            ":icon": board.icon,
+            ":color": board.color,
+            ":automation_job_id": board.automation_job_id,
+            ":default_workspace": sparse(&board.default_workspace),
+            ":default_workspace_access": sparse(&board.default_workspace_access),
+            ":orchestration": sparse(&board.orchestration),
+            ":created_at": board.created_at.unwrap_or(self.now()),
+            ":updated_at": board.updated_at.unwrap_or(self.now()),
+            ":archived_at": board.archived_at,
+        };
         self.run(sql, values).map(drop)
     }
 
     /// Removes the board's record and subscriptions, and says whether it had a record.
     pub fn delete_board(&self, board: &BoardId) -> Result<bool> {
         self.set_paused(board, false)?;
-        self.run("DELETE FROM subscriptions WHERE board = ?", [board])?;
-        Ok(self.run("DELETE FROM boards WHERE id = ?", [board])? > 0)
+        self.run(
+            "DELETE FROM subscriptions WHERE board = :board",
+            named_params! { ":board": board },
+        )?;
+        Ok(self.run(
+            "DELETE FROM boards WHERE id = :board",
+            named_params! { ":board": board },
+        )? > 0)
     }
 
     /// Whether that changed anything.
     pub fn set_paused(&self, board: &BoardId, paused: bool) -> Result<bool> {
         self.grant().scope(Some(board))?;
         let sql = if paused {
-            "INSERT INTO paused_boards (board) VALUES (?) ON CONFLICT DO NOTHING"
+            "INSERT INTO paused_boards (board) VALUES (:board) ON CONFLICT DO NOTHING"
         } else {
-            "DELETE FROM paused_boards WHERE board = ?"
+            "DELETE FROM paused_boards WHERE board = :board"
         };
-        Ok(self.run(sql, [board])? > 0)
+        Ok(self.run(sql, named_params! { ":board": board })? > 0)
     }
 }

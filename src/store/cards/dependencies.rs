@@ -1,6 +1,6 @@
 //! Which cards wait for which. A dependency may cross boards, so the far end may be out of the sender's reach.
 
-use rusqlite::params;
+use rusqlite::named_params;
 
 use super::rows::{read_card, select_card};
 use crate::model::{Card, CardId, Result, Status, Summary};
@@ -18,7 +18,7 @@ impl Tx<'_> {
         self.summaries_within_reach(
             card,
             card.tally.parents,
-            "SELECT parent FROM dependencies WHERE child = ?",
+            "SELECT parent FROM dependencies WHERE child = :card",
         )
     }
 
@@ -27,14 +27,14 @@ impl Tx<'_> {
         self.summaries_within_reach(
             card,
             card.tally.children,
-            "SELECT child FROM dependencies WHERE parent = ?",
+            "SELECT child FROM dependencies WHERE parent = :card",
         )
     }
 
     fn summaries_within_reach(&self, card: &Card, count: u32, sql: &str) -> Result<Vec<Summary>> {
         let mut summaries = Vec::new();
         if count > 0 {
-            for row in self.all(sql, [card.row], |columns| columns.next())? {
+            for row in self.all(sql, named_params! { ":card": card.row }, |columns| columns.next())? {
                 let summary = self.summary_at(row)?;
                 if self.reaches(row, &summary.board)? {
                     summaries.push(summary);
@@ -51,8 +51,8 @@ impl Tx<'_> {
     pub(crate) fn depends(&self, child: i64, parent: i64) -> Result<bool> {
         Ok(self
             .number(
-                "SELECT 1 FROM dependencies WHERE child = ? AND parent = ?",
-                [child, parent],
+                "SELECT 1 FROM dependencies WHERE child = :child AND parent = :parent",
+                named_params! { ":child": child, ":parent": parent },
             )?
             .is_some())
     }
@@ -64,22 +64,27 @@ impl Tx<'_> {
 
     pub(crate) fn is_above(&self, ancestor: i64, card: i64) -> Result<bool> {
         let sql = "WITH RECURSIVE above (row) AS (
-                       SELECT ?1 UNION SELECT parent FROM dependencies JOIN above ON child = row
+                       SELECT :card UNION SELECT parent FROM dependencies JOIN above ON child = row
                    )
-                   SELECT 1 FROM above WHERE row = ?2 LIMIT 1";
-        Ok(self.number(sql, [card, ancestor])?.is_some())
+                   SELECT 1 FROM above WHERE row = :ancestor LIMIT 1";
+        Ok(self
+            .number(sql, named_params! { ":card": card, ":ancestor": ancestor })?
+            .is_some())
     }
 
     /// Every card with a link of any type to `id`.
     pub fn cards_linking_to(&self, id: &CardId) -> Result<Vec<Relative>> {
-        let sql = select_card!("WHERE row IN (SELECT card FROM entries WHERE target = ?1) AND id <> ?1");
+        let sql = select_card!("WHERE row IN (SELECT card FROM entries WHERE target = :id) AND id <> :id");
         let relative = |card: Card| {
             Ok(Relative {
                 within_reach: self.reaches(card.row, &card.board)?,
                 card,
             })
         };
-        self.all(sql, [id], read_card)?.into_iter().map(relative).collect()
+        self.all(sql, named_params! { ":id": id }, read_card)?
+            .into_iter()
+            .map(relative)
+            .collect()
     }
 }
 
@@ -87,8 +92,8 @@ impl WriteTx<'_> {
     /// Adds the edge and counts it in both cards' tallies, which the caller then saves.
     pub fn add_dependency(&self, parent: &mut Card, child: &mut Card) -> Result<()> {
         self.run(
-            "INSERT INTO dependencies (child, parent) VALUES (?, ?)",
-            [child.row, parent.row],
+            "INSERT INTO dependencies (child, parent) VALUES (:child, :parent)",
+            named_params! { ":child": child.row, ":parent": parent.row },
         )?;
         parent.tally.children += 1;
         child.tally.parents += 1;
@@ -99,8 +104,8 @@ impl WriteTx<'_> {
     /// Removes the edge, if there is one, and takes it out of both cards' tallies, which the caller then saves.
     pub fn remove_dependency(&self, parent: &mut Card, child: &mut Card) -> Result<bool> {
         let removed = self.run(
-            "DELETE FROM dependencies WHERE child = ? AND parent = ?",
-            [child.row, parent.row],
+            "DELETE FROM dependencies WHERE child = :child AND parent = :parent",
+            named_params! { ":child": child.row, ":parent": parent.row },
         )? > 0;
         if removed {
             parent.tally.children -= 1;
@@ -113,12 +118,17 @@ impl WriteTx<'_> {
     /// Counts again what the children of `parent` wait for, now that it is stored as done or as done no longer.
     /// Their revisions stay, since nothing that anyone reads of them has changed.
     pub fn recount_open_parents(&self, parent: &Card) -> Result<()> {
-        let children = select_card!("WHERE row IN (SELECT child FROM dependencies WHERE parent = ?)");
-        let open = "SELECT count(*) FROM dependencies JOIN cards ON row = parent WHERE child = ? AND status <> ?";
-        for before in self.all(children, [parent.row], read_card)? {
+        let children = select_card!("WHERE row IN (SELECT child FROM dependencies WHERE parent = :parent)");
+        let open =
+            "SELECT count(*) FROM dependencies JOIN cards ON row = parent WHERE child = :child AND status <> :done";
+        for before in self.all(children, named_params! { ":parent": parent.row }, read_card)? {
             let mut child = before.clone();
             child.tally.open_parents = self
-                .one(open, params![child.row, Status::Done], |columns| columns.next())?
+                .one(
+                    open,
+                    named_params! { ":child": child.row, ":done": Status::Done },
+                    |columns| columns.next(),
+                )?
                 .unwrap_or(0);
             self.update_card(&before, &child)?;
         }

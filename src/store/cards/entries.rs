@@ -1,6 +1,6 @@
 //! The lists on a card. Each write counts itself in the card's tally, which the caller then saves.
 
-use rusqlite::params;
+use rusqlite::named_params;
 
 use crate::model::{Card, Entry, List, ProofStatus, Result};
 use crate::store::engine::{Json, Tx, WriteTx};
@@ -11,8 +11,12 @@ impl Tx<'_> {
         if card.tally.of(E::LIST) <= skip {
             return Ok(Vec::new());
         }
-        let sql = "SELECT body FROM entries WHERE card = ? AND list = ? ORDER BY ordinal DESC LIMIT ? OFFSET ?";
-        let mut entries = self.all(sql, params![card.row, E::LIST, limit, skip], |columns| columns.json())?;
+        let sql = "SELECT body FROM entries WHERE card = :card AND list = :list ORDER BY ordinal DESC LIMIT :limit OFFSET :skip";
+        let mut entries = self.all(
+            sql,
+            named_params! { ":card": card.row, ":list": E::LIST, ":limit": limit, ":skip": skip },
+            |columns| columns.json(),
+        )?;
         entries.reverse();
         Ok(entries)
     }
@@ -23,35 +27,58 @@ impl Tx<'_> {
     }
 
     pub fn entry<E: Entry>(&self, card: &Card, id: &str) -> Result<Option<E>> {
-        let sql = "SELECT body FROM entries WHERE card = ? AND list = ? AND id = ? ORDER BY ordinal DESC LIMIT 1";
-        self.one(sql, params![card.row, E::LIST, id], |columns| columns.json())
+        let sql =
+            "SELECT body FROM entries WHERE card = :card AND list = :list AND id = :id ORDER BY ordinal DESC LIMIT 1";
+        self.one(
+            sql,
+            named_params! { ":card": card.row, ":list": E::LIST, ":id": id },
+            |columns| columns.json(),
+        )
     }
 }
 
 impl WriteTx<'_> {
     pub fn append_entry<E: Entry>(&self, card: &mut Card, entry: &E) -> Result<()> {
         let sql = "INSERT INTO entries (card, list, ordinal, id, target, body) VALUES (
-                       ?1, ?2, coalesce((SELECT max(ordinal) + 1 FROM entries WHERE card = ?1 AND list = ?2), 0),
-                       ?3, ?4, ?5
+                       :card, :list, coalesce((SELECT max(ordinal) + 1 FROM entries WHERE card = :card AND list = :list), 0),
+                       :id, :target, :body
                    )";
-        self.run(sql, params![card.row, E::LIST, entry.id(), entry.target(), Json(entry)])?;
+        self.run(
+            sql,
+            named_params! {
+                ":card": card.row,
+                ":list": E::LIST,
+                ":id": entry.id(),
+                ":target": entry.target(),
+                ":body": Json(entry),
+            },
+        )?;
         card.tally.entries[E::LIST as usize] += 1;
         self.recount_failed_proof::<E>(card)
     }
 
     /// Puts `entry` in the place of the one with its id.
     pub fn replace_entry<E: Entry>(&self, card: &mut Card, entry: &E) -> Result<()> {
-        let sql = "UPDATE entries SET target = ?4, body = ?5 WHERE card = ?1 AND list = ?2 AND ordinal = (
-                       SELECT ordinal FROM entries WHERE card = ?1 AND list = ?2 AND id = ?3 ORDER BY ordinal DESC
+        let sql = "UPDATE entries SET target = :target, body = :body WHERE card = :card AND list = :list AND ordinal = (
+                       SELECT ordinal FROM entries WHERE card = :card AND list = :list AND id = :id ORDER BY ordinal DESC
                    )";
-        self.run(sql, params![card.row, E::LIST, entry.id(), entry.target(), Json(entry)])?;
+        self.run(
+            sql,
+            named_params! {
+                ":card": card.row,
+                ":list": E::LIST,
+                ":id": entry.id(),
+                ":target": entry.target(),
+                ":body": Json(entry),
+            },
+        )?;
         self.recount_failed_proof::<E>(card)
     }
 
     /// Whether the card had such an entry.
     pub fn remove_entry<E: Entry>(&self, card: &mut Card, id: &str) -> Result<bool> {
-        let sql = "DELETE FROM entries WHERE card = ? AND list = ? AND id = ?";
-        let removed = self.run(sql, params![card.row, E::LIST, id])?;
+        let sql = "DELETE FROM entries WHERE card = :card AND list = :list AND id = :id";
+        let removed = self.run(sql, named_params! { ":card": card.row, ":list": E::LIST, ":id": id })?;
         card.tally.entries[E::LIST as usize] -= removed as u32;
         self.recount_failed_proof::<E>(card)?;
         Ok(removed > 0)
@@ -59,8 +86,9 @@ impl WriteTx<'_> {
 
     fn recount_failed_proof<E: Entry>(&self, card: &mut Card) -> Result<()> {
         if E::LIST == List::Proof {
-            let sql = "SELECT count(*) FROM entries WHERE card = ? AND list = ? AND body ->> 'status' = ?";
-            let values = params![card.row, E::LIST, ProofStatus::Failed.as_str()];
+            let sql =
+                "SELECT count(*) FROM entries WHERE card = :card AND list = :list AND body ->> 'status' = :status";
+            let values = named_params! { ":card": card.row, ":list": E::LIST, ":status": ProofStatus::Failed.as_str() };
             card.tally.failed_proof = self.one(sql, values, |columns| columns.next())?.unwrap_or(0);
         }
         Ok(())

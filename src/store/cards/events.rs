@@ -1,6 +1,6 @@
 //! The event log, read by card for its history and by cursor for everything that follows the board.
 
-use rusqlite::params;
+use rusqlite::named_params;
 
 use crate::model::{BoardId, Card, ChatId, Event, EventKind, LoggedEvent, Result, new_id};
 use crate::store::engine::{Columns, Tx, WriteTx};
@@ -33,17 +33,23 @@ fn read_event(columns: &mut Columns) -> rusqlite::Result<Event> {
 impl Tx<'_> {
     /// The card's newest `limit` events, after leaving out the newest `skip`, oldest first.
     pub fn events(&self, card: &Card, skip: u32, limit: u32) -> Result<Vec<Event>> {
-        let sql = select_event!(" FROM events WHERE card = ? ORDER BY sequence DESC LIMIT ? OFFSET ?");
-        let mut events = self.all(sql, params![card.row, limit, skip], read_event)?;
+        let sql = select_event!(" FROM events WHERE card = :card ORDER BY sequence DESC LIMIT :limit OFFSET :skip");
+        let mut events = self.all(
+            sql,
+            named_params! { ":card": card.row, ":limit": limit, ":skip": skip },
+            read_event,
+        )?;
         events.reverse();
         Ok(events)
     }
 
     /// The summary or reason with which the card came to its column, if that was within its last 200 events.
     pub fn reason_for_status(&self, card: &Card) -> Result<Option<String>> {
-        let sql = "SELECT detail FROM (SELECT * FROM events WHERE card = ? ORDER BY sequence DESC LIMIT 200)
+        let sql = "SELECT detail FROM (SELECT * FROM events WHERE card = :card ORDER BY sequence DESC LIMIT 200)
                    WHERE from_status <> to_status ORDER BY sequence DESC LIMIT 1";
-        Ok(self.one(sql, [card.row], |columns| columns.next())?.flatten())
+        Ok(self
+            .one(sql, named_params! { ":card": card.row }, |columns| columns.next())?
+            .flatten())
     }
 
     /// The end of the log: a cursor from which only later events are read.
@@ -55,18 +61,22 @@ impl Tx<'_> {
     pub fn events_after(&self, cursor: i64, limit: u32) -> Result<Vec<LoggedEvent>> {
         let sql = select_event!(
             ", sequence, cards.id, events.board, origin, imported FROM events LEFT JOIN cards ON row = card
-             WHERE sequence > ?1 AND (?2 IS NULL OR events.board = ?2) ORDER BY sequence LIMIT ?3"
+             WHERE sequence > :cursor AND (:board IS NULL OR events.board = :board) ORDER BY sequence LIMIT :limit"
         );
-        self.all(sql, params![cursor, self.grant().scope(None)?, limit], |columns| {
-            Ok(LoggedEvent {
-                event: read_event(columns)?,
-                sequence: columns.next()?,
-                card: columns.next()?,
-                board: columns.next()?,
-                origin: columns.next()?,
-                imported: columns.next()?,
-            })
-        })
+        self.all(
+            sql,
+            named_params! { ":cursor": cursor, ":board": self.grant().scope(None)?, ":limit": limit },
+            |columns| {
+                Ok(LoggedEvent {
+                    event: read_event(columns)?,
+                    sequence: columns.next()?,
+                    card: columns.next()?,
+                    board: columns.next()?,
+                    origin: columns.next()?,
+                    imported: columns.next()?,
+                })
+            },
+        )
     }
 }
 
@@ -98,9 +108,11 @@ impl WriteTx<'_> {
 
     /// If the card's last event is a heartbeat, moves it to now and says so: a long run must not bury its history.
     pub fn extend_heartbeat(&self, card: &Card) -> Result<bool> {
-        let sql =
-            "UPDATE events SET at = ? WHERE kind = ? AND sequence = (SELECT max(sequence) FROM events WHERE card = ?)";
-        Ok(self.run(sql, params![self.now(), EventKind::Heartbeat, card.row])? > 0)
+        let sql = "UPDATE events SET at = :now WHERE kind = :kind AND sequence = (SELECT max(sequence) FROM events WHERE card = :card)";
+        Ok(self.run(
+            sql,
+            named_params! { ":now": self.now(), ":kind": EventKind::Heartbeat, ":card": card.row },
+        )? > 0)
     }
 
     pub(crate) fn log_deletion(&self, card: &Card) -> Result<()> {
@@ -121,23 +133,23 @@ impl WriteTx<'_> {
     ) -> Result<()> {
         let sql = "INSERT INTO events (card, board, id, kind, at, from_status, to_status, session_key, run_id,
                                        actor_id, actor_name, origin, imported, detail)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let values = params![
-            card,
-            board,
-            event.id,
-            event.kind,
-            event.at,
-            event.from_status,
-            event.to_status,
-            event.session_key,
-            event.run_id,
-            event.actor.as_ref().map(|actor| &actor.id),
-            event.actor.as_ref().map(|actor| &actor.name),
-            origin,
-            imported,
-            event.detail,
-        ];
+                   VALUES (:card, :board, :id, :kind, :at, :from_status, :to_status, :session_key, :run_id, :actor_id, :actor_name, :origin, :imported, :detail)";
+        let values = named_params! {
+            ":card": card,
+            ":board": board,
+            ":id": event.id,
+            ":kind": event.kind,
+            ":at": event.at,
+            ":from_status": event.from_status,
+            ":to_status": event.to_status,
+            ":session_key": event.session_key,
+            ":run_id": event.run_id,
+            ":actor_id": event.actor.as_ref().map(|actor| &actor.id),
+            ":actor_name": event.actor.as_ref().map(|actor| &actor.name),
+            ":origin": origin,
+            ":imported": imported,
+            ":detail": event.detail,
+        };
         self.run(sql, values).map(drop)
     }
 }

@@ -1,6 +1,6 @@
 //! Notifications and the subscriptions that read them by cursor.
 
-use rusqlite::params;
+use rusqlite::named_params;
 
 use crate::model::{BoardId, Card, CardId, Millis, Notification, Result, Subscription};
 use crate::store::engine::{Columns, Tx, WriteTx, sparse};
@@ -24,15 +24,15 @@ macro_rules! select_notification {
     };
 }
 
-/// The notifications after a cursor, among those that `$place` selects with `?1`.
+/// The notifications after a cursor, among those that `$place` selects with `:place`.
 macro_rules! unread {
     ($place:literal) => {
         select_notification!(
             "WHERE ",
             $place,
-            " AND (rank, n.id) > (?2, ?3) AND (?4 IS NULL OR n.session_key = ?4) AND (?5 IS NULL OR n.run_id = ?5)
-              AND (?6 IS NULL OR kind IN (SELECT value FROM json_each(?6)))
-              ORDER BY rank, n.id LIMIT ?7"
+            " AND (rank, n.id) > (:rank, :id) AND (:session_key IS NULL OR n.session_key = :session_key) AND (:run_id IS NULL OR n.run_id = :run_id)
+              AND (:kinds IS NULL OR kind IN (SELECT value FROM json_each(:kinds)))
+              ORDER BY rank, n.id LIMIT :limit"
         )
     };
 }
@@ -97,8 +97,12 @@ impl Tx<'_> {
         if card.tally.notifications == 0 {
             return Ok(Vec::new());
         }
-        let sql = select_notification!("WHERE card = ? ORDER BY rank DESC, n.id DESC LIMIT ?");
-        let mut notifications = self.all(sql, params![card.row, limit], read_notification)?;
+        let sql = select_notification!("WHERE card = :card ORDER BY rank DESC, n.id DESC LIMIT :limit");
+        let mut notifications = self.all(
+            sql,
+            named_params! { ":card": card.row, ":limit": limit },
+            read_notification,
+        )?;
         notifications.reverse();
         Ok(notifications)
     }
@@ -111,36 +115,42 @@ impl Tx<'_> {
             found => found.flatten(),
         };
         let (sql, place): (_, &dyn rusqlite::ToSql) = match (&card, &board) {
-            (Some(card), _) => (unread!("card = ?1"), &card.row),
-            (None, Some(board)) => (unread!("n.board = ?1"), board),
-            (None, None) => (unread!("?1"), &true),
+            (Some(card), _) => (unread!("card = :place"), &card.row),
+            (None, Some(board)) => (unread!("n.board = :place"), board),
+            (None, None) => (unread!(":place"), &true),
         };
         let subscription = filter.subscription;
-        let values = params![
-            place,
-            subscription.map_or(i64::MIN, cursor_rank),
-            subscription
-                .and_then(|subscription| subscription.last_event_id.as_deref())
-                .unwrap_or(""),
-            subscription.and_then(|subscription| subscription.session_key.as_deref()),
-            subscription.and_then(|subscription| subscription.run_id.as_deref()),
-            subscription.and_then(|subscription| sparse(&subscription.event_kinds)),
-            limit,
-        ];
+        let values = named_params! {
+            ":place": place,
+            ":rank": subscription.map_or(i64::MIN, cursor_rank),
+            ":id": subscription.and_then(|subscription| subscription.last_event_id.as_deref()).unwrap_or(""),
+            ":session_key": subscription.and_then(|subscription| subscription.session_key.as_deref()),
+            ":run_id": subscription.and_then(|subscription| subscription.run_id.as_deref()),
+            ":kinds": subscription.and_then(|subscription| sparse(&subscription.event_kinds)),
+            ":limit": limit,
+        };
         self.all(sql, values, read_notification)
     }
 
     pub fn subscription(&self, id: &str) -> Result<Option<Subscription>> {
-        let found = self.one(select_subscription!("WHERE id = ?"), [id], read_subscription)?;
+        let found = self.one(
+            select_subscription!("WHERE id = :id"),
+            named_params! { ":id": id },
+            read_subscription,
+        )?;
         Ok(found.filter(|subscription| self.grant().sees(&subscription.board_id)))
     }
 
     /// Oldest first.
     pub fn subscriptions(&self, board: Option<&BoardId>, card: Option<&CardId>) -> Result<Vec<Subscription>> {
         let sql = select_subscription!(
-            "WHERE (?1 IS NULL OR board = ?1) AND (?2 IS NULL OR card_id = ?2) ORDER BY created_at, rowid"
+            "WHERE (:board IS NULL OR board = :board) AND (:card_id IS NULL OR card_id = :card_id) ORDER BY created_at, rowid"
         );
-        self.all(sql, params![self.grant().scope(board)?, card], read_subscription)
+        self.all(
+            sql,
+            named_params! { ":board": self.grant().scope(board)?, ":card_id": card },
+            read_subscription,
+        )
     }
 
     pub fn count_subscriptions(&self) -> Result<i64> {
@@ -171,19 +181,19 @@ impl WriteTx<'_> {
         } = notification;
         let rank = rank(*sequence, *created_at);
         let sql = "INSERT INTO notifications (rank, id, card, board, kind, created_at, sequence, message, session_key, run_id)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING";
-        let values = params![
-            rank,
-            id,
-            card.row,
-            card.board,
-            kind,
-            created_at,
-            sequence,
-            message,
-            session_key,
-            run_id
-        ];
+                   VALUES (:rank, :id, :card, :board, :kind, :created_at, :sequence, :message, :session_key, :run_id) ON CONFLICT DO NOTHING";
+        let values = named_params! {
+            ":rank": rank,
+            ":id": id,
+            ":card": card.row,
+            ":board": card.board,
+            ":kind": kind,
+            ":created_at": created_at,
+            ":sequence": sequence,
+            ":message": message,
+            ":session_key": session_key,
+            ":run_id": run_id,
+        };
         card.tally.notifications += self.run(sql, values)? as u32;
         self.keep_sequences_above(rank)
     }
@@ -193,37 +203,40 @@ impl WriteTx<'_> {
         let sql =
             "INSERT INTO subscriptions (id, board, card_id, session_key, run_id, target, event_kinds, last_event_at,
                                               last_event_id, last_event_sequence, created_at, updated_at)
-                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+                   VALUES (:id, :board, :card_id, :session_key, :run_id, :target, :event_kinds, :last_event_at, :last_event_id, :last_event_sequence, :created_at, :updated_at)
                    ON CONFLICT (id) DO UPDATE
-                   SET last_event_at = ?8, last_event_id = ?9, last_event_sequence = ?10, updated_at = ?12";
-        let values = params![
-            subscription.id,
-            subscription.board_id,
-            subscription.card_id,
-            subscription.session_key,
-            subscription.run_id,
-            subscription.target,
-            sparse(&subscription.event_kinds),
-            subscription.last_event_at,
-            subscription.last_event_id,
-            subscription.last_event_sequence,
-            subscription.created_at,
-            subscription.updated_at,
-        ];
+                   SET last_event_at = :last_event_at, last_event_id = :last_event_id, last_event_sequence = :last_event_sequence, updated_at = :updated_at";
+        let values = named_params! {
+            ":id": subscription.id,
+            ":board": subscription.board_id,
+            ":card_id": subscription.card_id,
+            ":session_key": subscription.session_key,
+            ":run_id": subscription.run_id,
+            ":target": subscription.target,
+            ":event_kinds": sparse(&subscription.event_kinds),
+            ":last_event_at": subscription.last_event_at,
+            ":last_event_id": subscription.last_event_id,
+            ":last_event_sequence": subscription.last_event_sequence,
+            ":created_at": subscription.created_at,
+            ":updated_at": subscription.updated_at,
+        };
         self.run(sql, values)?;
         // An imported cursor may come from a clock that ran ahead of ours.
         self.keep_sequences_above(cursor_rank(subscription))
     }
 
     pub fn delete_subscription(&self, subscription: &Subscription) -> Result<()> {
-        self.run("DELETE FROM subscriptions WHERE id = ?", [&subscription.id])
-            .map(drop)
+        self.run(
+            "DELETE FROM subscriptions WHERE id = :id",
+            named_params! { ":id": &subscription.id },
+        )
+        .map(drop)
     }
 
     fn keep_sequences_above(&self, rank: i64) -> Result<()> {
         self.run(
-            "UPDATE counters SET value = ?1 WHERE name = 'notification' AND value < ?1",
-            [rank],
+            "UPDATE counters SET value = :rank WHERE name = 'notification' AND value < :rank",
+            named_params! { ":rank": rank },
         )
         .map(drop)
     }

@@ -1,8 +1,8 @@
 //! Reading and writing a card's row, and keeping what is derived from it in step.
 
-use rusqlite::{ToSql, params};
+use rusqlite::{Statement, ToSql, named_params};
 
-use crate::model::{Card, CardId, Error, Metadata, Result, Summary};
+use crate::model::{Card, CardId, Error, Metadata, Millis, Result, Summary};
 use crate::store::engine::{Columns, Json, Tx, WriteTx, sparse};
 
 /// The columns that [`read_card`] reads, followed by the rest of a query.
@@ -76,21 +76,67 @@ fn read_summary(columns: &mut Columns) -> rusqlite::Result<Summary> {
     })
 }
 
-/// The columns that a save writes, in the order of the values in [`WriteTx::write_row`].
+/// Turns one list of columns and their values into the two statements that save a card, and the function that binds them.
 macro_rules! saved_columns {
-    () => {
-        "(title, status, priority, labels, agent_id, position, updated_at, archived_at, created_at, started_at,
-          completed_at, status_changed_at, lifecycle_reported_at, failure_count, template, placement, creator_id,
-          creator_name, session_key, run_id, task_id, open_parents, session, idempotency_key, tenant, due_at,
-          finding_at, slot_owner, slot_until, tally, claim, execution, worker_protocol, stale, diagnostics,
-          automation, source_url, notes"
+    (|$card:ident, $now:ident| $first:ident: $first_value:expr, $($column:ident: $value:expr,)+) => {
+        const INSERT_CARD: &str = concat!(
+            "INSERT INTO cards (", stringify!($first), $(", ", stringify!($column),)+ ", id, board)
+             VALUES (:", stringify!($first), $(", :", stringify!($column),)+ ", :id, :board)"
+        );
+        /// It leaves out the id and the board, because setting a column rewrites its indexes even if it is unchanged.
+        const UPDATE_CARD: &str = concat!(
+            "UPDATE cards SET (", stringify!($first), $(", ", stringify!($column),)+ ")
+             = (:", stringify!($first), $(", :", stringify!($column),)+ ") WHERE row = :row"
+        );
+
+        /// SQLite numbers parameters in the order that they first appear, which is this list's order. Binding by number
+        /// saves a search for each name on every save.
+        fn bind_saved_columns(statement: &mut Statement, $card: &Card, $now: Millis) -> rusqlite::Result<()> {
+            let values: &[&dyn ToSql] = &[&$first_value, $(&$value),+];
+            (1_usize..).zip(values).try_for_each(|(number, value)| statement.raw_bind_parameter(number, value))
+        }
     };
 }
 
-macro_rules! saved_values {
-    () => {
-        "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
-    };
+saved_columns! { |card, now|
+    title: card.title,
+    status: card.status,
+    priority: card.priority,
+    labels: sparse(&card.labels),
+    agent_id: card.agent_id,
+    position: card.position,
+    updated_at: card.updated_at,
+    archived_at: card.metadata.archived_at,
+    created_at: card.created_at,
+    started_at: card.started_at,
+    completed_at: card.completed_at,
+    status_changed_at: card.status_changed_at,
+    lifecycle_reported_at: card.metadata.lifecycle_status_source_updated_at,
+    failure_count: card.metadata.failure_count,
+    template: card.metadata.template_id,
+    placement: card.placement,
+    creator_id: card.created_by.as_ref().map(|creator| &creator.id),
+    creator_name: card.created_by.as_ref().map(|creator| &creator.name),
+    session_key: card.session_key,
+    run_id: card.run_id,
+    task_id: card.task_id,
+    open_parents: card.tally.open_parents,
+    session: card.session(),
+    idempotency_key: card.metadata.automation.idempotency_key,
+    tenant: card.metadata.automation.tenant,
+    due_at: card.due_at(now),
+    finding_at: card.first_finding_at(),
+    slot_owner: card.slot().map(|(owner, _)| owner),
+    slot_until: card.slot().map(|(_, until)| until),
+    tally: Json(&card.tally),
+    claim: sparse(&card.metadata.claim),
+    execution: sparse(&card.execution),
+    worker_protocol: sparse(&card.metadata.worker_protocol),
+    stale: sparse(&card.metadata.stale),
+    diagnostics: sparse(&card.metadata.diagnostics),
+    automation: sparse(&card.metadata.automation),
+    source_url: card.source_url,
+    notes: card.notes,
 }
 
 impl Tx<'_> {
@@ -100,7 +146,7 @@ impl Tx<'_> {
     }
 
     pub fn find_card(&self, id: &CardId) -> Result<Option<Card>> {
-        self.if_reached(self.one(select_card!("WHERE id = ?"), [id], read_card)?)
+        self.if_reached(self.one(select_card!("WHERE id = :id"), named_params! { ":id": id }, read_card)?)
     }
 
     pub(crate) fn if_reached(&self, card: Option<Card>) -> Result<Option<Card>> {
@@ -111,15 +157,20 @@ impl Tx<'_> {
     }
 
     pub(crate) fn card_at(&self, row: i64) -> Result<Card> {
-        self.one(select_card!("WHERE row = ?"), [row], read_card)?
-            .ok_or_else(|| dangling(row))
+        self.one(
+            select_card!("WHERE row = :row"),
+            named_params! { ":row": row },
+            read_card,
+        )?
+        .ok_or_else(|| dangling(row))
     }
 
     pub(crate) fn summary_at(&self, row: i64) -> Result<Summary> {
         let sql = "SELECT id, board, title, status, priority, labels, agent_id, position, updated_at,
                           archived_at IS NOT NULL, open_parents
-                   FROM cards WHERE row = ?";
-        self.one(sql, [row], read_summary)?.ok_or_else(|| dangling(row))
+                   FROM cards WHERE row = :row";
+        self.one(sql, named_params! { ":row": row }, read_summary)?
+            .ok_or_else(|| dangling(row))
     }
 }
 
@@ -138,38 +189,30 @@ impl WriteTx<'_> {
         if !self.is_worker() {
             self.grant().scope(Some(&card.board))?;
         }
-        let sql = concat!(
-            "INSERT INTO cards ",
-            saved_columns!(),
-            ", id, board) VALUES ",
-            saved_values!(),
-            ", ?, ?)"
-        );
-        self.write_row(sql, card, params![card.id, card.board])?;
+        self.write_row(
+            INSERT_CARD,
+            card,
+            named_params! { ":id": card.id, ":board": card.board },
+        )?;
         card.row = self.connection.last_insert_rowid();
         self.reindex(None, Some(card))
     }
 
     /// Stores `card` in place of `before`, as read in this transaction. It logs no event and sets no time.
     pub fn update_card(&self, before: &Card, card: &Card) -> Result<()> {
-        // The id and the board are set apart, because naming a column rewrites its indexes even if it is unchanged.
-        let sql = concat!(
-            "UPDATE cards SET ",
-            saved_columns!(),
-            ") = ",
-            saved_values!(),
-            ") WHERE row = ?"
-        );
-        self.write_row(sql, card, params![card.row])?;
+        self.write_row(UPDATE_CARD, card, named_params! { ":row": card.row })?;
         if card.board != before.board {
             self.grant().scope(Some(&card.board))?;
             self.run(
-                "UPDATE cards SET board = ? WHERE row = ?",
-                params![card.board, card.row],
+                "UPDATE cards SET board = :board WHERE row = :row",
+                named_params! { ":board": card.board, ":row": card.row },
             )?;
         }
         if before.metadata.claim.is_some() && card.metadata.claim.is_none() {
-            self.run("DELETE FROM claim_keys WHERE card = ?", [card.row])?;
+            self.run(
+                "DELETE FROM claim_keys WHERE card = :card",
+                named_params! { ":card": card.row },
+            )?;
         }
         if (&before.title, &before.notes, &before.board) != (&card.title, &card.notes, &card.board) {
             self.index_text(card)?;
@@ -182,54 +225,21 @@ impl WriteTx<'_> {
         self.log_deletion(card)?;
         self.reindex(Some(card), None)?;
         self.unindex_text(card)?;
-        self.run("DELETE FROM subscriptions WHERE card_id = ?", [&card.id])?;
-        self.run("DELETE FROM cards WHERE row = ?", [card.row]).map(drop)
+        self.run(
+            "DELETE FROM subscriptions WHERE card_id = :id",
+            named_params! { ":id": &card.id },
+        )?;
+        self.run("DELETE FROM cards WHERE row = :row", named_params! { ":row": card.row })
+            .map(drop)
     }
 
-    fn write_row(&self, sql: &str, card: &Card, rest: &[&dyn ToSql]) -> Result<()> {
-        let metadata = &card.metadata;
-        let (slot_owner, slot_until) = card.slot().unzip();
-        let values = params![
-            card.title,
-            card.status,
-            card.priority,
-            sparse(&card.labels),
-            card.agent_id,
-            card.position,
-            card.updated_at,
-            metadata.archived_at,
-            card.created_at,
-            card.started_at,
-            card.completed_at,
-            card.status_changed_at,
-            metadata.lifecycle_status_source_updated_at,
-            metadata.failure_count,
-            metadata.template_id,
-            card.placement,
-            card.created_by.as_ref().map(|creator| &creator.id),
-            card.created_by.as_ref().map(|creator| &creator.name),
-            card.session_key,
-            card.run_id,
-            card.task_id,
-            card.tally.open_parents,
-            card.session(),
-            metadata.automation.idempotency_key,
-            metadata.automation.tenant,
-            card.due_at(self.now()),
-            card.first_finding_at(),
-            slot_owner,
-            slot_until,
-            Json(&card.tally),
-            sparse(&metadata.claim),
-            sparse(&card.execution),
-            sparse(&metadata.worker_protocol),
-            sparse(&metadata.stale),
-            sparse(&metadata.diagnostics),
-            sparse(&metadata.automation),
-            card.source_url,
-            card.notes,
-        ];
-        self.run(sql, rusqlite::params_from_iter(values.iter().chain(rest)))
-            .map(drop)
+    /// `rest` holds the parameters that `sql` has beside the saved columns.
+    fn write_row(&self, sql: &str, card: &Card, rest: &[(&str, &dyn ToSql)]) -> Result<()> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        bind_saved_columns(&mut statement, card, self.now())?;
+        for &(name, value) in rest {
+            statement.raw_bind_parameter(name, value)?;
+        }
+        Ok(statement.raw_execute().map(drop)?)
     }
 }

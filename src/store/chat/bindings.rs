@@ -1,6 +1,6 @@
 //! Which board each channel was bound to from chat.
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, named_params};
 
 use crate::auth::{Gate, Policy};
 use crate::model::{Access, BoardId, ChatId, Millis, Result};
@@ -17,14 +17,16 @@ pub struct Binding {
 
 /// For the gate, which must know this before there is any grant.
 pub(crate) fn board_of(connection: &Connection, channel: &ChatId) -> Result<Option<BoardId>> {
-    let mut statement = connection.prepare_cached("SELECT board FROM bindings WHERE channel = ?")?;
-    Ok(statement.query_row([channel], |row| row.get(0)).optional()?)
+    let mut statement = connection.prepare_cached("SELECT board FROM bindings WHERE channel = :channel")?;
+    Ok(statement
+        .query_row(named_params! { ":channel": channel }, |row| row.get(0))
+        .optional()?)
 }
 
 impl Tx<'_> {
     pub fn bindings(&self) -> Result<Vec<Binding>> {
-        let sql = "SELECT channel, board, bound_at, after_event FROM bindings WHERE ?1 IS NULL OR board = ?1";
-        self.all(sql, [self.grant().scope(None)?], |columns| {
+        let sql = "SELECT channel, board, bound_at, after_event FROM bindings WHERE :board IS NULL OR board = :board";
+        self.all(sql, named_params! { ":board": self.grant().scope(None)? }, |columns| {
             Ok(Binding {
                 channel: columns.next()?,
                 board: columns.next()?,
@@ -41,8 +43,16 @@ impl WriteTx<'_> {
         self.grant().require(Access::Owner)?;
         let before = board_of(self.connection, channel)?;
         if before.as_ref() != Some(board) {
-            let sql = "INSERT OR REPLACE INTO bindings (channel, board, bound_at, after_event) VALUES (?, ?, ?, ?)";
-            self.run(sql, params![channel, board, self.now(), self.last_event()?])?;
+            let sql = "INSERT OR REPLACE INTO bindings (channel, board, bound_at, after_event) VALUES (:channel, :board, :bound_at, :after_event)";
+            self.run(
+                sql,
+                named_params! {
+                    ":channel": channel,
+                    ":board": board,
+                    ":bound_at": self.now(),
+                    ":after_event": self.last_event()?,
+                },
+            )?;
         }
         Ok(before)
     }
@@ -51,8 +61,8 @@ impl WriteTx<'_> {
     pub fn unbind(&self, channel: &ChatId) -> Result<Option<BoardId>> {
         self.grant().require(Access::Owner)?;
         self.one(
-            "DELETE FROM bindings WHERE channel = ? RETURNING board",
-            [channel],
+            "DELETE FROM bindings WHERE channel = :channel RETURNING board",
+            named_params! { ":channel": channel },
             |columns| columns.next(),
         )
     }

@@ -1,6 +1,6 @@
 //! Who follows a card. A reader may choose this for themselves, since it changes nothing on the board.
 
-use rusqlite::params;
+use rusqlite::named_params;
 
 use crate::auth::Grant;
 use crate::model::{Card, CardId, ChatId, Error, Result};
@@ -11,9 +11,11 @@ pub const MOST_FOLLOWERS: usize = 50;
 
 impl Tx<'_> {
     pub fn followers(&self, card: &Card) -> Result<Vec<ChatId>> {
-        self.all("SELECT person FROM followers WHERE card = ?", [card.row], |columns| {
-            columns.next()
-        })
+        self.all(
+            "SELECT person FROM followers WHERE card = :card",
+            named_params! { ":card": card.row },
+            |columns| columns.next(),
+        )
     }
 }
 
@@ -22,11 +24,11 @@ impl Store {
         self.write_for_reader(grant, move |tx| {
             let card = tx.card(&id)?;
             let sql = if following {
-                "INSERT OR IGNORE INTO followers (card, person) VALUES (?, ?)"
+                "INSERT OR IGNORE INTO followers (card, person) VALUES (:card, :person)"
             } else {
-                "DELETE FROM followers WHERE card = ? AND person = ?"
+                "DELETE FROM followers WHERE card = :card AND person = :person"
             };
-            tx.run(sql, params![card.row, person])?;
+            tx.run(sql, named_params! { ":card": card.row, ":person": person })?;
             if following && tx.followers(&card)?.len() > MOST_FOLLOWERS {
                 return Err(Error::refused(format!(
                     "A card takes at most {MOST_FOLLOWERS} followers."

@@ -1,6 +1,6 @@
 //! The live board of each channel that has asked for one.
 
-use rusqlite::params;
+use rusqlite::named_params;
 use serde::{Deserialize, Serialize};
 
 use super::places::Posted;
@@ -49,16 +49,17 @@ impl Tx<'_> {
 impl WriteTx<'_> {
     /// Asks for a new live board in `channel`, in place of any that it has.
     pub fn ask_for_live_board(&self, channel: &ChatId, board: BoardId) -> Result<()> {
-        let sql = "SELECT state FROM live_boards WHERE channel = ?";
-        let before: Option<LiveBoard> = self.one(sql, [channel], |columns| columns.json())?;
+        let sql = "SELECT state FROM live_boards WHERE channel = :channel";
+        let before: Option<LiveBoard> =
+            self.one(sql, named_params! { ":channel": channel }, |columns| columns.json())?;
         let replaces = before.and_then(|before| before.posted.or(before.replaces));
         let live = LiveBoard {
             replaces,
             ..LiveBoard::new(board, self.now())
         };
         self.run(
-            "INSERT OR REPLACE INTO live_boards VALUES (?, ?)",
-            params![channel, Json(live)],
+            "INSERT OR REPLACE INTO live_boards VALUES (:channel, :state)",
+            named_params! { ":channel": channel, ":state": Json(live) },
         )
         .map(drop)
     }
@@ -67,12 +68,18 @@ impl WriteTx<'_> {
     pub fn update_live_board(&self, channel: &ChatId, edition: &str, live: Option<&LiveBoard>) -> Result<()> {
         match live {
             Some(live) => {
-                let sql = "UPDATE live_boards SET state = ? WHERE channel = ? AND state ->> 'edition' = ?";
-                self.run(sql, params![Json(live), channel, edition]).map(drop)
+                let sql =
+                    "UPDATE live_boards SET state = :state WHERE channel = :channel AND state ->> 'edition' = :edition";
+                self.run(
+                    sql,
+                    named_params! { ":state": Json(live), ":channel": channel, ":edition": edition },
+                )
+                .map(drop)
             }
             None => {
-                let sql = "DELETE FROM live_boards WHERE channel = ? AND state ->> 'edition' = ?";
-                self.run(sql, params![channel, edition]).map(drop)
+                let sql = "DELETE FROM live_boards WHERE channel = :channel AND state ->> 'edition' = :edition";
+                self.run(sql, named_params! { ":channel": channel, ":edition": edition })
+                    .map(drop)
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The notices that each destination in chat is owed.
 
-use rusqlite::params;
+use rusqlite::named_params;
 
 use super::places::{Destination, Posted};
 use crate::model::{Access, Card, CardId, Millis, Result, Status};
@@ -46,24 +46,31 @@ impl Tx<'_> {
         self.grant().require(Access::Owner)?;
         let sql = "SELECT event, events.id, cards.id, to_status, queued_at, digest, posted
                    FROM notices INDEXED BY notices_due JOIN events ON sequence = event JOIN cards ON row = notices.card
-                   WHERE destination = ? AND shown < wanted ORDER BY event LIMIT ?";
-        self.all(sql, params![Json(destination), limit], |columns| {
-            Ok(DueNotice {
-                event: columns.next()?,
-                event_id: columns.next()?,
-                card: columns.next()?,
-                status: columns.next()?,
-                queued_at: columns.next()?,
-                digest: columns.next()?,
-                posted: columns.sparse()?,
-            })
-        })
+                   WHERE destination = :destination AND shown < wanted ORDER BY event LIMIT :limit";
+        self.all(
+            sql,
+            named_params! { ":destination": Json(destination), ":limit": limit },
+            |columns| {
+                Ok(DueNotice {
+                    event: columns.next()?,
+                    event_id: columns.next()?,
+                    card: columns.next()?,
+                    status: columns.next()?,
+                    queued_at: columns.next()?,
+                    digest: columns.next()?,
+                    posted: columns.sparse()?,
+                })
+            },
+        )
     }
 
     /// Whether a message about `card` is waiting to be sent or could still be added to.
     pub fn has_notices(&self, card: &Card) -> Result<bool> {
         Ok(self
-            .number("SELECT 1 FROM notices WHERE card = ?", [card.row])?
+            .number(
+                "SELECT 1 FROM notices WHERE card = :card",
+                named_params! { ":card": card.row },
+            )?
             .is_some())
     }
 
@@ -85,52 +92,79 @@ impl Tx<'_> {
 
 impl WriteTx<'_> {
     pub fn set_notice_cursor(&self, after_event: i64) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO notice_cursor VALUES (0, ?)", [after_event])
-            .map(drop)
+        self.run(
+            "INSERT OR REPLACE INTO notice_cursor VALUES (0, :after_event)",
+            named_params! { ":after_event": after_event },
+        )
+        .map(drop)
     }
 
     /// Does nothing if the event's card has been deleted since it was read.
     pub fn queue_notice(&self, destination: &Destination, event: i64) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO notices (destination, event, card, queued_at, wanted)
-                   SELECT ?, sequence, card, ?, sequence FROM events WHERE sequence = ?";
-        self.run(sql, params![Json(destination), self.now(), event]).map(drop)
+                   SELECT :destination, sequence, card, :now, sequence FROM events WHERE sequence = :event";
+        self.run(
+            sql,
+            named_params! { ":destination": Json(destination), ":now": self.now(), ":event": event },
+        )
+        .map(drop)
     }
 
     /// Marks the notices about the same card and run as `event` as lacking what that event brought.
     pub fn want_late_facts(&self, event: i64) -> Result<()> {
         let sql = "UPDATE notices SET wanted = late.sequence FROM events AS late, events AS told
-                   WHERE late.sequence = ? AND notices.card = late.card AND told.sequence = notices.event
+                   WHERE late.sequence = :event AND notices.card = late.card AND told.sequence = notices.event
                      AND told.run_id = late.run_id AND wanted < late.sequence";
-        self.run(sql, [event]).map(drop)
+        self.run(sql, named_params! { ":event": event }).map(drop)
     }
 
     pub fn join_digest(&self, destination: &Destination, event: i64, digest: &str) -> Result<()> {
-        let sql = "UPDATE notices SET digest = ? WHERE destination = ? AND event = ?";
-        self.run(sql, params![digest, Json(destination), event]).map(drop)
+        let sql = "UPDATE notices SET digest = :digest WHERE destination = :destination AND event = :event";
+        self.run(
+            sql,
+            named_params! { ":digest": digest, ":destination": Json(destination), ":event": event },
+        )
+        .map(drop)
     }
 
     /// Records that `posted` shows the log up to `shown`, and keeps it for later facts.
     pub fn notice_shown(&self, destination: &Destination, event: i64, posted: &Posted, shown: i64) -> Result<()> {
-        let sql = "UPDATE notices SET posted = ?, shown = ?, problem = NULL WHERE destination = ? AND event = ?";
-        self.run(sql, params![Json(posted), shown, Json(destination), event])
-            .map(drop)
+        let sql = "UPDATE notices SET posted = :posted, shown = :shown, problem = NULL WHERE destination = :destination AND event = :event";
+        self.run(
+            sql,
+            named_params! {
+                ":posted": Json(posted),
+                ":shown": shown,
+                ":destination": Json(destination),
+                ":event": event,
+            },
+        )
+        .map(drop)
     }
 
     pub fn close_notice(&self, destination: &Destination, event: i64) -> Result<()> {
-        let sql = "DELETE FROM notices WHERE destination = ? AND event = ?";
-        self.run(sql, params![Json(destination), event]).map(drop)
+        let sql = "DELETE FROM notices WHERE destination = :destination AND event = :event";
+        self.run(
+            sql,
+            named_params! { ":destination": Json(destination), ":event": event },
+        )
+        .map(drop)
     }
 
     pub fn note_notice_problem(&self, destination: &Destination, event: i64, problem: &str) -> Result<()> {
-        let sql = "UPDATE notices SET problem = ?1 WHERE destination = ?2 AND event = ?3 AND problem IS NOT ?1";
-        self.run(sql, params![problem, Json(destination), event]).map(drop)
+        let sql = "UPDATE notices SET problem = :problem WHERE destination = :destination AND event = :event AND problem IS NOT :problem";
+        self.run(
+            sql,
+            named_params! { ":problem": problem, ":destination": Json(destination), ":event": event },
+        )
+        .map(drop)
     }
 
     /// Stops keeping the messages posted for notices from before `instant`.
     pub fn forget_posted_notices(&self, instant: Millis) -> Result<()> {
         self.run(
-            "DELETE FROM notices WHERE posted IS NOT NULL AND queued_at < ?",
-            [instant],
+            "DELETE FROM notices WHERE posted IS NOT NULL AND queued_at < :instant",
+            named_params! { ":instant": instant },
         )
         .map(drop)
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use rusqlite::params;
+use rusqlite::named_params;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{BoardId, ChatId, Result};
@@ -35,8 +35,8 @@ pub struct Posted {
 impl Tx<'_> {
     /// The end of the event log when the config first bound `channel` to `board`.
     pub fn configured_since(&self, channel: &ChatId, board: &BoardId) -> Result<Option<i64>> {
-        let sql = "SELECT after_event FROM configured_channels WHERE channel = ? AND board = ?";
-        self.number(sql, params![channel, board])
+        let sql = "SELECT after_event FROM configured_channels WHERE channel = :channel AND board = :board";
+        self.number(sql, named_params! { ":channel": channel, ":board": board })
     }
 }
 
@@ -46,12 +46,15 @@ impl WriteTx<'_> {
         let sql = "SELECT channel, board FROM configured_channels";
         let known: Vec<(ChatId, BoardId)> = self.all(sql, [], |columns| Ok((columns.next()?, columns.next()?)))?;
         for (channel, _) in known.iter().filter(|binding| !channels.contains(binding)) {
-            self.run("DELETE FROM configured_channels WHERE channel = ?", [channel])?;
+            self.run(
+                "DELETE FROM configured_channels WHERE channel = :channel",
+                named_params! { ":channel": channel },
+            )?;
         }
         for (channel, board) in channels {
             self.run(
-                "INSERT OR IGNORE INTO configured_channels VALUES (?, ?, ?)",
-                params![channel, board, after_event],
+                "INSERT OR IGNORE INTO configured_channels VALUES (:channel, :board, :after_event)",
+                named_params! { ":channel": channel, ":board": board, ":after_event": after_event },
             )?;
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! The filters of a list, kept under a short key for paging buttons that cannot hold them.
 
 use ring::digest::{SHA256, digest};
-use rusqlite::params;
+use rusqlite::named_params;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -14,9 +14,11 @@ const KEY_BYTES: usize = 12;
 
 impl Tx<'_> {
     pub fn saved_filters<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        self.one("SELECT filters FROM saved_filters WHERE key = ?", [key], |columns| {
-            columns.json()
-        })
+        self.one(
+            "SELECT filters FROM saved_filters WHERE key = :key",
+            named_params! { ":key": key },
+            |columns| columns.json(),
+        )
     }
 }
 
@@ -27,7 +29,10 @@ impl Store {
         let key = hex::encode(&digest(&SHA256, filters.as_bytes()).as_ref()[..KEY_BYTES]);
         if self
             .read(grant, |tx| {
-                tx.number("SELECT row FROM saved_filters WHERE key = ?", [&key])
+                tx.number(
+                    "SELECT row FROM saved_filters WHERE key = :key",
+                    named_params! { ":key": &key },
+                )
             })?
             .is_some()
         {
@@ -35,12 +40,12 @@ impl Store {
         }
         self.write_for_reader(grant, move |tx| {
             tx.run(
-                "INSERT OR IGNORE INTO saved_filters (key, filters) VALUES (?, ?)",
-                params![key, filters],
+                "INSERT OR IGNORE INTO saved_filters (key, filters) VALUES (:key, :filters)",
+                named_params! { ":key": key, ":filters": filters },
             )?;
             tx.run(
-                "DELETE FROM saved_filters WHERE row <= (SELECT max(row) FROM saved_filters) - ?",
-                [KEPT],
+                "DELETE FROM saved_filters WHERE row <= (SELECT max(row) FROM saved_filters) - :kept",
+                named_params! { ":kept": KEPT },
             )?;
             Ok(key)
         })

@@ -1,6 +1,6 @@
 //! The thread that a card has in each channel, kept so that its next attempt reports in the same one.
 
-use rusqlite::params;
+use rusqlite::named_params;
 
 use super::places::Posted;
 use crate::model::{Access, Card, CardId, ChatId, Result};
@@ -8,8 +8,12 @@ use crate::store::engine::{Json, Tx, WriteTx};
 
 impl Tx<'_> {
     pub fn thread_of(&self, card: &Card, channel: &ChatId) -> Result<Option<ChatId>> {
-        let sql = "SELECT thread FROM card_threads WHERE card = ? AND channel = ?";
-        self.one(sql, params![card.row, channel], |columns| columns.next())
+        let sql = "SELECT thread FROM card_threads WHERE card = :card AND channel = :channel";
+        self.one(
+            sql,
+            named_params! { ":card": card.row, ":channel": channel },
+            |columns| columns.next(),
+        )
     }
 
     /// The progress messages that still say that their card is running.
@@ -22,21 +26,32 @@ impl Tx<'_> {
 
 impl WriteTx<'_> {
     pub fn open_progress_in(&self, card: &Card, channel: &ChatId, progress: &Posted) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO card_threads VALUES (?, ?, ?, ?)";
-        self.run(sql, params![card.row, channel, progress.channel, Json(progress)])
-            .map(drop)
+        let sql = "INSERT OR REPLACE INTO card_threads VALUES (:card, :channel, :thread, :progress)";
+        self.run(
+            sql,
+            named_params! {
+                ":card": card.row,
+                ":channel": channel,
+                ":thread": progress.channel,
+                ":progress": Json(progress),
+            },
+        )
+        .map(drop)
     }
 
     pub fn close_progress(&self, progress: &Posted) -> Result<()> {
         self.run(
-            "UPDATE card_threads SET progress = NULL WHERE progress = ?",
-            [Json(progress)],
+            "UPDATE card_threads SET progress = NULL WHERE progress = :progress",
+            named_params! { ":progress": Json(progress) },
         )
         .map(drop)
     }
 
     /// Returns whether this is the first time.
     pub fn mark_threadless(&self, channel: &ChatId) -> Result<bool> {
-        Ok(self.run("INSERT OR IGNORE INTO threadless_channels VALUES (?)", [channel])? > 0)
+        Ok(self.run(
+            "INSERT OR IGNORE INTO threadless_channels VALUES (:channel)",
+            named_params! { ":channel": channel },
+        )? > 0)
     }
 }

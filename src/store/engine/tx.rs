@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 use std::ops::Deref;
 
-use rusqlite::{Connection, OptionalExtension, Params};
+use rusqlite::{CachedStatement, Connection, OptionalExtension, ToSql, named_params};
 
 use super::columns::Columns;
 use crate::auth::{Grant, Reach};
 use crate::model::{Access, BoardId, Card, Claim, Error, KeyHash, Millis, Result};
+
+/// A parameter's name and its value, as `named_params!` writes them.
+type Param<'a> = (&'a str, &'a dyn ToSql);
 
 pub struct Tx<'a> {
     pub(crate) connection: &'a Connection,
@@ -65,47 +68,55 @@ impl<'a> Tx<'a> {
         }
     }
 
-    pub(crate) fn one<T>(
+    /// Fails if `params` leaves a parameter out, because SQLite would silently bind it to null.
+    fn prepare(&self, sql: &str, params: &[Param]) -> Result<CachedStatement<'a>> {
+        let statement = self.connection.prepare_cached(sql)?;
+        match statement.parameter_count() {
+            wanted if wanted == params.len() => Ok(statement),
+            wanted => Err(rusqlite::Error::InvalidParameterCount(params.len(), wanted).into()),
+        }
+    }
+
+    pub(crate) fn one<'p, T>(
         &self,
         sql: &str,
-        params: impl Params,
+        params: impl AsRef<[Param<'p>]>,
         read: impl FnOnce(&mut Columns) -> rusqlite::Result<T>,
     ) -> Result<Option<T>> {
         Ok(self
-            .connection
-            .prepare_cached(sql)?
-            .query_row(params, |row| read(&mut Columns::new(row)))
+            .prepare(sql, params.as_ref())?
+            .query_row(params.as_ref(), |row| read(&mut Columns::new(row)))
             .optional()?)
     }
 
-    pub(crate) fn all<T>(
+    pub(crate) fn all<'p, T>(
         &self,
         sql: &str,
-        params: impl Params,
+        params: impl AsRef<[Param<'p>]>,
         mut read: impl FnMut(&mut Columns) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        let mut statement = self.connection.prepare_cached(sql)?;
-        let rows = statement.query_map(params, |row| read(&mut Columns::new(row)))?;
+        let mut statement = self.prepare(sql, params.as_ref())?;
+        let rows = statement.query_map(params.as_ref(), |row| read(&mut Columns::new(row)))?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)
     }
 
     /// As [`Self::all`], for more rows than should be held at once.
-    pub(crate) fn each<T, E: From<Error>>(
+    pub(crate) fn each<'p, T, E: From<Error>>(
         &self,
         sql: &str,
-        params: impl Params,
+        params: impl AsRef<[Param<'p>]>,
         mut read: impl FnMut(&mut Columns) -> rusqlite::Result<T>,
         mut visit: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut statement = self.connection.prepare_cached(sql).map_err(Error::from)?;
+        let mut statement = self.prepare(sql, params.as_ref())?;
         let mut rows = statement
-            .query_map(params, |row| read(&mut Columns::new(row)))
+            .query_map(params.as_ref(), |row| read(&mut Columns::new(row)))
             .map_err(Error::from)?;
         rows.try_for_each(|row| visit(row.map_err(Error::from)?))
     }
 
     /// The first column of the first row, unless there is none or it is null.
-    pub(crate) fn number(&self, sql: &str, params: impl Params) -> Result<Option<i64>> {
+    pub(crate) fn number<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<Option<i64>> {
         Ok(self.one(sql, params, |columns| columns.next())?.flatten())
     }
 }
@@ -116,8 +127,8 @@ impl<'a> WriteTx<'a> {
     }
 
     /// The number of rows changed.
-    pub(crate) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+    pub(crate) fn run<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<usize> {
+        Ok(self.prepare(sql, params.as_ref())?.execute(params.as_ref())?)
     }
 }
 
@@ -132,8 +143,8 @@ impl<'a> Deref for WriteTx<'a> {
 /// The row of the card that a generated key claims now, and the claim's owner.
 fn live_claim_of(tx: &Tx, key: &KeyHash) -> Result<(i64, String)> {
     let sql = "SELECT row, claim FROM claim_keys JOIN cards ON row = card
-               WHERE hash = ? AND generated AND claim IS NOT NULL AND archived_at IS NULL";
-    match tx.one(sql, [&key.0[..]], |columns| {
+               WHERE hash = :hash AND generated AND claim IS NOT NULL AND archived_at IS NULL";
+    match tx.one(sql, named_params! { ":hash": &key.0[..] }, |columns| {
         Ok((columns.next()?, columns.json::<Claim>()?))
     })? {
         Some((row, claim)) if claim.is_live(tx.now()) => Ok((row, claim.owner_id)),

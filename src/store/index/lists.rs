@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use rusqlite::params;
+use rusqlite::named_params;
 
 use super::filter::{Assignee, Filter, Tag};
 use crate::model::{BoardId, Card, Counts, Priority, ProtocolState, Result, Status};
@@ -122,13 +122,13 @@ impl Tx<'_> {
         };
         let mut groups = match self.grant().scope(filter.board.as_ref())? {
             Some(board) => self.all(
-                "SELECT board, lane, cards FROM shelf_counts WHERE facet = ? AND board = ?",
-                params![filter.facet(), board],
+                "SELECT board, lane, cards FROM shelf_counts WHERE facet = :facet AND board = :board",
+                named_params! { ":facet": filter.facet(), ":board": board },
                 read,
             ),
             None => self.all(
-                "SELECT board, lane, cards FROM shelf_counts WHERE facet = ?",
-                [filter.facet()],
+                "SELECT board, lane, cards FROM shelf_counts WHERE facet = :facet",
+                named_params! { ":facet": filter.facet() },
                 read,
             ),
         }?;
@@ -154,11 +154,15 @@ impl Tx<'_> {
     /// How many of each assignee's cards pass the board, status, priority and archive parts of `filter`.
     pub fn counts_by_assignee(&self, filter: &Filter) -> Result<BTreeMap<Assignee, u64>> {
         let sql = "SELECT substr(facet, 2), lane, cards FROM shelf_counts
-                   WHERE facet >= '@' AND facet < 'A' AND (?1 IS NULL OR board = ?1) AND lane >> 2 & 15 BETWEEN ?2 AND ?3";
+                   WHERE facet >= '@' AND facet < 'A' AND (:board IS NULL OR board = :board) AND lane >> 2 & 15 BETWEEN :first AND :last";
         let (first, last) = filter
             .status
             .map_or((Status::Triage, Status::Done), |status| (status, status));
-        let values = params![self.grant().scope(filter.board.as_ref())?, first as u8, last as u8];
+        let values = named_params! {
+            ":board": self.grant().scope(filter.board.as_ref())?,
+            ":first": first as u8,
+            ":last": last as u8,
+        };
         let groups = self.all(sql, values, |columns| {
             Ok((
                 columns.next::<String>()?,
@@ -182,8 +186,11 @@ impl Tx<'_> {
     pub fn last_position(&self, board: &BoardId, status: Status) -> Result<Option<i64>> {
         let sql = "SELECT max((SELECT max(position) FROM shelves AS s
                                WHERE s.facet = c.facet AND s.board = c.board AND s.lane = c.lane))
-                   FROM shelf_counts AS c WHERE facet = ? AND board = ? AND lane >> 2 & 15 = ?";
-        self.number(sql, params![EVERY_CARD, board, status as u8])
+                   FROM shelf_counts AS c WHERE facet = :facet AND board = :board AND lane >> 2 & 15 = :status";
+        self.number(
+            sql,
+            named_params! { ":facet": EVERY_CARD, ":board": board, ":status": status as u8 },
+        )
     }
 }
 
@@ -211,20 +218,20 @@ impl WriteTx<'_> {
     }
 
     fn add_to_group(&self, card: &Card, facet: &str, count: bool) -> Result<()> {
-        let key = params![
-            facet,
-            card.board,
-            Lane::of(card).number(),
-            card.position,
-            card.created_at,
-            card.row
-        ];
+        let key = named_params! {
+            ":facet": facet,
+            ":board": card.board,
+            ":lane": Lane::of(card).number(),
+            ":position": card.position,
+            ":created_at": card.created_at,
+            ":card": card.row,
+        };
         self.run(
-            "INSERT INTO shelves (facet, board, lane, position, created_at, card) VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT INTO shelves (facet, board, lane, position, created_at, card) VALUES (:facet, :board, :lane, :position, :created_at, :card)",
             key,
         )?;
         if count {
-            let sql = "INSERT INTO shelf_counts (facet, board, lane, cards) VALUES (?, ?, ?, 1)
+            let sql = "INSERT INTO shelf_counts (facet, board, lane, cards) VALUES (:facet, :board, :lane, 1)
                        ON CONFLICT DO UPDATE SET cards = cards + 1";
             self.run(sql, &key[..3])?;
         }
@@ -232,23 +239,22 @@ impl WriteTx<'_> {
     }
 
     fn remove_from_group(&self, card: &Card, facet: &str, count: bool) -> Result<()> {
-        let key = params![
-            facet,
-            card.board,
-            Lane::of(card).number(),
-            card.position,
-            card.created_at,
-            card.row
-        ];
+        let key = named_params! {
+            ":facet": facet,
+            ":board": card.board,
+            ":lane": Lane::of(card).number(),
+            ":position": card.position,
+            ":created_at": card.created_at,
+            ":card": card.row,
+        };
         self.run(
-            "DELETE FROM shelves WHERE (facet, board, lane, position, created_at, card) = (?, ?, ?, ?, ?, ?)",
+            "DELETE FROM shelves WHERE (facet, board, lane, position, created_at, card) = (:facet, :board, :lane, :position, :created_at, :card)",
             key,
         )?;
-        let one_fewer =
-            "UPDATE shelf_counts SET cards = cards - 1 WHERE (facet, board, lane) = (?, ?, ?) AND cards > 1";
+        let one_fewer = "UPDATE shelf_counts SET cards = cards - 1 WHERE (facet, board, lane) = (:facet, :board, :lane) AND cards > 1";
         if count && self.run(one_fewer, &key[..3])? == 0 {
             self.run(
-                "DELETE FROM shelf_counts WHERE (facet, board, lane) = (?, ?, ?)",
+                "DELETE FROM shelf_counts WHERE (facet, board, lane) = (:facet, :board, :lane)",
                 &key[..3],
             )?;
         }

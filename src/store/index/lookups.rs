@@ -1,6 +1,6 @@
 //! Finding cards by something other than their whole id. Each lookup has an index of its own.
 
-use rusqlite::params;
+use rusqlite::named_params;
 
 use super::pages::Total;
 use crate::model::{BoardId, Card, Error, Millis, Result, Summary, shorten};
@@ -43,13 +43,13 @@ impl Tx<'_> {
         let (end, limit) = (format!("{prefix}{}", char::MAX), limit as i64);
         match self.grant().scope(None)? {
             Some(board) => self.all(
-                "SELECT row FROM cards WHERE board = ? AND id >= ? AND id < ? ORDER BY id LIMIT ?",
-                params![board, prefix, end, limit],
+                "SELECT row FROM cards WHERE board = :board AND id >= :prefix AND id < :end ORDER BY id LIMIT :limit",
+                named_params! { ":board": board, ":prefix": prefix, ":end": end, ":limit": limit },
                 |columns| columns.next(),
             ),
             None => self.all(
-                "SELECT row FROM cards WHERE id >= ? AND id < ? ORDER BY id LIMIT ?",
-                params![prefix, end, limit],
+                "SELECT row FROM cards WHERE id >= :prefix AND id < :end ORDER BY id LIMIT :limit",
+                named_params! { ":prefix": prefix, ":end": end, ":limit": limit },
                 |columns| columns.next(),
             ),
         }
@@ -57,20 +57,24 @@ impl Tx<'_> {
 
     pub fn card_by_idempotency_key(&self, key: &str, board: &BoardId, tenant: Option<&str>) -> Result<Option<Card>> {
         let sql = select_card!(
-            "INDEXED BY cards_by_idempotency_key WHERE idempotency_key = ? AND board = ? AND tenant IS ? LIMIT 1"
+            "INDEXED BY cards_by_idempotency_key WHERE idempotency_key = :key AND board = :board AND tenant IS :tenant LIMIT 1"
         );
-        self.if_reached(self.one(sql, params![key, board, tenant], read_card)?)
+        self.if_reached(self.one(
+            sql,
+            named_params! { ":key": key, ":board": board, ":tenant": tenant },
+            read_card,
+        )?)
     }
 
     /// The card linked to a session: the last changed, and an archived one only if there is no other.
     pub fn card_by_session(&self, session_key: &str) -> Result<Option<Card>> {
-        let sql = select_card!("WHERE session = ? ORDER BY archived_at IS NOT NULL, updated_at DESC LIMIT 1");
-        self.if_reached(self.one(sql, [session_key], read_card)?)
+        let sql = select_card!("WHERE session = :session ORDER BY archived_at IS NOT NULL, updated_at DESC LIMIT 1");
+        self.if_reached(self.one(sql, named_params! { ":session": session_key }, read_card)?)
     }
 
     pub fn cards_of_task(&self, task_id: &str) -> Result<Vec<Card>> {
         self.linked(
-            select_card!("INDEXED BY cards_by_task WHERE task_id = ? ORDER BY updated_at DESC LIMIT ?"),
+            select_card!("INDEXED BY cards_by_task WHERE task_id = :name ORDER BY updated_at DESC LIMIT :limit"),
             task_id,
         )
     }
@@ -78,21 +82,21 @@ impl Tx<'_> {
     pub fn cards_of_run(&self, run_id: &str) -> Result<Vec<Card>> {
         let sql = select_card!(
             "INDEXED BY cards_by_run
-             WHERE coalesce(run_id, execution ->> 'runId') = ? AND (run_id IS NOT NULL OR execution IS NOT NULL)
-             ORDER BY updated_at DESC LIMIT ?"
+             WHERE coalesce(run_id, execution ->> 'runId') = :name AND (run_id IS NOT NULL OR execution IS NOT NULL)
+             ORDER BY updated_at DESC LIMIT :limit"
         );
         self.linked(sql, run_id)
     }
 
     pub fn cards_of_session(&self, key: &str) -> Result<Vec<Card>> {
         self.linked(
-            select_card!("INDEXED BY cards_by_session WHERE session = ? ORDER BY updated_at DESC LIMIT ?"),
+            select_card!("INDEXED BY cards_by_session WHERE session = :name ORDER BY updated_at DESC LIMIT :limit"),
             key,
         )
     }
 
     fn linked(&self, sql: &str, name: &str) -> Result<Vec<Card>> {
-        let mut cards = self.all(sql, params![name, MOST_LINKED], read_card)?;
+        let mut cards = self.all(sql, named_params! { ":name": name, ":limit": MOST_LINKED }, read_card)?;
         cards.retain(|card| self.grant().sees(&card.board));
         Ok(cards)
     }
@@ -100,26 +104,35 @@ impl Tx<'_> {
     /// Up to `limit` cards of `board` that a dispatch pass has something to do for.
     pub fn due_cards(&self, board: &BoardId, limit: usize) -> Result<Vec<Card>> {
         self.grant().scope(Some(board))?;
-        let sql = select_card!("WHERE board = ? AND due_at <= ? ORDER BY due_at LIMIT ?");
-        self.all(sql, params![board, self.now(), limit as i64], read_card)
+        let sql = select_card!("WHERE board = :board AND due_at <= :now ORDER BY due_at LIMIT :limit");
+        self.all(
+            sql,
+            named_params! { ":board": board, ":now": self.now(), ":limit": limit as i64 },
+            read_card,
+        )
     }
 
     /// When a pass next has something to do on `board`. It may be in the past.
     pub fn next_due_at(&self, board: &BoardId) -> Result<Option<Millis>> {
         self.grant().scope(Some(board))?;
         self.number(
-            "SELECT due_at FROM cards WHERE board = ? AND due_at IS NOT NULL ORDER BY due_at LIMIT 1",
-            [board],
+            "SELECT due_at FROM cards WHERE board = :board AND due_at IS NOT NULL ORDER BY due_at LIMIT 1",
+            named_params! { ":board": board },
         )
     }
 
     /// Up to `limit` cards of `board` that have findings now, those that arose with the passing of time first.
     pub fn cards_with_findings(&self, board: &BoardId, limit: usize) -> Result<Vec<Card>> {
         self.grant().scope(Some(board))?;
-        let sql = select_card!("WHERE board = ? AND finding_at <= ? ORDER BY finding_at DESC, row DESC LIMIT ?");
+        let sql =
+            select_card!("WHERE board = :board AND finding_at <= :now ORDER BY finding_at DESC, row DESC LIMIT :limit");
         self.all(
             sql,
-            params![board, self.now(), i64::try_from(limit).unwrap_or(i64::MAX)],
+            named_params! {
+                ":board": board,
+                ":now": self.now(),
+                ":limit": i64::try_from(limit).unwrap_or(i64::MAX),
+            },
             read_card,
         )
     }
@@ -127,9 +140,13 @@ impl Tx<'_> {
     /// How many cards of `board` have findings now, counting no further than `limit`.
     pub fn count_with_findings(&self, board: &BoardId, limit: u32) -> Result<Total> {
         self.grant().scope(Some(board))?;
-        let sql = "SELECT count(*) FROM (SELECT 1 FROM cards WHERE board = ? AND finding_at <= ? LIMIT ? + 1)";
+        let sql =
+            "SELECT count(*) FROM (SELECT 1 FROM cards WHERE board = :board AND finding_at <= :now LIMIT :limit + 1)";
         let count = self
-            .number(sql, params![board, self.now(), limit])?
+            .number(
+                sql,
+                named_params! { ":board": board, ":now": self.now(), ":limit": limit },
+            )?
             .unwrap_or(0)
             .unsigned_abs();
         Ok(Total {
@@ -141,8 +158,9 @@ impl Tx<'_> {
     /// The cards of `board` that hold findings from an earlier refresh. This reads the whole board.
     pub fn cards_with_stored_findings(&self, board: &BoardId) -> Result<Vec<Card>> {
         self.grant().scope(Some(board))?;
-        let sql = select_card!("INDEXED BY cards_with_stored_findings WHERE board = ? AND diagnostics IS NOT NULL");
-        self.all(sql, [board], read_card)
+        let sql =
+            select_card!("INDEXED BY cards_with_stored_findings WHERE board = :board AND diagnostics IS NOT NULL");
+        self.all(sql, named_params! { ":board": board }, read_card)
     }
 
     /// What the agent of `card` last finished on the same board, newest first. A worker is shown none.
@@ -151,9 +169,13 @@ impl Tx<'_> {
             return Ok(Vec::new());
         }
         let sql = select_card!(
-            "INDEXED BY cards_done_by_agent WHERE agent_id = ? AND board = ? AND status = 'done' AND row <> ?
-             ORDER BY updated_at DESC LIMIT ?"
+            "INDEXED BY cards_done_by_agent WHERE agent_id = :agent AND board = :board AND status = 'done' AND row <> :card
+             ORDER BY updated_at DESC LIMIT :limit"
         );
-        self.all(sql, params![card.agent_id, card.board, card.row, limit], read_card)
+        self.all(
+            sql,
+            named_params! { ":agent": card.agent_id, ":board": card.board, ":card": card.row, ":limit": limit },
+            read_card,
+        )
     }
 }

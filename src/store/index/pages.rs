@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use rusqlite::params;
+use rusqlite::named_params;
 
 use super::filter::Filter;
 use super::lists::{Group, Lane};
@@ -223,13 +223,13 @@ impl Tx<'_> {
         let backward = cursor.is_some_and(|cursor| cursor.backward);
         let (sql, edge) = if backward {
             let sql = "SELECT position, created_at, card FROM shelves
-                       WHERE facet = ? AND board = ? AND lane = ? AND (position, created_at, card) < (?, ?, ?)
-                       ORDER BY position DESC, created_at DESC, card DESC LIMIT ?";
+                       WHERE facet = :facet AND board = :board AND lane = :lane AND (position, created_at, card) < (:position, :created_at, :card)
+                       ORDER BY position DESC, created_at DESC, card DESC LIMIT :limit";
             (sql, i64::MAX)
         } else {
             let sql = "SELECT position, created_at, card FROM shelves
-                       WHERE facet = ? AND board = ? AND lane = ? AND (position, created_at, card) > (?, ?, ?)
-                       ORDER BY position, created_at, card LIMIT ?";
+                       WHERE facet = :facet AND board = :board AND lane = :lane AND (position, created_at, card) > (:position, :created_at, :card)
+                       ORDER BY position, created_at, card LIMIT :limit";
             (sql, i64::MIN)
         };
         let toward = |ordering: std::cmp::Ordering| if backward { ordering.reverse() } else { ordering };
@@ -249,15 +249,15 @@ impl Tx<'_> {
             });
             for (_, Group { board, lane, .. }) in group {
                 let room = (wanted - settled) as i64;
-                let values = params![
-                    facet,
-                    board,
-                    lane.number(),
-                    start.position,
-                    start.created_at,
-                    start.row,
-                    room
-                ];
+                let values = named_params! {
+                    ":facet": facet,
+                    ":board": board,
+                    ":lane": lane.number(),
+                    ":position": start.position,
+                    ":created_at": start.created_at,
+                    ":card": start.row,
+                    ":limit": room,
+                };
                 keys.extend(self.all(sql, values, |columns| {
                     Ok(Key {
                         rank,

@@ -1,5 +1,7 @@
 //! Telling which cards have changed without reading them.
 
+use rusqlite::named_params;
+
 use super::filter::Filter;
 use super::pages::Order;
 use crate::model::{Card, Result};
@@ -21,11 +23,11 @@ impl Tx<'_> {
         order: Order,
         mut visit: impl FnMut(Revision) -> Result<()>,
     ) -> Result<()> {
-        let sql = "SELECT concat_ws(' ', id, updated_at, position, tally, diagnostics) FROM cards WHERE row = ?";
+        let sql = "SELECT concat_ws(' ', id, updated_at, position, tally, diagnostics) FROM cards WHERE row = :row";
         self.each_row(filter, order, |row| {
             visit(Revision {
                 row,
-                mark: self.one(sql, [row], |columns| columns.next())?,
+                mark: self.one(sql, named_params! { ":row": row }, |columns| columns.next())?,
             })
         })
     }

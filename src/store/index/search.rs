@@ -7,7 +7,7 @@
 use std::cell::LazyCell;
 
 use ring::digest::{SHA256, digest};
-use rusqlite::params;
+use rusqlite::named_params;
 
 use super::filter::Filter;
 use super::lists::{EVERY_CARD, Lane, facets_of};
@@ -192,14 +192,14 @@ impl Tx<'_> {
 
         let (unindexed_sql, indexed_sql) = if backward {
             (
-                "SELECT row FROM cards WHERE row > ?1 AND row < ?2 ORDER BY row",
-                "SELECT ?4 - rowid FROM search WHERE rowid < ?4 - ?1 AND rowid > ?4 - ?2 AND search MATCH ?3
+                "SELECT row FROM cards WHERE row > :low AND row < :high ORDER BY row",
+                "SELECT :mirror - rowid FROM search WHERE rowid < :mirror - :low AND rowid > :mirror - :high AND search MATCH :expression
                  ORDER BY rowid DESC",
             )
         } else {
             (
-                "SELECT row FROM cards WHERE row > ?1 AND row < ?2 ORDER BY row DESC",
-                "SELECT ?4 - rowid FROM search WHERE rowid < ?4 - ?1 AND rowid > ?4 - ?2 AND search MATCH ?3
+                "SELECT row FROM cards WHERE row > :low AND row < :high ORDER BY row DESC",
+                "SELECT :mirror - rowid FROM search WHERE rowid < :mirror - :low AND rowid > :mirror - :high AND search MATCH :expression
                  ORDER BY rowid",
             )
         };
@@ -217,7 +217,7 @@ impl Tx<'_> {
             .filter(|&(_, low, high)| low.saturating_add(1) < high)
         {
             let mut statement = self.connection.prepare_cached(sql)?;
-            let values = params![low, high, expression, MIRROR];
+            let values = named_params! { ":low": low, ":high": high, ":expression": expression, ":mirror": MIRROR };
             let values = &values[..statement.parameter_count()];
             for row in statement.query_map(values, |row| row.get(0))? {
                 let row = row?;
@@ -255,8 +255,8 @@ impl Tx<'_> {
 
     fn key_if_matching(&self, query: &Query, row: i64) -> Result<Option<Key>> {
         let sql = "SELECT archived_at IS NOT NULL, status, priority, position, created_at, title, notes
-                   FROM cards WHERE row = ?1 AND (?2 IS NULL OR board = ?2)";
-        let key = self.one(sql, params![row, query.board], |columns| {
+                   FROM cards WHERE row = :row AND (:board IS NULL OR board = :board)";
+        let key = self.one(sql, named_params! { ":row": row, ":board": query.board }, |columns| {
             let lane = Lane {
                 archived: columns.next()?,
                 status: columns.next()?,
@@ -301,7 +301,10 @@ impl WriteTx<'_> {
             self.index_rows(card.row - 1, card.row)?;
         } else if card.row - indexed >= INDEX_BATCH {
             self.index_rows(indexed, card.row)?;
-            self.run("UPDATE counters SET value = ? WHERE name = 'searchable'", [card.row])?;
+            self.run(
+                "UPDATE counters SET value = :row WHERE name = 'searchable'",
+                named_params! { ":row": card.row },
+            )?;
         }
         Ok(())
     }
@@ -311,31 +314,34 @@ impl WriteTx<'_> {
         let last = self.number("SELECT max(row) FROM cards", [])?.unwrap_or(0);
         self.index_rows(self.last_indexed_row()?.min(row), last)?;
         self.run(
-            "UPDATE counters SET value = max(value, ?) WHERE name = 'searchable'",
-            [last],
+            "UPDATE counters SET value = max(value, :last) WHERE name = 'searchable'",
+            named_params! { ":last": last },
         )
         .map(drop)
     }
 
     pub(crate) fn unindex_text(&self, card: &Card) -> Result<()> {
-        self.run("DELETE FROM search WHERE rowid = ?", [MIRROR - card.row])
-            .map(drop)
+        self.run(
+            "DELETE FROM search WHERE rowid = :rowid",
+            named_params! { ":rowid": MIRROR - card.row },
+        )
+        .map(drop)
     }
 
     fn index_rows(&self, after: i64, last: i64) -> Result<()> {
         let sql = "SELECT row, board, title || char(10) || coalesce(notes, '') FROM cards
-                   WHERE row > ? AND row <= ? ORDER BY row DESC";
+                   WHERE row > :after AND row <= :last ORDER BY row DESC";
         let read = |columns: &mut Columns| Ok((columns.next()?, columns.next()?, columns.next()?));
         self.each(
             sql,
-            [after, last],
+            named_params! { ":after": after, ":last": last },
             read,
             |(row, board, text): (i64, BoardId, String)| {
                 // The tokenizer would stop at a NUL.
                 let text = format!("{}\n{}", board_trigram(&board), fold(&text).replace('\0', " "));
                 self.run(
-                    "INSERT INTO search (rowid, text) VALUES (?, ?)",
-                    params![MIRROR - row, text],
+                    "INSERT INTO search (rowid, text) VALUES (:rowid, :text)",
+                    named_params! { ":rowid": MIRROR - row, ":text": text },
                 )
                 .map(drop)
             },

@@ -1,5 +1,7 @@
 //! Reading all that the file holds, a row at a time, for an export. The order is the same in a file made from it.
 
+use rusqlite::named_params;
+
 use crate::model::{Access, Attachment, Board, BoardId, Card, Error, List, Result};
 use crate::store::cards::{read_card, select_card};
 use crate::store::engine::Tx;
@@ -18,10 +20,10 @@ impl Tx<'_> {
     ) -> Result<(), E> {
         self.require_every_board()?;
         let sql = "SELECT body, (SELECT content FROM attachment_contents AS c WHERE c.id = e.id AND c.card = e.card)
-                   FROM entries AS e WHERE list = ? ORDER BY card, list, ordinal";
+                   FROM entries AS e WHERE list = :list ORDER BY card, list, ordinal";
         self.each(
             sql,
-            [List::Attachments],
+            named_params! { ":list": List::Attachments },
             |columns| Ok((columns.json()?, columns.next()?)),
             visit,
         )

@@ -2,7 +2,7 @@
 //!
 //! Each row is written once. What is cheaper to do for all cards together waits for [`BulkWriter::finish`].
 
-use rusqlite::params;
+use rusqlite::named_params;
 
 use super::relinking::Relinked;
 use crate::model::{
@@ -28,7 +28,10 @@ impl Tx<'_> {
     pub fn is_held_by_import(&self, board: &BoardId) -> Result<bool> {
         self.grant().scope(Some(board))?;
         Ok(self
-            .number("SELECT 1 FROM import_holds WHERE board = ?", [board])?
+            .number(
+                "SELECT 1 FROM import_holds WHERE board = :board",
+                named_params! { ":board": board },
+            )?
             .is_some())
     }
 }
@@ -59,14 +62,15 @@ impl<'a> BulkWriter<'a> {
     }
 
     pub fn was_deleted(&self, id: &CardId) -> Result<bool> {
-        let sql = "SELECT 1 FROM events INDEXED BY deletions WHERE card IS NULL AND detail = ?";
-        Ok(self.tx.number(sql, [id])?.is_some())
+        let sql = "SELECT 1 FROM events INDEXED BY deletions WHERE card IS NULL AND detail = :id";
+        Ok(self.tx.number(sql, named_params! { ":id": id })?.is_some())
     }
 
     /// The id of the card's last event that happened here.
     pub fn last_local_event(&self, card: &Card) -> Result<Option<String>> {
-        let sql = "SELECT id FROM events WHERE card = ? AND NOT imported ORDER BY sequence DESC LIMIT 1";
-        self.tx.one(sql, [card.row], |columns| columns.next())
+        let sql = "SELECT id FROM events WHERE card = :card AND NOT imported ORDER BY sequence DESC LIMIT 1";
+        self.tx
+            .one(sql, named_params! { ":card": card.row }, |columns| columns.next())
     }
 
     /// Stores a card that is not here yet. Its notifications must have distinct ids.
@@ -119,20 +123,31 @@ impl<'a> BulkWriter<'a> {
             } as u32;
         }
         for link in links(LinkType::Parent) {
-            let done = "SELECT 1 FROM cards WHERE id = ? AND status = ?";
+            let done = "SELECT 1 FROM cards WHERE id = :id AND status = :done";
             tally.parents += 1;
-            tally.open_parents += u32::from(self.tx.number(done, params![link.target(), Status::Done])?.is_none());
+            tally.open_parents += u32::from(
+                self.tx
+                    .number(done, named_params! { ":id": link.target(), ":done": Status::Done })?
+                    .is_none(),
+            );
         }
         Ok(tally)
     }
 
     fn add_entries<E: Entry>(&self, card: &Card, entries: &[E]) -> Result<()> {
-        let sql = "INSERT INTO entries (card, list, ordinal, id, target, body) VALUES (?, ?, ?, ?, ?, ?)";
+        let sql = "INSERT INTO entries (card, list, ordinal, id, target, body) VALUES (:card, :list, :ordinal, :id, :target, :body)";
         (0_i64..).zip(entries).try_for_each(|(ordinal, entry)| {
             self.tx
                 .run(
                     sql,
-                    params![card.row, E::LIST, ordinal, entry.id(), entry.target(), Json(entry)],
+                    named_params! {
+                        ":card": card.row,
+                        ":list": E::LIST,
+                        ":ordinal": ordinal,
+                        ":id": entry.id(),
+                        ":target": entry.target(),
+                        ":body": Json(entry),
+                    },
                 )
                 .map(drop)
         })
@@ -140,22 +155,31 @@ impl<'a> BulkWriter<'a> {
 
     /// Forgets whom the card waits for, and any key to its claim. Relinking finds its parents again from its links.
     pub fn detach(&self, card: &Card) -> Result<()> {
-        self.tx.run("DELETE FROM claim_keys WHERE card = ?", [card.row])?;
+        self.tx.run(
+            "DELETE FROM claim_keys WHERE card = :card",
+            named_params! { ":card": card.row },
+        )?;
         self.tx
-            .run("DELETE FROM dependencies WHERE child = ?", [card.row])
+            .run(
+                "DELETE FROM dependencies WHERE child = :card",
+                named_params! { ":card": card.row },
+            )
             .map(drop)
     }
 
     pub fn has_attachment_content(&self, id: &str) -> Result<bool> {
         Ok(self
             .tx
-            .number("SELECT 1 FROM attachment_contents WHERE id = ?", [id])?
+            .number(
+                "SELECT 1 FROM attachment_contents WHERE id = :id",
+                named_params! { ":id": id },
+            )?
             .is_some())
     }
 
     /// The attachments of new cards whose bytes never came.
     pub fn each_empty_attachment(&self, mut visit: impl FnMut(Attachment)) -> Result<()> {
-        let sql = "SELECT body FROM entries WHERE card > ? AND list = ?
+        let sql = "SELECT body FROM entries WHERE card > :last_row AND list = :list
                    AND NOT EXISTS (SELECT 1 FROM attachment_contents AS c WHERE c.id = entries.id AND c.card = entries.card)";
         let visit = |attachment| {
             visit(attachment);
@@ -163,7 +187,7 @@ impl<'a> BulkWriter<'a> {
         };
         self.tx.each(
             sql,
-            params![self.last_row, List::Attachments],
+            named_params! { ":last_row": self.last_row, ":list": List::Attachments },
             |columns| columns.json(),
             visit,
         )
@@ -172,8 +196,11 @@ impl<'a> BulkWriter<'a> {
     /// Pauses the board, and keeps automatic passes off it until it is resumed.
     pub fn hold(&self, board: &BoardId) -> Result<()> {
         let paused_before = !self.tx.set_paused(board, true)?;
-        let sql = "INSERT INTO import_holds (board, paused_before) VALUES (?, ?) ON CONFLICT DO NOTHING";
-        self.tx.run(sql, params![board, paused_before]).map(drop)
+        let sql =
+            "INSERT INTO import_holds (board, paused_before) VALUES (:board, :paused_before) ON CONFLICT DO NOTHING";
+        self.tx
+            .run(sql, named_params! { ":board": board, ":paused_before": paused_before })
+            .map(drop)
     }
 
     /// Ties cards to their parents and makes them searchable. It must follow the last card that is stored or changed.

@@ -2,7 +2,7 @@
 //!
 //! Each `restore` adds a record unless there is one in its place already, and says whether it did.
 
-use rusqlite::params;
+use rusqlite::named_params;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -110,13 +110,21 @@ impl Tx<'_> {
 
 impl WriteTx<'_> {
     pub fn restore_follower(&self, card: &Card, person: &ChatId) -> Result<bool> {
-        let sql = "INSERT INTO followers (card, person) VALUES (?, ?) ON CONFLICT DO NOTHING";
-        Ok(self.run(sql, params![card.row, person])? > 0)
+        let sql = "INSERT INTO followers (card, person) VALUES (:card, :person) ON CONFLICT DO NOTHING";
+        Ok(self.run(sql, named_params! { ":card": card.row, ":person": person })? > 0)
     }
 
     pub fn restore_run_output(&self, card: &Card, output: &RunOutput) -> Result<bool> {
-        let sql = "INSERT INTO run_outputs (card, run_id, transcript, diff) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
-        Ok(self.run(sql, params![card.row, output.run_id, output.transcript, output.diff])? > 0)
+        let sql = "INSERT INTO run_outputs (card, run_id, transcript, diff) VALUES (:card, :run_id, :transcript, :diff) ON CONFLICT DO NOTHING";
+        Ok(self.run(
+            sql,
+            named_params! {
+                ":card": card.row,
+                ":run_id": output.run_id,
+                ":transcript": output.transcript,
+                ":diff": output.diff,
+            },
+        )? > 0)
     }
 
     pub fn restore_usage(&self, usage: &Usage) -> Result<bool> {
@@ -129,22 +137,33 @@ impl WriteTx<'_> {
             spent_micro_usd,
             unpriced_runs,
         } = usage;
-        let sql = "INSERT INTO daily_use (day, board, agent, starts, spent, unpriced) VALUES (?, ?, ?, ?, ?, ?)
+        let sql = "INSERT INTO daily_use (day, board, agent, starts, spent, unpriced) VALUES (:day, :board, :agent, :starts, :spent, :unpriced)
                    ON CONFLICT DO NOTHING";
         Ok(self.run(
             sql,
-            params![day, board_id, agent_id, starts, spent_micro_usd, unpriced_runs],
+            named_params! {
+                ":day": day,
+                ":board": board_id,
+                ":agent": agent_id,
+                ":starts": starts,
+                ":spent": spent_micro_usd,
+                ":unpriced": unpriced_runs,
+            },
         )? > 0)
     }
 
     /// Nothing that is in the log by now is news to the channel.
     pub fn restore_binding(&self, binding: &BoundChannel) -> Result<bool> {
         self.grant().require(Access::Owner)?;
-        let sql =
-            "INSERT INTO bindings (channel, board, bound_at, after_event) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO bindings (channel, board, bound_at, after_event) VALUES (:channel, :board, :bound_at, :after_event) ON CONFLICT DO NOTHING";
         Ok(self.run(
             sql,
-            params![binding.channel, binding.board_id, binding.bound_at, self.last_event()?],
+            named_params! {
+                ":channel": binding.channel,
+                ":board": binding.board_id,
+                ":bound_at": binding.bound_at,
+                ":after_event": self.last_event()?,
+            },
         )? > 0)
     }
 }

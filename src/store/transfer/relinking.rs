@@ -2,7 +2,7 @@
 //!
 //! The working set is a temporary table, which SQLite keeps on disk, and each step is linear in the number of links.
 
-use rusqlite::params;
+use rusqlite::named_params;
 
 use crate::model::{Card, CardId, LinkType, List, Result, Status};
 use crate::store::engine::WriteTx;
@@ -24,13 +24,16 @@ impl WriteTx<'_> {
     pub(super) fn relink(&self, last_row: i64, mut report: impl FnMut(Relinked)) -> Result<()> {
         let add = "INSERT OR IGNORE INTO dependencies (child, parent)
                    SELECT card, row FROM entries NOT INDEXED CROSS JOIN cards ON cards.id = target
-                   WHERE list = ? AND body ->> 'type' = ? AND card <> row";
-        self.run(add, params![List::Links, LinkType::Parent.as_str()])?;
+                   WHERE list = :list AND body ->> 'type' = :type AND card <> row";
+        self.run(
+            add,
+            named_params! { ":list": List::Links, ":type": LinkType::Parent.as_str() },
+        )?;
 
         let missing = "SELECT (SELECT id FROM cards WHERE row = card), coalesce(target, '') FROM entries
-                       WHERE card > ? AND list = ? AND body ->> 'type' = ?
+                       WHERE card > :last_row AND list = :list AND body ->> 'type' = :type
                        AND NOT EXISTS (SELECT 1 FROM cards WHERE cards.id = target AND row <> card)";
-        let values = params![last_row, List::Links, LinkType::Parent.as_str()];
+        let values = named_params! { ":last_row": last_row, ":list": List::Links, ":type": LinkType::Parent.as_str() };
         self.each(
             missing,
             values,
@@ -62,10 +65,13 @@ impl WriteTx<'_> {
              FROM dependencies AS edge GROUP BY child",
         )?;
         while let Some(card) = self.number("SELECT card FROM unpeeled WHERE parents = 0 LIMIT 1", [])? {
-            self.run("DELETE FROM unpeeled WHERE card = ?", [card])?;
+            self.run(
+                "DELETE FROM unpeeled WHERE card = :card",
+                named_params! { ":card": card },
+            )?;
             let release = "UPDATE unpeeled SET parents = parents - 1
-                           WHERE card IN (SELECT child FROM dependencies WHERE parent = ?)";
-            self.run(release, [card])?;
+                           WHERE card IN (SELECT child FROM dependencies WHERE parent = :card)";
+            self.run(release, named_params! { ":card": card })?;
         }
 
         self.connection.execute_batch(
@@ -75,7 +81,10 @@ impl WriteTx<'_> {
         let restore = |(child, parent): (i64, i64)| {
             let (waiting, awaited) = (self.card_at(child)?, self.card_at(parent)?);
             let has_children = self
-                .number("SELECT 1 FROM dependencies WHERE parent = ?", [child])?
+                .number(
+                    "SELECT 1 FROM dependencies WHERE parent = :parent",
+                    named_params! { ":parent": child },
+                )?
                 .is_some();
             if has_children && self.is_above(child, parent)? {
                 report(Relinked::Cycle {
@@ -85,8 +94,8 @@ impl WriteTx<'_> {
                 return Ok(());
             }
             self.run(
-                "INSERT INTO dependencies (child, parent) VALUES (?, ?)",
-                [child, parent],
+                "INSERT INTO dependencies (child, parent) VALUES (:child, :parent)",
+                named_params! { ":child": child, ":parent": parent },
             )
             .map(drop)
         };
@@ -107,20 +116,24 @@ impl WriteTx<'_> {
                        SELECT row, tally, open_parents,
                               (SELECT count(*) FROM dependencies WHERE child = c.row) AS parents,
                               (SELECT count(*) FROM dependencies CROSS JOIN cards AS p ON p.row = parent
-                               WHERE child = c.row AND p.status <> ?1) AS open,
+                               WHERE child = c.row AND p.status <> :done) AS open,
                               (SELECT count(*) FROM dependencies WHERE parent = c.row) AS children
-                       FROM cards AS c WHERE row > ?2
+                       FROM cards AS c WHERE row > :after
                    )
                    WHERE (parents, open, children) IS NOT (tally ->> 'parents', open_parents, tally ->> 'children')
-                   ORDER BY row LIMIT ?3";
+                   ORDER BY row LIMIT :limit";
         let mut after = 0;
         loop {
-            let miscounted = self.all(sql, params![Status::Done, after, CARDS_AT_A_TIME], |columns| {
-                Ok((
-                    columns.next::<i64>()?,
-                    [columns.next()?, columns.next()?, columns.next()?],
-                ))
-            })?;
+            let miscounted = self.all(
+                sql,
+                named_params! { ":done": Status::Done, ":after": after, ":limit": CARDS_AT_A_TIME },
+                |columns| {
+                    Ok((
+                        columns.next::<i64>()?,
+                        [columns.next()?, columns.next()?, columns.next()?],
+                    ))
+                },
+            )?;
             let Some(&(last, _)) = miscounted.last() else {
                 return Ok(());
             };

@@ -1,5 +1,7 @@
 //! Workboard's rows in the key-value table of OpenClaw 2026.5.28. No other plugin's row is read.
 
+use rusqlite::named_params;
+
 use super::file::{Fault, OpenClawFile};
 use crate::model::{Error, Millis, Result};
 
@@ -25,11 +27,11 @@ impl OpenClawFile {
     pub fn each_key_value(&self, mut visit: impl FnMut(KeyValue) -> Result<()>) -> Result<()> {
         let unreadable = |error| -> Error { Fault::in_table(TABLE, error).0 };
         let sql = "SELECT namespace, entry_key, CAST(value_json AS BLOB), expires_at FROM plugin_state_entries
-                   WHERE plugin_id = 'workboard' AND (namespace = 'workboard.cards') = ?
+                   WHERE plugin_id = 'workboard' AND (namespace = 'workboard.cards') = :cards
                    ORDER BY namespace, created_at, entry_key";
         let mut statement = self.connection.prepare(sql).map_err(unreadable)?;
         for cards in [true, false] {
-            let rows = statement.query_map([cards], |row| {
+            let rows = statement.query_map(named_params! { ":cards": cards }, |row| {
                 Ok(KeyValue {
                     namespace: row.get(0)?,
                     key: row.get(1)?,
