@@ -10,6 +10,7 @@ use url::Url;
 
 use crate::auth::AgentRules;
 use crate::model::BoardId;
+use crate::sandbox::Isolation;
 
 /// The `[agents.*]` sections by agent name.
 pub type Agents = BTreeMap<String, AgentSettings>;
@@ -113,15 +114,6 @@ impl RuntimeKind {
             Self::Openclaw => "openclaw",
         }
     }
-}
-
-/// What keeps a local worker away from our files and process.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Isolation {
-    #[default]
-    Bubblewrap,
-    None,
 }
 
 /// One `[agents.NAME]` section.

@@ -4,5 +4,5 @@ mod mounts;
 mod process;
 mod tree;
 
-pub(crate) use mounts::{FIX, Private, STATE_FOLDER, Sandbox};
-pub(crate) use process::{Exit, Process, end_leftovers};
+pub(crate) use mounts::{FIX, Paths, Private, STATE_FOLDER, Sandbox, State, search_path};
+pub(crate) use process::{Exit, Isolation, Process, end_leftovers};

@@ -3,11 +3,9 @@
 //! The network stays shared, since a worker needs its model and our tools.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-
-use crate::dispatch::{AgentSettings, State, search_path};
-use crate::project::Folder;
 
 pub(crate) const FIX: &str = "Workers are isolated with bubblewrap, which needs Linux with user namespaces. \
     Install or enable it, or set isolation = \"none\" for this agent to let it reach all that this process can.";
@@ -52,6 +50,27 @@ pub(crate) struct Private {
     pub workspaces: Vec<PathBuf>,
 }
 
+/// Where an agent keeps its settings and sign-in.
+pub(crate) struct State {
+    /// The variable that names the folder.
+    pub variable: &'static str,
+    /// The folder when the variable is not set, under the home folder.
+    pub folder: &'static str,
+    /// The operator's own settings in it.
+    pub settings: &'static [&'static str],
+    /// The file that the agent rewrites when it renews a sign-in.
+    pub sign_in: &'static str,
+}
+
+/// What one worker may reach.
+pub(crate) struct Paths<'a> {
+    pub root: &'a PathBuf,
+    pub git_paths: &'a [PathBuf],
+    pub readable: &'a [PathBuf],
+    pub writable: &'a [PathBuf],
+    pub hidden: &'a [PathBuf],
+}
+
 #[derive(Clone, Debug, PartialEq)]
 enum Mount {
     Hide,
@@ -65,20 +84,20 @@ enum Mount {
 pub(crate) struct Sandbox(BTreeMap<PathBuf, Mount>);
 
 impl Sandbox {
-    pub fn new(private: &Private, agent: &AgentSettings, folder: &Folder) -> Result<Self, String> {
+    pub fn new(private: &Private, paths: &Paths) -> Result<Self, String> {
         let home = std::env::home_dir().unwrap_or_default();
         let hidden = (SHARED_FOLDERS.iter().map(PathBuf::from))
             .chain(CREDENTIALS.iter().map(|name| home.join(name)))
-            .chain(private.workspaces.iter().chain(&agent.hidden).cloned());
+            .chain(private.workspaces.iter().chain(paths.hidden).cloned());
         let mut mounts: BTreeMap<_, _> = real(hidden).map(|path| (path, Mount::Hide)).collect();
-        let writable = real(agent.writable.iter().chain([&folder.root]));
-        let readable = real(agent.readable.iter().chain(&folder.git_paths));
+        let writable = real(paths.writable.iter().chain([paths.root]));
+        let readable = real(paths.readable.iter().chain(paths.git_paths));
         mounts.extend(readable.map(|path| (path.clone(), Mount::Read(path))));
         mounts.extend(writable.map(|path| (path.clone(), Mount::Write(path))));
 
         // A `.git` that a worker left in a plain folder could lead the next card to any repository on the host.
         mounts.extend(
-            folder
+            paths
                 .git_paths
                 .iter()
                 .filter(|path| !path.exists())
@@ -193,4 +212,11 @@ fn installation(file: &Path) -> impl Iterator<Item = &Path> {
         .filter(|folder| folder.ends_with("bin"))
         .and_then(Path::parent);
     [packages, prefix, file.parent(), Some(file)].into_iter().flatten()
+}
+
+/// The folders on `PATH`. Relative ones are left out: they would name files in the worker's own folder.
+pub(crate) fn search_path() -> Vec<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default())
+        .filter(|folder| folder.is_absolute())
+        .collect()
 }

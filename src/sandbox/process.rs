@@ -7,16 +7,25 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process_group};
+use serde::Deserialize;
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::tree::{MARK_VARIABLE, Tree};
-use crate::dispatch::Isolation;
 
 /// The newest bytes kept of standard error, to explain a failure.
 const STDERR_BYTES: usize = 16 * 1024;
+
+/// What keeps a local worker away from our files and process.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Isolation {
+    #[default]
+    Bubblewrap,
+    None,
+}
 
 pub(crate) struct Process {
     child: Child,

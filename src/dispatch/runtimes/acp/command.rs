@@ -8,9 +8,9 @@ use rustix::fs::Access;
 use tokio::process::Command;
 
 use super::preset;
-use crate::dispatch::settings::{AgentSettings, Isolation};
+use crate::dispatch::settings::AgentSettings;
 use crate::project::Folder;
-use crate::sandbox::{self, Private, Sandbox};
+use crate::sandbox::{self, Isolation, Paths, Private, Sandbox, search_path};
 
 /// What every worker gets of our environment.
 const BASE_VARIABLES: &[&str] = &[
@@ -61,7 +61,14 @@ pub(super) fn build(agent: &AgentSettings, private: &Private, folder: &Folder) -
         Isolation::None => Command::new(&program),
         Isolation::Bubblewrap => {
             let bwrap = find_program("bwrap").ok_or_else(|| format!("bwrap was not found. {}", sandbox::FIX))?;
-            let mut sandbox = Sandbox::new(private, agent, folder)?;
+            let paths = Paths {
+                root: &folder.root,
+                git_paths: &folder.git_paths,
+                readable: &agent.readable,
+                writable: &agent.writable,
+                hidden: &agent.hidden,
+            };
+            let mut sandbox = Sandbox::new(private, &paths)?;
             sandbox.show_program(&program, arguments);
             if let Some(state) = preset.map(|preset| &preset.state) {
                 let passed = variables
@@ -84,13 +91,6 @@ pub(super) fn build(agent: &AgentSettings, private: &Private, folder: &Folder) -
         .env_clear()
         .envs(variables);
     Ok(command)
-}
-
-/// The folders on `PATH`. Relative ones are left out: they would name files in the worker's own folder.
-pub(crate) fn search_path() -> Vec<PathBuf> {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default())
-        .filter(|folder| folder.is_absolute())
-        .collect()
 }
 
 fn find_program(name: &str) -> Option<PathBuf> {

@@ -9,6 +9,4 @@ mod session;
 mod transport;
 mod updates;
 
-pub(crate) use command::search_path;
-pub(crate) use preset::State;
 pub(crate) use runtime::{AcpRuntime, Host};

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::dispatch::settings::RuntimeKind;
 use crate::project::Folder;
+use crate::sandbox::State;
 
 pub(super) struct Preset {
     pub program: &'static str,
@@ -16,18 +17,6 @@ pub(super) struct Preset {
     /// The mode in which it edits its folder freely and asks us about the rest.
     pub mode: &'static str,
     pub state: State,
-}
-
-/// Where an agent keeps its settings and sign-in.
-pub(crate) struct State {
-    /// The variable that names the folder.
-    pub variable: &'static str,
-    /// The folder when the variable is not set, under the home folder.
-    pub folder: &'static str,
-    /// The operator's own settings in it.
-    pub settings: &'static [&'static str],
-    /// The file that the agent rewrites when it renews a sign-in.
-    pub sign_in: &'static str,
 }
 
 const CLAUDE: Preset = Preset {
