@@ -1,5 +1,6 @@
 //! A kanban board of AI-agent work that lives in chat.
 
+pub mod actions;
 pub mod app;
 pub mod auth;
 pub mod board;
@@ -17,6 +18,7 @@ pub mod sandbox;
 pub mod store;
 pub mod transfer;
 pub mod web;
+pub mod wire;
 
 #[cfg(test)]
 #[path = "../tests/all/fuzz.rs"]

@@ -51,12 +51,7 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
     );
 
     let stop = CancellationToken::new();
-    let services = Services {
-        store: store.clone(),
-        gate,
-        dispatcher: dispatcher.clone(),
-        commands,
-    };
+    let services = Services::new(store.clone(), gate, dispatcher.clone());
     let tools = Server::for_workers(services).await.unwrap();
     let dispatching = dispatcher
         .run(Lock::acquire(&store, "serve").unwrap(), tools.mcp_url(), stop.clone())

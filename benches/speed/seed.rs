@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 use serde_json::{Value, json};
 use workboard::auth::Policy;
-use workboard::board::{self, Draft};
+use workboard::board;
 use workboard::model::input::params;
 use workboard::model::{CardId, HOUR, Result, Status};
 use workboard::store::{Store, WriteTx};
@@ -138,25 +138,26 @@ fn card(tx: &WriteTx, rng: &mut Rng, number: usize) -> Result<()> {
         return Ok(());
     }
 
-    let mut draft = Draft::open(tx, &id)?;
-    draft.claim(&agent, board::DEFAULT_CLAIM_SECONDS, None)?;
-    draft.edit(params(
-        &json!({ "execution": { "runId": format!("run-{number}"), "engine": "claude", "status": "running" } }),
-    )?)?;
-    let mut draft = Draft::of(tx, draft.save()?);
+    board::claim(tx, &id, params(&json!({ "ownerId": agent }))?)?;
+    let execution = json!({ "runId": format!("run-{number}"), "engine": "claude", "status": "running" });
+    let target = id.clone().into();
+    board::update(tx, &target, params(&json!({ "execution": execution }))?)?;
     match fate {
-        40..44 => draft.block(&sentence(rng, 15))?,
+        40..44 => board::block(tx, &id, params(&json!({ "reason": sentence(rng, 15) }))?)?,
         _ => {
             let proof = (rng.u8(..10) > 0).then(|| json!({ "status": "passed", "command": "cargo test" }));
-            draft.complete(params(&json!({ "summary": sentence(rng, 15), "proof": proof }))?)?;
+            board::complete(
+                tx,
+                &id,
+                params(&json!({ "summary": sentence(rng, 15), "proof": proof }))?,
+            )?
         }
-    }
+    };
     match fate {
-        44..48 => draft.move_to(Status::Review)?,
-        75.. => draft.card.metadata.archived_at = Some(tx.now()),
-        _ => {}
+        44..48 => board::move_card(tx, &target, Status::Review.into()).map(drop),
+        75.. => board::archive(tx, &target, true).map(drop),
+        _ => Ok(()),
     }
-    draft.save().map(drop)
 }
 
 fn awkward_cards(tx: &WriteTx) -> Result<()> {

@@ -36,19 +36,7 @@ impl Parts {
     }
 
     pub fn services(&self) -> Services {
-        let Self {
-            store,
-            gate,
-            dispatcher,
-            commands,
-            ..
-        } = self;
-        Services {
-            store: store.clone(),
-            gate: Arc::clone(gate),
-            dispatcher: dispatcher.clone(),
-            commands: commands.clone(),
-        }
+        Services::new(self.store.clone(), Arc::clone(&self.gate), self.dispatcher.clone())
     }
 
     /// Whoever runs the program can open the file anyway, and so acts as an owner.

@@ -1,7 +1,7 @@
 //! Keeping a card's attempts, and ending work on it. This holds for our own attempts and for those that others run.
 
 use super::draft::Draft;
-use crate::model::{Attempt, Ending, EventKind, List, NotificationKind, Result, Status, Text, Verdict};
+use crate::model::{Attempt, Ending, Error, EventKind, List, NotificationKind, Phase, Result, Status, Text, Verdict};
 
 impl Draft<'_> {
     /// Ends the work on the card as `verdict` says.
@@ -9,9 +9,18 @@ impl Draft<'_> {
     /// A worker that we launched may still be changing files, so its verdict is only noted. The card moves when the
     /// attempt is settled.
     pub(super) fn conclude(&mut self, verdict: Verdict) -> Result<()> {
-        let Some(id) = self.own_attempt.clone() else { return self.carry_out(&verdict) };
-        if self.tx.attempt(&self.card, &id)?.is_some_and(|attempt| attempt.phase >= Some(Phase::Frozen)) {
-            return Err(Error::refused(format!("The attempt on {} is over.", self.card.id.short())));
+        let Some(id) = self.own_attempt.clone() else {
+            return self.carry_out(&verdict);
+        };
+        if self
+            .tx
+            .attempt(&self.card, &id)?
+            .is_some_and(|attempt| attempt.phase >= Some(Phase::Frozen))
+        {
+            return Err(Error::refused(format!(
+                "The attempt on {} is over.",
+                self.card.id.short()
+            )));
         }
         self.amend_attempt(&id, |attempt| attempt.verdict = Some(verdict))
     }
@@ -22,7 +31,9 @@ impl Draft<'_> {
         let words = verdict.words.as_deref();
         match verdict.ending {
             ending if ending.is_success() => self.notify(NotificationKind::Completed, words.unwrap_or("Completed.")),
-            _ if verdict.column == Status::Blocked => self.notify(NotificationKind::Failed, words.unwrap_or("Blocked.")),
+            _ if verdict.column == Status::Blocked => {
+                self.notify(NotificationKind::Failed, words.unwrap_or("Blocked."))
+            }
             _ => Ok(()),
         }
     }
@@ -67,7 +78,11 @@ impl Draft<'_> {
             attempts.retain(|listed| listed.id != latest.id);
             attempts.push(latest.clone());
         }
-        Ok(attempts.into_iter().filter(Attempt::is_running).map(|attempt| attempt.id).collect())
+        Ok(attempts
+            .into_iter()
+            .filter(Attempt::is_running)
+            .map(|attempt| attempt.id)
+            .collect())
     }
 
     /// Changes the attempt with this id, whether or not it is the card's latest.

@@ -1,7 +1,6 @@
 //! Working out a draft's events: one for each thing that changed.
 
-use super::draft::Draft;
-use crate::model::{Card, Claim, Event, EventKind, ProtocolState, Stale};
+use crate::model::{Card, Claim, Ending, Event, EventKind, ProtocolState, Stale};
 
 pub(super) struct Change<'a> {
     pub before: &'a Card,
@@ -13,83 +12,84 @@ pub(super) struct Change<'a> {
 }
 
 impl Change<'_> {
-/// `event` makes a plain event of a kind.
-pub fn events(&self, event: impl Fn(EventKind) -> Event + Copy) -> Vec<Event> {
-    let (before, card) = (self.before, self.card);
-    // A new parent is the cause of the move that comes with it.
-    let (links, recorded): (Vec<EventKind>, Vec<EventKind>) =
-        self.recorded.iter().partition(|&&kind| kind == EventKind::LinkAdded);
-    let mut events: Vec<Event> = links.into_iter().map(event).collect();
+    /// `event` makes a plain event of a kind.
+    pub fn events(&self, event: impl Fn(EventKind) -> Event + Copy) -> Vec<Event> {
+        let (before, card) = (self.before, self.card);
+        // A new parent is the cause of the move that comes with it.
+        let (links, recorded): (Vec<EventKind>, Vec<EventKind>) =
+            self.recorded.iter().partition(|&&kind| kind == EventKind::LinkAdded);
+        let mut events: Vec<Event> = links.into_iter().map(event).collect();
 
-    let protocol = card
-        .metadata
-        .worker_protocol
-        .as_ref()
-        .filter(|&now| before.metadata.worker_protocol.as_ref() != Some(now));
-    events.extend(
-        protocol
-            .filter(|protocol| protocol.state == ProtocolState::Violated)
-            .map(|_| event(EventKind::ProtocolViolation)),
-    );
-    if (before.status, before.position) != (card.status, card.position) {
-        events.push(Event {
-            from_status: Some(before.status),
-            to_status: Some(card.status),
-            detail: self.explanation.map(str::to_owned),
-            ending: self.ending, ..event(EventKind::Moved)
-        });
-    }
-    if before.status == card.status
-        && card.tally.notifications > before.tally.notifications
-        && self.explanation.is_some()
-    {
-        // A second question or summary moves nothing, but people must still hear of it.
-        let detail = self.explanation.map(str::to_owned);
-        events.push(Event {
-            to_status: Some(card.status),
-            detail,
-            ending: self.ending, ..event(EventKind::Notification)
-        });
-    }
-    if before.session() != card.session() {
-        events.push(event(EventKind::Linked));
-    }
-    events.extend(claim_event(before.metadata.claim.as_ref(), card.metadata.claim.as_ref()).map(event));
-
-    let edited = edited_fields(before, card);
-    if !edited.is_empty() && !self.recorded.contains(&EventKind::Specified) {
-        events.push(Event {
-            detail: Some(edited.join(", ")),
-            ..event(EventKind::Edited)
-        });
-    }
-    events.extend(recorded.into_iter().map(event));
-    if protocol.is_some() && !self.recorded.contains(&EventKind::Orchestration) {
+        let protocol = card
+            .metadata
+            .worker_protocol
+            .as_ref()
+            .filter(|&now| before.metadata.worker_protocol.as_ref() != Some(now));
         events.extend(
             protocol
-                .filter(|protocol| protocol.state != ProtocolState::Violated)
-                .map(|_| event(EventKind::Orchestration)),
+                .filter(|protocol| protocol.state == ProtocolState::Violated)
+                .map(|_| event(EventKind::ProtocolViolation)),
         );
-    }
-    if before.is_archived() != card.is_archived() {
-        events.push(event(if card.is_archived() {
-            EventKind::Archived
-        } else {
-            EventKind::Unarchived
-        }));
-    }
-    if let Some(stale) = newly_stale(before, card) {
-        events.push(Event {
-            detail: Some(stale.reason.to_string()),
-            ..event(EventKind::Stale)
-        });
-    }
-    if events.is_empty() {
-        events.push(event(EventKind::Edited));
-    }
-    events
-}
+        if (before.status, before.position) != (card.status, card.position) {
+            events.push(Event {
+                from_status: Some(before.status),
+                to_status: Some(card.status),
+                detail: self.explanation.map(str::to_owned),
+                ending: self.ending,
+                ..event(EventKind::Moved)
+            });
+        }
+        if before.status == card.status
+            && card.tally.notifications > before.tally.notifications
+            && self.explanation.is_some()
+        {
+            // A second question or summary moves nothing, but people must still hear of it.
+            let detail = self.explanation.map(str::to_owned);
+            events.push(Event {
+                to_status: Some(card.status),
+                detail,
+                ending: self.ending,
+                ..event(EventKind::Notification)
+            });
+        }
+        if before.session() != card.session() {
+            events.push(event(EventKind::Linked));
+        }
+        events.extend(claim_event(before.metadata.claim.as_ref(), card.metadata.claim.as_ref()).map(event));
 
+        let edited = edited_fields(before, card);
+        if !edited.is_empty() && !self.recorded.contains(&EventKind::Specified) {
+            events.push(Event {
+                detail: Some(edited.join(", ")),
+                ..event(EventKind::Edited)
+            });
+        }
+        events.extend(recorded.into_iter().map(event));
+        if protocol.is_some() && !self.recorded.contains(&EventKind::Orchestration) {
+            events.extend(
+                protocol
+                    .filter(|protocol| protocol.state != ProtocolState::Violated)
+                    .map(|_| event(EventKind::Orchestration)),
+            );
+        }
+        if before.is_archived() != card.is_archived() {
+            events.push(event(if card.is_archived() {
+                EventKind::Archived
+            } else {
+                EventKind::Unarchived
+            }));
+        }
+        if let Some(stale) = newly_stale(before, card) {
+            events.push(Event {
+                detail: Some(stale.reason.to_string()),
+                ..event(EventKind::Stale)
+            });
+        }
+        if events.is_empty() {
+            events.push(event(EventKind::Edited));
+        }
+        events
+    }
 }
 
 pub(super) fn newly_stale<'a>(before: &Card, card: &'a Card) -> Option<&'a Stale> {

@@ -172,7 +172,12 @@ pub fn release(tx: &WriteTx, id: &CardId, release: Release) -> Result<Card> {
         draft.check_holder(claim, release.token.as_ref(), release.owner_id.as_deref())?;
     }
     if draft.own_attempt.is_some() {
-        draft.move_to(release.status.filter(|&status| status != Status::Running).unwrap_or(Status::Ready))?;
+        draft.move_to(
+            release
+                .status
+                .filter(|&status| status != Status::Running)
+                .unwrap_or(Status::Ready),
+        )?;
         return draft.save();
     }
     draft.card.metadata.claim = None;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::model::{
-    Artifact, Attachment, Attempt, Card, Comment, Link, List, Proof, Result, Status, WorkerLog, shorten,
+    Actor, Artifact, Attachment, Attempt, Card, Comment, Ending, Link, List, Proof, Result, Status, WorkerLog, shorten,
 };
 use crate::store::Tx;
 
@@ -132,7 +132,10 @@ fn comments(tx: &Tx, card: &Card) -> Result<Vec<String>> {
         if bytes > COMMENT_BYTES {
             break;
         }
-        given.push(joined([author.as_ref().map(|author| author.name.as_str()), Some(&body)]));
+        given.push(joined([
+            author.as_ref().map(|author| author.name.as_str()),
+            Some(&body),
+        ]));
     }
     let left_out = (card.tally.of(List::Comments) as usize).saturating_sub(given.len());
     given.extend((left_out > 0).then(|| format!("({left_out} older comments are left out.)")));
@@ -144,7 +147,8 @@ fn add_neighbours(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
     let mut parents = tx.parents(card)?;
     parents.retain(|parent| parent.status == Status::Done);
     let length = PARENT_CHARS / parents.len().max(1);
-    let results = parents.iter()
+    let results = parents
+        .iter()
         .map(|parent| outcome(tx, &tx.card(&parent.id)?, length))
         .collect::<Result<Vec<_>>>()?;
     page.section("Parent results", usize::MAX, results);

@@ -4,7 +4,7 @@ use super::dependencies::tie;
 use super::draft::Draft;
 use super::fields::CardFields;
 use crate::model::input::{MAX_WHOLE, Patch};
-use crate::model::{Access, BoardId, Card, CardId, Error, Event, EventKind, ExecutionStatus, Result, Status};
+use crate::model::{Access, BoardId, Card, CardId, Error, Event, EventKind, Result, Status};
 use crate::store::WriteTx;
 
 pub(super) const POSITION_STEP: i64 = 1000;
@@ -79,9 +79,7 @@ fn create_as(tx: &WriteTx, id: CardId, mut fields: CardFields) -> Result<Card> {
         _ => None,
     };
     card.status = held_in.unwrap_or(asked);
-    if held_in.is_some()
-        && matches!(&fields.execution, Patch::Set(execution) if execution.is_running())
-    {
+    if held_in.is_some() && matches!(&fields.execution, Patch::Set(execution) if execution.is_running()) {
         fields.execution = Patch::Keep;
     }
     if let [parent] = &parents[..] {

@@ -32,7 +32,6 @@ pub fn link_dependency(tx: &WriteTx, parent: &CardId, child: &CardId) -> Result<
     child.save()
 }
 
-
 /// Saves the parent. The child is the caller's to settle and save.
 pub(super) fn tie(mut parent: Draft, child: &mut Draft) -> Result<()> {
     let tx = child.tx;

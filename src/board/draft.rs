@@ -1,11 +1,10 @@
 //! A card being changed. Opening one applies the guards; saving it applies what follows from the change, and logs it.
 
-use super::changes::Change;
-use super::changes;
+use super::changes::{self, Change};
 use crate::auth::Role;
 use crate::model::{
-    Access, Card, CardId, Comment, DiagnosticKind, Entry, Error, Event, EventKind, ExecutionStatus, LogLevel, Note,
-    Notification, NotificationKind, Placement, Result, Status, Text, WorkerLog, new_id, shorten,
+    Access, Actor, Attempt, Card, CardId, Comment, DiagnosticKind, Ending, Entry, Error, Event, EventKind, LogLevel,
+    Note, Notification, NotificationKind, Placement, Result, Status, Text, Verdict, WorkerLog, new_id, shorten,
 };
 use crate::store::WriteTx;
 
@@ -62,7 +61,14 @@ impl<'a> Draft<'a> {
     pub fn of(tx: &'a WriteTx<'a>, card: Card) -> Self {
         Self {
             tx,
-before: card.clone(), listed_attempt: card.attempt.clone(), card, recorded: Vec::new(), explanation: None, ending: None, on_behalf_of: None, own_attempt: None,
+            before: card.clone(),
+            listed_attempt: card.attempt.clone(),
+            card,
+            recorded: Vec::new(),
+            explanation: None,
+            ending: None,
+            on_behalf_of: None,
+            own_attempt: None,
         }
     }
 
@@ -78,7 +84,11 @@ before: card.clone(), listed_attempt: card.attempt.clone(), card, recorded: Vec:
             Status::Review => Ending::Submitted,
             _ => Ending::Released,
         };
-        self.conclude(Verdict { ending, column: status, words: None })
+        self.conclude(Verdict {
+            ending,
+            column: status,
+            words: None,
+        })
     }
 
     /// Refuses a column that a hold forbids, and notes that a person chose it.
@@ -265,13 +275,22 @@ before: card.clone(), listed_attempt: card.attempt.clone(), card, recorded: Vec:
             return Ok(());
         };
         let listed: Option<Attempt> = self.tx.entry(&self.card, &attempt.id)?;
-        if let Some(ending) = attempt.ending.filter(|_| listed.as_ref().is_none_or(|old| old.ending != attempt.ending)) {
+        if let Some(ending) = attempt
+            .ending
+            .filter(|_| listed.as_ref().is_none_or(|old| old.ending != attempt.ending))
+        {
             self.count(ending);
         }
         self.listed_attempt = self.card.attempt.clone();
-        let Some(listed) = listed else { return self.append_within_limit(&attempt) };
+        let Some(listed) = listed else {
+            return self.append_within_limit(&attempt);
+        };
         let is_news = (listed.ending, listed.is_open()) != (attempt.ending, attempt.is_open());
-        self.record(if is_news { EventKind::AttemptUpdated } else { EventKind::ExecutionUpdated });
+        self.record(if is_news {
+            EventKind::AttemptUpdated
+        } else {
+            EventKind::ExecutionUpdated
+        });
         // A client's later report may leave these out, and the history should not lose them for that.
         attempt.started_at = listed.started_at;
         attempt.engine = attempt.engine.or(listed.engine);
@@ -323,12 +342,18 @@ before: card.clone(), listed_attempt: card.attempt.clone(), card, recorded: Vec:
 
     /// Where the card goes if whoever writes finishes it.
     pub fn finished_column(&mut self) -> Status {
-        let Role::Agent { id, .. } = self.tx.grant().role() else { return Status::Done };
+        let Role::Agent { id, .. } = self.tx.grant().role() else {
+            return Status::Done;
+        };
         self.mark_for_review(id);
         if let Some(claim) = self.before.metadata.claim.clone() {
             self.mark_for_review(&claim.owner_id);
         }
-        if self.card.metadata.needs_review && self.before.status != Status::Done { Status::Review } else { Status::Done }
+        if self.card.metadata.needs_review && self.before.status != Status::Done {
+            Status::Review
+        } else {
+            Status::Done
+        }
     }
 
     fn require_review(&mut self) {
@@ -366,7 +391,11 @@ before: card.clone(), listed_attempt: card.attempt.clone(), card, recorded: Vec:
         let (before, card) = (&self.before, &self.card);
         let unannounced = card.status != before.status && card.tally.notifications == before.tally.notifications;
         let run_failed = card.attempt != before.attempt
- && card.attempt.as_ref().and_then(|attempt| attempt.ending).is_some_and(Ending::is_failure);
+            && card
+                .attempt
+                .as_ref()
+                .and_then(|attempt| attempt.ending)
+                .is_some_and(Ending::is_failure);
         let outcome = match card.status {
             Status::Done if unannounced => Some((NotificationKind::Completed, "Moved to done.")),
             Status::Blocked if unannounced && run_failed => Some((NotificationKind::Failed, "The run failed.")),

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::draft::Draft;
 use super::fields::{CardFields, replace};
-use crate::model::input::{self, Whole};
+use crate::model::input::{self, Patch, Whole};
 use crate::model::{Card, CardId, Error, Result, Status};
 use crate::store::WriteTx;
 

@@ -7,10 +7,10 @@ use serde_json::Value;
 use crate::auth::Grant;
 use crate::model::input::{self, Patch, Whole};
 use crate::model::{
-    Access, Artifact, Attempt, BoardId, Card, CardId, Comment, Diagnostic, Execution, ExecutionStatus, Labels, Link,
-    Millis, Name, Note, Notes, Priority, Proof, Result, Stale, Status, TemplateId, Text, Title, Words, WorkerLog,
-    WorkerProtocol, Workspace, WorkspaceAccess, new_id,
+    Access, Artifact, BoardId, Card, CardId, Comment, Diagnostic, Labels, Link, Name, Note, Notes, Priority, Proof,
+    Result, Stale, Status, TemplateId, Text, Title, Words, WorkerLog, WorkerProtocol, Workspace, WorkspaceAccess,
 };
+use crate::wire::{AttemptEntry, Execution};
 
 /// What is left out stays as it is, or takes its default on a new card.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -129,7 +129,6 @@ impl CardFields {
         }
         Ok(())
     }
-
 }
 
 /// Only an exact 0 forbids retries. Any other number below 1 is raised to it.
@@ -162,7 +161,6 @@ fn replace_words<const LENGTH: usize, const COUNT: usize>(
         *field = given.clone().into_option().unwrap_or_default().into_vec();
     }
 }
-
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -5,8 +5,8 @@
 
 use super::draft::Draft;
 use crate::model::{
-    Attempt, AttemptStatus, Card, CardId, Error, Execution, ExecutionMode, ExecutionStatus, Millis, Result, SessionKey,
-    SessionState, Stale, Status, Text, new_id,
+    Attempt, AttemptMode, Card, CardId, Ending, Error, Millis, Result, SessionKey, SessionState, Stale, Status, Text,
+    new_id,
 };
 use crate::store::{Tx, WriteTx};
 
@@ -44,10 +44,16 @@ pub fn follow_session(tx: &WriteTx, id: &CardId, report: &SessionReport) -> Resu
     };
     let run_of = |card: &Card| card.linked_attempt().and_then(|attempt| attempt.run_id.clone());
     if run_of(&followed) != run_of(&draft.card) {
-        draft.end_attempts(Ending::Stopped, Some("The session went on to another run before this one's end was seen."))?;
+        draft.end_attempts(
+            Ending::Stopped,
+            Some("The session went on to another run before this one's end was seen."),
+        )?;
     }
     draft.replace_attempt(None)?;
-    draft.card = Card { tally: draft.card.tally, ..followed };
+    draft.card = Card {
+        tally: draft.card.tally,
+        ..followed
+    };
     draft.ending = ending_of(report.state).filter(|_| draft.card.status != draft.before.status);
     match (report.state, &report.error) {
         (SessionState::Failed, Some(error)) => draft.explain(&format!("The linked session failed: {error}")),
@@ -64,7 +70,11 @@ pub fn link_for_manual_work(tx: &WriteTx, id: &CardId, session_key: &str, agent:
     check_open_to_manual_work(&draft.card)?;
     draft.withdraw("Another session was opened for the card.")?;
     let (session, now) = (Some(session_key.to_owned()), tx.now());
-    let not_begun = Attempt { ending: Some(Ending::Stopped), ended_at: Some(now), ..manual_attempt(session, None, Some(agent), now) };
+    let not_begun = Attempt {
+        ending: Some(Ending::Stopped),
+        ended_at: Some(now),
+        ..manual_attempt(session, None, Some(agent), now)
+    };
     draft.replace_attempt(Some(not_begun))?;
     let card = &mut draft.card;
     card.agent_id = Some(agent.to_owned());
@@ -166,7 +176,9 @@ fn is_about(report: &SessionReport, card: &Card) -> bool {
         .as_deref()
         .filter(|run| !run.starts_with(&format!("workboard:{}:", card.id)));
     let waits_for_another = (same_task == Some(false) || agree(named_run, &report.run_id) == Some(false))
-        && card.linked_attempt().is_none_or(|attempt| matches!(state_of(attempt.ending), SessionState::Idle | SessionState::Active));
+        && card
+            .linked_attempt()
+            .is_none_or(|attempt| matches!(state_of(attempt.ending), SessionState::Idle | SessionState::Active));
     // The end of one task says nothing of what its session has done since.
     let task_ended = report.task_id.is_some() && report.state != SessionState::Active;
     same_session == Some(true) && !waits_for_another && !task_ended
@@ -225,7 +237,10 @@ fn follow_run(card: &mut Card, report: &SessionReport) {
     let ending = ending_of(report.state);
     let is_same_run = |attempt: &Attempt| agree(attempt.run_id.as_deref(), &report.run_id) != Some(false);
     let says_the_same = |attempt: &Attempt| is_same_run(attempt) && state_of(attempt.ending) == state_of(ending);
-    if card.linked_attempt().is_some_and(|attempt| report.at < attempt.updated_at || says_the_same(attempt)) {
+    if card
+        .linked_attempt()
+        .is_some_and(|attempt| report.at < attempt.updated_at || says_the_same(attempt))
+    {
         return;
     }
     if report.session_key.is_some() {
@@ -233,11 +248,15 @@ fn follow_run(card: &mut Card, report: &SessionReport) {
     }
     let session_key = card.session().map(str::to_owned);
     let mut attempt = match card.running_attempt().filter(|attempt| is_same_run(attempt)) {
-        Some(running) => Attempt { session_key, ..running.clone() },
+        Some(running) => Attempt {
+            session_key,
+            ..running.clone()
+        },
         None => manual_attempt(session_key, report.run_id.clone(), card.worker(), report.at),
     };
     (attempt.ending, attempt.ended_at, attempt.updated_at) = (ending, ending.map(|_| report.at), report.at);
     attempt.error = report.error.as_deref().and_then(Text::cut).or(attempt.error);
-    card.run_id.take_if(|named| agree(Some(named), &attempt.run_id) == Some(false));
+    card.run_id
+        .take_if(|named| agree(Some(named), &attempt.run_id) == Some(false));
     card.attempt = Some(attempt);
 }

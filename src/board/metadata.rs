@@ -5,8 +5,10 @@
 use std::collections::HashSet;
 
 use super::draft::Draft;
-use super::fields::MetadataFields;
-use crate::model::{DiagnosticKind, Entry, Error, EventKind, Result};
+use super::fields::{CardFields, MetadataFields};
+use crate::model::input::Patch;
+use crate::model::{Attempt, DiagnosticKind, Entry, Error, EventKind, Result};
+use crate::wire::{AttemptEntry, Execution};
 
 impl Draft<'_> {
     /// Takes what a client says, in `execution`, of an attempt that it runs itself.
@@ -23,11 +25,16 @@ impl Draft<'_> {
         if reported == current {
             return Ok(());
         }
-        let Some(reported) = reported else { return self.replace_attempt(None) };
+        let Some(reported) = reported else {
+            return self.replace_attempt(None);
+        };
         let known: Option<Attempt> = self.tx.entry(&self.card, reported.attempt_id())?;
         let is_new = known.is_none();
         let mut attempt = reported.into_attempt(known);
-        let is_dated = self.card.linked_attempt().is_none_or(|last| last.updated_at != attempt.updated_at);
+        let is_dated = self
+            .card
+            .linked_attempt()
+            .is_none_or(|last| last.updated_at != attempt.updated_at);
         let reported_at = if is_dated { attempt.updated_at } else { now };
         attempt.ended_at = attempt.ending.map(|_| attempt.ended_at.unwrap_or(reported_at));
         if is_new {

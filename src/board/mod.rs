@@ -21,6 +21,7 @@ mod metadata;
 mod notifications;
 mod outcomes;
 mod pass;
+mod phases;
 mod placing;
 mod planning;
 mod recovery;
@@ -28,14 +29,12 @@ mod removal;
 
 pub(crate) use boards::delete_board;
 pub use boards::{archive_board, list_boards, stats, upsert_board};
-pub use claims::{DEFAULT_CLAIM_SECONDS, claim, heartbeat, release};
+pub use claims::{claim, heartbeat, release};
 pub use context::worker_context;
 pub use create::{capture_session, create};
-pub(crate) use dependencies::settle;
 pub use dependencies::{MAX_DEPENDENCIES, link, link_dependency};
 pub use diagnostics::{Diagnosis, diagnose, refresh_diagnostics};
-pub use draft::Draft;
-pub(crate) use edit::Bulk;
+pub(crate) use edit::{Bulk, update_and_reschedule};
 pub use edit::{Target, archive, bulk, move_card, update};
 pub use evidence::{MAX_ATTACHMENT_BYTES, add_artifact, add_attachment, add_proof, comment, worker_log};
 pub(crate) use evidence::{add_proof_with_artifact, delete_attachment};
@@ -46,9 +45,13 @@ pub(crate) use notifications::unsubscribe;
 pub use notifications::{FeedRequest, advance_notifications, notification_events, subscribe};
 pub use outcomes::{block, complete, protocol_violation};
 pub use pass::{DataPass, data_pass, next_pass_at};
+pub(crate) use phases::{
+    Assignment, Begun, Frozen, accept_launch, begin_attempt, freeze_attempt, is_held_by, log_for_attempt,
+    needs_renewal, renew_claim, revoke_key, settle_attempt, start_work,
+};
 pub use placing::place;
 pub(crate) use planning::Decomposed;
 pub use planning::{decompose, specify};
-pub(crate) use recovery::Reclaim;
+pub(crate) use recovery::{Reclaim, make_ready_again, stop};
 pub use recovery::{promote, reassign, reclaim, unblock};
 pub use removal::{Deletion, delete};

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::draft::Draft;
 use crate::auth::Role;
 use crate::model::{
-    Artifact, Card, CardId, DiagnosticKind, Error, EventKind, ExecutionStatus, LogLevel, Note, NotificationKind, Proof,
-    ProofStatus, ProtocolState, Result, Status, Text, Words, WorkerLog, WorkerProtocol, input,
+    Artifact, Card, CardId, DiagnosticKind, Ending, Error, EventKind, LogLevel, Note, NotificationKind, Proof,
+    ProofStatus, ProtocolState, Result, Status, Text, Verdict, Words, WorkerLog, WorkerProtocol, input,
 };
 use crate::store::WriteTx;
 
@@ -65,8 +65,16 @@ impl Draft<'_> {
         }
         self.ask_for(Status::Done)?;
         let column = self.finished_column();
-        let ending = if column == Status::Done { Ending::Completed } else { Ending::Submitted };
-        let verdict = Verdict { ending, column, words: summary.clone().map(String::from) };
+        let ending = if column == Status::Done {
+            Ending::Completed
+        } else {
+            Ending::Submitted
+        };
+        let verdict = Verdict {
+            ending,
+            column,
+            words: summary.clone().map(String::from),
+        };
         if self.repeats(&verdict) {
             return Ok(());
         }
@@ -148,7 +156,6 @@ impl Draft<'_> {
             ))),
         }
     }
-
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -198,7 +205,12 @@ pub fn protocol_violation(tx: &WriteTx, id: &CardId, violation: Violation) -> Re
         draft.conclude(verdict)?;
     } else {
         draft.carry_out_quietly(&verdict)?;
-        draft.notify_about(NotificationKind::Failed, &message, session_key.as_deref(), run_id.as_deref())?;
+        draft.notify_about(
+            NotificationKind::Failed,
+            &message,
+            session_key.as_deref(),
+            run_id.as_deref(),
+        )?;
     }
     if draft.before.status == Status::Done {
         draft.card.status = Status::Done;

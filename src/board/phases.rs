@@ -6,7 +6,10 @@
 use super::claims::DEFAULT_CLAIM_SECONDS;
 use super::draft::Draft;
 use crate::auth::Grant;
-use crate::model::{Attempt, AttemptMode, Card, ClaimKey, Commits, Ending, Error, EventKind, LogLevel, MINUTE, Millis, Phase, ProtocolState, Result, SessionKey, Status, Text, Verdict, WorkerProtocol};
+use crate::model::{
+    Attempt, AttemptMode, Card, ClaimKey, Commits, Ending, Error, EventKind, LogLevel, MINUTE, Millis, Phase,
+    ProtocolState, Result, SessionKey, Status, Text, Verdict, WorkerProtocol,
+};
 use crate::store::{OpenAttempt, WriteTx};
 
 /// A sixth of the claim's lifetime, so that several renewals can fail.
@@ -58,7 +61,11 @@ pub fn begin_attempt(tx: &WriteTx, card: Card, to: &Assignment, day: &str) -> Re
     };
     card.metadata.claim.iter_mut().for_each(|claim| claim.supervised = true);
     (card.session_key, card.run_id) = (Some(open.session_key.clone()), Some(open.id.clone()));
-    (card.metadata.worker_protocol, card.metadata.stale, card.metadata.automation.launch) = (None, None, None);
+    (
+        card.metadata.worker_protocol,
+        card.metadata.stale,
+        card.metadata.automation.launch,
+    ) = (None, None, None);
     draft.replace_attempt(Some(Attempt {
         id: open.id.clone(),
         phase: Some(Phase::Preparing),
@@ -74,17 +81,26 @@ pub fn begin_attempt(tx: &WriteTx, card: Card, to: &Assignment, day: &str) -> Re
     }))?;
     draft.record(EventKind::Dispatch);
     tx.add_open_attempt(&open, day)?;
-    Ok(Ok(Begun { card: draft.save()?, open, key }))
+    Ok(Ok(Begun {
+        card: draft.save()?,
+        open,
+        key,
+    }))
 }
 
 /// Whether the card still has the claim that the attempt began with.
 pub fn is_held_by(card: &Card, open: &OpenAttempt) -> bool {
-    card.metadata.claim.as_ref().is_some_and(|claim| claim.supervised && claim.claimed_at == open.started_at)
+    card.metadata
+        .claim
+        .as_ref()
+        .is_some_and(|claim| claim.supervised && claim.claimed_at == open.started_at)
 }
 
 /// Changes the attempt's card, if it still exists.
 fn edit(tx: &WriteTx, open: &OpenAttempt, change: impl FnOnce(&mut Draft) -> Result<()>) -> Result<()> {
-    let Some(card) = tx.find_card(&open.card)? else { return Ok(()) };
+    let Some(card) = tx.find_card(&open.card)? else {
+        return Ok(());
+    };
     let mut draft = Draft::of(tx, card);
     change(&mut draft)?;
     draft.save().map(drop)
@@ -103,7 +119,10 @@ pub fn start_work(tx: &WriteTx, open: &OpenAttempt, branch: Option<(String, Comm
 /// Records that the agent took the work. What it does not name stays as it was.
 pub fn accept_launch(tx: &WriteTx, open: &OpenAttempt, session_key: Option<&str>, model: Option<&str>) -> Result<()> {
     edit(tx, open, |draft| {
-        if tx.attempt(&draft.card, &open.id)?.is_none_or(|attempt| attempt.accepted_at.is_some()) {
+        if tx
+            .attempt(&draft.card, &open.id)?
+            .is_none_or(|attempt| attempt.accepted_at.is_some())
+        {
             return Ok(());
         }
         let renamed = session_key.filter(|key| *key != open.session_key).map(str::to_owned);
@@ -123,13 +142,23 @@ pub fn accept_launch(tx: &WriteTx, open: &OpenAttempt, session_key: Option<&str>
 
 /// Whether the claim is this attempt's, and old by the wall clock.
 pub fn needs_renewal(card: &Card, open: &OpenAttempt, now: Millis) -> bool {
-    is_held_by(card, open) && card.metadata.claim.as_ref().is_some_and(|claim| now - claim.last_heartbeat_at >= RENEWAL)
+    is_held_by(card, open)
+        && card
+            .metadata
+            .claim
+            .as_ref()
+            .is_some_and(|claim| now - claim.last_heartbeat_at >= RENEWAL)
 }
 
 pub fn renew_claim(tx: &WriteTx, open: &OpenAttempt) -> Result<()> {
     edit(tx, open, |draft| {
         if needs_renewal(&draft.card, open, tx.now()) {
-            draft.card.metadata.claim.iter_mut().for_each(|claim| claim.renew(tx.now()));
+            draft
+                .card
+                .metadata
+                .claim
+                .iter_mut()
+                .for_each(|claim| claim.renew(tx.now()));
         }
         Ok(())
     })
@@ -173,7 +202,10 @@ pub fn freeze_attempt(tx: &WriteTx, open: &OpenAttempt, frozen: &Frozen) -> Resu
         draft.amend_attempt(&open.id, |attempt| {
             let verdict = attempt.verdict.take().unwrap_or_else(|| frozen.otherwise.clone());
             attempt.verdict = Some(match (&frozen.unsaved, verdict.words.as_deref()) {
-                (Some(cause), Some(words)) => Verdict::blocked(Ending::Unsaved, format!("{cause}\n\nThe attempt had ended with: {words}")),
+                (Some(cause), Some(words)) => Verdict::blocked(
+                    Ending::Unsaved,
+                    format!("{cause}\n\nThe attempt had ended with: {words}"),
+                ),
                 (Some(cause), None) => Verdict::blocked(Ending::Unsaved, cause),
                 (None, _) => verdict,
             });
@@ -194,7 +226,9 @@ pub fn settle_attempt(tx: &WriteTx, open: &OpenAttempt, day: &str) -> Result<()>
         let attempt = tx.attempt(&draft.card, &open.id)?.unwrap_or_default();
         was_accepted = attempt.accepted_at.is_some();
         // An import may have replaced the card's history meanwhile.
-        let verdict = attempt.verdict.unwrap_or_else(|| Verdict::blocked(Ending::Interrupted, "The attempt's record is gone."));
+        let verdict = attempt
+            .verdict
+            .unwrap_or_else(|| Verdict::blocked(Ending::Interrupted, "The attempt's record is gone."));
         // Whoever moved the card could not know that its work would be lost, so that is told even then.
         let must_be_told = verdict.ending == Ending::Unsaved && draft.card.metadata.claim.is_none();
         let verdict = if is_held_by(&draft.card, open) || must_be_told {
@@ -216,9 +250,17 @@ pub fn settle_attempt(tx: &WriteTx, open: &OpenAttempt, day: &str) -> Result<()>
 /// How an attempt ended whose card was stopped, moved or taken back while it ran.
 fn after_move(card: &Card, known: Option<Ending>, verdict: Verdict) -> Verdict {
     match known {
-        Some(ending) => Verdict { ending, words: None, ..verdict },
+        Some(ending) => Verdict {
+            ending,
+            words: None,
+            ..verdict
+        },
         None if verdict.ending.is_success() && matches!(card.status, Status::Done | Status::Review) => verdict,
-        None => Verdict { ending: Ending::Stopped, words: verdict.words.filter(|_| !verdict.ending.is_reported()), ..verdict },
+        None => Verdict {
+            ending: Ending::Stopped,
+            words: verdict.words.filter(|_| !verdict.ending.is_reported()),
+            ..verdict
+        },
     }
 }
 
@@ -245,7 +287,11 @@ impl Draft<'_> {
         }
         if verdict.ending == Ending::Unreported {
             let detail = words.lines().next().and_then(Text::cut);
-            let protocol = WorkerProtocol { state: ProtocolState::Violated, updated_at: self.tx.now(), detail };
+            let protocol = WorkerProtocol {
+                state: ProtocolState::Violated,
+                updated_at: self.tx.now(),
+                detail,
+            };
             self.card.metadata.worker_protocol = Some(protocol);
         }
         self.carry_out(&verdict)?;

@@ -5,7 +5,9 @@ use serde::Deserialize;
 
 use super::draft::Draft;
 use crate::model::input::{self, Patch};
-use crate::model::{Access, Card, CardId, DiagnosticKind, Error, Name, Placement, Result, Status, Text};
+use crate::model::{
+    Access, Card, CardId, DiagnosticKind, Ending, Error, Name, Placement, Result, Status, Text, Verdict,
+};
 use crate::store::WriteTx;
 
 type Why = Text<1000>;
@@ -157,4 +159,3 @@ pub fn make_ready_again(tx: &WriteTx, id: &CardId, note: Option<&str>) -> Result
     }
     draft.save()
 }
-

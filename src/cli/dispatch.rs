@@ -13,7 +13,7 @@ use url::Url;
 use super::output::write_json;
 use crate::auth::Sender;
 use crate::dispatch::PassOptions;
-use crate::gateway::{LocalServer, Services, Settings};
+use crate::gateway::{LocalServer, Services, Settings, report_json};
 use crate::model::{Access, BoardId};
 use crate::present::printable_line;
 use crate::protocol::{ClientError, Connect, Failure, Opening, check_url};
@@ -78,7 +78,7 @@ impl DispatchCommand {
             board: self.board.clone(),
             ..PassOptions::default()
         };
-        let mut result = serde_json::to_value(services.dispatcher.pass(&grant, options).await?)?;
+        let mut result = serde_json::to_value(report_json(&services.dispatcher.pass(&grant, options).await?)?)?;
         result["gatewayUnavailable"] = true.into();
         self.print(&result)
     }

@@ -1,13 +1,15 @@
 //! The step before any work: read the input, pass the gate, and settle who may see the answer.
 
-use super::buttons::{ButtonAction, CardAction};
+use super::buttons::ButtonAction;
 use super::command::Command;
 use super::forms;
 use super::grammar::{self, Arguments, Misuse};
 use super::input::{Delivery, Input, Pressed};
 use super::resolve::{Resolved, Resolver};
-use super::service::{Commands, Trace, refusal};
+use super::service::Commands;
+use super::trace::Trace;
 use super::verbs::Verb;
+use crate::actions::Action;
 use crate::auth::{Budget, Grant, Sender};
 use crate::model::{Access, Error, Result};
 use crate::present::{Block, Form, Line, Reply};
@@ -216,12 +218,12 @@ impl Commands {
 
 fn credit(action: &ButtonAction, grant: &Grant) -> Option<Block> {
     let deed = match action {
-        ButtonAction::Card(CardAction::Start, ..) => "Started",
-        ButtonAction::Card(CardAction::Stop, ..) => "Stopped",
-        ButtonAction::Card(CardAction::Approve, ..) => "Approved",
-        ButtonAction::Note(CardAction::Answer, ..) => "Answered",
-        ButtonAction::Note(CardAction::RequestChanges, ..) => "Changes requested",
-        ButtonAction::Card(CardAction::Retry, ..) => "Retried",
+        ButtonAction::Card(Action::Start, ..) => "Started",
+        ButtonAction::Card(Action::Stop, ..) => "Stopped",
+        ButtonAction::Card(Action::Approve, ..) => "Approved",
+        ButtonAction::Note(Action::Answer, ..) => "Answered",
+        ButtonAction::Note(Action::RequestChanges, ..) => "Changes requested",
+        ButtonAction::Card(Action::Retry, ..) => "Retried",
         ButtonAction::Decide(_, true) => "Allowed",
         ButtonAction::Decide(_, false) => "Denied",
         _ => return None,
@@ -229,4 +231,14 @@ fn credit(action: &ButtonAction, grant: &Grant) -> Option<Block> {
     Some(Block::Line(
         Line::new().strong(deed).text(" by ").person(grant.actor().id.clone()),
     ))
+}
+
+/// A form is gone once it is sent, so its refusal holds what was `written` in it.
+pub(super) fn refusal(error: Error, written: Vec<String>) -> Reply {
+    let mut reply = Reply::from(error);
+    if !written.is_empty() {
+        reply.heading("What you wrote");
+    }
+    written.into_iter().for_each(|text| reply.quote(text));
+    reply
 }

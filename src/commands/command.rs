@@ -1,14 +1,11 @@
 //! A request with every value checked and every card found, whichever way it was made.
 
-use serde::{Deserialize, Serialize};
-use serde_with::skip_serializing_none;
-
-use super::buttons::Shown;
+use super::filters::ListFilters;
 use super::verbs::VerbSpec;
 use crate::board::CardFields;
 use crate::dispatch::PassOptions;
-use crate::model::{BoardId, CardId, ChatId, Error, Note, Priority, Status};
-use crate::store::{Assignee, Cursor, Filter, Tag};
+use crate::model::{BoardId, CardId, ChatId, Error, Note, Seen, Status};
+use crate::store::Cursor;
 
 pub(super) enum Command {
     List {
@@ -48,7 +45,7 @@ pub(super) enum Command {
     },
     Approve {
         card: CardId,
-        shown: Shown,
+        seen: Option<Seen>,
     },
     Comment {
         card: CardId,
@@ -62,16 +59,16 @@ pub(super) enum Command {
     Start {
         card: CardId,
         agent: Option<String>,
+        seen: Option<Seen>,
     },
-    /// With `run`, only while that is the card's latest run. So too for `Retry`.
     Stop {
         card: CardId,
-        run: Option<String>,
+        seen: Option<Seen>,
     },
     Retry {
         card: CardId,
         note: Option<Note>,
-        run: Option<String>,
+        seen: Option<Seen>,
     },
     Log {
         card: CardId,
@@ -99,48 +96,4 @@ pub(super) enum Room {
     /// One chat message, with buttons and files for the rest.
     Message,
     Unlimited,
-}
-
-/// What a list was asked for. The names are short because this travels in its paging buttons.
-#[skip_serializing_none]
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct ListFilters {
-    #[serde(rename = "b")]
-    pub board: Option<BoardId>,
-    #[serde(rename = "s")]
-    pub status: Option<Status>,
-    #[serde(rename = "p")]
-    pub priority: Option<Priority>,
-    #[serde(rename = "a")]
-    pub agent: Option<String>,
-    #[serde(rename = "l")]
-    pub label: Option<String>,
-    #[serde(rename = "q")]
-    pub search: Option<String>,
-    #[serde(rename = "x", default, skip_serializing_if = "std::ops::Not::not")]
-    pub include_archived: bool,
-}
-
-impl From<ListFilters> for Filter {
-    fn from(filters: ListFilters) -> Self {
-        let ListFilters {
-            board,
-            status,
-            priority,
-            agent,
-            label,
-            search,
-            include_archived,
-        } = filters;
-        let (assignee, tag) = (agent.map(Assignee::Agent), label.map(Tag::Label));
-        Self {
-            board,
-            status,
-            priority,
-            assignee,
-            tag,
-            search,
-            include_archived,
-        }
-    }
 }

@@ -5,8 +5,7 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::grammar::{Arguments, parse_time};
-use super::resolve::parsed;
+use super::grammar::{Arguments, parse_time, parsed};
 use crate::board::CardFields;
 use crate::model::input::{Patch, Whole};
 use crate::model::{Error, Millis, Result, TemplateId, shorten};

@@ -1,9 +1,10 @@
 //! The forms, and what a filled one means.
 
-use super::buttons::{ButtonAction, CardAction, CardRef, Shown};
+use super::buttons::{ButtonAction, CardRef};
 use super::fields::text_patch;
-use super::resolve::parsed;
+use super::grammar::parsed;
 use super::verbs::CAPTURE_COMMAND;
+use crate::actions::Action;
 use crate::board::CardFields;
 use crate::model::{Card, Result, shorten};
 use crate::present::{Field, Form};
@@ -14,13 +15,13 @@ const NOTES_CHARS: u16 = 4000;
 const NOTE_CHARS: u16 = 2000;
 
 /// Asks for the text that the card's next attempt starts with.
-pub(super) fn note(action: CardAction, card: &Card, on_private_message: bool) -> Form {
+pub(super) fn note(action: Action, card: &Card, on_private_message: bool) -> Form {
     let (title, label) = match action {
-        CardAction::Answer => ("Answer", "Your answer starts the next attempt"),
+        Action::Answer => ("Answer", "Your answer starts the next attempt"),
         _ => ("Request changes to", "What should the next attempt change?"),
     };
     Form {
-        id: ButtonAction::Note(action, CardRef::to(card), Shown::of(card), on_private_message).id(),
+        id: ButtonAction::Note(action, CardRef::to(card), action.seen(card), on_private_message).id(),
         title: format!("{title} {}", card.id.short()),
         fields: vec![Field {
             multiline: true,

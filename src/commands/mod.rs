@@ -7,14 +7,17 @@ mod admission;
 mod buttons;
 mod command;
 mod fields;
+mod filters;
 mod forms;
 mod grammar;
 mod handlers;
 mod help;
 mod input;
 mod resolve;
+mod running;
 mod service;
 mod suggestions;
+mod trace;
 mod verbs;
 mod views;
 

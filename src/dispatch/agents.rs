@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use super::queue::Reason;
+use super::reason::Reason;
 use super::runtimes::{AcpRuntime, Gateway, Host, OpenclawRuntime, Runtime, Sessions};
 use super::scrub::Scrubber;
 use super::settings::{AgentSettings, Agents, RuntimeKind, Settings};
 use crate::model::{BoardId, Error, Result};
 use crate::sandbox::Private;
-use crate::store::{OpenRun, Store, Tx};
+use crate::store::{OpenAttempt, Store, Tx};
 
 /// Folders that hold too much else to be hidden for the sake of a config file.
 const SHARED_FOLDERS: &[&str] = &["/", "/etc", "/usr/local/etc"];
@@ -29,10 +29,10 @@ impl Agent {
     }
 
     /// Its running cards, and its workers that are still ending after their cards moved on.
-    pub fn filled_slots(&self, tx: &Tx, runs: &[OpenRun]) -> Result<u32> {
-        let ending = runs
+    pub fn filled_slots(&self, tx: &Tx, open_attempts: &[OpenAttempt]) -> Result<u32> {
+        let ending = open_attempts
             .iter()
-            .filter(|run| run.agent == self.name && !run.fills_slot)
+            .filter(|open| open.agent == self.name && !open.fills_slot)
             .count();
         Ok(tx
             .filled_slots(&self.name, self.settings.slots.get())?

@@ -1,29 +1,33 @@
-//! Starts agents on cards and sees them through: select, claim, launch, supervise, record.
+//! Starts agents on cards and sees them through.
 //!
-//! A launch is not atomic. The claim and the intent are committed first, the launch happens outside any transaction,
-//! and its result is recorded after; whatever a crash leaves open is taken over at the next start-up. An attempt fills
-//! its slot from the claim until its worker's last process has gone, so a card never has two workers.
+//! A launch is not atomic. The claim is committed first, the launch happens outside any transaction, and each phase is
+//! recorded as it is reached, so the next start-up can go on from wherever a crash left an attempt. An attempt fills its
+//! slot until it is settled, so a card never has two workers.
 
 mod agents;
 mod attempt;
 mod day;
 mod dispatcher;
 mod lock;
+mod progress;
 mod queue;
+mod reason;
 mod runtimes;
 mod scrub;
+mod service;
 mod settings;
 mod status;
 
 pub use agents::AgentChoice;
 pub use attempt::PermissionRequest;
-pub(crate) use attempt::Running;
 pub use dispatcher::Dispatcher;
 pub use lock::Lock;
-pub use queue::{PassOptions, Reason, Report, Start};
-pub(crate) use queue::{Resumed, Skipped, Started, Stopped};
-pub(crate) use runtimes::{LinkedSession, Outcome, SessionSummary};
+pub(crate) use progress::Running;
+pub use queue::{PassOptions, Report, Start};
+pub(crate) use queue::{Resumed, Skipped, StartFailure, StartKind, Started, Stopped};
+pub use reason::Reason;
+pub(crate) use runtimes::{LinkedSession, SessionSummary};
 pub(crate) use scrub::Scrubber;
 pub(crate) use settings::resolve_path;
 pub use settings::{Agents, Settings};
-pub(crate) use status::{AgentCheck, AgentStatus, Log, Overview};
+pub(crate) use status::{AgentCheck, AgentStatus, Overview};

@@ -1,4 +1,4 @@
-//! What people ask about the agents: their slots, holds and spend, a card's transcript, and whether each can work.
+//! What people ask about the agents: their slots, holds and spend, and whether each can work.
 
 use futures_util::future::join_all;
 
@@ -6,7 +6,7 @@ use super::day;
 use super::dispatcher::Dispatcher;
 use super::settings::RuntimeKind;
 use crate::auth::Grant;
-use crate::model::{Attempt, BoardId, CardId, Result};
+use crate::model::{BoardId, Result};
 
 /// As far as the grant reaches: from one board, only that board's agents, workers, starts and spend.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,19 +32,13 @@ pub struct AgentStatus {
     pub filled_slots: u32,
     /// Why it takes no cards until `resume`.
     pub hold: Option<String>,
+    /// One of its boards. Resuming that lifts the hold.
+    pub board: BoardId,
     pub starts_today: u32,
     /// `None` is unknown, not free.
     pub spent_today_usd: Option<f64>,
     /// The spending cap cannot cover it: its kind reports no cost, or one of today's runs did not.
     pub reports_no_cost: bool,
-}
-
-/// A card's latest attempt, and the end of what its worker said and did.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Log {
-    pub attempt: Attempt,
-    /// Empty if the worker was silent, or was not ours.
-    pub transcript: String,
 }
 
 /// What trying one agent showed.
@@ -61,7 +55,7 @@ impl Dispatcher {
         let settings = &self.0.settings;
         self.0.store.read(grant, |tx| {
             let board = grant.scope(None)?;
-            let (runs, today) = (tx.open_runs()?, day::of(tx.now()));
+            let (runs, today) = (tx.open_attempts()?, day::of(tx.now()));
             let mut agents = Vec::new();
             for agent in self.0.agents.serving(board.as_ref()) {
                 let used = tx.day_use(&today, board.as_ref(), Some(&agent.name))?;
@@ -73,6 +67,11 @@ impl Dispatcher {
                     slots: agent.settings.slots.get(),
                     filled_slots: agent.filled_slots(tx, &runs)?,
                     hold: tx.agent_hold(&agent.name)?,
+                    board: board
+                        .as_ref()
+                        .or(agent.settings.boards.first())
+                        .cloned()
+                        .unwrap_or_default(),
                     starts_today: used.starts,
                     spent_today_usd: used.spent_usd,
                     reports_no_cost: used.unpriced > 0 || (never_reports && used.spent_usd.is_none()),
@@ -85,7 +84,7 @@ impl Dispatcher {
             }
             Ok(Overview {
                 auto: settings.auto,
-                running: runs.iter().filter(|run| grant.sees(&run.board)).count(),
+                running: runs.iter().filter(|open| grant.sees(&open.board)).count(),
                 max_running: settings.max_running,
                 starts_today: used.starts,
                 daily_starts: settings.daily_starts,
@@ -94,21 +93,6 @@ impl Dispatcher {
                 paused,
                 agents,
             })
-        })
-    }
-
-    /// `None` if the card has never run.
-    pub fn log(&self, grant: &Grant, id: &CardId) -> Result<Option<Log>> {
-        self.0.store.read(grant, |tx| {
-            let card = tx.card(id)?;
-            let Some(attempt) = tx.newest::<Attempt>(&card, 1)?.pop() else {
-                return Ok(None);
-            };
-            let transcript = match self.0.live.on(id).filter(|worker| worker.run.run_id == attempt.id) {
-                Some(worker) => worker.reporter.reported().transcript.text(),
-                None => tx.transcript(&card, &attempt.id)?.unwrap_or_default(),
-            };
-            Ok(Some(Log { attempt, transcript }))
         })
     }
 

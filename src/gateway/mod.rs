@@ -21,6 +21,7 @@ pub(crate) use connections::Peer;
 pub(crate) use guards::Refusal;
 pub(crate) use local::LocalServer;
 pub(crate) use mcp::serve_stdio;
+pub(crate) use operations::report_json;
 pub use server::Server;
 pub(crate) use settings::Settings;
 pub use shared::Services;

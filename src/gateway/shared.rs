@@ -11,6 +11,7 @@ use super::connections::Peer;
 use super::guards::{Guards, Refusal, bearer};
 use super::recent::RecentMessages;
 use super::settings::Settings;
+use crate::actions::Actions;
 use crate::auth::{Client, Gate};
 use crate::commands::Commands;
 use crate::dispatch::Dispatcher;
@@ -23,7 +24,22 @@ pub struct Services {
     pub store: Store,
     pub gate: Arc<Gate>,
     pub dispatcher: Dispatcher,
+    pub actions: Actions,
     pub commands: Commands,
+}
+
+impl Services {
+    pub fn new(store: Store, gate: Arc<Gate>, dispatcher: Dispatcher) -> Self {
+        let actions = Actions::new(store.clone(), dispatcher.clone());
+        let commands = Commands::new(store.clone(), Arc::clone(&gate), dispatcher.clone());
+        Self {
+            store,
+            gate,
+            dispatcher,
+            actions,
+            commands,
+        }
+    }
 }
 
 pub struct Shared {

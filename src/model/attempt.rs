@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Millis, Status, Text, names};
+use super::names::names;
+use super::status::Status;
+use super::text::Text;
+use super::time::Millis;
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -108,7 +111,10 @@ impl Ending {
 
     /// Whether it counts against the card's retries.
     pub fn is_failure(self) -> bool {
-        matches!(self, Self::Asked | Self::Blocked | Self::Failed | Self::Unusable | Self::Unsaved | Self::FailedElsewhere)
+        matches!(
+            self,
+            Self::Asked | Self::Blocked | Self::Failed | Self::Unusable | Self::Unsaved | Self::FailedElsewhere
+        )
     }
 
     /// Whether the worker chose it.
@@ -129,7 +135,11 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn blocked(ending: Ending, cause: impl Into<String>) -> Self {
-        Self { ending, column: Status::Blocked, words: Some(cause.into()) }
+        Self {
+            ending,
+            column: Status::Blocked,
+            words: Some(cause.into()),
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::actor::Actor;
+use super::attempt::{Attempt, Ending};
 use super::claim::Claim;
 use super::diagnostics::Diagnostic;
 use super::entries::List;
@@ -119,7 +120,9 @@ impl Card {
 
     /// The latest attempt, unless the card was taken back from it.
     pub fn linked_attempt(&self) -> Option<&Attempt> {
-        self.attempt.as_ref().filter(|attempt| attempt.ending != Some(Ending::Withdrawn))
+        self.attempt
+            .as_ref()
+            .filter(|attempt| attempt.ending != Some(Ending::Withdrawn))
     }
 
     pub fn running_attempt(&self) -> Option<&Attempt> {
@@ -216,7 +219,7 @@ pub struct Metadata {
     pub lifecycle_status_source_updated_at: Option<Millis>,
 }
 
-pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -255,12 +258,6 @@ names! {
         Plugin = "plugin",
     }
 }
-
-
-
-
-
-
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

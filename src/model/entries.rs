@@ -7,9 +7,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::attempt::Attempt;
 use super::actor::Actor;
-use super::card::ExecutionMode;
+use super::attempt::Attempt;
 use super::event::EventKind;
 use super::ids::{CardId, new_id};
 use super::input;
@@ -98,8 +97,6 @@ entry!(Proof, Proof, ProofAdded, created_at);
 entry!(Artifact, Artifacts, ArtifactAdded, created_at);
 entry!(Attachment, Attachments, AttachmentAdded, created_at);
 entry!(WorkerLog, WorkerLogs, Orchestration, created_at);
-
-
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

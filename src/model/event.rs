@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::actor::Actor;
+use super::attempt::Ending;
 use super::ids::{BoardId, CardId, ChatId};
 use super::names::names;
 use super::status::Status;

@@ -30,7 +30,9 @@ impl DiagnosticKind {
                 let evidence = tally.of(List::Proof) + tally.of(List::Artifacts) + tally.of(List::Attachments);
                 (card.status == Status::Done && evidence == tally.failed_proof).then_some(0)
             }
-            Self::OrphanedSession => (running && card.session_key.is_some() && card.linked_attempt().is_none()).then_some(0),
+            Self::OrphanedSession => {
+                (running && card.session_key.is_some() && card.linked_attempt().is_none()).then_some(0)
+            }
             Self::ArchivedButActive => None,
         }
     }

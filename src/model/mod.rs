@@ -4,6 +4,7 @@
 
 mod access;
 mod actor;
+mod attempt;
 mod board;
 mod card;
 mod claim;
@@ -19,6 +20,7 @@ mod notification;
 mod parse;
 mod redact;
 mod rules;
+mod seen;
 mod session;
 mod shortening;
 mod status;
@@ -29,16 +31,14 @@ mod workspace;
 
 pub use access::Access;
 pub(crate) use actor::Actor;
+pub(crate) use attempt::{Attempt, AttemptMode, Commits, Ending, Phase, Verdict};
 pub(crate) use board::{Board, BoardSummary, Counts, Orchestration};
-pub(crate) use card::{
-    Automation, Execution, ExecutionMode, ExecutionStatus, Launch, LaunchPhase, Metadata, Placement, ProtocolState,
-    Stale, Summary, WorkerProtocol,
-};
+pub(crate) use card::{Automation, Metadata, Placement, ProtocolState, Stale, Summary, WorkerProtocol, is_default};
 pub use card::{Card, Tally, TemplateId};
 pub use claim::ClaimKey;
 pub(crate) use claim::{Claim, KeyHash, Redacted};
 pub(crate) use diagnostics::{Diagnostic, DiagnosticKind};
-pub(crate) use entries::{Artifact, Attempt, AttemptStatus, Entry, LogLevel, Proof, ProofStatus, WorkerLog};
+pub(crate) use entries::{Artifact, Entry, LogLevel, Proof, ProofStatus, WorkerLog};
 pub use entries::{Attachment, Comment, Link, LinkType, List};
 pub use error::{Error, Result};
 pub(crate) use event::LoggedEvent;
@@ -50,6 +50,7 @@ pub(crate) use notification::Subscription;
 pub use notification::{Notification, NotificationKind};
 pub(crate) use parse::parsed;
 pub(crate) use redact::{REDACTED, redact_keys};
+pub use seen::Seen;
 pub(crate) use session::SessionKey;
 pub use session::SessionState;
 pub(crate) use shortening::shorten;

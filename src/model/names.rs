@@ -12,6 +12,7 @@ macro_rules! names {
         }
 
         impl $name {
+            #[allow(dead_code, reason = "not every enum is listed whole")]
             pub const ALL: &[Self] = &[$(Self::$variant),+];
             pub const NAMES: &[&str] = &[$($word),+];
 

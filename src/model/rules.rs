@@ -60,6 +60,19 @@ impl Card {
         }
     }
 
+    /// The refusal for someone who acts on an earlier state of the card.
+    pub fn moved_on(&self) -> Error {
+        let state = if self.is_archived() {
+            "archived"
+        } else {
+            self.status.as_str()
+        };
+        Error::MovedOn {
+            card: self.id.short().to_owned(),
+            state,
+        }
+    }
+
     pub fn retries_are_spent(&self) -> bool {
         self.metadata
             .automation

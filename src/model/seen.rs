@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::ser::SerializeSeq;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Card, List, Millis};
+use super::card::Card;
+use super::entries::List;
+use super::time::Millis;
 
 /// Enough of a commit's id to tell it from any other that one card will have.
 const COMMIT_CHARS: usize = 10;
@@ -26,13 +28,22 @@ impl Seen {
     /// The card as it is now, for an action that does not depend on its commit.
     pub fn of(card: &Card) -> Self {
         let since = card.status_changed_at.unwrap_or(card.created_at);
-        Self { attempt: card.tally.of(List::Attempts), since: Some(since), commit: None }
+        Self {
+            attempt: card.tally.of(List::Attempts),
+            since: Some(since),
+            commit: None,
+        }
     }
 
     pub fn with_commit_of(card: &Card) -> Self {
         let commits = card.attempt.as_ref().and_then(|attempt| attempt.commits.as_ref());
-        let commit = commits.and_then(|commits| commits.head.get(..COMMIT_CHARS)).map(str::to_owned);
-        Self { commit, ..Self::of(card) }
+        let commit = commits
+            .and_then(|commits| commits.head.get(..COMMIT_CHARS))
+            .map(str::to_owned);
+        Self {
+            commit,
+            ..Self::of(card)
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! OpenClaw's sessions, as far as a card needs to know them.
 
-use super::ids::CardId;
+use super::ids::{BoardId, CardId};
 use super::names::names;
 
 /// What follows the agent in the key of every session that a dispatch starts.
@@ -70,7 +70,6 @@ fn key_part(text: &str) -> String {
     part
 }
 
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -79,6 +78,9 @@ mod tests {
     fn a_session_key_is_the_one_that_openclaw_derives() {
         let key = |agent| SessionKey::for_card(agent, &"ops.eu".parse().unwrap(), &"c:1".parse().unwrap());
         assert_eq!(key(None), "subagent:workboard-ops-eu-c-1");
-        assert_eq!(key(Some("-My  ünit_1-")), "agent:My-nit_1:subagent:workboard-ops-eu-c-1");
+        assert_eq!(
+            key(Some("-My  ünit_1-")),
+            "agent:My-nit_1:subagent:workboard-ops-eu-c-1"
+        );
     }
 }

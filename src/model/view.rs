@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use super::card::{Card, Metadata, is_default};
-use super::entries::{Artifact, Attachment, Attempt, Comment, Link, Proof, WorkerLog};
+use super::attempt::Attempt;
+use super::card::Card;
+use super::entries::{Artifact, Attachment, Comment, Link, Proof, WorkerLog};
 use super::event::Event;
 use super::notification::Notification;
 
@@ -42,6 +43,3 @@ pub struct History {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notifications: Vec<Notification>,
 }
-
-
-

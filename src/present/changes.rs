@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use super::advice::{Surface, next_step, why_not_started};
 use super::reply::{Line, Reply, Tone};
 use super::row::{card_row, short_id};
 use crate::auth::Grant;
@@ -45,8 +46,8 @@ pub fn add_start(reply: &mut Reply, start: &Start, column: Status) {
     match start {
         Start::Started(started) => reply.line(Line::new().strong(started.agent_id.clone()).text(" has started on it.")),
         Start::Skipped(reason) => {
-            add_not_started(reply, reason, column);
-            reply.line(reason.next_step());
+            add_not_started(reply, &why_not_started(reason), column);
+            reply.line(next_step(reason, Surface::Chat));
         }
         Start::Failed(failure) => {
             reply.tone = Tone::Failure;

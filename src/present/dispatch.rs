@@ -1,5 +1,6 @@
 //! What a dispatch did, what it left, and why.
 
+use super::advice::{Surface, next_step, why_not_started};
 use super::reply::{Line, Reply, Tone};
 use super::row::{card_row, short_id};
 use super::units::{counted, grouped};
@@ -9,7 +10,7 @@ use crate::model::{CardView, Summary};
 /// How many cards of a group are named. Also the number of buttons in a row.
 pub const CARDS_NAMED: usize = 5;
 
-pub fn dispatch_reply(report: &Report, with_board: bool) -> Reply {
+pub fn dispatch_reply(report: &Report, with_board: bool, surface: Surface) -> Reply {
     let started = counted(report.started.len() as u64, "card");
     let mut reply = match (report.dry_run, report.started.is_empty()) {
         (true, true) => Reply::titled(Tone::Neutral, "Nothing would start"),
@@ -23,8 +24,8 @@ pub fn dispatch_reply(report: &Report, with_board: bool) -> Reply {
         } else {
             "only updated"
         };
-        reply.line(format!("{reason} Dispatch {effect} the board."));
-        reply.line(reason.next_step());
+        reply.line(format!("{} Dispatch {effect} the board.", why_not_started(reason)));
+        reply.line(next_step(reason, surface));
     } else if report.count == 0 && report.skipped.is_empty() {
         reply.line("No card is ready.");
     }
@@ -61,7 +62,7 @@ pub fn dispatch_reply(report: &Report, with_board: bool) -> Reply {
         };
         reply.heading(format!("{} {state}", counted(*count, "card")));
         if report.data_only.as_ref() != Some(reason) {
-            reply.line(format!("{reason} {}", reason.next_step()));
+            reply.line(format!("{} {}", why_not_started(reason), next_step(reason, surface)));
         }
         let rows = cards.iter().map(|card| {
             card_row(

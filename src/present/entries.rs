@@ -3,8 +3,27 @@
 use super::reply::{Block, Line};
 use super::units::{counted, duration, usd};
 use crate::model::{
-    Actor, Artifact, Attachment, Attempt, Comment, Event, EventKind, Link, Millis, Proof, Text, WorkerLog,
+    Actor, Artifact, Attachment, Attempt, Card, Comment, Ending, Event, EventKind, Link, Millis, Phase, Proof, Result,
+    Status, Text, WorkerLog,
 };
+use crate::store::Tx;
+
+/// Where it stands or how it ended, in a word or two.
+pub(crate) fn attempt_state(attempt: &Attempt) -> &'static str {
+    let Some(ending) = attempt.ending else {
+        return match attempt.phase {
+            Some(Phase::Preparing) => "preparing",
+            _ if attempt.verdict.is_some() => "finishing",
+            _ => "running",
+        };
+    };
+    match ending {
+        Ending::Completed | Ending::Submitted => "succeeded",
+        Ending::Asked | Ending::Blocked => "blocked",
+        Ending::Failed | Ending::Unusable | Ending::Unsaved | Ending::FailedElsewhere => "failed",
+        Ending::Unreported | Ending::Released | Ending::Stopped | Ending::Interrupted | Ending::Withdrawn => "stopped",
+    }
+}
 
 /// Who ran it, for how long and at what cost.
 pub fn attempt_facts(attempt: &Attempt) -> String {
@@ -25,7 +44,7 @@ pub fn attempt_facts(attempt: &Attempt) -> String {
 
 pub fn attempt_blocks(attempt: &Attempt) -> Vec<Block> {
     let head = Line::new()
-        .strong(attempt.status.as_str())
+        .strong(attempt_state(attempt))
         .text(" · ")
         .time(attempt.started_at);
     let head = Block::Line(head.text(format!(" · {}", attempt_facts(attempt))));
@@ -36,16 +55,36 @@ pub fn attempt_blocks(attempt: &Attempt) -> Vec<Block> {
 }
 
 pub fn branch_line(attempt: &Attempt) -> Option<Block> {
-    Some(Block::Line(
-        Line::from("Branch ")
-            .code(attempt.branch.clone()?)
-            .then(aside(attempt.changes.as_deref())),
-    ))
+    let mut line = Line::from("Branch ").code(attempt.branch.clone()?);
+    if let Some(commit) = frozen_commit(attempt) {
+        line = line.text(" at ").code(commit.to_owned());
+    }
+    Some(Block::Line(line.then(aside(attempt.changes.as_deref()))))
 }
 
-pub fn proof_blocks(proof: &Proof) -> Vec<Block> {
+/// The start of the commit that holds the attempt's work, once there is one.
+pub(crate) fn frozen_commit(attempt: &Attempt) -> Option<&str> {
+    attempt
+        .commits
+        .as_ref()
+        .filter(|_| attempt.changes.is_some())?
+        .head
+        .get(..7)
+}
+
+/// We ran none of it, so it is never shown as fact.
+pub(crate) const PROOF_HEADING: &str = "Proof, as reported";
+
+/// Says so if `proof` is from before the card's latest attempt.
+pub(crate) fn proof_age(proof: &Proof, card: &Card) -> Option<&'static str> {
+    let latest = card.attempt.as_ref().filter(|latest| latest.phase.is_some())?;
+    (proof.created_at < latest.started_at).then_some("before the latest attempt")
+}
+
+pub fn proof_blocks(proof: &Proof, card: &Card) -> Vec<Block> {
     let head = Line::new()
         .strong(proof.status.as_str())
+        .then(aside(proof_age(proof, card)))
         .then(aside(proof.label.as_deref()))
         .then(address(&proof.url));
     let command = proof
@@ -128,4 +167,25 @@ fn address(url: &Option<Text<2000>>) -> Line {
 
 fn quote<const MAX: usize>(text: &Option<Text<MAX>>) -> Option<Block> {
     text.as_ref().map(|text| Block::Quote(text.to_string()))
+}
+
+/// The question or the result that the card stands on, under its heading.
+pub(crate) fn outcome(tx: &Tx, card: &Card) -> Result<Option<(&'static str, String)>> {
+    let (heading, text) = match card.status {
+        Status::Blocked => ("Why it is blocked", tx.reason_for_status(card)?),
+        Status::Review | Status::Done => match tx.reason_for_status(card)? {
+            None => ("Result", tx.result_of(card)?),
+            reason => ("Result", reason),
+        },
+        // After an attempt, the summary is that attempt's result and no longer describes the card.
+        _ => (
+            "Summary",
+            card.metadata
+                .automation
+                .summary
+                .clone()
+                .filter(|_| card.attempt.is_none()),
+        ),
+    };
+    Ok(text.map(|text| (heading, text)))
 }

@@ -1,5 +1,6 @@
 //! The wording that several surfaces share. Lower layers give typed reasons, and these turn them into sentences.
 
+mod advice;
 mod changes;
 mod dispatch;
 mod entries;
@@ -8,14 +9,16 @@ mod row;
 mod templates;
 mod units;
 
+pub(crate) use advice::{Surface, next_step, refusal, require_started, why_not_started};
 pub(crate) use changes::{add_not_started, add_start, changed, excerpt, stop_reply, whereabouts};
 pub(crate) use dispatch::{CARDS_NAMED, dispatch_reply};
 pub(crate) use entries::{
-    artifact_blocks, aside, attachment_blocks, attempt_blocks, attempt_facts, branch_line, by, comment_blocks,
-    event_line, link_blocks, log_blocks, proof_blocks,
+    PROOF_HEADING, artifact_blocks, aside, attachment_blocks, attempt_blocks, attempt_facts, attempt_state,
+    branch_line, by, comment_blocks, event_line, frozen_commit, link_blocks, log_blocks, outcome, proof_age,
+    proof_blocks,
 };
 pub use reply::{Block, Form, Reply, Span, Tone};
 pub(crate) use reply::{Button, ButtonStyle, Field, File, Line, printable, printable_line};
-pub(crate) use row::{card_row, short_id, status_heading};
+pub(crate) use row::{action_label, card_row, short_id, status_heading};
 pub use templates::template;
 pub(crate) use units::{counted, duration, grouped, total_cards, usd};

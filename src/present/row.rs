@@ -1,6 +1,7 @@
 //! A card in one line.
 
 use super::reply::Line;
+use crate::actions::Action;
 use crate::model::{CardId, Priority, Status, Summary, shorten};
 
 /// Agent and board names are a hint in a row; `show` has them whole.
@@ -41,5 +42,16 @@ pub fn status_heading(status: Status) -> &'static str {
         Status::Review => "Review",
         Status::Blocked => "Blocked",
         Status::Done => "Done",
+    }
+}
+
+pub(crate) fn action_label(action: Action) -> &'static str {
+    match action {
+        Action::Start => "Start",
+        Action::Stop => "Stop",
+        Action::Approve => "Approve",
+        Action::Answer => "Answer",
+        Action::RequestChanges => "Request changes",
+        Action::Retry => "Retry",
     }
 }

@@ -13,7 +13,11 @@ pub(crate) enum GitError {
     TimedOut { command: String },
     /// `code` is absent if a signal ended it.
     #[error("git {command} failed: {said}")]
-    Failed { command: String, code: Option<i32>, said: String },
+    Failed {
+        command: String,
+        code: Option<i32>,
+        said: String,
+    },
     #[error("git's config names a filter that is not UTF-8")]
     OddFilter,
 }
@@ -44,10 +48,17 @@ pub(crate) enum ProjectError {
     #[error("Its worktree was deleted, with whatever the worker had written.")]
     WorktreeDeleted,
     #[error("The branch {branch} has new commits that clash with uncommitted changes in {}: {cause}", worktree.display())]
-    Diverged { branch: String, worktree: PathBuf, cause: GitError },
+    Diverged {
+        branch: String,
+        worktree: PathBuf,
+        cause: GitError,
+    },
 }
 
 /// For `map_err`: names the file that an error is about.
 pub(super) fn at(path: &Path) -> impl FnOnce(io::Error) -> ProjectError {
-    move |cause| ProjectError::File { path: path.into(), cause }
+    move |cause| ProjectError::File {
+        path: path.into(),
+        cause,
+    }
 }

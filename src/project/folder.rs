@@ -49,4 +49,3 @@ pub(super) fn whole(path: PathBuf) -> Folder {
         git_paths,
     }
 }
-

@@ -36,7 +36,10 @@ impl Worktree {
         let (git, index) = if is_registered {
             (self.git().await?, self.git_folder().join("index"))
         } else {
-            (Git::open(&self.repository, &self.path).await?, scratch.path().join("index"))
+            (
+                Git::open(&self.repository, &self.path).await?,
+                scratch.path().join("index"),
+            )
         };
         let git = git.with_variable("GIT_INDEX_FILE", &index);
         if !index.exists() {
@@ -51,13 +54,19 @@ impl Worktree {
         let head = commit_index(&git, tip.as_ref().unwrap_or(&began.head), signature).await?;
         if tip.as_ref() != Some(&head) {
             let expected = tip.as_deref().unwrap_or_default();
-            git.bytes(&["update-ref", "--no-deref", &reference, &head, expected]).await?;
+            git.bytes(&["update-ref", "--no-deref", &reference, &head, expected])
+                .await?;
         }
         if is_registered {
             git.bytes(&["symbolic-ref", "HEAD", &reference]).await?;
         }
         let (summary, diff) = compare(&git, &began.base, &head).await?;
-        Ok(Committed { commits: Commits { head, ..began.clone() }, summary, diff, left_out })
+        Ok(Committed {
+            commits: Commits { head, ..began.clone() },
+            summary,
+            diff,
+            left_out,
+        })
     }
 }
 
@@ -67,20 +76,43 @@ async fn commit_index(git: &Git, parent: &str, signature: &Signature<'_>) -> Res
     if tree == git.text(&["rev-parse", &format!("{parent}^{{tree}}")]).await? {
         return Ok(parent.to_owned());
     }
-    let git = git.clone().with("user.name", signature.author).with("user.email", "workboard@localhost");
+    let git = git
+        .clone()
+        .with("user.name", signature.author)
+        .with("user.email", "workboard@localhost");
     let message = signature.message.replace('\0', "");
-    let made = git.run(&["commit-tree", "--no-gpg-sign", "-p", parent, &tree], message.as_bytes(), u64::MAX).await?;
+    let made = git
+        .run(
+            &["commit-tree", "--no-gpg-sign", "-p", parent, &tree],
+            message.as_bytes(),
+            u64::MAX,
+        )
+        .await?;
     Ok(String::from_utf8_lossy(&made.bytes).trim().to_owned())
 }
 
 /// The summary and the diff.
 async fn compare(git: &Git, base: &str, head: &str) -> Result<(String, String)> {
-    let arguments = |form| ["diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv", form, base, head];
+    let arguments = |form| {
+        [
+            "diff-tree",
+            "-r",
+            "-M",
+            "--no-ext-diff",
+            "--no-textconv",
+            form,
+            base,
+            head,
+        ]
+    };
     let summary = Some(git.text(&arguments("--shortstat")).await?).filter(|summary| !summary.is_empty());
     let mut diff = git.run(&arguments("--patch"), &[], DIFF_BYTES).await?.bytes;
     if diff.len() as u64 == DIFF_BYTES {
         diff.truncate(diff.iter().rposition(|byte| *byte == b'\n').unwrap_or(0));
         diff.extend(b"\n[The rest of this diff is on the branch.]\n");
     }
-    Ok((summary.unwrap_or_else(|| "no files changed".into()), String::from_utf8_lossy(&diff).into_owned()))
+    Ok((
+        summary.unwrap_or_else(|| "no files changed".into()),
+        String::from_utf8_lossy(&diff).into_owned(),
+    ))
 }

@@ -51,13 +51,22 @@ pub(super) struct Output {
 impl Git {
     /// For questions that read no file of a work tree. Git finds the repository around `folder`.
     pub fn around(folder: &Path) -> Self {
-        let overrides = OVERRIDES.iter().map(|&(key, value)| (key.into(), value.into())).collect();
-        Self { folder: folder.into(), overrides, variables: Vec::new() }
+        let overrides = OVERRIDES
+            .iter()
+            .map(|&(key, value)| (key.into(), value.into()))
+            .collect();
+        Self {
+            folder: folder.into(),
+            overrides,
+            variables: Vec::new(),
+        }
     }
 
     /// For work on `work_tree`, whose own `.git` is not consulted.
     pub async fn open(repository: &Path, work_tree: &Path) -> Result<Self> {
-        let mut git = Self::around(work_tree).with_variable("GIT_DIR", repository).in_tree(work_tree);
+        let mut git = Self::around(work_tree)
+            .with_variable("GIT_DIR", repository)
+            .in_tree(work_tree);
         // Filters have no common switch, so each one that is configured is emptied by name.
         let keys = git.bytes(&["config", "--list", "--name-only", "-z"]).await?;
         for key in entries(&keys).filter(|key| key.starts_with(b"filter.")) {
@@ -81,7 +90,11 @@ impl Git {
     /// The same repository, with the files of another folder.
     #[must_use]
     pub fn in_tree(self, work_tree: &Path) -> Self {
-        Self { folder: work_tree.into(), ..self }.with_variable("GIT_WORK_TREE", work_tree)
+        Self {
+            folder: work_tree.into(),
+            ..self
+        }
+        .with_variable("GIT_WORK_TREE", work_tree)
     }
 
     pub async fn text(&self, arguments: &[&str]) -> Result<String> {
@@ -108,7 +121,14 @@ impl Git {
 
     /// The commit that `name` stands for, if any.
     pub async fn commit(&self, name: &str) -> Result<Option<String>> {
-        self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]).await
+        self.ask(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{name}^{{commit}}"),
+        ])
+        .await
     }
 
     /// Whether `commit` is `tip`, or in its history.
@@ -118,7 +138,10 @@ impl Git {
 
     /// Feeds git `input`, and keeps the first `limit` bytes of its output.
     pub async fn run(&self, arguments: &[impl AsRef<OsStr>], input: &[u8], limit: u64) -> Result<Output> {
-        let command = arguments.first().map(|name| name.as_ref().to_string_lossy().into_owned()).unwrap_or_default();
+        let command = arguments
+            .first()
+            .map(|name| name.as_ref().to_string_lossy().into_owned())
+            .unwrap_or_default();
         let mut running = Running(self.command().args(arguments).spawn().map_err(GitError::NotStarted)?);
         let child = &mut running.0;
         let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
@@ -141,20 +164,28 @@ impl Git {
 
     fn command(&self) -> Command {
         let mut command = Command::new("git");
-        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).envs([
-            ("GIT_CONFIG_GLOBAL", "/dev/null"),
-            ("GIT_CONFIG_NOSYSTEM", "1"),
-            // No transport may run, not even to fill in a partial clone.
-            ("GIT_ALLOW_PROTOCOL", ""),
-            ("GIT_CONFIG_COUNT", &self.overrides.len().to_string()),
-        ]);
+        command
+            .env_clear()
+            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+            .envs([
+                ("GIT_CONFIG_GLOBAL", "/dev/null"),
+                ("GIT_CONFIG_NOSYSTEM", "1"),
+                // No transport may run, not even to fill in a partial clone.
+                ("GIT_ALLOW_PROTOCOL", ""),
+                ("GIT_CONFIG_COUNT", &self.overrides.len().to_string()),
+            ]);
         for (index, (key, value)) in self.overrides.iter().enumerate() {
-            command.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
+            command
+                .env(format!("GIT_CONFIG_KEY_{index}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
         command.envs(self.variables.iter().cloned());
         // In a group of its own, Ctrl-C at our terminal does not cut a commit short.
         command.current_dir(&self.folder).process_group(0);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 }

@@ -2,10 +2,20 @@
 //!
 //! Nothing is merged or pushed.
 
-mod folders;
+mod error;
+mod folder;
+mod freeze;
 mod git;
+mod index;
+mod locks;
+mod names;
 mod source;
+mod staging;
+mod workspaces;
 mod worktree;
 
-pub(crate) use folders::{Folder, Place, Workspaces, scratch};
-pub(crate) use worktree::Changes;
+pub(crate) use error::ProjectError;
+pub(crate) use folder::{Folder, scratch};
+pub(crate) use freeze::{Committed, Signature};
+pub(crate) use staging::LeftOut;
+pub(crate) use workspaces::{Earlier, Place, Workspaces};

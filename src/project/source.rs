@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::error::{ProjectError, Result};
 use super::git::Git;
-use crate::dispatch::Outcome;
 use crate::model::{Card, WorkspaceKind};
 
 pub(super) enum Source {
@@ -31,8 +30,14 @@ impl Source {
             return Ok(Self::Scratch);
         }
         let own = workspace.map(existing).transpose().map_err(of_workspace)?;
-        let confined = !card.metadata.automation.workspace_access.is_some_and(|access| access.unrestricted);
-        let named = asked.and_then(|asked| asked.source_path.as_deref().or(asked.path.as_deref())).map(Path::new);
+        let confined = !card
+            .metadata
+            .automation
+            .workspace_access
+            .is_some_and(|access| access.unrestricted);
+        let named = asked
+            .and_then(|asked| asked.source_path.as_deref().or(asked.path.as_deref()))
+            .map(Path::new);
         let folder = match (named, &own) {
             (Some(named), _) if confined => inside(named, own.as_deref()).ok_or(ProjectError::Outside)?,
             (Some(named), own) => existing(&own.clone().unwrap_or_default().join(named))?,
@@ -68,7 +73,10 @@ fn of_workspace(error: ProjectError) -> ProjectError {
 }
 
 fn existing(path: &Path) -> Result<PathBuf> {
-    let real = path.canonicalize().ok().filter(|real| path.is_absolute() && real.is_dir());
+    let real = path
+        .canonicalize()
+        .ok()
+        .filter(|real| path.is_absolute() && real.is_dir());
     real.ok_or_else(|| ProjectError::NoFolder(path.into()))
 }
 
@@ -76,14 +84,18 @@ fn existing(path: &Path) -> Result<PathBuf> {
 fn inside(named: &Path, own: Option<&Path>) -> Option<PathBuf> {
     let own = own?;
     let is_allowed = |rest: &Path| rest.iter().all(|part| part != ".git");
-    existing(&own.join(named)).ok().filter(|real| real.strip_prefix(own).is_ok_and(is_allowed))
+    existing(&own.join(named))
+        .ok()
+        .filter(|real| real.strip_prefix(own).is_ok_and(is_allowed))
 }
 
 async fn checkout(folder: &Path, base: Option<&str>) -> Result<Option<Checkout>> {
     let is_bare = folder.join("HEAD").is_file() && folder.join("objects").is_dir() && folder.join("refs").is_dir();
     // Sandboxes, ours and Codex's, leave an empty `.git` in a plain folder.
     let is_top = |folder: &&Path| folder.join(".git").is_file() || folder.join(".git/HEAD").exists();
-    let Some(top) = is_bare.then_some(folder).or_else(|| folder.ancestors().find(is_top)) else { return Ok(None) };
+    let Some(top) = is_bare.then_some(folder).or_else(|| folder.ancestors().find(is_top)) else {
+        return Ok(None);
+    };
     let git = Git::around(folder);
     // A folder that some repository merely surrounds, as one of dotfiles surrounds a home folder, is a plain one.
     if top != folder && git.bytes(&["cat-file", "-e", "HEAD:./"]).await.is_err() {
@@ -94,5 +106,9 @@ async fn checkout(folder: &Path, base: Option<&str>) -> Result<Option<Checkout>>
         Some(base) => ProjectError::NoSuchBranch(base.into()),
         None => ProjectError::NoCommit(top.into()),
     })?;
-    Ok(Some(Checkout { repository, subfolder: folder.strip_prefix(top).unwrap_or(folder).into(), start }))
+    Ok(Some(Checkout {
+        repository,
+        subfolder: folder.strip_prefix(top).unwrap_or(folder).into(),
+        start,
+    }))
 }

@@ -49,7 +49,11 @@ pub(crate) struct Earlier {
 
 impl Workspaces {
     pub fn at(root: PathBuf) -> Self {
-        Self { root, locks: Locks::default(), kept: Mutex::default() }
+        Self {
+            root,
+            locks: Locks::default(),
+            kept: Mutex::default(),
+        }
     }
 
     /// Makes or reuses the card's workspace. It may be dropped at any point, and the next call goes on from there.
@@ -58,9 +62,15 @@ impl Workspaces {
             Source::Scratch => {
                 let path = self.root.join(SCRATCH).join(folder_name(&card.id));
                 let _folder = self.locks.lock(&path).await;
-                Place { folder: scratch(&path).map_err(at(&path))?, branch: None }
+                Place {
+                    folder: scratch(&path).map_err(at(&path))?,
+                    branch: None,
+                }
             }
-            Source::Folder(path) => Place { folder: whole(path), branch: None },
+            Source::Folder(path) => Place {
+                folder: whole(path),
+                branch: None,
+            },
             Source::Checkout(checkout) => self.prepare_worktree(&card.id, earlier, checkout).await?,
         };
         self.kept.lock().remove(&place.folder.root);
@@ -68,7 +78,11 @@ impl Workspaces {
     }
 
     async fn prepare_worktree(&self, card: &CardId, earlier: &Earlier, checkout: Checkout) -> Result<Place> {
-        let Checkout { repository, subfolder, mut start } = checkout;
+        let Checkout {
+            repository,
+            subfolder,
+            mut start,
+        } = checkout;
         let git = Git::around(&repository);
         for parent in &earlier.parents {
             // A parent that was merged meanwhile has nothing that the checkout lacks.
@@ -84,17 +98,38 @@ impl Workspaces {
         let last = earlier.commits.as_ref().filter(|last| last.project == project);
         let head = {
             let _folder = self.locks.lock(&worktree.path).await;
-            worktree.ensure(&start, last.map(|last| last.head.as_str()), &self.locks).await?
+            worktree
+                .ensure(&start, last.map(|last| last.head.as_str()), &self.locks)
+                .await?
         };
-        let base = if head == start { None } else { git.ask(&["merge-base", &start, &head]).await? };
+        let base = if head == start {
+            None
+        } else {
+            git.ask(&["merge-base", &start, &head]).await?
+        };
 
         let root = worktree.path;
         // An earlier attempt may have put a link where the subfolder was.
-        let cwd = root.join(subfolder).canonicalize().ok().filter(|cwd| cwd.starts_with(&root));
+        let cwd = root
+            .join(subfolder)
+            .canonicalize()
+            .ok()
+            .filter(|cwd| cwd.starts_with(&root));
         let cwd = cwd.ok_or(ProjectError::NoSubfolder)?;
         Ok(Place {
-            folder: Folder { cwd, git_paths: vec![repository, root.join(".git")], root },
-            branch: Some((worktree.branch, Commits { project, base: base.unwrap_or(start), head })),
+            folder: Folder {
+                cwd,
+                git_paths: vec![repository, root.join(".git")],
+                root,
+            },
+            branch: Some((
+                worktree.branch,
+                Commits {
+                    project,
+                    base: base.unwrap_or(start),
+                    head,
+                },
+            )),
         })
     }
 
@@ -105,7 +140,11 @@ impl Workspaces {
 
     /// Whether the card's branch is still at `frozen.head`. A repository that this host lacks has nothing to contradict that.
     pub async fn is_unmoved(&self, card: &CardId, frozen: &Commits) -> Result<bool> {
-        let Some(worktree) = self.worktree(&frozen.project, card).ok().filter(|it| it.repository.exists()) else {
+        let Some(worktree) = self
+            .worktree(&frozen.project, card)
+            .ok()
+            .filter(|it| it.repository.exists())
+        else {
             return Ok(true);
         };
         let tip = Git::around(&worktree.repository).commit(&worktree.reference()).await?;
@@ -116,7 +155,11 @@ impl Workspaces {
     fn register(&self, repository: &Path) -> Result<String> {
         let name = hex::encode(&digest(&SHA256, repository.as_os_str().as_bytes()).as_ref()[..6]);
         let (folder, link) = (self.root.join(&name), self.root.join(&name).join(REPOSITORY_LINK));
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(at(&folder))?;
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&folder)
+            .map_err(at(&folder))?;
         match symlink(repository, &link) {
             Err(cause) if !link.is_symlink() => Err(at(&link)(cause)),
             _ => Ok(name),
@@ -124,23 +167,43 @@ impl Workspaces {
     }
 
     fn worktree(&self, project: &str, card: &CardId) -> Result<Worktree> {
-        let folder = self.root.join(project).canonicalize().map_err(|_| ProjectError::WorktreeDeleted)?;
+        let folder = self
+            .root
+            .join(project)
+            .canonicalize()
+            .map_err(|_| ProjectError::WorktreeDeleted)?;
         let repository = fs::read_link(folder.join(REPOSITORY_LINK)).map_err(at(&folder))?;
-        Ok(Worktree { path: folder.join(folder_name(card)), branch: branch_name(card), repository })
+        Ok(Worktree {
+            path: folder.join(folder_name(card)),
+            branch: branch_name(card),
+            repository,
+        })
     }
 
     /// Removes the workspaces of finished cards, where nothing would be lost.
     pub async fn tidy(&self, is_finished: impl Fn(&CardId) -> bool) {
-        let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let list = |folder: &Path| {
+            fs::read_dir(folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.path())
+        };
         let folders: Vec<_> = list(&self.root).flat_map(|project| list(&project)).collect();
         let mut removed = 0;
         for path in folders {
             let _folder = self.locks.lock(&path).await;
             let is_kept = self.kept.lock().contains(&path);
-            let Some(card) = card_of(&path).filter(|card| !is_kept && is_finished(card)) else { continue };
+            let Some(card) = card_of(&path).filter(|card| !is_kept && is_finished(card)) else {
+                continue;
+            };
             match fs::read_link(path.with_file_name(REPOSITORY_LINK)) {
                 Ok(repository) => {
-                    let worktree = Worktree { path: path.clone(), branch: branch_name(&card), repository };
+                    let worktree = Worktree {
+                        path: path.clone(),
+                        branch: branch_name(&card),
+                        repository,
+                    };
                     if let Err(cause) = worktree.remove_if_saved(&self.locks).await {
                         tracing::warn!(worktree = %path.display(), "kept a finished card's worktree: {cause}");
                     }

@@ -22,7 +22,9 @@ pub(super) struct Worktree {
 impl Worktree {
     /// Git's own folder for this worktree, which it names after the worktree's.
     pub fn git_folder(&self) -> PathBuf {
-        self.repository.join("worktrees").join(self.path.file_name().unwrap_or_default())
+        self.repository
+            .join("worktrees")
+            .join(self.path.file_name().unwrap_or_default())
     }
 
     pub fn reference(&self) -> String {
@@ -31,7 +33,9 @@ impl Worktree {
 
     /// Whether the repository still knows this worktree. `git worktree prune` or a fresh clone makes it forget.
     pub fn is_registered(&self) -> bool {
-        ["HEAD", "commondir", "gitdir"].iter().all(|name| self.git_folder().join(name).exists())
+        ["HEAD", "commondir", "gitdir"]
+            .iter()
+            .all(|name| self.git_folder().join(name).exists())
     }
 
     /// Call it only while no worker is in the worktree. A lock on its index is then one that a killed git left behind.
@@ -54,7 +58,9 @@ impl Worktree {
             Some(tip) => tip,
             None => {
                 let tip = last.as_deref().unwrap_or(start);
-                repository.bytes(&["update-ref", "--no-deref", &self.reference(), tip, ""]).await?;
+                repository
+                    .bytes(&["update-ref", "--no-deref", &self.reference(), tip, ""])
+                    .await?;
                 tip.to_owned()
             }
         };
@@ -64,7 +70,13 @@ impl Worktree {
             let _repository = locks.lock(&self.repository).await;
             remove(&self.git_folder()).await?;
             let add = ["worktree", "add", "--quiet", "--no-checkout"].map(OsStr::new);
-            repository.run(&[&add[..], &[self.path.as_os_str(), self.branch.as_ref()]].concat(), &[], 0).await?;
+            repository
+                .run(
+                    &[&add[..], &[self.path.as_os_str(), self.branch.as_ref()]].concat(),
+                    &[],
+                    0,
+                )
+                .await?;
         }
         // The index is written last, so this also finishes a checkout that was cut short.
         if !self.git_folder().join("index").exists() {
@@ -80,17 +92,31 @@ impl Worktree {
         // A commit that was made in this worktree is in its files already.
         let moves = std::fs::read(self.git_folder().join("logs/HEAD")).unwrap_or_default();
         let is_commit_of_tip = |line: &str| line.split(' ').nth(1) == Some(tip) && line.contains("\tcommit");
-        if String::from_utf8_lossy(&moves).lines().next_back().is_some_and(is_commit_of_tip) {
+        if String::from_utf8_lossy(&moves)
+            .lines()
+            .next_back()
+            .is_some_and(is_commit_of_tip)
+        {
             return Ok(());
         }
         git.ask(&["update-index", "-q", "--refresh"]).await?;
         let merged = git.bytes(&["read-tree", "-m", "-u", from, tip]).await;
-        merged.map(drop).map_err(|cause| ProjectError::Diverged { branch: self.branch.clone(), worktree: self.path.clone(), cause })
+        merged.map(drop).map_err(|cause| ProjectError::Diverged {
+            branch: self.branch.clone(),
+            worktree: self.path.clone(),
+            cause,
+        })
     }
 
     /// Makes way for a new worktree. Files that git no longer knows of may be the only copy, so they are kept beside it.
     async fn set_aside(&self) -> Result<()> {
-        let mut names = self.path.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let mut names = self
+            .path
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.file_name());
         if names.all(|name| name == ".git") {
             return remove(&self.path).await;
         }
@@ -102,17 +128,24 @@ impl Worktree {
     /// Removes the worktree if the branch holds all of it but caches. The branch stays.
     pub async fn remove_if_saved(&self, locks: &Locks) -> Result<()> {
         let git = Git::open(&self.git_folder(), &self.path).await?;
-        let staged = git.bytes(&["diff-index", "--cached", "--name-only", &self.reference()]).await?;
+        let staged = git
+            .bytes(&["diff-index", "--cached", "--name-only", &self.reference()])
+            .await?;
         let changed = git.bytes(&["ls-files", "--modified"]).await?;
-        let others = git.bytes(&["ls-files", "-z", "--others", "--directory", "--no-empty-directory"]).await?;
+        let others = git
+            .bytes(&["ls-files", "-z", "--others", "--directory", "--no-empty-directory"])
+            .await?;
         let index = Index::read(&git).await?;
 
         let in_tree = |name: &[u8]| self.path.join(as_path(name));
-        let is_cache = |path: PathBuf| CACHES.iter().any(|name| path.ends_with(name)) || path.join("CACHEDIR.TAG").exists();
+        let is_cache =
+            |path: PathBuf| CACHES.iter().any(|name| path.ends_with(name)) || path.join("CACHEDIR.TAG").exists();
         let saved = staged.is_empty()
             && changed.is_empty()
             && entries(&others).all(|name| is_cache(in_tree(name)))
-            && index.files().all(|file| file.submodule.is_none() || !has_files(&in_tree(file.name)));
+            && index
+                .files()
+                .all(|file| file.submodule.is_none() || !has_files(&in_tree(file.name)));
         if !saved {
             return Ok(());
         }

@@ -11,7 +11,7 @@ mod index;
 mod transfer;
 
 pub(crate) use attempts::DayUse;
-pub use attempts::OpenRun;
+pub use attempts::OpenAttempt;
 pub(crate) use cards::{NotificationFilter, Relative};
 pub(crate) use chat::{Backlog, Destination, DueNotice, LiveBoard, MOST_FOLLOWERS, Posted};
 pub use engine::{Store, Tx, WriteTx};
@@ -19,5 +19,5 @@ pub use index::{Assignee, Cursor, Filter, Order, Tag, Total};
 pub(crate) use index::{Page, Revision};
 pub use transfer::BulkWriter;
 pub(crate) use transfer::{
-    BoundChannel, Fields, Follower, KeyValue, Layout, OpenClawFile, Relinked, RunOutput, TableItem, Usage,
+    AttemptOutput, BoundChannel, Fields, Follower, KeyValue, Layout, OpenClawFile, Relinked, TableItem, Usage,
 };

@@ -81,7 +81,7 @@ fn write_section(tx: &Tx, section: Section, list: &mut List<impl Write>, progres
                 content_base64: bytes.map(|bytes| STANDARD.encode(bytes)),
             })
         }),
-        Section::Transcripts => tx.each_run_output(|output| list.push(output)),
+        Section::Transcripts => tx.each_attempt_output(|output| list.push(output)),
         Section::Followers => tx.each_follower(|follower| list.push(follower)),
         Section::Subscriptions => list.extend(tx.subscriptions(None, None)?),
         Section::Bindings => list.extend(tx.bound_channels()?),

@@ -6,7 +6,7 @@ use super::merge;
 use super::record::{Content, Record};
 use super::report::{Kind, Outcome, Report, Skip};
 use crate::model::{Attachment, Board, BoardId, Card, CardId, CardView, Result, Subscription, Workspace};
-use crate::store::{BoundChannel, BulkWriter, Follower, MOST_FOLLOWERS, Relinked, RunOutput, WriteTx};
+use crate::store::{AttemptOutput, BoundChannel, BulkWriter, Follower, MOST_FOLLOWERS, Relinked, WriteTx};
 
 pub(super) struct Importer<'a> {
     tx: &'a WriteTx<'a>,
@@ -38,7 +38,7 @@ impl<'a> Importer<'a> {
             Record::Card(mut view) => self.card(&mut view)?,
             Record::Board(board) => self.board(&board)?,
             Record::Content(content) => self.content(&content)?,
-            Record::RunOutput(output) => self.run_output(&output)?,
+            Record::AttemptOutput(output) => self.attempt_output(&output)?,
             Record::Follower(follower) => self.follower(&follower)?,
             Record::Subscription(subscription) => self.subscription(&subscription)?,
             Record::Binding(binding) => self.binding(binding)?,
@@ -219,9 +219,9 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    fn run_output(&mut self, output: &RunOutput) -> Result<()> {
+    fn attempt_output(&mut self, output: &AttemptOutput) -> Result<()> {
         if let Some(card) = self.owner(&output.card_id, &format!("transcript of run {}", output.run_id))? {
-            self.count_restored(Kind::Transcripts, self.tx.restore_run_output(&card, output)?);
+            self.count_restored(Kind::Transcripts, self.tx.restore_attempt_output(&card, output)?);
         }
         Ok(())
     }

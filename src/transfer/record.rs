@@ -1,11 +1,11 @@
 //! The things that an import brings, whatever they were read from, and their names in an export.
 
 use crate::model::{Board, BoardId, Card, CardId, CardView, Subscription, names};
-use crate::store::{BoundChannel, Follower, RunOutput, Usage};
+use crate::store::{AttemptOutput, BoundChannel, Follower, Usage};
 
 /// The key that marks our own export, and the newest version of it.
 pub(super) const FORMAT_KEY: &str = "workboardExport";
-pub(super) const FORMAT: u64 = 1;
+pub(super) const FORMAT: u64 = 2;
 
 names! {
     /// The lists of an export, in the order that it writes them.
@@ -27,7 +27,7 @@ pub(super) enum Record {
     Board(Box<Board>),
     Card(Box<CardView>),
     Content(Content),
-    RunOutput(RunOutput),
+    AttemptOutput(AttemptOutput),
     Follower(Follower),
     Subscription(Box<Subscription>),
     Binding(BoundChannel),
@@ -54,7 +54,7 @@ impl Record {
                     entries * TYPICAL + view.card.notes.as_ref().map_or(0, String::len)
                 }
                 Self::Content(content) => content.bytes.len(),
-                Self::RunOutput(output) => output.transcript.len() + output.diff.as_ref().map_or(0, String::len),
+                Self::AttemptOutput(output) => output.transcript.len() + output.diff.as_ref().map_or(0, String::len),
                 _ => 0,
             }
     }

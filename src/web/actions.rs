@@ -8,10 +8,11 @@ use super::answer::{Answer, Outcome};
 use super::filters::{Filters, given};
 use super::views;
 use super::visitor::Visitor;
+use crate::board;
 use crate::dispatch::{AgentChoice, PassOptions, Start};
-use crate::model::{CardId, Error, Note, Result, Status};
+use crate::model::{CardId, Error, Note, Result, Seen, Status};
+use crate::present::{self, Surface};
 use crate::store::WriteTx;
-use crate::{board, present};
 
 #[derive(Deserialize)]
 pub(super) struct Move {
@@ -72,8 +73,8 @@ pub(super) async fn delete(visitor: Visitor, Path(id): Path<CardId>) -> Answer<O
 pub(super) struct Fields {
     comment: String,
     agent: String,
-    /// The run that the page showed, so that a button does not act on a later one.
-    run: String,
+    /// What the page showed, as JSON, so that a button does not act on anything later.
+    seen: String,
 }
 
 impl Fields {
@@ -84,8 +85,10 @@ impl Fields {
             .map_err(|error: Error| error.in_field("comment"))
     }
 
-    fn run(&self) -> Option<&str> {
-        given(&self.run)
+    fn seen(&self) -> Result<Option<Seen>> {
+        serde_json::from_str(&self.seen)
+            .map(Some)
+            .map_err(|_| Error::invalid("This page is out of date. Load it again."))
     }
 }
 
@@ -100,21 +103,37 @@ pub(super) async fn start(visitor: Visitor, Path(id): Path<CardId>, Form(fields)
         agent: given(&fields.agent).map(str::to_owned),
         ..AgentChoice::default()
     };
-    Ok(started(visitor.dispatcher().start(&visitor.grant, &id, choice).await?)?)
+    Ok(started(
+        visitor
+            .actions()
+            .start(&visitor.grant, &id, choice, fields.seen()?)
+            .await?,
+    )?)
 }
 
 pub(super) async fn retry(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
     let note = given(&fields.comment).map(|_| fields.comment()).transpose()?;
     let start = visitor
-        .dispatcher()
-        .retry(&visitor.grant, &id, note, fields.run())
+        .actions()
+        .retry(&visitor.grant, &id, note, fields.seen()?)
         .await?;
     // The comment is saved even if no worker starts, so the form must not offer to send it again.
     Ok(started(start).unwrap_or_else(|cause| Outcome::saying(format!("Saved, but not started. {cause}"))))
 }
 
+/// A retry that must come with words: an answer, or the changes wanted.
+pub(super) async fn reply(visitor: Visitor, id: Path<CardId>, fields: Form<Fields>) -> Answer<Outcome> {
+    fields.comment()?;
+    retry(visitor, id, fields).await
+}
+
+pub(super) async fn approve(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
+    visitor.actions().approve(&visitor.grant, &id, fields.seen()?).await?;
+    Ok(Outcome::saying(format!("Approved {}.", id.short())))
+}
+
 fn started(start: Start) -> Result<Outcome> {
-    let started = start.into_result()?;
+    let started = present::require_started(start, Surface::Web)?;
     Ok(Outcome::saying(format!(
         "{} is working on {}.",
         started.agent_id,
@@ -123,7 +142,7 @@ fn started(start: Start) -> Result<Outcome> {
 }
 
 pub(super) async fn stop(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
-    let stopped = visitor.dispatcher().stop(&visitor.grant, &id, fields.run()).await?;
+    let stopped = visitor.actions().stop(&visitor.grant, &id, fields.seen()?).await?;
     Ok(Outcome::saying(
         present::stop_reply(&id, stopped).to_string().trim_end(),
     ))
@@ -142,7 +161,10 @@ pub(super) async fn dispatch(visitor: Visitor, Form(filters): Form<Filters>) -> 
         ..PassOptions::default()
     };
     let report = visitor.dispatcher().pass(&visitor.grant, options).await?;
-    let sheet = views::dispatch_report(&present::dispatch_reply(&report, every_board), visitor.now());
+    let sheet = views::dispatch_report(
+        &present::dispatch_reply(&report, every_board, Surface::Web),
+        visitor.now(),
+    );
     Ok(Outcome {
         sheet: Some(sheet.markup().into_string()),
         ..Outcome::default()

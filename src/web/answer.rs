@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use crate::model::Error;
+use crate::present::{self, Surface};
 
 pub(super) type Answer<T = Html<String>> = Result<T, Problem>;
 
@@ -62,13 +63,13 @@ impl From<Error> for Problem {
         let status = match error {
             Error::Invalid(_) => StatusCode::BAD_REQUEST,
             Error::NotFound(_) => StatusCode::NOT_FOUND,
-            Error::Refused(_) | Error::Conflict(_) => StatusCode::CONFLICT,
-            Error::Denied { .. } => StatusCode::FORBIDDEN,
+            Error::Refused(_) | Error::MovedOn { .. } | Error::Conflict(_) => StatusCode::CONFLICT,
+            Error::Denied { .. } | Error::Unbound => StatusCode::FORBIDDEN,
             Error::Limited { .. } => StatusCode::TOO_MANY_REQUESTS,
             Error::Busy => StatusCode::SERVICE_UNAVAILABLE,
             Error::Storage(_) | Error::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self::new(status, error.to_string())
+        Self::new(status, present::refusal(&error, Surface::Web))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Reading one card: its page, its older entries, an attempt's transcript, an attachment.
+//! Reading one card: its page, its older entries, an attempt's transcript or changes, an attachment.
 
 use axum::extract::{Path, Query};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
@@ -12,7 +12,7 @@ use super::screen::Workers;
 use super::views::{self, CardPage, Part};
 use super::visitor::Visitor;
 use crate::model::{Attempt, CardId, Error};
-use crate::present::printable_line;
+use crate::present::{self, printable_line};
 
 /// Any unambiguous start of the id will do, as in chat.
 pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> Answer {
@@ -22,7 +22,7 @@ pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> Answer {
         let part = |&part: &Part| views::part(tx, &card, part, 0);
         Ok(CardPage {
             parts: Part::ALL.iter().map(part).collect::<Result<_, Error>>()?,
-            reason: tx.reason_for_status(&card)?,
+            outcome: present::outcome(tx, &card)?,
             parents: tx.parents(&card)?,
             children: tx.children(&card)?,
             writable: visitor.can_write(),
@@ -54,24 +54,21 @@ pub(super) async fn older(
 }
 
 pub(super) async fn transcript(visitor: Visitor, Path((id, attempt)): Path<(CardId, String)>) -> Answer {
-    // The latest attempt may still be running, and then only the dispatcher has all that it said.
-    let latest = visitor
-        .dispatcher()
-        .log(&visitor.grant, &id)?
-        .filter(|log| log.attempt.id == attempt);
+    let transcript = visitor.actions().transcript(&visitor.grant, &id, Some(&attempt))?;
+    let transcript = transcript.ok_or_else(|| Error::not_found("Attempt", &attempt))?;
+    let card = visitor.read(|tx| tx.card(&id))?;
+    show_sheet(&visitor, &views::transcript(&card, &transcript, visitor.now()))
+}
+
+pub(super) async fn changes(visitor: Visitor, Path((id, attempt)): Path<(CardId, String)>) -> Answer {
     let sheet = visitor.read(|tx| {
         let card = tx.card(&id)?;
         let attempt: Attempt = tx
             .entry(&card, &attempt)?
             .ok_or_else(|| Error::not_found("Attempt", &attempt))?;
-        let transcript = match latest {
-            Some(log) => log.transcript,
-            None => tx.transcript(&card, &attempt.id)?.unwrap_or_default(),
-        };
-        Ok(views::transcript(
+        Ok(views::changes(
             &card,
             &attempt,
-            &transcript,
             tx.diff(&card, &attempt.id)?.as_deref(),
             tx.now(),
         ))

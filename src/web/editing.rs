@@ -15,9 +15,9 @@ use super::paths;
 use super::values::{EDITABLE, Values};
 use super::views::{self, CardForm};
 use super::visitor::Visitor;
-use crate::board;
 use crate::model::{Access, Card, CardId, Error, Result};
 use crate::store::WriteTx;
+use crate::{actions, board};
 
 fn show_form(visitor: &Visitor, card: Option<&Card>, values: &Values) -> Answer {
     visitor.grant.require(Access::Write)?;
@@ -96,13 +96,6 @@ fn merge(tx: &WriteTx, id: &CardId, mut base: Values, typed: &Values) -> Result<
     }
 
     let fields = typed.fields(changed.iter().map(|(name, _)| *name))?;
-    let rescheduled = !fields.scheduled_at.is_keep();
-    board::update(tx, &id.clone().into(), fields)?;
-    if let Some(parent) = typed.parent(tx)? {
-        board::link_dependency(tx, &parent, id)?;
-    }
-    if rescheduled {
-        board::settle(tx, id)?;
-    }
+    actions::edit(tx, id, fields, typed.parent(tx)?.as_ref())?;
     Ok(None)
 }

@@ -52,6 +52,7 @@ pub(crate) fn router() -> Router<Arc<Shared>> {
         .route("/cards/{id}", get(cards::show))
         .route("/cards/{id}/older/{list}", get(cards::older))
         .route("/cards/{id}/attempts/{attempt}", get(cards::transcript))
+        .route("/cards/{id}/attempts/{attempt}/changes", get(cards::changes))
         .route("/cards/{id}/edit", get(editing::edit_card).post(editing::save))
         .route("/cards/{id}/move", post(actions::move_card))
         .route("/cards/{id}/archive", post(actions::archive))
@@ -59,6 +60,8 @@ pub(crate) fn router() -> Router<Arc<Shared>> {
         .route("/cards/{id}/comment", post(actions::comment))
         .route("/cards/{id}/start", post(actions::start))
         .route("/cards/{id}/retry", post(actions::retry))
+        .route("/cards/{id}/reply", post(actions::reply))
+        .route("/cards/{id}/approve", post(actions::approve))
         .route("/cards/{id}/stop", post(actions::stop))
         .route("/cards/{id}/session", get(linked::state).post(linked::open));
     Router::new()

@@ -9,6 +9,7 @@ use axum::http::{HeaderMap, StatusCode};
 
 use super::answer::Problem;
 use super::sign_ins::SignIns;
+use crate::actions::Actions;
 use crate::auth::{Grant, Sender};
 use crate::dispatch::Dispatcher;
 use crate::gateway::{Peer, Shared};
@@ -73,6 +74,10 @@ impl Visitor {
 
     pub fn dispatcher(&self) -> &Dispatcher {
         &self.shared.services.dispatcher
+    }
+
+    pub fn actions(&self) -> &Actions {
+        &self.shared.services.actions
     }
 
     pub fn now(&self) -> Millis {

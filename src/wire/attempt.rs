@@ -105,11 +105,20 @@ impl From<&Attempt> for AttemptEntry {
 
 impl From<AttemptEntry> for Attempt {
     fn from(entry: AttemptEntry) -> Self {
-        let exact = entry.ending.filter(|&ending| AttemptStatus::of(Some(ending)) == entry.status);
+        let exact = entry
+            .ending
+            .filter(|&ending| AttemptStatus::of(Some(ending)) == entry.status);
         let ending = exact.or(entry.status.ending());
         // These name a folder and reach git's command line, so anything but hex is dropped.
-        let hex = |id: Option<String>| id.filter(|id| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        let commits = || Some(Commits { project: hex(entry.project)?, base: hex(entry.base_commit)?, head: hex(entry.head_commit)? });
+        let hex =
+            |id: Option<String>| id.filter(|id| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        let commits = || {
+            Some(Commits {
+                project: hex(entry.project)?,
+                base: hex(entry.base_commit)?,
+                head: hex(entry.head_commit)?,
+            })
+        };
         Self {
             commits: commits(),
             id: entry.id,

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use serde::{Serialize, Serializer};
 
-use super::{AttemptEntry, Execution, Launch};
+use super::attempt::AttemptEntry;
+use super::execution::Execution;
+use super::launch::Launch;
 use crate::model::{Card, CardView, Event, History, Metadata, Omitted, is_default};
 
 #[derive(Serialize)]
@@ -33,14 +35,30 @@ struct WireMetadata<'a> {
 
 impl Serialize for CardView {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { card, events, history, omitted } = self;
+        let Self {
+            card,
+            events,
+            history,
+            omitted,
+        } = self;
         let metadata = (!is_default(&card.metadata) || !is_default(history)).then(|| {
             let mut state = Cow::Borrowed(&card.metadata);
             if let Some(launch) = Launch::of(&history.attempts) {
                 state.to_mut().automation.launch.get_or_insert_with(|| launch.to_json());
             }
-            WireMetadata { state, attempts: history.attempts.iter().map(AttemptEntry::from).collect(), history }
+            WireMetadata {
+                state,
+                attempts: history.attempts.iter().map(AttemptEntry::from).collect(),
+                history,
+            }
         });
-        WireCard { card, execution: Execution::of(card), events, metadata, omitted }.serialize(serializer)
+        WireCard {
+            card,
+            execution: Execution::of(card),
+            events,
+            metadata,
+            omitted,
+        }
+        .serialize(serializer)
     }
 }

@@ -4,3 +4,10 @@
 //! keep one record, and these three are derived from it here.
 
 mod attempt;
+mod card;
+mod execution;
+mod launch;
+
+pub(crate) use attempt::AttemptEntry;
+pub(crate) use execution::Execution;
+pub(crate) use launch::Launch;

@@ -11,6 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["chat", "gateway"],
     &["commands", "transfer"],
     &["present"],
+    &["actions"],
     &["dispatch"],
     &["project"],
     &["sandbox"],
@@ -18,7 +19,7 @@ const LAYERS: &[&[&str]] = &[
     &["store"],
     &["auth"],
     &["protocol"],
-    &["metrics"],
+    &["wire", "metrics"],
     &["model"],
     &["fuzz"],
 ];

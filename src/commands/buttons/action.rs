@@ -4,9 +4,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::commands::command::ListFilters;
+use crate::actions::Action;
+use crate::commands::filters::ListFilters;
 use crate::commands::input::Delivery;
-use crate::model::{Access, Card, Error, List, Millis, Result, Status};
+use crate::model::{Access, Card, Seen};
 
 /// Discord's limit, in UTF-16 units to be safe.
 const MAX_ID: usize = 100;
@@ -23,9 +24,9 @@ pub enum ButtonAction {
     /// A card with its whole history.
     All(CardRef),
     Follow(CardRef),
-    Card(CardAction, CardRef, Shown),
+    Card(Action, CardRef, Seen),
     /// The form that `Answer` or `Request changes` opened, and whether it was on a private message.
-    Note(CardAction, CardRef, Shown, bool),
+    Note(Action, CardRef, Seen, bool),
     /// Allows or denies a worker's request.
     Decide(String, bool),
     /// The form that makes a card of a message.
@@ -40,24 +41,8 @@ pub enum FiltersRef {
     Inline(ListFilters),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum CardAction {
-    Start,
-    Stop,
-    Approve,
-    Answer,
-    #[serde(rename = "changes")]
-    RequestChanges,
-    Retry,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CardRef(String);
-
-/// The moment in a card's life that a button was offered for: how many attempts it had, and since when its status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shown(u32, Millis);
 
 impl ButtonAction {
     pub fn parse(id: &str) -> Option<Self> {
@@ -78,7 +63,7 @@ impl ButtonAction {
             Self::List(..) => ("list", Access::Read),
             Self::Show(..) | Self::All(_) => ("show", Access::Read),
             Self::Follow(_) => ("follow", Access::Read),
-            Self::Card(action, ..) | Self::Note(action, ..) => (action.verb(), Access::Write),
+            Self::Card(action, ..) | Self::Note(action, ..) => (verb_of(*action), Access::Write),
             Self::Decide(_, true) => ("allow", Access::Admin),
             Self::Decide(_, false) => ("deny", Access::Write),
             Self::Capture => ("create", Access::Write),
@@ -98,40 +83,10 @@ impl ButtonAction {
     pub fn uses_up(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Card(_, card, _) | Self::Note(_, card, ..), Self::Card(_, other, _)) => card == other,
-            (Self::Card(CardAction::Approve, card, _), Self::Follow(other)) => card == other,
+            (Self::Card(Action::Approve, card, _), Self::Follow(other)) => card == other,
             (Self::Decide(request, _), Self::Decide(other, _)) => request == other,
             _ => false,
         }
-    }
-}
-
-impl CardAction {
-    pub const ALL: [Self; 6] = [
-        Self::Start,
-        Self::Stop,
-        Self::Approve,
-        Self::Answer,
-        Self::RequestChanges,
-        Self::Retry,
-    ];
-
-    pub fn verb(self) -> &'static str {
-        match self {
-            Self::Start => "start",
-            Self::Stop => "stop",
-            Self::Approve => "approve",
-            Self::Answer | Self::RequestChanges | Self::Retry => "retry",
-        }
-    }
-
-    pub fn suits(self, card: &Card) -> bool {
-        let suits_status = match self {
-            Self::Start => card.status.is_startable() && card.tally.open_parents == 0,
-            Self::Stop => card.status == Status::Running,
-            Self::Approve | Self::RequestChanges => card.status == Status::Review,
-            Self::Answer | Self::Retry => card.status == Status::Blocked,
-        };
-        suits_status && !card.is_archived()
     }
 }
 
@@ -150,49 +105,45 @@ impl CardRef {
     }
 }
 
-impl Shown {
-    pub fn of(card: &Card) -> Self {
-        Self(
-            card.tally.of(List::Attempts),
-            card.status_changed_at.unwrap_or(card.created_at),
-        )
-    }
-
-    /// Refuses a press meant for an earlier attempt, or for a state that the card has left.
-    pub fn check(self, action: CardAction, card: &Card) -> Result<()> {
-        let now = Self::of(card);
-        // Moving between the waiting columns does not change what `Start` means.
-        if action.suits(card) && (now == self || (action == CardAction::Start && now.0 == self.0)) {
-            return Ok(());
-        }
-        let (id, state) = (
-            card.id.short(),
-            if card.is_archived() {
-                "archived"
-            } else {
-                card.status.as_str()
-            },
-        );
-        Err(Error::refused(format!(
-            "{id} has moved on since this button was shown, so nothing was done. Its status is {state}: \
-             /workboard show {id} has the buttons for that."
-        )))
+/// The command that does the same.
+pub(super) fn verb_of(action: Action) -> &'static str {
+    match action {
+        Action::Start => "start",
+        Action::Stop => "stop",
+        Action::Approve => "approve",
+        Action::Answer | Action::RequestChanges | Action::Retry => "retry",
     }
 }
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
     use crate::commands::buttons::offers::card_buttons;
-    use crate::model::CardId;
+    use crate::model::{Attempt, CardId, Commits, List, Millis, Status};
 
     fn card(id: &str, status: Status, attempts: u32, since: Millis) -> Card {
         let mut card = Card::new(id.parse::<CardId>().unwrap(), "Title".parse().unwrap(), since);
         card.status = status;
         card.tally.entries[List::Attempts as usize] = attempts;
+        let commits = Commits {
+            project: "ab".into(),
+            base: "0".repeat(40),
+            head: "f".repeat(40),
+        };
+        card.attempt = Some(Attempt {
+            commits: Some(commits),
+            ..Attempt::default()
+        });
         card
+    }
+
+    fn second_attempt() -> Seen {
+        Seen {
+            attempt: 2,
+            since: Some(1000),
+            commit: None,
+        }
     }
 
     #[test]
@@ -206,7 +157,7 @@ mod tests {
         let known = [
             (
                 r#"{"card":["changes","7f4a",[2,1000]]}"#,
-                ButtonAction::Card(CardAction::RequestChanges, target(), Shown(2, 1000)),
+                ButtonAction::Card(Action::RequestChanges, target(), second_attempt()),
             ),
             (
                 r#"{"list":["n1.2.3.4",{"s":"ready","x":true}]}"#,
@@ -225,28 +176,6 @@ mod tests {
         }
     }
 
-    #[test]
-    fn a_button_from_one_attempt_cannot_act_on_the_next() {
-        let first = card("7f4a", Status::Review, 1, 1000);
-        let shown = Shown::of(&first);
-        assert!(shown.check(CardAction::Approve, &first).is_ok());
-        assert!(
-            shown
-                .check(CardAction::Approve, &card("7f4a", Status::Review, 2, 1000))
-                .is_err()
-        );
-        assert!(
-            shown
-                .check(CardAction::Approve, &card("7f4a", Status::Review, 1, 2000))
-                .is_err()
-        );
-        assert!(
-            shown
-                .check(CardAction::Approve, &card("7f4a", Status::Done, 1, 1000))
-                .is_err()
-        );
-    }
-
     proptest! {
         #![proptest_config(crate::fuzz::cases(256))]
 
@@ -261,9 +190,9 @@ mod tests {
             for button in card_buttons(&card) {
                 let action = ButtonAction::parse(&button.id).unwrap();
                 prop_assert!(action.fits_an_id() && action.id() == button.id);
-                if let ButtonAction::Card(action, target, shown) = action {
-                    prop_assert!(id.starts_with(target.as_str()) && shown.check(action, &card).is_ok());
-                    prop_assert!(ButtonAction::Note(action, target, shown, false).fits_an_id());
+                if let ButtonAction::Card(action, target, seen) = action {
+                    prop_assert!(id.starts_with(target.as_str()) && action.check(&card, &seen).is_ok());
+                    prop_assert!(action == Action::Approve || ButtonAction::Note(action, target, seen, false).fits_an_id());
                 }
             }
         }
@@ -277,7 +206,7 @@ mod tests {
 
         #[test]
         fn a_damaged_id_is_never_taken_for_the_original(cut in 0..36_usize, junk in "[^ \t\r\n]") {
-            let original = ButtonAction::Card(CardAction::Approve, CardRef("7f4a".into()), Shown(2, 1000));
+            let original = ButtonAction::Card(Action::Approve, CardRef("7f4a".into()), second_attempt());
             let mut id = original.id();
             id.insert_str(cut, &junk);
             prop_assert_ne!(ButtonAction::parse(&id), Some(original));

@@ -6,7 +6,7 @@ mod action;
 mod offers;
 mod typed;
 
-pub(crate) use action::{ButtonAction, CardAction, CardRef, FiltersRef, Shown};
+pub(crate) use action::{ButtonAction, CardRef, FiltersRef};
 pub use offers::permission_buttons;
 pub(crate) use offers::{card_buttons, page_buttons, start_buttons, whole_card_button};
 pub(crate) use typed::{Typed, spell_out, typed_form};

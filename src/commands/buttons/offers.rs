@@ -1,12 +1,12 @@
 //! Which buttons go on a message.
 
-use super::action::{ButtonAction, CardAction, CardRef, Shown};
+use super::action::{ButtonAction, CardRef};
+use crate::actions::{Action, offered};
 use crate::model::{Card, Status};
-use crate::present::{Button, ButtonStyle};
+use crate::present::{Button, ButtonStyle, action_label};
 
 /// What can be done to the card as it is now.
 pub fn card_buttons(card: &Card) -> Vec<Button> {
-    let suited = CardAction::ALL.into_iter().filter(|action| action.suits(card));
     let follow = (card.status != Status::Done && !card.is_archived()).then(|| {
         button(
             "Follow",
@@ -14,13 +14,17 @@ pub fn card_buttons(card: &Card) -> Vec<Button> {
             ButtonStyle::Secondary,
         )
     });
-    suited.map(|action| card_button(action, card)).chain(follow).collect()
+    offered(card)
+        .iter()
+        .map(|&action| card_button(action, card))
+        .chain(follow)
+        .collect()
 }
 
 /// `Start` for each card that can take it.
 pub fn start_buttons(cards: &[Card]) -> Vec<Button> {
-    let startable = cards.iter().filter(|card| CardAction::Start.suits(card));
-    let labelled = |card| match card_button(CardAction::Start, card) {
+    let startable = cards.iter().filter(|card| offered(card).contains(&Action::Start));
+    let labelled = |card| match card_button(Action::Start, card) {
         start if cards.len() == 1 => start,
         start => Button {
             label: format!("{} {}", start.label, card.id.short()),
@@ -56,18 +60,16 @@ pub fn whole_card_button(card: &Card) -> Button {
     )
 }
 
-fn card_button(action: CardAction, card: &Card) -> Button {
-    let (label, style) = match action {
-        CardAction::Start => ("Start", ButtonStyle::Primary),
-        CardAction::Stop => ("Stop", ButtonStyle::Danger),
-        CardAction::Approve => ("Approve", ButtonStyle::Success),
-        CardAction::Answer => ("Answer", ButtonStyle::Primary),
-        CardAction::RequestChanges => ("Request changes", ButtonStyle::Secondary),
-        CardAction::Retry => ("Retry", ButtonStyle::Secondary),
+fn card_button(action: Action, card: &Card) -> Button {
+    let style = match action {
+        Action::Start | Action::Answer => ButtonStyle::Primary,
+        Action::Stop => ButtonStyle::Danger,
+        Action::Approve => ButtonStyle::Success,
+        Action::RequestChanges | Action::Retry => ButtonStyle::Secondary,
     };
     button(
-        label,
-        &ButtonAction::Card(action, CardRef::to(card), Shown::of(card)),
+        action_label(action),
+        &ButtonAction::Card(action, CardRef::to(card), action.seen(card)),
         style,
     )
 }

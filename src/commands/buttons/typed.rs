@@ -1,6 +1,7 @@
 //! What to type instead, where there is nothing to press.
 
-use super::action::{ButtonAction, CardAction};
+use super::action::{ButtonAction, verb_of};
+use crate::actions::Action;
 use crate::commands::help::typed_command;
 use crate::present::{Button, Line, Reply};
 
@@ -18,11 +19,10 @@ pub enum Typed {
 /// `None` for a button that has a use only in chat.
 pub fn typed_form(button: &Button) -> Option<Typed> {
     let command = match ButtonAction::parse(&button.id)? {
-        ButtonAction::Card(CardAction::Approve, card, _) => format!("move {} done", card.short()),
-        ButtonAction::Card(CardAction::Answer | CardAction::RequestChanges, card, _) => {
+        ButtonAction::Card(Action::Answer | Action::RequestChanges, card, _) => {
             format!("retry {} <text>", card.short())
         }
-        ButtonAction::Card(action, card, _) => format!("{} {}", action.verb(), card.short()),
+        ButtonAction::Card(action, card, _) => format!("{} {}", verb_of(action), card.short()),
         ButtonAction::All(card) => format!("show {} --all", card.short()),
         ButtonAction::List(cursor, _) => return Some(Typed::Page(cursor)),
         ButtonAction::Decide(..) => return Some(Typed::Decision),

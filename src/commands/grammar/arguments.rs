@@ -3,6 +3,8 @@
 use super::misuse::Misuse;
 use super::tokens::{bare_word, same_name, switch, trim, unquoted};
 use crate::commands::verbs::{Kind, Param, VERBS, VerbSpec};
+use crate::model::Error;
+use std::str::FromStr;
 
 /// Choices are in their table spelling, flags read `true` or `false`, and counts are numbers from 1.
 #[derive(Debug)]
@@ -109,4 +111,9 @@ fn checked(param: &Param, typed: &str) -> Option<String> {
             .map(|&choice| choice.to_owned()),
         Kind::Card | Kind::Board | Kind::Agent | Kind::Verb => (!word.is_empty()).then(|| word.to_owned()),
     }
+}
+
+/// The value of the option `name`, with an error that names it.
+pub fn parsed<T: FromStr<Err = Error>>(name: &str, typed: &str) -> Result<T, Error> {
+    typed.parse().map_err(|error: Error| error.in_field(name))
 }

@@ -10,7 +10,7 @@ mod tests;
 mod time;
 mod tokens;
 
-pub(crate) use arguments::{Arguments, find_verb};
+pub(crate) use arguments::{Arguments, find_verb, parsed};
 pub(crate) use message::{addressed, parse};
 pub(crate) use misuse::Misuse;
 pub(crate) use time::parse_time;

@@ -2,7 +2,8 @@
 
 use crate::auth::Grant;
 use crate::commands::buttons::{ButtonAction, CardRef, FiltersRef, card_buttons, page_buttons, whole_card_button};
-use crate::commands::command::{ListFilters, Room};
+use crate::commands::command::Room;
+use crate::commands::filters::ListFilters;
 use crate::commands::service::Commands;
 use crate::commands::views::{self, Depth};
 use crate::model::{BoardId, CardId, Result};

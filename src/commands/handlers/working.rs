@@ -6,14 +6,14 @@ use crate::commands::command::Room;
 use crate::commands::service::Commands;
 use crate::commands::views;
 use crate::dispatch::{AgentChoice, PassOptions, Reason, Resumed, Start};
-use crate::model::{BoardId, CardId, Note, Result};
-use crate::present::{self, Line, Reply, Tone};
+use crate::model::{BoardId, CardId, Note, Result, Seen};
+use crate::present::{self, Line, Reply, Surface, Tone};
 
 impl Commands {
     pub(super) async fn dispatch(&self, grant: &Grant, options: PassOptions) -> Result<Reply> {
         let every_board = options.board.is_none();
         let report = self.dispatcher.pass(grant, options).await?;
-        let mut reply = present::dispatch_reply(&report, every_board);
+        let mut reply = present::dispatch_reply(&report, every_board, Surface::Chat);
         if let Some(todo) = report.waiting.iter().find(|group| group.reason == Reason::InTodo) {
             let named = todo.cards.iter().take(present::CARDS_NAMED);
             let cards: Vec<_> = self.store.read(grant, |tx| {
@@ -24,9 +24,15 @@ impl Commands {
         Ok(reply)
     }
 
-    pub(super) async fn start(&self, grant: &Grant, id: &CardId, agent: Option<String>) -> Result<Reply> {
+    pub(super) async fn start(
+        &self,
+        grant: &Grant,
+        id: &CardId,
+        agent: Option<String>,
+        seen: Option<Seen>,
+    ) -> Result<Reply> {
         let start = self
-            .dispatcher
+            .actions
             .start(
                 grant,
                 id,
@@ -34,10 +40,11 @@ impl Commands {
                     agent,
                     ..AgentChoice::default()
                 },
+                seen,
             )
             .await?;
         if matches!(start, Start::Skipped(_)) {
-            start.clone().into_result()?;
+            present::require_started(start.clone(), Surface::Chat)?;
         }
         self.after_start(grant, id, &start, None)
     }
@@ -47,10 +54,10 @@ impl Commands {
         grant: &Grant,
         id: &CardId,
         note: Option<Note>,
-        run: Option<String>,
+        seen: Option<Seen>,
     ) -> Result<Reply> {
         let said = note.as_deref().map(present::excerpt);
-        let start = self.dispatcher.retry(grant, id, note, run.as_deref()).await?;
+        let start = self.actions.retry(grant, id, note, seen).await?;
         self.after_start(grant, id, &start, said)
     }
 
@@ -62,15 +69,12 @@ impl Commands {
         Ok(reply)
     }
 
-    pub(super) async fn stop(&self, grant: &Grant, id: &CardId, run: Option<String>) -> Result<Reply> {
-        Ok(present::stop_reply(
-            id,
-            self.dispatcher.stop(grant, id, run.as_deref()).await?,
-        ))
+    pub(super) async fn stop(&self, grant: &Grant, id: &CardId, seen: Option<Seen>) -> Result<Reply> {
+        Ok(present::stop_reply(id, self.actions.stop(grant, id, seen).await?))
     }
 
     pub(super) fn log(&self, grant: &Grant, id: &CardId, room: Room) -> Result<Reply> {
-        Ok(views::log(id, self.dispatcher.log(grant, id)?, room))
+        Ok(views::log(id, self.actions.transcript(grant, id, None)?, room))
     }
 
     pub(super) async fn pause(&self, grant: &Grant, board: &BoardId) -> Result<Reply> {

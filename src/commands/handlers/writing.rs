@@ -1,12 +1,12 @@
 //! The commands that change one card.
 
+use crate::actions;
 use crate::auth::Grant;
-use crate::board::{self, CardFields, Draft};
-use crate::commands::buttons::{CardAction, Shown, start_buttons};
+use crate::board::{self, CardFields};
+use crate::commands::buttons::start_buttons;
 use crate::commands::service::Commands;
 use crate::dispatch::AgentChoice;
-use crate::model::input::Patch;
-use crate::model::{Card, CardId, Note, Result, Status};
+use crate::model::{Card, CardId, Note, Result, Seen, Status};
 use crate::present::{self, Line, Reply, Tone};
 use crate::store::WriteTx;
 
@@ -30,7 +30,7 @@ impl Commands {
             return Ok(reply);
         }
         // The card exists whatever comes of the start, and a reply that hid that would have it created twice.
-        match self.dispatcher.start(grant, &card.id, AgentChoice::default()).await {
+        match self.actions.start(grant, &card.id, AgentChoice::default(), None).await {
             Ok(start) => present::add_start(&mut reply, &start, card.status),
             Err(error) => present::add_not_started(&mut reply, &error, card.status),
         }
@@ -45,19 +45,7 @@ impl Commands {
         after: Option<CardId>,
     ) -> Result<Reply> {
         let moves_it = after.is_some() || !fields.scheduled_at.is_keep();
-        let edit = move |tx: &WriteTx| {
-            let mut draft = Draft::open(tx, &id)?;
-            let schedule = fields.scheduled_at.clone();
-            draft.edit(fields)?;
-            match schedule {
-                Patch::Set(_) => draft.settle(),
-                // With no time, `scheduled` would hold the card for good.
-                Patch::Clear if draft.card.status == Status::Scheduled => draft.move_to(Status::Todo)?,
-                Patch::Clear | Patch::Keep => {}
-            }
-            let card = draft.save()?;
-            after.map_or(Ok(card), |parent| board::link_dependency(tx, &parent, &id))
-        };
+        let edit = move |tx: &WriteTx| actions::edit(tx, &id, fields, after.as_ref());
         let card = self.store.write(grant, edit).await?;
         let mut reply = present::changed("Updated ", &card, grant);
         if moves_it {
@@ -78,12 +66,8 @@ impl Commands {
         ))
     }
 
-    pub(super) async fn approve(&self, grant: &Grant, id: CardId, shown: Shown) -> Result<Reply> {
-        let approve = move |tx: &WriteTx| {
-            shown.check(CardAction::Approve, &tx.card(&id)?)?;
-            board::move_card(tx, &id.into(), Status::Done.into())
-        };
-        let card = self.store.write(grant, approve).await?;
+    pub(super) async fn approve(&self, grant: &Grant, id: CardId, seen: Option<Seen>) -> Result<Reply> {
+        let card = self.actions.approve(grant, &id, seen).await?;
         Ok(Reply::saying(
             Tone::Success,
             present::short_id(&card.id).text(" is done."),

@@ -4,5 +4,5 @@ mod names;
 mod presses;
 mod verbs;
 
-pub(crate) use names::{Resolver, find_card, parsed};
+pub(crate) use names::{Resolver, find_card};
 pub(crate) use presses::Resolved;

@@ -1,10 +1,8 @@
 //! Finding the card, board or agent that somebody named, as far as their grant reaches.
 
-use std::str::FromStr;
-
 use crate::auth::{ChatSender, Grant, Sender};
 use crate::commands::command::Room;
-use crate::commands::grammar::bare_word;
+use crate::commands::grammar::{bare_word, parsed};
 use crate::commands::service::Commands;
 use crate::model::{BoardId, Card, ChatId, Error, Result};
 use crate::store::Tx;
@@ -18,11 +16,6 @@ pub fn find_card(tx: &Tx, typed: &str) -> Result<Card> {
         Err(Error::NotFound(_)) if prefix.contains(char::is_uppercase) => tx.card_by_prefix(&prefix.to_lowercase()),
         found => found,
     }
-}
-
-/// The value of the option `name`, with an error that names it.
-pub fn parsed<T: FromStr<Err = Error>>(name: &str, typed: &str) -> Result<T> {
-    typed.parse().map_err(|error: Error| error.in_field(name))
 }
 
 pub struct Resolver<'a> {

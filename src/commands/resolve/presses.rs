@@ -1,11 +1,14 @@
 //! What each button and form asks for.
 
-use super::names::{Resolver, parsed};
-use crate::commands::buttons::{ButtonAction, CardAction, CardRef, FiltersRef, Shown};
-use crate::commands::command::{Command, ListFilters};
+use super::names::Resolver;
+use crate::actions::Action;
+use crate::commands::buttons::{ButtonAction, CardRef, FiltersRef};
+use crate::commands::command::Command;
+use crate::commands::filters::ListFilters;
 use crate::commands::forms;
+use crate::commands::grammar::parsed;
 use crate::commands::input::Pressed;
-use crate::model::{Card, Error, Result};
+use crate::model::{Card, Error, Result, Seen};
 use crate::present::Form;
 
 pub enum Resolved {
@@ -36,25 +39,23 @@ impl Resolver<'_> {
                 person: self.person()?,
                 following: true,
             },
-            ButtonAction::Card(action, target, shown) => {
-                let card = self.card_as_shown(*action, target, *shown)?;
-                let run = card.run().map(str::to_owned);
+            ButtonAction::Card(action, target, seen) => {
+                let card = self.card_as_seen(*action, target, seen)?;
+                let seen = Some(seen.clone());
                 match action {
-                    CardAction::Start => Command::Start {
+                    Action::Start => Command::Start {
                         card: card.id,
                         agent: None,
+                        seen,
                     },
-                    CardAction::Stop => Command::Stop { card: card.id, run },
-                    CardAction::Approve => Command::Approve {
-                        card: card.id,
-                        shown: *shown,
-                    },
-                    CardAction::Retry => Command::Retry {
+                    Action::Stop => Command::Stop { card: card.id, seen },
+                    Action::Approve => Command::Approve { card: card.id, seen },
+                    Action::Retry => Command::Retry {
                         card: card.id,
                         note: None,
-                        run,
+                        seen,
                     },
-                    CardAction::Answer | CardAction::RequestChanges => {
+                    Action::Answer | Action::RequestChanges => {
                         return Ok(Resolved::Form(forms::note(*action, &card, on == Pressed::Private)));
                     }
                 }
@@ -71,11 +72,11 @@ impl Resolver<'_> {
 
     pub fn submit(&mut self, action: &ButtonAction, fields: &[(&str, &str)]) -> Result<Command> {
         match action {
-            ButtonAction::Note(action, target, shown, _) => {
+            ButtonAction::Note(action, target, seen, _) => {
                 let note = parsed(forms::NOTE, forms::value(fields, forms::NOTE))?;
-                let card = self.card_as_shown(*action, target, *shown)?;
+                let card = self.card_as_seen(*action, target, seen)?;
                 Ok(Command::Retry {
-                    run: card.run().map(str::to_owned),
+                    seen: Some(seen.clone()),
                     card: card.id,
                     note: Some(note),
                 })
@@ -88,9 +89,10 @@ impl Resolver<'_> {
         }
     }
 
-    fn card_as_shown(&mut self, action: CardAction, target: &CardRef, shown: Shown) -> Result<Card> {
+    /// The action checks this again. Checking now as well keeps the refusal private, and opens no form in vain.
+    fn card_as_seen(&mut self, action: Action, target: &CardRef, seen: &Seen) -> Result<Card> {
         let card = self.card(target.as_str())?;
-        shown.check(action, &card)?;
+        action.check(&card, seen)?;
         Ok(card)
     }
 

@@ -2,10 +2,11 @@
 
 use std::str::FromStr;
 
-use super::names::{Resolver, parsed};
-use crate::commands::command::{Command, ListFilters};
+use super::names::Resolver;
+use crate::commands::command::Command;
 use crate::commands::fields::{apply_template, card_fields};
-use crate::commands::grammar::{Arguments, find_verb};
+use crate::commands::filters::ListFilters;
+use crate::commands::grammar::{Arguments, find_verb, parsed};
 use crate::commands::verbs::Verb;
 use crate::dispatch::PassOptions;
 use crate::model::input::Patch;
@@ -59,15 +60,20 @@ impl Resolver<'_> {
             Verb::Start => Command::Start {
                 card: self.named_card(given)?,
                 agent: self.named_agent(given)?,
+                seen: None,
+            },
+            Verb::Approve => Command::Approve {
+                card: self.named_card(given)?,
+                seen: None,
             },
             Verb::Stop => Command::Stop {
                 card: self.named_card(given)?,
-                run: None,
+                seen: None,
             },
             Verb::Retry => Command::Retry {
                 card: self.named_card(given)?,
                 note: optional(given, "note")?,
-                run: None,
+                seen: None,
             },
             Verb::Log => Command::Log {
                 card: self.named_card(given)?,

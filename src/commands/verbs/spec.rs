@@ -16,6 +16,7 @@ pub enum Verb {
     Move,
     Start,
     Stop,
+    Approve,
     Retry,
     Comment,
     Edit,

@@ -171,6 +171,14 @@ pub const VERBS: &[VerbSpec] = &[
         example: "stop 7f4a",
     },
     VerbSpec {
+        verb: Verb::Approve,
+        name: "approve",
+        access: Access::Write,
+        summary: "Accept the work of a card in review",
+        params: &[CARD],
+        example: "approve 7f4a",
+    },
+    VerbSpec {
         verb: Verb::Retry,
         name: "retry",
         access: Access::Write,

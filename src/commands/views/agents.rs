@@ -1,9 +1,13 @@
 //! What the agents are doing, and what one did.
 
+use crate::actions::Transcript;
 use crate::commands::command::Room;
-use crate::dispatch::{AgentStatus, Log, Overview, Reason};
+use crate::dispatch::{AgentStatus, Overview, Reason};
 use crate::model::CardId;
-use crate::present::{Block, File, Line, Reply, Tone, attempt_facts, counted, short_id, usd};
+use crate::present::{
+    Block, File, Line, Reply, Surface, Tone, attempt_facts, attempt_state, counted, next_step, short_id, usd,
+    why_not_started,
+};
 
 /// As much of a transcript's end as is worth scrolling through on a phone.
 const TAIL_BYTES: usize = 1500;
@@ -11,7 +15,10 @@ const TAIL_BYTES: usize = 1500;
 pub fn status(overview: &Overview) -> Reply {
     let mut reply = Reply::titled(Tone::Neutral, "Agents");
     if overview.agents.is_empty() {
-        reply.line(format!("No agent is configured here. {}", Reason::NoAgents.next_step()));
+        reply.line(format!(
+            "No agent is configured here. {}",
+            next_step(&Reason::NoAgents, Surface::Chat)
+        ));
     }
     overview.agents.iter().for_each(|agent| add_agent(&mut reply, agent));
 
@@ -48,9 +55,9 @@ pub fn status(overview: &Overview) -> Reply {
         reply.tone = Tone::Attention;
         reply.line(
             Line::new()
-                .strong(paused.to_string())
+                .strong(why_not_started(&paused))
                 .text(" ")
-                .text(paused.next_step()),
+                .text(next_step(&paused, Surface::Chat)),
         );
     }
     reply
@@ -78,11 +85,15 @@ fn add_agent(reply: &mut Reply, agent: &AgentStatus) {
     }
 }
 
-pub fn log(id: &CardId, log: Option<Log>, room: Room) -> Reply {
-    let Some(Log { attempt, transcript }) = log else {
+pub fn log(id: &CardId, log: Option<Transcript>, room: Room) -> Reply {
+    let Some(Transcript {
+        attempt,
+        text: transcript,
+    }) = log
+    else {
         return Reply::saying(Tone::Neutral, short_id(id).text(" has not run yet."));
     };
-    let state = short_id(id).text(" ").strong(attempt.status.as_str());
+    let state = short_id(id).text(" ").strong(attempt_state(&attempt));
     let mut reply = Reply::saying(Tone::Neutral, state.text(format!(" · {}", attempt_facts(&attempt))));
     attempt.error.into_iter().for_each(|error| reply.quote(error));
     if transcript.is_empty() {

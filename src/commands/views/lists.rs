@@ -1,6 +1,6 @@
 //! A page of cards, and the cards that are stuck.
 
-use crate::commands::command::ListFilters;
+use crate::commands::filters::ListFilters;
 use crate::commands::help::typed_command;
 use crate::model::{BoardId, Card, Millis, Summary, shorten};
 use crate::present::{Line, Reply, Tone, card_row, status_heading, total_cards};

@@ -4,8 +4,8 @@ use crate::model::{
     Attempt, Card, Comment, Entry, Event, EventKind, Link, List, LogLevel, Result, Status, Summary, WorkerLog,
 };
 use crate::present::{
-    Block, Line, Reply, Tone, artifact_blocks, aside, attachment_blocks, attempt_blocks, by, card_row, comment_blocks,
-    event_line, grouped, link_blocks, log_blocks, proof_blocks, short_id,
+    self, Block, Line, PROOF_HEADING, Reply, Tone, artifact_blocks, aside, attachment_blocks, attempt_blocks, by,
+    card_row, comment_blocks, event_line, grouped, link_blocks, log_blocks, proof_blocks, short_id,
 };
 use crate::store::Tx;
 
@@ -63,7 +63,7 @@ pub fn sheet(tx: &Tx, card: &Card, depth: Depth) -> Result<Sheet> {
             ..attempt.clone()
         })
     })?;
-    writer.entries("Proof", 5, proof_blocks)?;
+    writer.entries(PROOF_HEADING, 5, |proof| proof_blocks(proof, card))?;
     writer.entries("Artifacts", 5, artifact_blocks)?;
     writer.entries("Attachments", 5, attachment_blocks)?;
     writer.links()?;
@@ -121,7 +121,7 @@ impl Writer<'_> {
         }
         if let Some(session) = card
             .session()
-            .filter(|_| self.depth == Depth::Everything || card.execution.is_none())
+            .filter(|_| self.depth == Depth::Everything || card.linked_attempt().is_none())
         {
             reply.line(Line::from("Session ").code(session.to_owned()));
         }
@@ -146,14 +146,11 @@ impl Writer<'_> {
 
     /// Shows the question or the result that the card stopped on, and returns it.
     fn outcome(&mut self) -> Result<Option<String>> {
-        let summary = self.card.metadata.automation.summary.clone();
-        let (heading, text) = match self.card.status {
-            Status::Blocked => ("Why it is blocked", self.tx.reason_for_status(self.card)?),
-            Status::Review | Status::Done => ("Result", self.tx.reason_for_status(self.card)?.or(summary)),
-            _ => ("Summary", summary),
+        let Some((heading, text)) = present::outcome(self.tx, self.card)? else {
+            return Ok(None);
         };
-        self.section(heading, text.clone().map(Block::Quote));
-        Ok(text)
+        self.section(heading, [Block::Quote(text.clone())]);
+        Ok(Some(text))
     }
 
     fn relatives(&mut self, heading: &str, cards: &[Summary]) {

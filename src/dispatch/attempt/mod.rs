@@ -1,13 +1,16 @@
 //! Sees one attempt through its phases.
 
 mod closing;
-mod live;
+mod context;
 mod prompt;
-mod records;
+mod request;
 mod supervisor;
+mod verdict;
 mod watch;
+mod workers;
 
-pub use live::PermissionRequest;
-pub(crate) use live::{Live, Phase, Running, Worker};
-pub(crate) use records::{Begun, Halt, begin, holds};
+pub(crate) use context::{Context, changed};
+pub(crate) use request::Decision;
+pub use request::PermissionRequest;
 pub(crate) use supervisor::{launch, recover};
+pub(crate) use workers::{Attendance, LaunchState, Worker, Workers};

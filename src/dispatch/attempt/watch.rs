@@ -11,15 +11,15 @@ use jiff::SignedDuration;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::live::{Decision, PermissionRequest, Phase, Worker};
-use super::records::{self, Halt};
-use crate::board::Draft;
+use super::context::{Context, changed};
+use super::request::{Decision, PermissionRequest};
+use super::workers::{LaunchState, Worker};
+use crate::board;
 use crate::dispatch::agents::Agent;
 use crate::dispatch::day;
-use crate::dispatch::dispatcher::{Core, changed};
 use crate::dispatch::runtimes::Question;
-use crate::model::{EventKind, LogLevel, Millis, Result, new_id};
-use crate::store::{OpenRun, Tx, WriteTx};
+use crate::model::{Ending, LogLevel, Millis, Result, Verdict, new_id};
+use crate::store::{OpenAttempt, Tx, WriteTx};
 
 /// Clients judge a claim by its heartbeat and the wall clock, which leaps ahead of any timer when the host wakes.
 const CLAIM_CHECK: Duration = Duration::from_secs(10);
@@ -29,31 +29,29 @@ const SAVE_PAUSE: Duration = Duration::from_secs(5);
 const SHOW_PAUSE: Duration = Duration::from_millis(250);
 /// A worker that has reported may finish its turn, which brings its cost, for this many times the stop grace.
 const GRACES_TO_FINISH: u32 = 3;
-/// More events than one report writes.
-const EVENTS_OF_A_REPORT: u32 = 64;
 /// Nobody can be shown a longer action whole in one chat message.
 const LONGEST_ACTION: usize = 1500;
 /// Decisions logged on the card for one attempt. The transcript has the later ones.
 const LOGGED_DECISIONS: u32 = 50;
 
 pub(super) struct Watch<'a> {
-    pub core: &'a Core,
+    pub context: &'a Context,
     pub agent: &'a Agent,
     pub worker: &'a Worker,
 }
 
 enum CardState {
     Current,
-    /// The worker itself let go of the card.
+    /// The worker has given its verdict.
     Reported,
     Lost(&'static str),
 }
 
 impl Watch<'_> {
-    /// `used` is the part of `limit` that has passed already.
-    pub async fn keep(&self, limit: Duration, used: Duration, questions: mpsc::Receiver<Question>) -> Infallible {
+    /// `left` is what remains of `limit`.
+    pub async fn keep(&self, limit: Duration, left: Duration, questions: mpsc::Receiver<Question>) -> Infallible {
         tokio::join!(
-            self.keep_time(limit, used, questions),
+            self.keep_time(limit, left, questions),
             self.follow_card(),
             self.keep_claim(),
             self.follow_reports()
@@ -61,13 +59,13 @@ impl Watch<'_> {
         pending().await
     }
 
-    async fn write(&self, what: &str, change: impl FnOnce(&WriteTx, &OpenRun) -> Result<()> + Send + 'static) {
-        let run = self.worker.run.clone();
+    async fn write(&self, what: &str, change: impl FnOnce(&WriteTx, &OpenAttempt) -> Result<()> + Send + 'static) {
+        let open = self.worker.open.clone();
         // The attempt's last write is retried until it lands, and repeats whatever here matters.
         if let Err(error) = self
-            .core
+            .context
             .store
-            .write(&self.core.system, move |tx| change(tx, &run))
+            .write(&self.context.system, move |tx| change(tx, &open))
             .await
         {
             tracing::warn!("could not record {what}: {error}");
@@ -75,16 +73,16 @@ impl Watch<'_> {
     }
 
     /// The launch has the limit to itself, and so has the work. Time spent waiting for a person does not count.
-    async fn keep_time(&self, limit: Duration, used: Duration, mut questions: mpsc::Receiver<Question>) {
-        let mut deadline = Instant::now() + limit.saturating_sub(used);
-        let mut launching = self.worker.phase() == Phase::Launching;
+    async fn keep_time(&self, limit: Duration, left: Duration, mut questions: mpsc::Receiver<Question>) {
+        let mut deadline = Instant::now() + left;
+        let mut launching = self.worker.launch() == LaunchState::Pending;
         let mut decisions = 0;
         loop {
             tokio::select! {
                 biased;
                 () = self.worker.stop.cancelled() => return,
                 () = sleep_until(deadline) => break,
-                () = self.core.live.until(|| self.worker.phase() != Phase::Launching), if launching => {
+                () = self.context.workers.until(|| self.worker.launch() != LaunchState::Pending), if launching => {
                     (launching, deadline) = (false, Instant::now() + limit);
                 }
                 Some(question) = questions.recv() => {
@@ -94,30 +92,21 @@ impl Watch<'_> {
             }
         }
         let limit = SignedDuration::from_secs(limit.as_secs().cast_signed());
-        let halt = Halt::failed(format!("The run timed out: it reached its time limit of {limit:#}."));
-        self.worker.halt(halt.clone());
-        let block = move |tx: &WriteTx, run: &OpenRun| {
-            records::edit(tx, run, |draft| {
-                if records::holds(&draft.card, run) {
-                    halt.apply(draft)
-                } else {
-                    Ok(())
-                }
-            })
-        };
-        self.write("the time-out", block).await;
+        let cause = format!("The run timed out: it reached its time limit of {limit:#}.");
+        self.worker.halt(Verdict::blocked(Ending::Failed, cause));
+        self.write("the time-out", board::revoke_key).await;
     }
 
     /// Returns how long the worker waited for a person.
     async fn answer(&self, Question { action, mut answer }: Question, log: bool) -> Duration {
-        let (asked, action) = (Instant::now(), self.core.scrubber.scrub(&action).into_owned());
+        let (asked, action) = (Instant::now(), self.context.scrubber.scrub(&action).into_owned());
         let decision = tokio::select! {
             decision = self.ask(&action) => decision,
             () = answer.closed() => Err("the worker stopped waiting"),
         };
         let waited = asked.elapsed();
         self.worker.state.lock().request = None;
-        self.core.live.tick();
+        self.context.workers.tick();
         // A worker that has gone needs no answer.
         let _ = answer.send(decision.as_ref().is_ok_and(|decision| decision.allow));
         let (level, line) = match decision {
@@ -127,45 +116,43 @@ impl Watch<'_> {
         };
         self.worker.reporter.did(&line);
         if log {
-            let add = move |draft: &mut Draft| draft.log(level, &line);
-            self.write("a request's answer", move |tx, run| records::edit(tx, run, add))
-                .await;
+            self.write("a request's answer", move |tx, open| {
+                board::log_for_attempt(tx, open, level, &line)
+            })
+            .await;
         }
         waited
     }
 
     /// The error says why nobody decided.
     async fn ask(&self, action: &str) -> Result<Decision, &'static str> {
-        let (core, run) = (self.core, &self.worker.run);
-        if !core.live.is_attended() {
+        let (context, open) = (self.context, &self.worker.open);
+        if !context.workers.is_attended() {
             return Err("it is not in the agent's `allow` list and there is nobody to ask");
         }
         if action.chars().count() > LONGEST_ACTION {
             return Err("it is too long to show whole");
         }
-        if !matches!(
-            core.store.read(&core.system, |tx| self.card_state(tx)),
-            Ok(CardState::Current)
-        ) {
+        if !matches!(context.read(|tx| self.card_state(tx)), Ok(CardState::Current)) {
             return Err("the attempt is over");
         }
         let (decide, decided) = oneshot::channel();
-        let patience = core.settings.permission_timeout();
+        let patience = context.settings.permission_timeout();
         {
             let mut state = self.worker.state.lock();
             let request = PermissionRequest {
                 id: new_id(),
-                card: run.card.clone(),
+                card: open.card.clone(),
                 board: state.board.clone(),
                 title: state.title.clone(),
-                run_id: run.run_id.clone(),
-                agent: run.agent.clone(),
+                run_id: open.id.clone(),
+                agent: open.agent.clone(),
                 action: action.to_owned(),
-                deadline: core.store.now() + patience.as_millis() as Millis,
+                deadline: context.store.now() + patience.as_millis() as Millis,
             };
             state.request = Some((request, decide));
         }
-        core.live.tick();
+        context.workers.tick();
         tokio::time::timeout(patience, decided)
             .await
             .ok()
@@ -175,68 +162,72 @@ impl Watch<'_> {
 
     /// Ends the worker once its card is no longer its own, whichever process changed that.
     async fn follow_card(&self) {
-        let core = self.core;
-        let Ok(mut changes) = core.store.changes() else { return };
+        let Ok(mut changes) = self.context.store.changes() else {
+            return;
+        };
+        let mut leave_by = None;
         let cause = loop {
-            match core.store.read(&core.system, |tx| self.card_state(tx)) {
+            match self.context.read(|tx| self.card_state(tx)) {
                 Ok(CardState::Lost(cause)) => break cause,
                 Ok(CardState::Reported) => {
-                    sleep(GRACES_TO_FINISH * core.settings.stop_grace()).await;
-                    break "The worker went on after it had reported.";
+                    leave_by.get_or_insert(Instant::now() + GRACES_TO_FINISH * self.context.settings.stop_grace());
                 }
                 // What cannot be read now is read at the next change.
-                Ok(CardState::Current) | Err(_) => changed(&mut changes).await,
+                Ok(CardState::Current) | Err(_) => {}
+            }
+            tokio::select! {
+                () = changed(&mut changes) => {}
+                () = sleep_until(leave_by.unwrap_or_else(Instant::now)), if leave_by.is_some() => {
+                    break "The worker went on after it had reported.";
+                }
             }
         };
         if !self.worker.stop.is_cancelled() {
-            self.worker.halt(Halt::stopped(cause));
+            self.worker.halt(Verdict::blocked(Ending::Stopped, cause));
         }
     }
 
     fn card_state(&self, tx: &Tx) -> Result<CardState> {
-        let run = &self.worker.run;
-        let Some(card) = tx.find_card(&run.card)? else {
+        let open = &self.worker.open;
+        let Some(card) = tx.find_card(&open.card)? else {
             return Ok(CardState::Lost("The card was deleted."));
         };
-        if !records::holds(&card, run) {
-            let events = tx.events(&card, 0, EVENTS_OF_A_REPORT)?;
-            let released = events.iter().rev().find(|event| event.kind == EventKind::Released);
-            let by = released.and_then(|event| event.actor.as_ref()?.id.strip_prefix("agent:"));
-            let taken = CardState::Lost("The card was taken from its worker.");
-            return Ok(if by == Some(&run.agent) {
-                CardState::Reported
-            } else {
-                taken
-            });
+        if !board::is_held_by(&card, open) {
+            return Ok(CardState::Lost("The card was taken from its worker."));
         }
         if card.is_archived() {
             return Ok(CardState::Lost("The card was archived while it ran."));
         }
-        if card.board != run.board && !self.agent.settings.boards.contains(&card.board) {
+        if card.board != open.board && !self.agent.settings.boards.contains(&card.board) {
             return Ok(CardState::Lost(
                 "The card was moved to a board that its agent does not work on.",
             ));
         }
+        let has_reported = tx
+            .attempt(&card, &open.id)?
+            .is_some_and(|attempt| attempt.verdict.is_some());
         let mut state = self.worker.state.lock();
         (state.board, state.title) = (card.board, card.title);
-        Ok(CardState::Current)
+        Ok(if has_reported {
+            CardState::Reported
+        } else {
+            CardState::Current
+        })
     }
 
     async fn keep_claim(&self) {
-        let (core, run) = (self.core, &self.worker.run);
+        let (context, open) = (self.context, &self.worker.open);
         loop {
-            let is_due = core.store.read(&core.system, |tx| {
-                Ok(records::needs_renewal(&tx.card(&run.card)?, run, tx.now()))
-            });
+            let is_due = context.read(|tx| Ok(board::needs_renewal(&tx.card(&open.card)?, open, tx.now())));
             if is_due.unwrap_or(false) {
-                self.write("a heartbeat", records::renew_claim).await;
+                self.write("a heartbeat", board::renew_claim).await;
             }
             sleep(CLAIM_CHECK).await;
         }
     }
 
     async fn follow_reports(&self) {
-        let (worker, live) = (self.worker, &self.core.live);
+        let (worker, workers) = (self.worker, &self.context.workers);
         let accepted = loop {
             worker.reporter.changed().await;
             let accepted = worker.reporter.reported().accepted.clone();
@@ -245,10 +236,12 @@ impl Watch<'_> {
             }
         };
         self.agent.proven.store(true, Ordering::Relaxed);
-        self.write("the launch", move |tx, run| records::accept(tx, run, &accepted))
-            .await;
-        worker.state.lock().phase = Phase::Working;
-        live.tick();
+        self.write("the launch", move |tx, open| {
+            board::accept_launch(tx, open, accepted.session_key.as_deref(), accepted.model.as_deref())
+        })
+        .await;
+        worker.state.lock().launch = LaunchState::Accepted;
+        workers.tick();
 
         let mut save_at = None;
         loop {
@@ -260,7 +253,7 @@ impl Watch<'_> {
                 }
                 () = worker.reporter.changed() => {
                     save_at.get_or_insert(Instant::now() + SAVE_PAUSE);
-                    live.tick();
+                    workers.tick();
                     sleep(SHOW_PAUSE).await;
                 }
             }
@@ -272,10 +265,11 @@ impl Watch<'_> {
             let reported = self.worker.reporter.reported();
             (reported.transcript.text(), reported.cost_usd)
         };
-        let save = move |tx: &WriteTx, run: &OpenRun| {
-            cost.map_or(Ok(()), |cost| tx.book_cost(&run.card, &day::of(tx.now()), cost))?;
-            tx.find_card(&run.card)?
-                .map_or(Ok(()), |card| tx.save_run_output(&card, &run.run_id, &transcript, None))
+        let save = move |tx: &WriteTx, open: &OpenAttempt| {
+            cost.map_or(Ok(()), |cost| tx.book_cost(&open.card, &day::of(tx.now()), cost))?;
+            tx.find_card(&open.card)?.map_or(Ok(()), |card| {
+                tx.save_attempt_output(&card, &open.id, &transcript, None)
+            })
         };
         self.write("progress", save).await;
     }

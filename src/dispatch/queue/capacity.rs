@@ -2,12 +2,12 @@
 
 use std::sync::atomic::Ordering;
 
-use super::reason::Reason;
 use crate::dispatch::agents::Agent;
+use crate::dispatch::attempt::Context;
 use crate::dispatch::day;
-use crate::dispatch::dispatcher::Core;
+use crate::dispatch::reason::Reason;
 use crate::model::{BoardId, Card, List, Result, Status};
-use crate::store::{Assignee, DayUse, Filter, OpenRun, Tx};
+use crate::store::{Assignee, DayUse, Filter, OpenAttempt, Tx};
 
 /// Who asks. A person who names a card is not held back by what waits in review.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,23 +19,23 @@ pub(super) enum Asker {
 }
 
 pub(super) struct Capacity<'a> {
-    core: &'a Core,
+    context: &'a Context,
     tx: &'a Tx<'a>,
     asker: Asker,
-    runs: Vec<OpenRun>,
+    open_attempts: Vec<OpenAttempt>,
     today: DayUse,
     /// The agents of the starts planned so far.
     planned: Vec<&'a str>,
 }
 
 impl<'a> Capacity<'a> {
-    pub fn read(core: &'a Core, tx: &'a Tx<'a>, asker: Asker) -> Result<Self> {
+    pub fn read(context: &'a Context, tx: &'a Tx<'a>, asker: Asker) -> Result<Self> {
         let today = tx.day_use(&day::of(tx.now()), None, None)?;
         Ok(Self {
-            core,
+            context,
             tx,
             asker,
-            runs: tx.open_runs()?,
+            open_attempts: tx.open_attempts()?,
             today,
             planned: Vec::new(),
         })
@@ -46,25 +46,31 @@ impl<'a> Capacity<'a> {
     }
 
     /// What keeps this very card from starting, whichever agent takes it.
-    pub fn card_obstacle(&self, card: &Card) -> Option<Reason> {
-        if card.live_claim(self.tx.now()).is_some() {
+    pub fn card_obstacle(&self, card: &Card) -> Result<Option<Reason>> {
+        Ok(if card.live_claim(self.tx.now()).is_some() {
             Some(Reason::Claimed)
         } else if card.tally.of(List::Attempts) >= List::Attempts.limit() {
             Some(Reason::Refused(format!(
                 "A card takes at most {} attempts.",
                 List::Attempts.limit()
             )))
+        } else if let Some(last) = self.open_attempts.iter().find(|open| open.card == card.id) {
+            let is_remote = self.context.agents.for_recovery(&last.agent).runtime.is_remote();
+            Some(if is_remote {
+                Reason::StopUnconfirmed {
+                    agent: last.agent.clone(),
+                }
+            } else {
+                Reason::WorkerEnding
+            })
         } else {
-            self.runs
-                .iter()
-                .any(|run| run.card == card.id)
-                .then_some(Reason::WorkerEnding)
-        }
+            self.tx.has_unsettled_parent(card)?.then_some(Reason::ParentEnding)
+        })
     }
 
     /// What keeps `agent` from starting a card of `board`. The most lasting cause comes first.
     pub fn obstacle(&self, agent: &Agent, board: &BoardId) -> Result<Option<Reason>> {
-        let (tx, settings) = (self.tx, &self.core.settings);
+        let (tx, settings) = (self.tx, &self.context.settings);
         let name = || agent.name.clone();
         if tx.board(board)?.is_some_and(|board| board.archived_at.is_some()) {
             return Ok(Some(Reason::BoardArchived(board.clone())));
@@ -85,7 +91,7 @@ impl<'a> Capacity<'a> {
             return Ok(Some(Reason::DailyStarts(settings.daily_starts)));
         }
         let planned = self.planned.iter().filter(|planned| **planned == agent.name).count() as u64;
-        let filled = u64::from(agent.filled_slots(tx, &self.runs)?) + planned;
+        let filled = u64::from(agent.filled_slots(tx, &self.open_attempts)?) + planned;
         let slots = u64::from(agent.settings.slots.get());
         if filled >= slots {
             return Ok(Some(Reason::Busy { agent: name() }));
@@ -93,12 +99,12 @@ impl<'a> Capacity<'a> {
         if self.asker != Asker::Person && filled + self.in_review(agent, board)? >= slots {
             return Ok(Some(Reason::AwaitingReview { agent: name() }));
         }
-        if self.runs.len() + self.planned.len() >= settings.max_running {
+        if self.open_attempts.len() + self.planned.len() >= settings.max_running {
             return Ok(Some(Reason::MaxRunning(settings.max_running)));
         }
         // If it turns out that it cannot work, that should cost one card and not one for each slot.
         let on_trial = self.asker == Asker::Pass && !agent.proven.load(Ordering::Relaxed);
-        let has_one = planned > 0 || self.runs.iter().any(|run| run.agent == agent.name);
+        let has_one = planned > 0 || self.open_attempts.iter().any(|open| open.agent == agent.name);
         Ok((on_trial && has_one).then(|| Reason::FirstStart { agent: name() }))
     }
 
@@ -109,7 +115,7 @@ impl<'a> Capacity<'a> {
             ..Filter::default()
         };
         let is_its_own = |assignee: &Assignee| {
-            self.core
+            self.context
                 .agents
                 .taking(board, name_of(assignee))
                 .is_ok_and(|taker| taker.name == agent.name)
@@ -128,5 +134,14 @@ pub(super) fn name_of(assignee: &Assignee) -> Option<&str> {
     match assignee {
         Assignee::Nobody => None,
         Assignee::Agent(name) => Some(name),
+    }
+}
+
+/// Why no worker can start, whatever the card.
+pub(crate) fn data_only(context: &Context) -> Option<Reason> {
+    if context.agents.is_empty() {
+        Some(Reason::NoAgents)
+    } else {
+        (context.tools_url.get().is_none() || context.shutdown.is_cancelled()).then_some(Reason::NotInCharge)
     }
 }

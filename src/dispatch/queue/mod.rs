@@ -1,14 +1,16 @@
 //! What starts next, and why the rest does not.
 
 mod capacity;
+mod launching;
 mod pass;
-mod reason;
+mod pausing;
 mod report;
 mod select;
 mod start;
 
+pub(crate) use capacity::data_only;
 pub use pass::PassOptions;
-pub use reason::Reason;
+pub(crate) use pausing::Resumed;
 pub use report::{Report, Start};
 pub(crate) use report::{Skipped, StartFailure, Started, Stopped};
-pub(crate) use start::Resumed;
+pub(crate) use start::StartKind;

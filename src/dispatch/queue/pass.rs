@@ -1,25 +1,21 @@
 //! A dispatch pass: update the board, start what may start, and say why the rest did not.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
-use super::capacity::Asker;
-use super::reason::Reason;
-use super::report::{Report, Skipped, Start};
+use super::capacity::{Asker, data_only};
+use super::launching::{LAUNCH_WAIT, SLOT_WAIT, begin, launched, slot_freed, started, to_the_end};
+use super::report::{Report, Skipped, Start, Started};
 use super::select::{self, Allowance, Pick, Plan};
 use crate::auth::Grant;
-use crate::board::{self, Draft};
-use crate::dispatch::attempt::{self, Phase, Worker};
-use crate::dispatch::dispatcher::{Core, Dispatcher};
+use crate::board::{self, Begun};
+use crate::dispatch::agents::Agent;
+use crate::dispatch::attempt::{self, Context, LaunchState, Worker};
+use crate::dispatch::dispatcher::Dispatcher;
+use crate::dispatch::reason::Reason;
 use crate::model::{Access, BoardId, Error, Result, Summary};
 use crate::store::WriteTx;
-
-/// How long an answer waits for launches to succeed or fail. Gateway clients give up after ten seconds.
-pub(super) const LAUNCH_WAIT: Duration = Duration::from_secs(8);
-/// How long a start waits for a slot that a worker is about to free.
-pub(super) const SLOT_WAIT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Debug, Default)]
 pub struct PassOptions {
@@ -36,7 +32,7 @@ pub struct PassOptions {
 struct Round {
     /// What the data pass did.
     report: Report,
-    begun: Vec<attempt::Begun>,
+    begun: Vec<(Arc<Agent>, Begun)>,
     skipped: Vec<Skipped>,
 }
 
@@ -63,7 +59,7 @@ impl Dispatcher {
         if !options.dry_run {
             report.waiting = self.0.store.read(grant, |tx| select::waiting(tx, board.as_ref()))?;
         }
-        report.data_only = self.0.data_only();
+        report.data_only = data_only(&self.0);
         Ok(report.counted())
     }
 
@@ -77,12 +73,12 @@ impl Dispatcher {
             asker: Asker::Pass,
         };
         let (mut report, workers) = self.round(&self.0.system, allowance).await?;
-        report.started = workers.iter().map(|worker| worker.started()).collect();
+        report.started = workers.iter().map(|worker| started(worker)).collect();
         Ok(report.counted())
     }
 
     async fn rehearse(&self, grant: &Grant, allowance: Allowance) -> Result<Report> {
-        let (core, allowance) = (
+        let (context, allowance) = (
             Arc::clone(&self.0),
             Allowance {
                 asker: Asker::LastPass,
@@ -92,12 +88,16 @@ impl Dispatcher {
         // What is left waiting must be read before the rehearsal is undone, or a card would be both promoted and not.
         let rehearsal = move |tx: &WriteTx| {
             Ok((
-                write_round(&core, tx, &allowance)?,
+                write_round(&context, tx, &allowance)?,
                 select::waiting(tx, allowance.board.as_ref())?,
             ))
         };
         let (round, waiting) = self.0.store.rehearse(grant, rehearsal).await?;
-        let started = round.begun.iter().map(attempt::Begun::started).collect();
+        let started = round
+            .begun
+            .iter()
+            .map(|(_, begun)| Started::of(&begun.open, &begun.card.title))
+            .collect();
         Ok(Report {
             started,
             skipped: round.skipped,
@@ -109,7 +109,7 @@ impl Dispatcher {
 
     /// A launch that fails leaves room for the next card, up to twice as many claims as starts.
     async fn rounds(&self, grant: &Grant, mut allowance: Allowance) -> Result<Report> {
-        let (live, most, began) = (&self.0.live, allowance.starts, Instant::now());
+        let (running, most, began) = (&self.0.workers, allowance.starts, Instant::now());
         let mut report = Report::default();
         loop {
             let (round, workers) = match self.round(grant, allowance.clone()).await {
@@ -124,7 +124,7 @@ impl Dispatcher {
             report.absorb(round);
             let failures = report.start_failures.len();
             for worker in &workers {
-                match self.launched(worker, began + LAUNCH_WAIT).await {
+                match launched(&self.0, worker, began + LAUNCH_WAIT).await {
                     Start::Started(started) => report.started.push(started),
                     Start::Failed(failure) => report.start_failures.push(failure),
                     Start::Skipped(_) => {}
@@ -139,14 +139,19 @@ impl Dispatcher {
             } else if allowance.starts == 0 {
                 false
             } else if skipped_for(|reason| matches!(reason, Reason::FirstStart { .. })) {
-                let all_launched = || live.has_none(|worker| worker.phase() == Phase::Launching);
+                let all_launched = || running.has_none(|worker| worker.launch() == LaunchState::Pending);
                 // Its agent may still be unproven: it was held and resumed, or its worker is from before a restart.
-                if timeout_at(began + LAUNCH_WAIT, live.until(all_launched)).await.is_err() || workers.is_empty() {
+                if timeout_at(began + LAUNCH_WAIT, running.until(all_launched))
+                    .await
+                    .is_err()
+                    || workers.is_empty()
+                {
                     allowance.asker = Asker::LastPass;
                 }
                 true
             } else {
-                skipped_for(Reason::may_pass_when_a_worker_ends) && self.slot_freed(&workers, began + SLOT_WAIT).await
+                skipped_for(Reason::may_pass_when_a_worker_ends)
+                    && slot_freed(&self.0, &workers, began + SLOT_WAIT).await
             };
             if !again {
                 return Ok(report);
@@ -171,17 +176,17 @@ impl Dispatcher {
                 Vec::new(),
             ));
         }
-        let (core, grant) = (Arc::clone(&self.0), grant.clone());
+        let (context, grant) = (Arc::clone(&self.0), grant.clone());
         let claim_and_launch = async move {
-            let writer = Arc::clone(&core);
-            let round = core
+            let writer = Arc::clone(&context);
+            let round = context
                 .store
                 .write(&grant, move |tx| write_round(&writer, tx, &allowance))
                 .await?;
             let workers = round
                 .begun
                 .into_iter()
-                .map(|begun| attempt::launch(&core, begun))
+                .map(|(agent, begun)| attempt::launch(&context, agent, begun))
                 .collect();
             Ok((
                 Report {
@@ -191,33 +196,11 @@ impl Dispatcher {
                 workers,
             ))
         };
-        self.0.to_the_end(claim_and_launch).await
-    }
-
-    /// How a launch went. One that is still under way at `deadline` counts as started.
-    pub(super) async fn launched(&self, worker: &Worker, deadline: Instant) -> Start {
-        let _ = timeout_at(deadline, self.0.live.until(|| worker.phase() != Phase::Launching)).await;
-        match worker.phase() {
-            Phase::LaunchFailed(error) => Start::Failed(worker.start_failure(error)),
-            Phase::Launching | Phase::Working => Start::Started(worker.started()),
-        }
-    }
-
-    /// Waits for one of the workers, other than `own`, whose cards have moved on. Says whether one went.
-    pub(super) async fn slot_freed(&self, own: &[Arc<Worker>], deadline: Instant) -> bool {
-        let (core, live) = (&self.0, &self.0.live);
-        // The board is asked because a supervisor may not have seen the change yet.
-        let Ok(mut ending) = core.store.read(&core.system, |tx| tx.open_runs()) else {
-            return false;
-        };
-        ending.retain(|run| own.iter().all(|worker| worker.run.run_id != run.run_id));
-        ending.retain(|run| !run.fills_slot || live.on(&run.card).is_some_and(|worker| worker.stop.is_cancelled()));
-        let one_has_gone = || ending.iter().any(|run| live.on(&run.card).is_none());
-        !ending.is_empty() && Instant::now() < deadline && timeout_at(deadline, live.until(one_has_gone)).await.is_ok()
+        to_the_end(&self.0, claim_and_launch).await
     }
 }
 
-fn write_round(core: &Core, tx: &WriteTx, allowance: &Allowance) -> Result<Round> {
+fn write_round(context: &Context, tx: &WriteTx, allowance: &Allowance) -> Result<Round> {
     let data = board::data_pass(tx, allowance.board.as_ref())?;
     let report = Report {
         promoted: tx.views(data.promoted)?,
@@ -226,7 +209,7 @@ fn write_round(core: &Core, tx: &WriteTx, allowance: &Allowance) -> Result<Round
         orchestrated: tx.views(data.orchestrated)?,
         ..Report::default()
     };
-    let Plan { picks, skipped } = select::plan(core, tx, allowance)?;
+    let Plan { picks, skipped } = select::plan(context, tx, allowance)?;
     let mut round = Round {
         report,
         skipped,
@@ -234,8 +217,8 @@ fn write_round(core: &Core, tx: &WriteTx, allowance: &Allowance) -> Result<Round
     };
     for Pick { card, agent } in picks {
         let summary = Summary::from(&card);
-        match attempt::begin(tx, Draft::of(tx, card), agent)? {
-            Ok(begun) => round.begun.push(begun),
+        match begin(tx, card, &agent, false)? {
+            Ok(begun) => round.begun.push((agent, begun)),
             Err(reason) => select::skip(&mut round.skipped, reason, 1, [summary]),
         }
     }

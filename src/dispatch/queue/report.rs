@@ -1,17 +1,15 @@
-//! What a pass or a start did. These serialise to the results of the RPC methods.
+//! What a pass or a start did.
 
-use serde::ser::SerializeStruct;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use super::reason::Reason;
-use crate::model::{CardId, CardView, Error, Result, Summary};
-use crate::store::OpenRun;
+use crate::dispatch::reason::Reason;
+use crate::model::{CardId, CardView, Summary};
+use crate::store::OpenAttempt;
 
 /// How many cards a group names. Its count covers them all.
 pub(super) const NAMED_CARDS: usize = 10;
 
-#[derive(Clone, Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default)]
 pub struct Report {
     pub promoted: Vec<CardView>,
     pub reclaimed: Vec<CardView>,
@@ -27,9 +25,7 @@ pub struct Report {
     /// The cards in `todo` and `scheduled`, which a pass does not start.
     pub waiting: Vec<Skipped>,
     /// No worker could start whatever the cards, so the pass only updated the board.
-    #[serde(skip)]
     pub data_only: Option<Reason>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub dry_run: bool,
 }
 
@@ -63,19 +59,19 @@ pub struct Started {
 }
 
 impl Started {
-    pub(crate) fn of(run: &OpenRun, title: &str) -> Self {
-        let OpenRun {
+    pub(super) fn of(open: &OpenAttempt, title: &str) -> Self {
+        let OpenAttempt {
             card,
-            run_id,
+            id,
             session_key,
             agent,
             ..
-        } = run.clone();
+        } = open.clone();
         Self {
             card_id: card,
             title: title.into(),
             session_key,
-            run_id,
+            run_id: id,
             agent_id: agent,
         }
     }
@@ -99,33 +95,6 @@ pub struct Skipped {
     pub cards: Vec<Summary>,
 }
 
-impl Serialize for Skipped {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Named<'a> {
-            card_id: &'a CardId,
-            title: &'a str,
-        }
-
-        let cards: Vec<_> = self
-            .cards
-            .iter()
-            .map(|card| Named {
-                card_id: &card.id,
-                title: &card.title,
-            })
-            .collect();
-        let mut group = serializer.serialize_struct("Skipped", 5)?;
-        group.serialize_field("reason", self.reason.code())?;
-        group.serialize_field("message", &self.reason.to_string())?;
-        group.serialize_field("nextStep", self.reason.next_step())?;
-        group.serialize_field("count", &self.count)?;
-        group.serialize_field("cards", &cards)?;
-        group.end()
-    }
-}
-
 /// What came of starting one card.
 #[derive(Clone, Debug)]
 pub enum Start {
@@ -133,17 +102,6 @@ pub enum Start {
     /// Nothing was launched, and the card can be started later.
     Skipped(Reason),
     Failed(StartFailure),
-}
-
-impl Start {
-    /// For callers to whom anything but a start is an error.
-    pub fn into_result(self) -> Result<Started> {
-        match self {
-            Self::Started(started) => Ok(started),
-            Self::Skipped(reason) => Err(Error::refused(format!("{reason} {}", reason.next_step()))),
-            Self::Failed(failure) => Err(Error::refused(failure.error)),
-        }
-    }
 }
 
 /// What came of stopping a card.

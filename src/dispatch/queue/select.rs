@@ -6,11 +6,11 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::capacity::{Asker, Capacity, name_of};
-use super::reason::Reason;
+use super::capacity::{Asker, Capacity, data_only, name_of};
 use super::report::{NAMED_CARDS, Skipped};
 use crate::dispatch::agents::Agent;
-use crate::dispatch::dispatcher::Core;
+use crate::dispatch::attempt::Context;
+use crate::dispatch::reason::Reason;
 use crate::model::{BoardId, Card, Result, Status, Summary};
 use crate::store::{Filter, Order, Tag, Tx};
 
@@ -48,7 +48,7 @@ struct Queue<'a> {
     taken: Vec<Summary>,
 }
 
-pub(super) fn plan(core: &Core, tx: &Tx, allowance: &Allowance) -> Result<Plan> {
+pub(super) fn plan(context: &Context, tx: &Tx, allowance: &Allowance) -> Result<Plan> {
     let mut plan = Plan::default();
     let mut queues = Vec::new();
     let ready = Filter {
@@ -60,7 +60,7 @@ pub(super) fn plan(core: &Core, tx: &Tx, allowance: &Allowance) -> Result<Plan> 
     if total == 0 {
         return Ok(plan);
     }
-    if let Some(reason) = core.data_only() {
+    if let Some(reason) = data_only(context) {
         skip_queue(tx, &mut plan.skipped, reason, total, &ready, &[])?;
         return Ok(plan);
     }
@@ -70,7 +70,7 @@ pub(super) fn plan(core: &Core, tx: &Tx, allowance: &Allowance) -> Result<Plan> 
             ..ready.clone()
         };
         for (assignee, left) in tx.counts_by_assignee(&ready)? {
-            let agent = core.agents.taking(&board, name_of(&assignee));
+            let agent = context.agents.taking(&board, name_of(&assignee));
             let filter = Filter {
                 assignee: Some(assignee),
                 ..ready.clone()
@@ -88,8 +88,8 @@ pub(super) fn plan(core: &Core, tx: &Tx, allowance: &Allowance) -> Result<Plan> 
         }
     }
 
-    let mut capacity = Capacity::read(core, tx, allowance.asker)?;
-    let wanted = allowance.starts.min(core.settings.max_running);
+    let mut capacity = Capacity::read(context, tx, allowance.asker)?;
+    let wanted = allowance.starts.min(context.settings.max_running);
     let mut candidates = Vec::new();
     for (index, queue) in queues.iter_mut().enumerate() {
         if wanted > 0 && capacity.obstacle(queue.agent, &queue.board)?.is_none() {
@@ -127,7 +127,7 @@ impl Queue<'_> {
         loop {
             let page = tx.cards(&self.filter, Order::Attention, cursor, wanted)?;
             for card in page.items {
-                match capacity.card_obstacle(&card) {
+                match capacity.card_obstacle(&card)? {
                     Some(reason) => {
                         self.take(&card);
                         skip(skipped, reason, 1, [Summary::from(&card)]);

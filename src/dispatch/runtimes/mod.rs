@@ -8,5 +8,5 @@ mod transcript;
 
 pub(crate) use acp::{AcpRuntime, Host};
 pub(crate) use openclaw::{Gateway, LinkedSession, OpenclawRuntime, SessionSummary, Sessions};
-pub(crate) use reporter::{Accepted, Question, Reporter, Tokens};
+pub(crate) use reporter::{Accepted, Question, Reporter};
 pub(crate) use runtime::{Launch, Outcome, RunName, Runtime};

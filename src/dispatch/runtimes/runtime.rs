@@ -1,6 +1,7 @@
 //! What the supervisor asks of a way to run agents. A runtime gets a launch and reports; it never sees the store.
 
 use futures_util::future::BoxFuture;
+use std::time::Duration;
 
 use super::reporter::Reporter;
 use crate::model::ClaimKey;
@@ -16,7 +17,7 @@ pub trait Runtime: Send + Sync {
 
     /// Takes over an attempt that an earlier process left open, accepted or not, on the same terms as [`Self::run`].
     /// A run that is lost gives [`Outcome::Interrupted`].
-    fn recover<'a>(&'a self, run: RunName, reporter: &'a Reporter) -> BoxFuture<'a, Outcome>;
+    fn recover<'a>(&'a self, run: RunName, time_left: Duration, reporter: &'a Reporter) -> BoxFuture<'a, Outcome>;
 
     /// Whether runs go on without this process. At shutdown such a run's future is dropped and its attempt stays
     /// open for [`Self::recover`]. Its card gets a folder here only if the agent has a `workspace`.
@@ -51,7 +52,7 @@ pub struct Launch {
     /// Always there for a local runtime.
     pub folder: Option<Folder>,
     /// The supervisor enforces this. A remote runtime passes it on too, in case we are gone by then.
-    pub time_limit: std::time::Duration,
+    pub time_limit: Duration,
 }
 
 /// How a run ended. Whether the work is done is told by the card, not by this.

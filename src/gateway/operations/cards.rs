@@ -10,6 +10,7 @@ use super::params::{Archiving, Nothing, OfCard};
 use super::results::{card, object, text};
 use crate::board::{self, Bulk, CardFields, Decomposed, Target};
 use crate::model::{Attempt, CardId, List, input};
+use crate::wire::AttemptEntry;
 
 pub fn create() -> Operation {
     Operation::write(|tx, fields, Nothing {}| card(tx, board::create(tx, fields)?))
@@ -35,7 +36,7 @@ pub fn runs() -> Operation {
     Operation::read(|tx, OfCard { id }, Nothing {}| {
         let card = tx.card(&id)?;
         let attempts = tx.newest::<Attempt>(&card, List::Attempts.limit())?;
-        object! { card: tx.view(card)?, attempts }
+        object! { card: tx.view(card)?, attempts: attempts.iter().map(AttemptEntry::from).collect::<Vec<_>>() }
     })
     .about("Reads a card and every attempt at it.")
     .returns("card, attempts")

@@ -24,12 +24,12 @@ pub fn release() -> Operation {
 
 pub fn complete() -> Operation {
     Operation::on_card(board::complete)
-        .about("Reports a card as finished, with a summary and proof. It ends the claim, so it comes last.")
+        .about("Reports a card as finished, with a summary and proof. Make it your last call.")
 }
 
 pub fn block() -> Operation {
     Operation::on_card(board::block)
-        .about("Reports that a card cannot be finished without help, and why. It ends the claim, so it comes last.")
+        .about("Reports that a card cannot be finished without help, and why. Make it your last call.")
 }
 
 pub fn protocol_violation() -> Operation {

@@ -1,27 +1,20 @@
-//! Starting workers, and the data pass that comes before.
+//! Dispatching, and the data pass that comes before.
 
 use std::num::NonZeroUsize;
 
 use schemars::JsonSchema;
 use serde::de::{Error as _, IgnoredAny};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer};
 
-use super::operation::{Job, Operation};
-use super::params::{Nothing, OfCard, OnBoard};
-use super::results::{Json, object, text};
-use crate::auth::Grant;
+use super::operation::{Job, Operation, job};
+use super::params::{Nothing, OnBoard};
+use super::report::report_json;
+use super::results::object;
 use crate::board::{self, DataPass};
-use crate::dispatch::{AgentChoice, PassOptions, Started};
-use crate::gateway::shared::Services;
-use crate::model::{Access, BoardId, CardView, Result, Text, input};
+use crate::dispatch::PassOptions;
+use crate::model::{Access, BoardId, Result, input};
 
 const REPORT: &str = "promoted, reclaimed, blocked, orchestrated, started, startFailures, count, skipped, waiting";
-
-fn job<F: Future<Output = Result<Json>> + Send + 'static>(
-    run: impl FnOnce(Services, Grant) -> F + Send + 'static,
-) -> Job {
-    Job::Dispatch(Box::new(|services, grant| Box::pin(run(services, grant))))
-}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -54,7 +47,7 @@ fn pass(board: Option<BoardId>, Options { max_starts, dry_run }: Options) -> Job
         max_starts: max_starts.map(NonZeroUsize::get),
         dry_run,
     };
-    job(|services, grant| async move { text(&services.dispatcher.pass(&grant, options).await?) })
+    job(|services, grant| async move { report_json(&services.dispatcher.pass(&grant, options).await?) })
 }
 
 pub fn dispatch() -> Operation {
@@ -69,44 +62,6 @@ pub fn dispatch_with_options() -> Operation {
     Operation::new(Access::Write, |OnBoard { board_id }, options| pass(board_id, options))
         .about("Dispatches with a limit of its own, or as a dry run.")
         .returns(REPORT)
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default)]
-struct Choice {
-    /// A configured agent's name, its runtime, or its vendor.
-    #[serde(deserialize_with = "input::text")]
-    provider: Option<Text<160>>,
-    #[serde(deserialize_with = "input::text")]
-    model: Option<Text<160>>,
-}
-
-#[derive(Serialize)]
-struct StartedCard {
-    #[serde(flatten)]
-    started: Started,
-    card: CardView,
-}
-
-pub fn start() -> Operation {
-    Operation::new(Access::Write, |OfCard { id }, Choice { provider, model }| {
-        let choice = AgentChoice {
-            agent: None,
-            provider: provider.map(Into::into),
-            model: model.map(Into::into),
-        };
-        job(|services, grant| async move {
-            let started = services.dispatcher.start(&grant, &id, choice).await?.into_result()?;
-            services.store.read(&grant, |tx| {
-                text(&StartedCard {
-                    started,
-                    card: tx.view(tx.card(&id)?)?,
-                })
-            })
-        })
-    })
-    .about("Starts a worker on one card. Anything but a start is an error.")
-    .returns("cardId, title, sessionKey, runId, agentId, card")
 }
 
 pub fn data_pass() -> Operation {

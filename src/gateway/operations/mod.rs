@@ -2,6 +2,7 @@
 //!
 //! Results are written straight to text, inside the transaction that read them.
 
+pub mod acting;
 pub mod boards;
 mod card_texts;
 pub mod cards;
@@ -12,9 +13,11 @@ pub mod lists;
 pub mod notifications;
 mod operation;
 mod params;
+mod report;
 mod results;
 mod schema;
 
 pub(crate) use operation::Operation;
+pub(crate) use report::report_json;
 pub(crate) use results::Json;
 pub(crate) use schema::{Schema, fields};

@@ -131,3 +131,10 @@ fn nests_within(value: &Value, levels: usize) -> bool {
         _ => true,
     }
 }
+
+/// A job that goes through the dispatcher, and so may wait for a launch.
+pub(super) fn job<F: Future<Output = Result<Json>> + Send + 'static>(
+    run: impl FnOnce(Services, Grant) -> F + Send + 'static,
+) -> Job {
+    Job::Dispatch(Box::new(|services, grant| Box::pin(run(services, grant))))
+}

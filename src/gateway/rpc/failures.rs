@@ -17,13 +17,17 @@ pub fn of_error(error: &Error, view_of: impl FnOnce(&str) -> Option<CardView>) -
             with_code(CONFLICT).with_details(json!({ "type": "workboard_card_conflict", "card": view_of(card) }))
         }
         Error::Denied { needs, .. } => missing_scope(*needs),
+        Error::Unbound => missing_scope(Access::Read),
         Error::Busy | Error::Limited { .. } => Failure {
             retryable: Some(true),
             ..with_code(FAILED)
         },
-        Error::Invalid(_) | Error::NotFound(_) | Error::Refused(_) | Error::Storage(_) | Error::Internal(_) => {
-            with_code(FAILED)
-        }
+        Error::Invalid(_)
+        | Error::NotFound(_)
+        | Error::Refused(_)
+        | Error::MovedOn { .. }
+        | Error::Storage(_)
+        | Error::Internal(_) => with_code(FAILED),
     }
 }
 

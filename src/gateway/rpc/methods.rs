@@ -2,9 +2,11 @@
 
 use std::sync::LazyLock;
 
-use crate::gateway::operations::{Operation, boards, cards, claims, dispatching, evidence, lists, notifications};
+use crate::gateway::operations::{
+    Operation, acting, boards, cards, claims, dispatching, evidence, lists, notifications,
+};
 
-pub static METHODS: LazyLock<[(&str, Operation); 47]> = LazyLock::new(|| {
+pub static METHODS: LazyLock<[(&str, Operation); 50]> = LazyLock::new(|| {
     [
         ("workboard.cards.list", lists::cards()),
         ("workboard.cards.export", lists::export()),
@@ -41,7 +43,10 @@ pub static METHODS: LazyLock<[(&str, Operation); 47]> = LazyLock::new(|| {
         ("workboard.cards.promote", claims::promote()),
         ("workboard.cards.reassign", claims::reassign()),
         ("workboard.cards.reclaim", claims::reclaim()),
-        ("workboard.cards.start", dispatching::start()),
+        ("workboard.cards.start", acting::start()),
+        ("workboard.cards.stop", acting::stop()),
+        ("workboard.cards.approve", acting::approve()),
+        ("workboard.cards.retry", acting::retry()),
         ("workboard.cards.dispatch", dispatching::dispatch()),
         (
             "workboard.cards.dispatchWithOptions",

@@ -1,6 +1,9 @@
 //! What the dispatcher keeps beside the attempts' own records.
 
+mod holds;
 mod open;
+mod outputs;
+mod usage;
 
-pub(crate) use open::DayUse;
-pub use open::OpenRun;
+pub use open::OpenAttempt;
+pub(crate) use usage::DayUse;

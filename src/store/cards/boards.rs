@@ -51,7 +51,7 @@ impl Tx<'_> {
         if let Some(board) = self.grant().scope(named)? {
             return Ok(vec![board]);
         }
-        let sql = "SELECT id FROM boards UNION SELECT board FROM shelf_counts WHERE facet = :facet ORDER BY 1";
+        let sql = "SELECT id FROM boards UNION SELECT board FROM list_counts WHERE facet = :facet ORDER BY 1";
         let others = self.all(sql, named_params! { ":facet": EVERY_CARD }, |columns| {
             columns.next::<BoardId>()
         })?;

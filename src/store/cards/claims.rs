@@ -28,6 +28,11 @@ impl Tx<'_> {
 }
 
 impl WriteTx<'_> {
+    pub fn delete_claim_key(&self, card: &Card) -> Result<()> {
+        let sql = "DELETE FROM claim_keys WHERE card = :card";
+        self.run(sql, named_params! { ":card": card.row }).map(drop)
+    }
+
     /// The key lasts until the card is saved without a claim, or gets another key.
     pub fn set_claim_key(&self, card: &Card, key: &KeyHash, generated: bool) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO claim_keys (card, hash, generated) VALUES (:card, :hash, :generated)";

@@ -2,10 +2,29 @@
 
 use rusqlite::named_params;
 
-use crate::model::{Card, Entry, List, ProofStatus, Result};
+use crate::model::{Attempt, Card, Entry, List, ProofStatus, Result};
 use crate::store::engine::{Json, Tx, WriteTx};
 
 impl Tx<'_> {
+    pub fn attempt(&self, card: &Card, id: &str) -> Result<Option<Attempt>> {
+        match &card.attempt {
+            Some(latest) if latest.id == id => Ok(Some(latest.clone())),
+            _ => self.entry(card, id),
+        }
+    }
+
+    /// The newest attempt that got as far as the card's branch.
+    pub fn last_attempt_on_branch(&self, card: &Card) -> Result<Option<Attempt>> {
+        let is_on_branch = |attempt: &Attempt| attempt.branch.is_some();
+        match card.attempt.clone().filter(is_on_branch) {
+            Some(latest) => Ok(Some(latest)),
+            None => Ok(self
+                .newest(card, List::Attempts.window())?
+                .into_iter()
+                .rfind(is_on_branch)),
+        }
+    }
+
     /// The newest `limit` entries, after leaving out the newest `skip`, oldest first.
     pub fn entries<E: Entry>(&self, card: &Card, skip: u32, limit: u32) -> Result<Vec<E>> {
         if card.tally.of(E::LIST) <= skip {

@@ -10,7 +10,7 @@ macro_rules! select_event {
     ($rest:literal) => {
         concat!(
             "SELECT events.id, kind, at, from_status, to_status, events.session_key, events.run_id, actor_id,
-                    actor_name, detail",
+                    actor_name, detail, ending",
             $rest
         )
     };
@@ -27,6 +27,7 @@ fn read_event(columns: &mut Columns) -> rusqlite::Result<Event> {
         run_id: columns.next()?,
         actor: columns.actor()?,
         detail: columns.next()?,
+        ending: columns.next()?,
     })
 }
 
@@ -46,10 +47,19 @@ impl Tx<'_> {
     /// The summary or reason with which the card came to its column, if that was within its last 200 events.
     pub fn reason_for_status(&self, card: &Card) -> Result<Option<String>> {
         let sql = "SELECT detail FROM (SELECT * FROM events WHERE card = :card ORDER BY sequence DESC LIMIT 200)
-                   WHERE from_status <> to_status ORDER BY sequence DESC LIMIT 1";
+                   WHERE from_status <> to_status OR ending IS NOT NULL ORDER BY sequence DESC LIMIT 1";
         Ok(self
             .one(sql, named_params! { ":card": card.row }, |columns| columns.next())?
             .flatten())
+    }
+
+    /// What was said when work on the card last ended. An earlier attempt's summary never stands in for it.
+    pub fn result_of(&self, card: &Card) -> Result<Option<String>> {
+        let sql = "SELECT detail FROM (SELECT * FROM events WHERE card = :card ORDER BY sequence DESC LIMIT 200)
+                   WHERE ending IS NOT NULL OR (from_status = 'running' AND to_status <> 'running' AND NOT imported)
+                   ORDER BY sequence DESC LIMIT 1";
+        let last = self.one(sql, named_params! { ":card": card.row }, |columns| columns.next())?;
+        Ok(last.unwrap_or_else(|| card.metadata.automation.summary.clone()))
     }
 
     /// The end of the log: a cursor from which only later events are read.
@@ -93,6 +103,7 @@ impl WriteTx<'_> {
             run_id: card.run().map(str::to_owned),
             actor: Some(self.grant().actor().clone()),
             detail: None,
+            ending: None,
         }
     }
 
@@ -132,8 +143,9 @@ impl WriteTx<'_> {
         imported: bool,
     ) -> Result<()> {
         let sql = "INSERT INTO events (card, board, id, kind, at, from_status, to_status, session_key, run_id,
-                                       actor_id, actor_name, origin, imported, detail)
-                   VALUES (:card, :board, :id, :kind, :at, :from_status, :to_status, :session_key, :run_id, :actor_id, :actor_name, :origin, :imported, :detail)";
+                                       actor_id, actor_name, origin, imported, detail, ending)
+                   VALUES (:card, :board, :id, :kind, :at, :from_status, :to_status, :session_key, :run_id,
+                           :actor_id, :actor_name, :origin, :imported, :detail, :ending)";
         let values = named_params! {
             ":card": card,
             ":board": board,
@@ -149,6 +161,7 @@ impl WriteTx<'_> {
             ":origin": origin,
             ":imported": imported,
             ":detail": event.detail,
+            ":ending": event.ending,
         };
         self.run(sql, values).map(drop)
     }

@@ -11,8 +11,8 @@ macro_rules! select_card {
         concat!(
             "SELECT row, id, board, title, status, priority, labels, agent_id, position, updated_at, created_at,
                     started_at, completed_at, status_changed_at, placement, creator_id, creator_name, session_key,
-                    run_id, task_id, tally, execution, source_url, notes, archived_at, lifecycle_reported_at,
-                    failure_count, template, claim, worker_protocol, stale, diagnostics, automation
+                    run_id, task_id, tally, attempt, source_url, notes, archived_at, lifecycle_reported_at,
+                    failure_count, needs_review, template, claim, worker_protocol, stale, diagnostics, automation
              FROM cards ",
             $rest
         )
@@ -43,13 +43,14 @@ pub(crate) fn read_card(columns: &mut Columns) -> rusqlite::Result<Card> {
         run_id: columns.next()?,
         task_id: columns.next()?,
         tally: columns.json()?,
-        execution: columns.sparse()?,
+        attempt: columns.sparse()?,
         source_url: columns.next()?,
         notes: columns.next()?,
         metadata: Metadata {
             archived_at: columns.next()?,
             lifecycle_status_source_updated_at: columns.next()?,
             failure_count: columns.next()?,
+            needs_review: columns.next()?,
             template_id: columns.next()?,
             claim: columns.sparse()?,
             worker_protocol: columns.sparse()?,
@@ -113,6 +114,7 @@ saved_columns! { |card, now|
     status_changed_at: card.status_changed_at,
     lifecycle_reported_at: card.metadata.lifecycle_status_source_updated_at,
     failure_count: card.metadata.failure_count,
+    needs_review: card.metadata.needs_review,
     template: card.metadata.template_id,
     placement: card.placement,
     creator_id: card.created_by.as_ref().map(|creator| &creator.id),
@@ -130,7 +132,7 @@ saved_columns! { |card, now|
     slot_until: card.slot().map(|(_, until)| until),
     tally: Json(&card.tally),
     claim: sparse(&card.metadata.claim),
-    execution: sparse(&card.execution),
+    attempt: sparse(&card.attempt),
     worker_protocol: sparse(&card.metadata.worker_protocol),
     stale: sparse(&card.metadata.stale),
     diagnostics: sparse(&card.metadata.diagnostics),
@@ -209,10 +211,7 @@ impl WriteTx<'_> {
             )?;
         }
         if before.metadata.claim.is_some() && card.metadata.claim.is_none() {
-            self.run(
-                "DELETE FROM claim_keys WHERE card = :card",
-                named_params! { ":card": card.row },
-            )?;
+            self.delete_claim_key(card)?;
         }
         if (&before.title, &before.notes, &before.board) != (&card.title, &card.notes, &card.board) {
             self.index_text(card)?;

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::model::{
-    Actor, BoardId, CardId, ChatId, EventKind, List, NotificationKind, Placement, Priority, Status, TemplateId,
+    Actor, BoardId, CardId, ChatId, Ending, EventKind, List, NotificationKind, Placement, Priority, Status, TemplateId,
 };
 
 /// Reads a row's columns in the order that the query names them. Looking each up by name would cost a search.
@@ -94,6 +94,7 @@ stored_as_text!(
     BoardId,
     CardId,
     ChatId,
+    Ending,
     EventKind,
     List,
     NotificationKind,

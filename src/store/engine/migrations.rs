@@ -13,15 +13,21 @@ use crate::model::now;
 pub(crate) const APPLICATION_ID: i32 = 0x574B_4244;
 
 /// Entry `n` takes a file from version `n` to `n + 1`.
-const MIGRATIONS: &[&[&str]] = &[&[
-    include_str!("../schema/cards.sql"),
-    include_str!("../schema/history.sql"),
-    include_str!("../schema/boards.sql"),
-    include_str!("../schema/runs.sql"),
-    include_str!("../schema/chat.sql"),
-    include_str!("../schema/readers.sql"),
-    include_str!("../schema/imports.sql"),
-]];
+const MIGRATIONS: &[&[&str]] = &[
+    &[
+        include_str!("../schema/cards.sql"),
+        include_str!("../schema/history.sql"),
+        include_str!("../schema/boards.sql"),
+        include_str!("../schema/runs.sql"),
+        include_str!("../schema/chat.sql"),
+        include_str!("../schema/readers.sql"),
+        include_str!("../schema/imports.sql"),
+    ],
+    &[
+        include_str!("../schema/format_2/names.sql"),
+        include_str!("../schema/format_2/attempts.sql"),
+    ],
+];
 
 pub(super) fn migrate(connection: &mut Connection, path: &Path) -> Result<(), Problem> {
     apply(connection, path, MIGRATIONS)

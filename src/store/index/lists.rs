@@ -122,12 +122,12 @@ impl Tx<'_> {
         };
         let mut groups = match self.grant().scope(filter.board.as_ref())? {
             Some(board) => self.all(
-                "SELECT board, lane, cards FROM shelf_counts WHERE facet = :facet AND board = :board",
+                "SELECT board, lane, cards FROM list_counts WHERE facet = :facet AND board = :board",
                 named_params! { ":facet": filter.facet(), ":board": board },
                 read,
             ),
             None => self.all(
-                "SELECT board, lane, cards FROM shelf_counts WHERE facet = :facet",
+                "SELECT board, lane, cards FROM list_counts WHERE facet = :facet",
                 named_params! { ":facet": filter.facet() },
                 read,
             ),
@@ -153,7 +153,7 @@ impl Tx<'_> {
 
     /// How many of each assignee's cards pass the board, status, priority and archive parts of `filter`.
     pub fn counts_by_assignee(&self, filter: &Filter) -> Result<BTreeMap<Assignee, u64>> {
-        let sql = "SELECT substr(facet, 2), lane, cards FROM shelf_counts
+        let sql = "SELECT substr(facet, 2), lane, cards FROM list_counts
                    WHERE facet >= '@' AND facet < 'A' AND (:board IS NULL OR board = :board) AND lane >> 2 & 15 BETWEEN :first AND :last";
         let (first, last) = filter
             .status
@@ -184,9 +184,9 @@ impl Tx<'_> {
 
     /// The highest position in a column, archived cards included.
     pub fn last_position(&self, board: &BoardId, status: Status) -> Result<Option<i64>> {
-        let sql = "SELECT max((SELECT max(position) FROM shelves AS s
+        let sql = "SELECT max((SELECT max(position) FROM list_index AS s
                                WHERE s.facet = c.facet AND s.board = c.board AND s.lane = c.lane))
-                   FROM shelf_counts AS c WHERE facet = :facet AND board = :board AND lane >> 2 & 15 = :status";
+                   FROM list_counts AS c WHERE facet = :facet AND board = :board AND lane >> 2 & 15 = :status";
         self.number(
             sql,
             named_params! { ":facet": EVERY_CARD, ":board": board, ":status": status as u8 },
@@ -227,11 +227,11 @@ impl WriteTx<'_> {
             ":card": card.row,
         };
         self.run(
-            "INSERT INTO shelves (facet, board, lane, position, created_at, card) VALUES (:facet, :board, :lane, :position, :created_at, :card)",
+            "INSERT INTO list_index (facet, board, lane, position, created_at, card) VALUES (:facet, :board, :lane, :position, :created_at, :card)",
             key,
         )?;
         if count {
-            let sql = "INSERT INTO shelf_counts (facet, board, lane, cards) VALUES (:facet, :board, :lane, 1)
+            let sql = "INSERT INTO list_counts (facet, board, lane, cards) VALUES (:facet, :board, :lane, 1)
                        ON CONFLICT DO UPDATE SET cards = cards + 1";
             self.run(sql, &key[..3])?;
         }
@@ -248,13 +248,13 @@ impl WriteTx<'_> {
             ":card": card.row,
         };
         self.run(
-            "DELETE FROM shelves WHERE (facet, board, lane, position, created_at, card) = (:facet, :board, :lane, :position, :created_at, :card)",
+            "DELETE FROM list_index WHERE (facet, board, lane, position, created_at, card) = (:facet, :board, :lane, :position, :created_at, :card)",
             key,
         )?;
-        let one_fewer = "UPDATE shelf_counts SET cards = cards - 1 WHERE (facet, board, lane) = (:facet, :board, :lane) AND cards > 1";
+        let one_fewer = "UPDATE list_counts SET cards = cards - 1 WHERE (facet, board, lane) = (:facet, :board, :lane) AND cards > 1";
         if count && self.run(one_fewer, &key[..3])? == 0 {
             self.run(
-                "DELETE FROM shelf_counts WHERE (facet, board, lane) = (:facet, :board, :lane)",
+                "DELETE FROM list_counts WHERE (facet, board, lane) = (:facet, :board, :lane)",
                 &key[..3],
             )?;
         }

@@ -82,7 +82,7 @@ impl Tx<'_> {
     pub fn cards_of_run(&self, run_id: &str) -> Result<Vec<Card>> {
         let sql = select_card!(
             "INDEXED BY cards_by_run
-             WHERE coalesce(run_id, execution ->> 'runId') = :name AND (run_id IS NOT NULL OR execution IS NOT NULL)
+             WHERE coalesce(run_id, attempt ->> 'runId') = :name AND (run_id IS NOT NULL OR attempt IS NOT NULL)
              ORDER BY updated_at DESC LIMIT :limit"
         );
         self.linked(sql, run_id)

@@ -8,5 +8,5 @@ mod relinking;
 
 pub use import::BulkWriter;
 pub(crate) use openclaw::{Fields, KeyValue, Layout, OpenClawFile, TableItem};
-pub(crate) use records::{BoundChannel, Follower, RunOutput, Usage};
+pub(crate) use records::{AttemptOutput, BoundChannel, Follower, Usage};
 pub(crate) use relinking::Relinked;

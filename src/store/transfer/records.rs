@@ -19,7 +19,7 @@ pub struct Follower {
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct RunOutput {
+pub struct AttemptOutput {
     pub card_id: CardId,
     pub run_id: String,
     pub transcript: String,
@@ -65,12 +65,15 @@ impl Tx<'_> {
         )
     }
 
-    pub fn each_run_output<E: From<Error>>(&self, visit: impl FnMut(RunOutput) -> Result<(), E>) -> Result<(), E> {
+    pub fn each_attempt_output<E: From<Error>>(
+        &self,
+        visit: impl FnMut(AttemptOutput) -> Result<(), E>,
+    ) -> Result<(), E> {
         self.require_every_board()?;
-        let sql = "SELECT id, o.run_id, transcript, diff FROM run_outputs AS o CROSS JOIN cards ON row = card
+        let sql = "SELECT id, o.run_id, transcript, diff FROM attempt_outputs AS o CROSS JOIN cards ON row = card
                    ORDER BY card, o.run_id";
         let read = |columns: &mut Columns| {
-            Ok(RunOutput {
+            Ok(AttemptOutput {
                 card_id: columns.next()?,
                 run_id: columns.next()?,
                 transcript: columns.next()?,
@@ -114,8 +117,8 @@ impl WriteTx<'_> {
         Ok(self.run(sql, named_params! { ":card": card.row, ":person": person })? > 0)
     }
 
-    pub fn restore_run_output(&self, card: &Card, output: &RunOutput) -> Result<bool> {
-        let sql = "INSERT INTO run_outputs (card, run_id, transcript, diff) VALUES (:card, :run_id, :transcript, :diff) ON CONFLICT DO NOTHING";
+    pub fn restore_attempt_output(&self, card: &Card, output: &AttemptOutput) -> Result<bool> {
+        let sql = "INSERT INTO attempt_outputs (card, run_id, transcript, diff) VALUES (:card, :run_id, :transcript, :diff) ON CONFLICT DO NOTHING";
         Ok(self.run(
             sql,
             named_params! {

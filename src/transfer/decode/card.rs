@@ -9,11 +9,12 @@ use serde_json::Value;
 use super::salvage::Repairs;
 use crate::model::input::{self, MAX_WHOLE};
 use crate::model::{
-    Automation, BoardId, Card, CardId, CardView, Error, History, Labels, Millis, Notification, NotificationKind,
-    Omitted, Result, Title,
+    Attempt, Automation, BoardId, Card, CardId, CardView, Error, History, Labels, Millis, Notification,
+    NotificationKind, Omitted, Result, Title,
 };
 use crate::transfer::record::strip_authority;
 use crate::transfer::report::Skip;
+use crate::wire::{AttemptEntry, Execution, Launch};
 
 /// As seconds, these run from 2001 to 2286. As milliseconds, they are all in 1970.
 const SECONDS_SINCE_1970: Range<Millis> = 1_000_000_000..10_000_000_000;
@@ -33,9 +34,11 @@ pub(super) fn read_card(record: &mut Value, repairs: &mut Repairs) -> Result<Car
             "the source shows only its newest history; `workboard export` has all of it",
         );
     }
+    let execution = part::<Execution>(record, "execution", repairs);
     let mut card: Card = repairs.read(record)?;
+    let attempts: Vec<AttemptEntry> = list(&mut metadata, "attempts", repairs);
     let mut history = History {
-        attempts: list(&mut metadata, "attempts", repairs),
+        attempts: attempts.into_iter().map(Attempt::from).collect(),
         comments: list(&mut metadata, "comments", repairs),
         links: list(&mut metadata, "links", repairs),
         proof: list(&mut metadata, "proof", repairs),
@@ -50,6 +53,7 @@ pub(super) fn read_card(record: &mut Value, repairs: &mut Repairs) -> Result<Car
             .map_err(|problem| problem.in_field("metadata"))?;
         repairs.note_unknown_keys::<Automation>(&metadata["automation"]);
     }
+    find_latest_attempt(&mut card, &history, execution, repairs);
     if SECONDS_SINCE_1970.contains(&card.created_at) {
         repairs.note(
             Skip::Doubtful,
@@ -95,6 +99,30 @@ fn take(owner: &mut Value, key: &str) -> Value {
         .as_object_mut()
         .and_then(|fields| fields.remove(key))
         .unwrap_or_default()
+}
+
+fn part<T: DeserializeOwned>(owner: &mut Value, name: &str, repairs: &mut Repairs) -> Option<T> {
+    Some(take(owner, name))
+        .filter(|part| !part.is_null())
+        .and_then(|mut part| repairs.read_part(&mut part, name))
+}
+
+/// `execution` names the latest attempt. A `launch` is kept only if the attempts do not already tell it.
+fn find_latest_attempt(card: &mut Card, history: &History, execution: Option<Execution>, repairs: &mut Repairs) {
+    card.attempt = execution.map(|execution| {
+        let listed = history
+            .attempts
+            .iter()
+            .rfind(|attempt| attempt.id == execution.attempt_id());
+        execution.into_attempt(listed.cloned())
+    });
+    let kept = &mut card.metadata.automation.launch;
+    let launch = kept
+        .take()
+        .and_then(|mut launch| repairs.read_part::<Launch>(&mut launch, "launch"));
+    *kept = launch
+        .filter(|launch| Launch::of(&history.attempts).as_ref() != Some(launch))
+        .map(|launch| launch.to_json());
 }
 
 fn list<E: DeserializeOwned>(owner: &mut Value, name: &str, repairs: &mut Repairs) -> Vec<E> {

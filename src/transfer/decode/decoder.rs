@@ -106,7 +106,7 @@ fn decode(section: Section, value: &mut Value, repairs: &mut Repairs) -> Result<
                 bytes,
             })
         }
-        Section::Transcripts => Record::RunOutput(repairs.read(value)?),
+        Section::Transcripts => Record::AttemptOutput(repairs.read(value)?),
         Section::Followers => Record::Follower(repairs.read(value)?),
         Section::Subscriptions => Record::Subscription(Box::new(repairs.read(value)?)),
         Section::Bindings => Record::Binding(repairs.read(value)?),

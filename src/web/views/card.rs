@@ -7,15 +7,16 @@ use super::icons::icon;
 use super::pieces::{badge, hidden, link, name, option, problem_line, time, words};
 use super::sessions::linked_session;
 use super::sheet::Sheet;
+use crate::actions::{Action, offered};
 use crate::model::{Card, Millis, Status, Summary};
-use crate::present::status_heading;
+use crate::present::{action_label, status_heading};
 use crate::web::paths;
 
 pub(crate) struct CardPage {
     pub card: Card,
     pub parts: Vec<Section>,
-    /// What was said when it came to its column.
-    pub reason: Option<String>,
+    /// The question or the result that it stands on, under its heading.
+    pub outcome: Option<(&'static str, String)>,
     /// What its worker is doing now.
     pub doing: Option<String>,
     pub parents: Vec<Summary>,
@@ -67,35 +68,49 @@ fn action(card: &Card, verb: &str, content: &Markup) -> Markup {
 fn actions(page: &CardPage) -> Markup {
     let (card, status) = (&page.card, page.card.status.as_str());
     let (path, claimed) = (paths::card(&card.id), card.live_claim(page.now).is_some());
-    let assigned = card.agent_id.as_deref().unwrap_or_default();
     html! {
         #actions .row data-card=(path) data-status=(status) data-claimed[claimed] {
             button #status type="button" data-menu aria-keyshortcuts="m" aria-haspopup="menu" title="Move" {
                 (icon(status)) (status_heading(card.status)) (icon("down"))
             }
-            @if claimed || card.status == Status::Running {
-                (action(card, "stop", &html! {
-                    (hidden("run", card.run().unwrap_or_default())) button { (icon("stop")) "Stop" }
-                }))
-            } @else if card.status == Status::Review {
-                (action(card, "move", &html! {
-                    (hidden("from", status)) (hidden("status", Status::Done.as_str())) button.primary { "Approve" }
-                }))
-            } @else if card.status.is_startable() && !card.is_archived() && !page.agents.is_empty() {
-                (action(card, "start", &html! {
-                    button.primary { (icon("start")) "Start" }
-                    select name="agent" aria-label="Agent to start" {
-                        @if !page.agents.iter().any(|agent| agent == assigned) {
-                            (option("", if assigned.is_empty() { "Default agent" } else { assigned }, ""))
-                        }
-                        @for agent in &page.agents {
-                            option id={ "start-" (agent) } value=(agent) selected[agent == assigned] { (agent) }
-                        }
-                    }
-                }))
-            }
-            @if let Some(label) = retry_label(page) {
-                button #reply type="button" data-focus="#comment textarea" { (label) }
+            @for &offer in offered(card) { (offer_control(page, offer)) }
+        }
+    }
+}
+
+fn offer_control(page: &CardPage, offer: Action) -> Markup {
+    let (card, label) = (&page.card, action_label(offer));
+    let form = |verb, control: Markup| action(card, verb, &html! { (seen(card, offer)) (control) });
+    match offer {
+        Action::Start => form(
+            "start",
+            html! { button.primary { (icon("start")) (label) } (agent_choice(page)) },
+        ),
+        Action::Stop => form("stop", html! { button { (icon("stop")) (label) } }),
+        Action::Approve => form("approve", html! { button.primary { (label) } }),
+        Action::Retry => form("retry", html! { button { (label) } }),
+        // These need words, so they lead to the comment box.
+        Action::Answer | Action::RequestChanges => html! {
+            button #reply type="button" data-focus="#comment textarea" { (label) }
+        },
+    }
+}
+
+fn seen(card: &Card, action: Action) -> Markup {
+    hidden("seen", &serde_json::to_string(&action.seen(card)).unwrap_or_default())
+}
+
+fn agent_choice(page: &CardPage) -> Markup {
+    let assigned = page.card.agent_id.as_deref().unwrap_or_default();
+    html! {
+        @if !page.agents.is_empty() {
+            select name="agent" aria-label="Agent to start" {
+                @if !page.agents.iter().any(|agent| agent == assigned) {
+                    (option("", if assigned.is_empty() { "Default agent" } else { assigned }, ""))
+                }
+                @for agent in &page.agents {
+                    option id={ "start-" (agent) } value=(agent) selected[agent == assigned] { (agent) }
+                }
             }
         }
     }
@@ -119,12 +134,9 @@ fn upkeep(card: &Card) -> Markup {
 /// What someone who opens the card needs to know first.
 fn callouts(page: &CardPage) -> Markup {
     let card = &page.card;
-    let summary = page.reason.as_ref().or(card.metadata.automation.summary.as_ref());
     let news = match card.status {
         Status::Running => page.doing.as_ref().map(|doing| ("Now", doing)),
-        Status::Blocked => page.reason.as_ref().map(|reason| ("Why it is blocked", reason)),
-        Status::Review | Status::Done => summary.map(|summary| ("Result", summary)),
-        _ => None,
+        _ => page.outcome.as_ref().map(|(heading, text)| (*heading, text)),
     };
     let findings = card.findings(page.now);
     html! {
@@ -196,26 +208,20 @@ fn relatives(id: &str, heading: &str, cards: &[Summary]) -> Markup {
     }
 }
 
-/// What to call another attempt, if the card is waiting for a person to ask for one.
-fn retry_label(page: &CardPage) -> Option<&'static str> {
-    match page.card.status {
-        _ if page.agents.is_empty() || page.card.is_archived() => None,
-        Status::Review => Some("Request changes"),
-        Status::Blocked => Some("Answer and retry"),
-        _ => None,
-    }
-}
-
 fn comment_form(page: &CardPage) -> Markup {
     let (card, path) = (&page.card, paths::card(&page.card.id));
+    let reply = offered(card)
+        .iter()
+        .copied()
+        .find(|offer| matches!(offer, Action::Answer | Action::RequestChanges));
     html! {
         form #comment .stack method="post" action={ (path) "/comment" } data-write {
             textarea name="comment" placeholder="Write a comment" aria-label="Comment" dir="auto" {}
             (problem_line())
-            (hidden("run", card.run().unwrap_or_default()))
+            @if let Some(reply) = reply { (seen(card, reply)) }
             .row {
                 button { "Comment" }
-                @if let Some(label) = retry_label(page) { button #retry formaction={ (path) "/retry" } { (label) } }
+                @if let Some(reply) = reply { button #send-reply formaction={ (path) "/reply" } { (action_label(reply)) } }
                 @if card.status == Status::Running { span.quiet { "The next attempt will see it." } }
             }
         }

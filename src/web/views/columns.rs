@@ -6,7 +6,7 @@ use super::icons::icon;
 use super::pieces::{badge, hidden, time};
 use crate::dispatch::Reason;
 use crate::model::{Card, List, Millis, Priority, Status, shorten};
-use crate::present::{grouped, status_heading};
+use crate::present::{grouped, status_heading, why_not_started};
 use crate::web::paths::{self, HOME, with_query};
 use crate::web::screen::{Column, Screen, Viewing};
 
@@ -39,20 +39,29 @@ fn notices(screen: &Screen) -> Markup {
     let filters = screen.viewing.filters;
     let in_view = |board: &str| filters.board.is_empty() || filters.board == board;
     let paused = screen.overview.paused.iter().filter(|board| in_view(board.as_str()));
+    let paused = paused.map(|board| {
+        (
+            board,
+            format!(
+                "{} No card on it starts.",
+                why_not_started(&Reason::Paused(board.clone()))
+            ),
+        )
+    });
     let held = screen.overview.agents.iter().filter_map(|agent| {
-        agent.hold.clone().map(|cause| Reason::Held {
+        let reason = Reason::Held {
             agent: agent.name.clone(),
-            cause,
-        })
+            cause: agent.hold.clone()?,
+        };
+        Some((&agent.board, why_not_started(&reason)))
     });
     html! {
-        @for board in paused {
+        @for (board, why) in paused.chain(held) {
             form.notice.row method="post" action={ (HOME) "/resume" } data-write data-tone="warning" {
-                (Reason::Paused(board.clone())) " No card on it starts."
+                (why)
                 @if screen.viewing.visitor.can_write() { (hidden("board", board.as_str())) button.end { "Resume" } }
             }
         }
-        @for reason in held { p.notice data-tone="warning" { (reason) " " (reason.next_step()) } }
         @if screen.columns.iter().all(|column| column.cards.is_empty() && column.next.is_none()) {
             p.notice data-tone {
                 @if filters.narrow() {

@@ -7,10 +7,10 @@ use super::pieces::{badge, link, name, time, words};
 use super::report::line;
 use super::sheet::Sheet;
 use crate::model::{
-    Artifact, Attachment, Card, Comment, Entry, Event, EventKind, Link, LogLevel, Millis, Proof, Result, WorkerLog,
-    names,
+    Access, Artifact, Attachment, Card, Comment, Entry, Event, EventKind, Link, LogLevel, Millis, Proof, Result,
+    WorkerLog, names,
 };
-use crate::present::{event_line, printable_line};
+use crate::present::{PROOF_HEADING, event_line, printable_line, proof_age};
 use crate::store::Tx;
 use crate::web::paths::{self, HOME, encoded};
 
@@ -34,7 +34,7 @@ impl Part {
     fn heading(self) -> &'static str {
         match self {
             Self::Attempts => "Attempts",
-            Self::Proof => "Proof",
+            Self::Proof => PROOF_HEADING,
             Self::Artifacts => "Artifacts",
             Self::Attachments => "Attachments",
             Self::Links => "Links",
@@ -66,8 +66,10 @@ pub(crate) fn part(tx: &Tx, card: &Card, part: Part, skip: u32) -> Result<Sectio
 
     let now = tx.now();
     let (total, rows) = match part {
-        Part::Attempts => rows(tx, card, skip, |entry| attempt(card, entry, now))?,
-        Part::Proof => rows(tx, card, skip, |entry| proof(entry, now))?,
+        Part::Attempts => rows(tx, card, skip, |entry| {
+            attempt(card, entry, tx.grant().allows(Access::Write), now)
+        })?,
+        Part::Proof => rows(tx, card, skip, |entry| proof(entry, card, now))?,
         Part::Artifacts => rows(tx, card, skip, artifact)?,
         Part::Attachments => rows(tx, card, skip, attachment)?,
         Part::Comments => rows(tx, card, skip, |entry| comment(entry, now))?,
@@ -135,11 +137,12 @@ fn comment(comment: &Comment, now: Millis) -> Markup {
     }
 }
 
-fn proof(proof: &Proof, now: Millis) -> Markup {
+fn proof(proof: &Proof, card: &Card, now: Millis) -> Markup {
     html! {
         p.row {
             (badge(proof.status.as_str()))
             @if let Some(label) = &proof.label { bdi { (label) } }
+            @if let Some(age) = proof_age(proof, card) { span.quiet { (age) } }
             span.quiet.end { (time(proof.created_at, now)) }
         }
         @if let Some(command) = &proof.command { pre { (command) } }

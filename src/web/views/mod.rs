@@ -13,7 +13,7 @@ mod report;
 mod sessions;
 mod sheet;
 
-pub(crate) use attempts::transcript;
+pub(crate) use attempts::{changes, transcript};
 pub(crate) use card::{CardPage, card_page};
 pub(crate) use columns::column_page;
 pub(crate) use entries::{Part, older, part};

@@ -48,9 +48,7 @@ pub(super) fn linked_session(card: &Card, agents: &[String], writable: bool) -> 
     let can_open =
         writable && !agents.is_empty() && card.status != Status::Done && check_open_to_manual_work(card).is_ok();
     // A local worker's session key names nothing that anyone could open.
-    let key = card
-        .session()
-        .filter(|_| !agents.is_empty() || card.metadata.automation.launch.is_none());
+    let key = card.session().filter(|_| !agents.is_empty() || !was_launched(card));
     html! {
         @if key.is_some() || can_open {
             section #session {
@@ -81,4 +79,8 @@ pub(crate) fn session_state(session: Option<LinkedSession>) -> Markup {
             @if let Some(url) = url { a href=(url) target="_blank" rel="noopener noreferrer" { "Open in OpenClaw" } }
         }
     }
+}
+
+fn was_launched(card: &Card) -> bool {
+    card.metadata.automation.launch.is_some() || card.attempt.as_ref().is_some_and(|attempt| attempt.phase.is_some())
 }

@@ -1,7 +1,7 @@
 //! Nothing is trimmed, and the event log says what happened.
 
 use serde_json::json;
-use workboard::board::{self, Draft, MAX_ATTACHMENT_BYTES};
+use workboard::board::{self, MAX_ATTACHMENT_BYTES};
 use workboard::model::{Attachment, Comment, Link, List, SECOND};
 
 use crate::support::scene::{Scene, refusal};
@@ -61,9 +61,11 @@ fn a_full_list_refuses_one_more() {
     let id = scene.create(json!({}));
     let card = id.clone();
     let fill = scene.write(move |tx| {
-        let mut draft = Draft::open(tx, &card)?;
-        (1..List::Links.limit()).try_for_each(|_| draft.add(Link::default()).map(drop))?;
-        draft.save()
+        let link = Link {
+            url: Some("https://example.org".parse()?),
+            ..Link::default()
+        };
+        (1..List::Links.limit()).try_for_each(|_| board::link(tx, &card, link.clone()).map(drop))
     });
     fill.unwrap();
     let add = || scene.on(&id, board::link, json!({ "url": "https://example.com" }));

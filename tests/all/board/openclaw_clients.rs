@@ -71,9 +71,9 @@ fn a_new_card_loses_its_running_execution_only_to_a_hold() {
     let (parent, later) = (scene.create(json!({})), scene.store.now() + HOUR);
     let running = json!({ "runId": "run-1", "status": "running" });
     let blocked = scene.create(json!({ "status": "blocked", "scheduledAt": later, "execution": running }));
-    assert!(scene.card(&blocked).execution.is_some());
+    assert!(scene.view(&blocked)["execution"]["status"] == "running");
     let held = scene.create(json!({ "status": "running", "parents": [parent], "execution": running }));
-    assert!(scene.card(&held).execution.is_none());
+    assert!(scene.view(&held)["execution"].is_null());
     let begun = json!({ "title": "t", "parents": [parent], "execution": running });
     assert!(refusal(scene.call(board::create, begun)).contains("work on it has begun"));
 }

@@ -334,9 +334,9 @@ async fn going_stale_is_news_but_imported_history_and_reordering_are_not() {
         };
         tx.log_imported_event(&old, &moved(Status::Running))?;
         tx.log_event(&old, &moved(Status::Review))?;
-        let mut quiet = board::Draft::open(tx, &create(tx, json!({"title": "Silent", "status": "running"}))?)?;
-        quiet.card.metadata.stale = Some(input::params(&json!({"reason": "No word for 30 minutes"}))?);
-        quiet.save()
+        let quiet = create(tx, json!({"title": "Silent", "status": "running"}))?;
+        let stale = json!({"metadata": {"stale": {"reason": "No word for 30 minutes"}}});
+        board::update(tx, &quiet.into(), input::params(&stale)?)
     })
     .await;
     let notice = team.discord.post_saying(id_of("general"), "Gone quiet: Silent").await;

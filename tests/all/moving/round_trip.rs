@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use workboard::board;
 use workboard::model::{ChatId, HOUR};
-use workboard::store::OpenRun;
+use workboard::store::OpenAttempt;
 use workboard::transfer::Skip;
 
 use super::helpers::fixture;
@@ -42,19 +42,19 @@ pub fn busy_board() -> Scene {
     let finish = move |tx: &workboard::store::WriteTx| {
         let card = tx.card(&parent)?;
         let (run_id, session_key, agent) = ("run-1".to_owned(), "session".to_owned(), "builder".to_owned());
-        let run = OpenRun {
+        let run = OpenAttempt {
             card: parent,
-            run_id,
+            id: run_id,
             session_key,
             board: card.board.clone(),
             agent,
             started_at: 1,
             fills_slot: true,
         };
-        tx.open_run(&run, "2027-01-15")?;
+        tx.add_open_attempt(&run, "2027-01-15")?;
         tx.book_cost(&card.id, "2027-01-15", 0.4)?;
-        tx.close_run(&card.id, "2027-01-15", true)?;
-        tx.save_run_output(&card, "run-1", "I looked.\nI fixed it.", Some("-old\n+new"))?;
+        tx.remove_open_attempt(&card.id, "2027-01-15", true)?;
+        tx.save_attempt_output(&card, "run-1", "I looked.\nI fixed it.", Some("-old\n+new"))?;
         tx.set_paused(&card.board, true)
     };
     scene.write(finish).unwrap();

@@ -73,7 +73,7 @@ fn each_state_moves_a_card_only_from_its_own_columns() {
                 "{state} {status}"
             );
             assert_eq!(
-                card.execution.map(|run| run.status.as_str()),
+                scene.view(&card.id)["execution"]["status"].as_str(),
                 execution,
                 "{state} {status}"
             );

@@ -50,7 +50,7 @@ pub async fn no_workers(wb: &Install) {
     let database = rusqlite::Connection::open(wb.database()).unwrap();
     let open = || {
         database
-            .query_row("SELECT count(*) FROM open_runs", [], |row| row.get::<_, i64>(0))
+            .query_row("SELECT count(*) FROM open_attempts", [], |row| row.get::<_, i64>(0))
             .unwrap()
     };
     eventually("the workers end", || (open() == 0).then_some(())).await;

@@ -54,13 +54,13 @@ pub fn assert_sound(file: &Connection) {
 
     let names = [json!(Status::NAMES).to_string(), json!(Priority::NAMES).to_string()];
     assert_eq!(
-        differences(file, "SELECT * FROM shelves", DUE_SHELVES, names),
+        differences(file, "SELECT * FROM list_index", DUE_SHELVES, names),
         0,
-        "shelves"
+        "list_index"
     );
-    let recount = "SELECT facet, board, lane, count(*) FROM shelves GROUP BY 1, 2, 3";
+    let recount = "SELECT facet, board, lane, count(*) FROM list_index GROUP BY 1, 2, 3";
     assert_eq!(
-        differences(file, "SELECT * FROM shelf_counts", recount, []),
+        differences(file, "SELECT * FROM list_counts", recount, []),
         0,
         "shelf counts"
     );

@@ -148,7 +148,7 @@ impl Soak {
         );
         // Every other time, `serve` is left to be the first to open what the crash left.
         if kill % 2 == 1 {
-            let open = texts(&self.site.file(), "SELECT run_id FROM open_runs");
+            let open = texts(&self.site.file(), "SELECT run_id FROM open_attempts");
             let live = self.site.live_runs();
             assert!(
                 live.iter().all(|run| open.contains(run)),
@@ -167,7 +167,7 @@ impl Soak {
     async fn settle_and_check(mut self) -> String {
         let (site, file) = (&self.site, self.site.file());
         site.gateway.install.open_gate("the end");
-        let unfinished = "SELECT (SELECT count(*) FROM open_runs)
+        let unfinished = "SELECT (SELECT count(*) FROM open_attempts)
                                + (SELECT count(*) FROM cards WHERE title = 'Work' AND status IN ('ready', 'running'))";
         eventually("the workers finish", || {
             (number(&file, unfinished, []) == 0).then_some(())
@@ -185,7 +185,7 @@ impl Soak {
         let (workers, comments) = self.check_workers(&file);
         let count = |rows: &str| number(&file, &format!("SELECT count(*) FROM {rows}"), []);
         assert_eq!(
-            count("entries WHERE list = 'attempts' AND body ->> 'status' = 'running'"),
+            count("entries WHERE list = 'attempts' AND (body ->> 'ending' IS NULL OR body ->> 'phase' <> 'settled')"),
             0
         );
         format!(

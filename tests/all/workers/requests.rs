@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio_util::sync::{CancellationToken, DropGuard};
+use workboard::actions::Actions;
 use workboard::auth::{Client, Gate, Grant, Policy, Scope, Sender};
-use workboard::commands::Commands;
 use workboard::dispatch::{AgentChoice, Dispatcher, Lock, PassOptions, PermissionRequest, Reason, Start};
 use workboard::gateway::{Server, Services};
-use workboard::model::{Access, Error, HOUR, now};
+use workboard::model::{Access, Error, HOUR, Seen, now};
 use workboard::store::Store;
 
 use super::*;
@@ -20,6 +20,7 @@ use crate::support::process::PATIENCE;
 struct Running {
     wb: Install,
     dispatcher: Dispatcher,
+    actions: Actions,
     gate: Arc<Gate>,
     /// Added to the wall clock.
     skew: Arc<AtomicI64>,
@@ -41,20 +42,16 @@ impl Running {
             agents,
             None,
         );
-        let commands = Commands::new(store.clone(), Arc::clone(&gate), dispatcher.clone());
         let lock = Lock::acquire(&store, "test").unwrap();
-        let services = Services {
-            store,
-            gate: Arc::clone(&gate),
-            dispatcher: dispatcher.clone(),
-            commands,
-        };
+        let services = Services::new(store, Arc::clone(&gate), dispatcher.clone());
+        let actions = services.actions.clone();
         let server = Server::for_workers(services).await.unwrap();
         tokio::spawn(dispatcher.run(lock, server.mcp_url(), stop.clone()).unwrap());
         tokio::spawn(server.run(stop.clone()));
         Self {
             wb,
             dispatcher,
+            actions,
             gate,
             skew,
             _stop: stop.drop_guard(),
@@ -75,14 +72,17 @@ impl Running {
 
     async fn try_start(&self, steps: &[&str]) -> Start {
         let id = self.wb.scripted(steps, &[]).parse().unwrap();
-        self.dispatcher
-            .start(&self.grant(Scope::Write), &id, AgentChoice::default())
+        self.actions
+            .start(&self.grant(Scope::Write), &id, AgentChoice::default(), None)
             .await
             .unwrap()
     }
 
     async fn start(&self, steps: &[&str]) -> String {
-        self.try_start(steps).await.into_result().unwrap().card_id.to_string()
+        match self.try_start(steps).await {
+            Start::Started(started) => started.card_id.to_string(),
+            other => panic!("{other:?}"),
+        }
     }
 
     /// Waits as chat does, on the dispatcher's signal.
@@ -195,18 +195,19 @@ async fn stopping_a_worker_withdraws_its_request() {
     let _attending = running.dispatcher.attend();
     let id = running.start(&["ask make deploy", "note answer"]).await;
     let (request, admin) = (running.request().await, running.grant(Scope::Admin));
-    assert!(
-        running
-            .dispatcher
-            .stop(&admin, &request.card, Some("an earlier run"))
-            .await
-            .is_err()
-    );
-    running
-        .dispatcher
-        .stop(&admin, &request.card, Some(&request.run_id))
-        .await
-        .unwrap();
+    let stop = |attempt| {
+        running.actions.stop(
+            &admin,
+            &request.card,
+            Some(Seen {
+                attempt,
+                since: None,
+                commit: None,
+            }),
+        )
+    };
+    assert!(matches!(stop(0).await, Err(Error::MovedOn { .. })));
+    stop(1).await.unwrap();
     assert!(running.dispatcher.decide(&admin, &request.id, true).is_err());
     assert_eq!(running.answer(&id).await.0, "cancelled");
 }
@@ -231,8 +232,12 @@ async fn progress_shows_while_a_worker_runs_and_only_on_its_board() {
         (worker.steps, &*worker.last_step, &*worker.last_message),
         (1, "cargo test", "Looking at it.")
     );
-    let log = running.dispatcher.log(&reader, &id.parse().unwrap()).unwrap().unwrap();
-    assert_eq!(log.transcript, "Looking at it.\n> cargo test");
+    let log = running
+        .actions
+        .transcript(&running.grant(Scope::Write), &id.parse().unwrap(), None)
+        .unwrap()
+        .unwrap();
+    assert_eq!(log.text, "Looking at it.\n> cargo test");
     assert_eq!(
         running
             .dispatcher

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
+use workboard::actions::Actions;
 use workboard::auth::Policy;
 use workboard::board;
 use workboard::dispatch::{AgentChoice, Agents, Dispatcher, Lock, PassOptions, Reason, Report, Start};
@@ -12,6 +13,7 @@ use crate::support::scene::{Scene, refusal};
 struct Team {
     scene: Scene,
     dispatcher: Dispatcher,
+    actions: Actions,
 }
 
 impl Team {
@@ -30,7 +32,11 @@ impl Team {
         let dispatcher = Dispatcher::new(scene.store.clone(), scene.gate.system(), settings, agents, None);
         let lock = Lock::acquire(&scene.store, "test").unwrap();
         drop(dispatcher.run(lock, String::new(), CancellationToken::new()).unwrap());
-        Self { scene, dispatcher }
+        Self {
+            actions: Actions::new(scene.store.clone(), dispatcher.clone()),
+            scene,
+            dispatcher,
+        }
     }
 
     fn ready(&self, title: &str, mut fields: serde_json::Value) -> CardId {
@@ -90,7 +96,9 @@ fn cards_start_by_priority_then_position_then_age_over_all_boards_and_agents() {
     assert_eq!(started(&report), ["urgent", "above", "older", "newer"]);
     assert_eq!(reasons(&report), ["max_starts 1: low"]);
     assert_eq!(
-        team.scene.read(|tx| Ok((tx.last_event()?, tx.open_runs()?))).unwrap(),
+        team.scene
+            .read(|tx| Ok((tx.last_event()?, tx.open_attempts()?)))
+            .unwrap(),
         (before, Vec::new())
     );
 }
@@ -195,7 +203,7 @@ fn from_one_board_the_others_and_their_agents_do_not_exist() {
     );
     let agents = team.dispatcher.status(&shop.grant).unwrap().agents;
     assert_eq!(agents.iter().map(|agent| &agent.name).collect::<Vec<_>>(), ["ada"]);
-    let start = |id, choice| shop.block_on(team.dispatcher.start(&shop.grant, id, choice));
+    let start = |id, choice| shop.block_on(team.actions.start(&shop.grant, id, choice, None));
     assert!(matches!(
         start(&payslip, AgentChoice::default()),
         Err(Error::NotFound(_))
@@ -226,7 +234,7 @@ fn a_provider_and_a_model_choose_among_the_configured_agents() {
             provider: provider.map(Into::into),
             model: model.map(Into::into),
         };
-        match scene.block_on(team.dispatcher.start(&scene.grant, &id, choice)) {
+        match scene.block_on(team.actions.start(&scene.grant, &id, choice, None)) {
             Ok(Start::Skipped(Reason::Held { agent, .. })) => agent,
             other => refusal(other),
         }

@@ -1,7 +1,7 @@
 //! Which events are news, and what is known about each.
 
 use crate::chat::outbox::audience::interested_in;
-use crate::model::{Attempt, Card, ChatId, Event, EventKind, LoggedEvent, Proof, Result, Status};
+use crate::model::{Attempt, Card, ChatId, Ending, Event, EventKind, LoggedEvent, Proof, Result, Status};
 use crate::store::Tx;
 
 /// How far back to look for an event's attempt, and for proof.
@@ -13,6 +13,8 @@ pub struct News {
     /// As it is now, which may be later than the event.
     pub card: Card,
     pub(super) attempt: Option<Attempt>,
+    /// It tells of the attempt's end, or of one that is still running. A later move is about the card alone.
+    pub(super) is_about_work: bool,
     pub(super) proof: Vec<Proof>,
     pub(super) diff: Option<String>,
 }
@@ -37,23 +39,23 @@ impl News {
             return Ok(None);
         };
         let event = logged.event;
-        // The end of an attempt, or word on one that is still running. A later move is about the card alone.
-        let is_about_work = event.kind == EventKind::Stale || event.from_status == Some(Status::Running);
-        let attempts = if is_about_work {
-            tx.newest::<Attempt>(&card, RECENT_ENTRIES)?
-        } else {
-            Vec::new()
-        };
         // The clock may have gone back during the attempt, so the time decides only where no run id can.
         let has_begun = |attempt: &Attempt| event.run_id.is_some() || attempt.started_at <= event.at;
+        let attempts = tx.newest::<Attempt>(&card, RECENT_ENTRIES)?;
         let attempt = attempts
             .into_iter()
             .rfind(|it| it.run_id == event.run_id && has_begun(it));
         let since = attempt.as_ref().map_or(0, |attempt| attempt.started_at.min(event.at));
         let mut proof = tx.newest::<Proof>(&card, RECENT_ENTRIES)?;
         proof.retain(|proof| (since..=event.at).contains(&proof.created_at));
+        let is_about_work = event.kind == EventKind::Stale
+            || event.from_status == Some(Status::Running)
+            || event.ending == Some(Ending::Unsaved);
+        // Whoever is offered Approve must be shown what they would approve.
+        let shows_changes = is_about_work || event.to_status == Some(Status::Review);
         let diff = attempt
             .as_ref()
+            .filter(|_| shows_changes)
             .map(|attempt| tx.diff(&card, &attempt.id))
             .transpose()?
             .flatten();
@@ -61,6 +63,7 @@ impl News {
             event,
             card,
             attempt,
+            is_about_work,
             proof,
             diff,
         }))

@@ -3,8 +3,8 @@
 use super::news::News;
 use crate::chat::outbox::audience::ReadAccess;
 use crate::commands::card_buttons;
-use crate::model::{AttemptStatus, ChatId, Status, shorten};
-use crate::present::{File, Line, Reply, Tone, attempt_facts, branch_line, counted, proof_blocks};
+use crate::model::{ChatId, Ending, Status, shorten};
+use crate::present::{File, Line, PROOF_HEADING, Reply, Tone, attempt_facts, branch_line, counted, proof_blocks};
 
 const DIGEST_TITLE_CHARS: usize = 80;
 
@@ -17,6 +17,13 @@ impl News {
         if let Some(words) = &self.event.detail {
             reply.quote(words.clone());
         }
+        if self.event.ending == Some(Ending::Unusable) {
+            reply.line(
+                Line::from("Once that is fixed, use ")
+                    .code("/workboard resume")
+                    .text("."),
+            );
+        }
         if let Some(diff) = &self.diff {
             reply.gap();
             reply.blocks.extend(self.attempt.as_ref().and_then(branch_line));
@@ -26,8 +33,10 @@ impl News {
             });
         }
         if !self.proof.is_empty() {
-            reply.heading("Proof");
-            reply.blocks.extend(self.proof.iter().flat_map(proof_blocks));
+            reply.heading(PROOF_HEADING);
+            reply
+                .blocks
+                .extend(self.proof.iter().flat_map(|proof| proof_blocks(proof, &self.card)));
         }
         if self.is_current() {
             reply.buttons = card_buttons(&self.card);
@@ -54,26 +63,22 @@ impl News {
     }
 
     fn headline(&self) -> (Tone, &'static str) {
-        let actor = self.event.actor.as_ref().map_or("", |actor| &actor.id);
-        let was_stopped = self
-            .attempt
-            .as_ref()
-            .is_some_and(|attempt| attempt.status == AttemptStatus::Stopped);
-        match self.event.to_status {
-            Some(Status::Done) => (Tone::Success, "✅ Done"),
-            Some(Status::Review) => (Tone::Attention, "👀 Needs review"),
-            Some(_) if actor.starts_with("agent:") => (Tone::Attention, "❓ Needs an answer"),
-            Some(_) if was_stopped => (Tone::Attention, "⏹️ Stopped"),
-            Some(_) if actor == "system" => (Tone::Failure, "❌ Failed"),
-            Some(_) => (Tone::Attention, "🚧 Blocked"),
-            None => (Tone::Attention, "💤 Gone quiet"),
+        match (self.event.to_status, self.event.ending) {
+            (Some(Status::Done), _) => (Tone::Success, "✅ Done"),
+            (Some(Status::Review), _) => (Tone::Attention, "👀 Needs review"),
+            (_, Some(Ending::Asked)) => (Tone::Attention, "❓ Needs an answer"),
+            (_, Some(Ending::Stopped | Ending::Interrupted)) => (Tone::Attention, "⏹️ Stopped"),
+            (_, Some(Ending::Unsaved)) => (Tone::Failure, "❌ Not all committed"),
+            (_, Some(Ending::Failed | Ending::Unusable)) => (Tone::Failure, "❌ Failed"),
+            (Some(_), _) => (Tone::Attention, "🚧 Blocked"),
+            (None, _) => (Tone::Attention, "💤 Gone quiet"),
         }
     }
 
     /// The card's id, who did it, and for an attempt its time and cost.
     fn facts(&self) -> Line {
         let id = Line::new().code(self.card.id.short().to_owned());
-        match (&self.attempt, &self.event.actor) {
+        match (self.attempt.as_ref().filter(|_| self.is_about_work), &self.event.actor) {
             (Some(attempt), _) => id.text(format!(" · {}", attempt_facts(attempt))),
             (None, Some(actor)) if actor.id.parse::<ChatId>().is_ok() => id.text(" · by ").person(actor.id.clone()),
             (None, Some(actor)) => id.text(format!(" · by {}", actor.name)),

@@ -107,7 +107,7 @@ impl Runtime for AcpRuntime {
         })
     }
 
-    fn recover<'a>(&'a self, run: RunName, _: &'a Reporter) -> BoxFuture<'a, Outcome> {
+    fn recover<'a>(&'a self, run: RunName, _: Duration, _: &'a Reporter) -> BoxFuture<'a, Outcome> {
         Box::pin(async move {
             sandbox::end_leftovers(&self.mark(&run.run_id), self.host.stop_grace).await;
             Outcome::Interrupted

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::advice::Trouble;
 use super::follow::{Follower, RETRY_PAUSE};
@@ -63,14 +63,18 @@ impl OpenclawRuntime {
         };
         let follower = Follower::new(&self.gateway, &run, reporter);
         // A stop waits for the answer, since an abort that overtook the request would find nothing to end.
-        if let Err(trouble) = persist(|| self.send(&run, &launch)).await {
-            return not_launched(&trouble);
+        match persist(|| self.send(&run, &launch)).await {
+            Ok(_) => {}
+            // The request may have arrived, and only the Gateway can say whether there is a run.
+            Err(Trouble::Passing(_)) => return self.see_through(follower, &run, launch.time_limit, reporter).await,
+            Err(trouble) => return not_launched(&trouble),
         }
         reporter.accepted(Accepted {
             session_key: Some(run.session_key.clone()),
             model,
         });
-        self.see_through(follower.accepted(), &run, reporter).await
+        self.see_through(follower.accepted(), &run, launch.time_limit, reporter)
+            .await
     }
 
     async fn check_set_up(&self) -> Result<(), Trouble> {
@@ -135,30 +139,42 @@ impl OpenclawRuntime {
         self.gateway.call("agent", params).await
     }
 
-    async fn see_through(&self, mut follower: Follower<'_>, run: &RunName, reporter: &Reporter) -> Outcome {
+    /// Returns only when the run is known to be over, so that its card cannot get a second worker.
+    async fn see_through(
+        &self,
+        mut follower: Follower<'_>,
+        run: &RunName,
+        time_left: Duration,
+        reporter: &Reporter,
+    ) -> Outcome {
+        let surely_over = Instant::now() + time_left + 2 * LIMIT_MARGIN;
         let outcome = tokio::select! {
+            biased;
+            () = reporter.stop_requested() => Outcome::Stopped,
             outcome = follower.until_end() => outcome,
-            () = reporter.stop_requested() => {
-                let aborted = timeout(self.stop_grace, self.abort(run)).await;
-                if let Err(trouble) = aborted.unwrap_or_else(|_| Err(Trouble::timed_out(self.stop_grace))) {
-                    tracing::warn!(run = run.run_id, "the run may still be going: {trouble}");
-                    reporter.did(&format!("The run may still be going, without its claim key. {trouble}"));
-                    return Outcome::Stopped;
-                }
-                Outcome::Stopped
-            }
         };
+        if outcome == Outcome::Stopped {
+            tokio::select! {
+                () = self.abort(run) => {}
+                _ = follower.until_end() => {}
+                () = sleep_until(surely_over.max(Instant::now() + self.stop_grace)) => {
+                    tracing::warn!(run = run.run_id, "the Gateway never confirmed the stop, and the run's time is up");
+                    return outcome;
+                }
+            }
+        }
         follower.report_totals().await;
         outcome
     }
 
-    async fn abort(&self, run: &RunName) -> Result<(), Trouble> {
+    /// Completes once the Gateway has aborted the run, or says that there is none.
+    async fn abort(&self, run: &RunName) {
         loop {
             match self.gateway.abort(&run.session_key, &run.run_id).await {
-                Ok(true) => return self.gateway.end_of(&run.run_id, self.stop_grace).await.map(drop),
-                Ok(false) => return Ok(()),
-                Err(Trouble::Passing(_) | Trouble::Unreachable(_)) => sleep(RETRY_PAUSE).await,
-                Err(lasting) => return Err(lasting),
+                // It is aborted either way. The wait is for its last words and cost.
+                Ok(true) => return drop(self.gateway.end_of(&run.run_id, self.stop_grace).await),
+                Ok(false) => return,
+                Err(_) => sleep(RETRY_PAUSE).await,
             }
         }
     }
@@ -174,7 +190,10 @@ async fn persist<T, F: Future<Output = Result<T, Trouble>>>(request: impl Fn() -
         sleep(RETRY_PAUSE).await;
         answer = request().await;
     }
-    answer
+    match answer {
+        Err(Trouble::Unreachable(cause)) if was_there => Err(Trouble::Passing(cause)),
+        answer => answer,
+    }
 }
 
 fn not_launched(trouble: &Trouble) -> Outcome {
@@ -189,10 +208,10 @@ impl Runtime for OpenclawRuntime {
         Box::pin(self.work(launch, reporter))
     }
 
-    fn recover<'a>(&'a self, run: RunName, reporter: &'a Reporter) -> BoxFuture<'a, Outcome> {
+    fn recover<'a>(&'a self, run: RunName, time_left: Duration, reporter: &'a Reporter) -> BoxFuture<'a, Outcome> {
         Box::pin(async move {
             let run = self.on_gateway(&run);
-            self.see_through(Follower::new(&self.gateway, &run, reporter), &run, reporter)
+            self.see_through(Follower::new(&self.gateway, &run, reporter), &run, time_left, reporter)
                 .await
         })
     }

@@ -16,7 +16,7 @@ use super::records::{RunEvent, STALE_AFTER, Task};
 use super::sessions::Sessions;
 use crate::auth::Grant;
 use crate::board::{self, SessionReport};
-use crate::model::{Attempt, AttemptStatus, MINUTE, Result, SessionKey};
+use crate::model::{Attempt, MINUTE, Result, SessionKey};
 use crate::protocol::Event;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
@@ -152,11 +152,11 @@ impl SessionWatch<'_> {
         self.sessions.store.read(self.grant, |tx| {
             let attempt: Option<Attempt> = tx.find_card(&id)?.map_or(Ok(None), |card| tx.entry(&card, run_id))?;
             let given_up = attempt.is_some_and(|attempt| {
-                attempt.status != AttemptStatus::Running
+                !attempt.is_running()
                     && attempt.agent_id.as_ref() == Some(&self.gateway.name)
                     && attempt.engine.as_deref() == Some(self.gateway.settings.runtime.as_str())
             });
-            Ok(given_up && tx.open_runs()?.iter().all(|open| open.run_id != run_id))
+            Ok(given_up && tx.open_attempts()?.iter().all(|open| open.id != run_id))
         })
     }
 

@@ -1,0 +1,65 @@
+//! Approving a card's work. An approval is of one commit, and of nothing that comes after it.
+
+use super::offers::{Action, offered};
+use super::service::Actions;
+use crate::auth::Grant;
+use crate::board;
+use crate::model::{Access, Card, CardId, Error, Result, Seen, Status};
+use crate::store::{Tx, WriteTx};
+
+impl Actions {
+    pub async fn approve(&self, grant: &Grant, id: &CardId, seen: Option<Seen>) -> Result<Card> {
+        grant.require(Access::Write)?;
+        let (card, attempt) = self.store.read(grant, |tx| {
+            let card = tx.card(id)?;
+            check_approvable(tx, &card, seen.as_ref())?;
+            tx.last_attempt_on_branch(&card).map(|attempt| (card, attempt))
+        })?;
+        let commits = attempt.as_ref().and_then(|attempt| attempt.commits.as_ref());
+        if let Some(shown) = seen.as_ref().and_then(|seen| seen.commit.as_deref())
+            && !commits.is_some_and(|commits| commits.head.starts_with(shown))
+        {
+            return Err(card.moved_on());
+        }
+        if let Some(commits) = commits
+            && !self
+                .dispatcher
+                .workspaces()
+                .is_unmoved(id, commits)
+                .await
+                .map_err(|error| Error::refused(error.to_string()))?
+        {
+            return Err(Error::refused(format!(
+                "The branch of {} has changed since its last attempt, so nothing was approved. \
+                 Request changes to have it looked at again, or move the card to done.",
+                id.short()
+            )));
+        }
+        // The card may have changed while git was being asked.
+        let (id, checked) = (id.clone(), Seen::of(&card));
+        let approve = move |tx: &WriteTx| {
+            check_approvable(tx, &tx.card(&id)?, Some(&checked))?;
+            board::move_card(tx, &id.into(), Status::Done.into())
+        };
+        self.store.write(grant, approve).await
+    }
+}
+
+fn check_approvable(tx: &Tx, card: &Card, seen: Option<&Seen>) -> Result<()> {
+    let id = card.id.short();
+    if card.status == Status::Review && tx.open_attempt(&card.id)?.is_some() {
+        return Err(Error::refused(format!(
+            "The work on {id} is still being committed. Try again in a moment."
+        )));
+    }
+    match seen {
+        Some(seen) => Action::Approve.check(card, seen),
+        None if offered(card).contains(&Action::Approve) => Ok(()),
+        None if card.is_archived() => Err(Error::refused(format!("{id} is archived. Bring it back first."))),
+        None if card.status == Status::Review => Err(Error::refused(format!("{id} is claimed. Stop it first."))),
+        None => Err(Error::refused(format!(
+            "{id} is in {}, and only a card in review can be approved.",
+            card.status
+        ))),
+    }
+}

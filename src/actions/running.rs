@@ -1,0 +1,74 @@
+//! Starting, retrying and stopping a card.
+
+use std::sync::Arc;
+
+use super::offers::Action;
+use super::service::Actions;
+use crate::auth::Grant;
+use crate::dispatch::{AgentChoice, Start, StartKind, Stopped};
+use crate::model::{Access, Card, CardId, Error, Note, Result, Seen, Status};
+
+impl Actions {
+    /// Starts a card that is waiting. A chosen agent becomes the card's own.
+    pub async fn start(&self, grant: &Grant, id: &CardId, choice: AgentChoice, seen: Option<Seen>) -> Result<Start> {
+        self.get_ready_to_run(grant, id, seen.as_ref()).await?;
+        let precondition = move |card: &Card| {
+            seen.iter().try_for_each(|seen| Action::Start.check(card, seen))?;
+            check_runnable(card)?;
+            let (id, status) = (card.id.short(), card.status);
+            match status {
+                Status::Triage => Err(Error::refused(format!(
+                    "{id} is in triage. Move it to todo or ready first."
+                ))),
+                _ if status.is_waiting() => Ok(()),
+                _ => Err(Error::refused(format!(
+                    "{id} is in the {status} column. Use retry to run it again."
+                ))),
+            }
+        };
+        self.dispatcher
+            .start(grant, id, StartKind::First(choice), Arc::new(precondition))
+            .await
+    }
+
+    /// Runs a card again, with `note` as the answer or the changes wanted. If it cannot start now, it is left `ready`.
+    pub async fn retry(&self, grant: &Grant, id: &CardId, note: Option<Note>, seen: Option<Seen>) -> Result<Start> {
+        self.get_ready_to_run(grant, id, seen.as_ref()).await?;
+        let precondition = move |card: &Card| {
+            let action = if card.status == Status::Review {
+                Action::RequestChanges
+            } else {
+                Action::Retry
+            };
+            seen.iter().try_for_each(|seen| action.check(card, seen))?;
+            check_runnable(card)
+        };
+        self.dispatcher
+            .start(grant, id, StartKind::Again(note), Arc::new(precondition))
+            .await
+    }
+
+    pub async fn stop(&self, grant: &Grant, id: &CardId, seen: Option<Seen>) -> Result<Stopped> {
+        grant.require(Access::Write)?;
+        let precondition = move |card: &Card| seen.iter().try_for_each(|seen| Action::Stop.check(card, seen));
+        self.dispatcher.stop(grant, id, Arc::new(precondition)).await
+    }
+
+    /// A card that is `running` only on the word of a session that has gone may be started by name.
+    async fn get_ready_to_run(&self, grant: &Grant, id: &CardId, seen: Option<&Seen>) -> Result<()> {
+        grant.require(Access::Write)?;
+        match seen {
+            Some(_) => Ok(()),
+            None => self.dispatcher.sessions().reclaim_if_deserted(grant, id).await,
+        }
+    }
+}
+
+fn check_runnable(card: &Card) -> Result<()> {
+    let id = card.id.short();
+    match card.status {
+        _ if card.is_archived() => Err(Error::refused(format!("{id} is archived. Bring it back first."))),
+        Status::Running => Err(Error::refused(format!("{id} is already running."))),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,42 @@
+//! Pausing and resuming a board.
+
+use std::sync::Arc;
+
+use crate::auth::Grant;
+use crate::dispatch::dispatcher::Dispatcher;
+use crate::model::{BoardId, Result};
+use crate::store::WriteTx;
+
+/// What `resume` changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Resumed {
+    pub was_paused: bool,
+    /// The board's agents that were held.
+    pub released: Vec<String>,
+}
+
+impl Dispatcher {
+    /// Refuses new starts on `board` and stops nothing. Says whether it was running until now.
+    pub async fn pause(&self, grant: &Grant, board: &BoardId) -> Result<bool> {
+        let board = board.clone();
+        self.0.store.write(grant, move |tx| tx.set_paused(&board, true)).await
+    }
+
+    /// Lets `board` start cards again, and lifts the holds on its agents.
+    pub async fn resume(&self, grant: &Grant, board: &BoardId) -> Result<Resumed> {
+        let (context, board) = (Arc::clone(&self.0), board.clone());
+        let resume = move |tx: &WriteTx| {
+            let mut resumed = Resumed {
+                was_paused: tx.set_paused(&board, false)?,
+                released: Vec::new(),
+            };
+            for agent in context.agents.serving(Some(&board)) {
+                resumed
+                    .released
+                    .extend(tx.release_agent(&agent.name)?.then(|| agent.name.clone()));
+            }
+            Ok(resumed)
+        };
+        self.0.store.write(grant, resume).await
+    }
+}

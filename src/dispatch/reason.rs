@@ -1,0 +1,92 @@
+//! Why a card did not start.
+
+use crate::model::BoardId;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reason {
+    InTodo,
+    WaitingOnParent,
+    Scheduled,
+    NoAgents,
+    /// This process does not hold the dispatcher's lock.
+    NotInCharge,
+    /// The card has no agent, and several could take it.
+    Unassigned,
+    /// The card's agent is not configured, or does not take cards from this board. From one board the two look alike.
+    NoSuchAgent {
+        agent: String,
+        board: BoardId,
+    },
+    /// No agent takes cards from this board.
+    BoardUnserved(BoardId),
+    BoardArchived(BoardId),
+    Paused(BoardId),
+    Held {
+        agent: String,
+        cause: String,
+    },
+    DailyStarts(u32),
+    DailySpend(f64),
+    Busy {
+        agent: String,
+    },
+    /// The agent's cards in `review` fill its slots.
+    AwaitingReview {
+        agent: String,
+    },
+    /// The agent has yet to show that it works, so it gets one card at a time.
+    FirstStart {
+        agent: String,
+    },
+    MaxRunning(usize),
+    MaxStarts(usize),
+    /// Someone holds a claim on the card.
+    Claimed,
+    /// The card's last worker has not gone yet.
+    WorkerEnding,
+    /// The card's last worker is on this agent's Gateway, which has not said that it has ended.
+    StopUnconfirmed {
+        agent: String,
+    },
+    /// A parent was moved to `done` under its worker, whose work is not committed yet.
+    ParentEnding,
+    /// A rule of the board forbids it, as given.
+    Refused(String),
+}
+
+impl Reason {
+    /// A stable name for programs.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::InTodo => "in_todo",
+            Self::WaitingOnParent => "waiting_on_parent",
+            Self::Scheduled => "scheduled",
+            Self::NoAgents => "no_agents",
+            Self::NotInCharge => "no_dispatcher",
+            Self::Unassigned => "unassigned",
+            Self::NoSuchAgent { .. } => "agent_not_configured",
+            Self::BoardUnserved(_) => "board_unserved",
+            Self::BoardArchived(_) => "board_archived",
+            Self::Paused(_) => "paused",
+            Self::Held { .. } => "agent_held",
+            Self::DailyStarts(_) => "daily_starts",
+            Self::DailySpend(_) => "daily_spend",
+            Self::Busy { .. } => "agent_busy",
+            Self::AwaitingReview { .. } => "awaiting_review",
+            Self::FirstStart { .. } => "first_start",
+            Self::MaxRunning(_) => "max_running",
+            Self::MaxStarts(_) => "max_starts",
+            Self::Claimed => "claimed",
+            Self::WorkerEnding | Self::StopUnconfirmed { .. } => "worker_ending",
+            Self::ParentEnding => "parent_ending",
+            Self::Refused(_) => "refused",
+        }
+    }
+
+    pub(super) fn may_pass_when_a_worker_ends(&self) -> bool {
+        matches!(
+            self,
+            Self::Busy { .. } | Self::MaxRunning(_) | Self::WorkerEnding | Self::ParentEnding
+        )
+    }
+}

@@ -1,0 +1,124 @@
+//! The task that makes one process the dispatcher: it recovers attempts, starts cards unasked and tidies up.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::attempt::{self, changed};
+use super::dispatcher::Dispatcher;
+use super::lock::Lock;
+use super::queue::data_only;
+use super::reason::Reason;
+use crate::board;
+use crate::model::{CardId, Error, Result, Status};
+
+/// The longest that a wait for some time of day lasts. The wall clock can jump, and timers do not follow it.
+const CLOCK_CHECK: Duration = Duration::from_secs(60);
+const AFTER_FAILED_PASS: Duration = Duration::from_secs(5);
+/// The least time between two looks for workspaces to remove.
+const TIDY_PAUSE: Duration = Duration::from_secs(60);
+
+impl Dispatcher {
+    /// Makes this process the dispatcher at once, and takes over the attempts that an earlier one left open.
+    ///
+    /// The future does the work that nobody asks for. After `cancel` it ends the local workers, and then completes.
+    /// `tools_url` is our MCP endpoint on this host.
+    pub fn run(
+        &self,
+        lock: Lock,
+        tools_url: String,
+        cancel: CancellationToken,
+    ) -> Result<impl Future<Output = ()> + Send + use<>> {
+        let context = &self.0;
+        let changes = context.store.changes()?;
+        let left_open = context.read(|tx| tx.open_attempts())?;
+        context
+            .tools_url
+            .set(tools_url)
+            .map_err(|_| Error::internal("the dispatcher was started twice"))?;
+        for open in left_open {
+            attempt::recover(context, open);
+        }
+        let this = self.clone();
+        Ok(async move {
+            tokio::select! {
+                biased;
+                () = cancel.cancelled() => {}
+                never = this.start_unasked(changes.clone()), if this.0.settings.auto => match never {},
+                never = this.sessions().watch(&this.0.system) => match never {},
+                never = this.tidy(changes) => match never {},
+            }
+            this.0.shutdown.cancel();
+            this.0.tasks.close();
+            this.0.tasks.wait().await;
+            drop(lock);
+        })
+    }
+
+    /// Completes when no worker is left, nor, with `auto`, any card that could start now.
+    pub async fn idle(&self) {
+        let workers = &self.0.workers;
+        let is_empty = || workers.has_none(|_| true);
+        loop {
+            workers.until(is_empty).await;
+            if !self.0.settings.auto || data_only(&self.0).is_some() {
+                return;
+            }
+            match self.unasked_pass().await {
+                Ok(report) if report.count > 0 || !is_empty() => {}
+                Ok(_) => return,
+                Err(error) => return tracing::warn!("the last dispatch failed: {error}"),
+            }
+        }
+    }
+
+    /// Makes a pass after each change to the board, and when a time comes that a card or a daily cap waits for.
+    async fn start_unasked(&self, mut changes: watch::Receiver<u64>) -> Infallible {
+        let context = &self.0;
+        loop {
+            changes.mark_unchanged();
+            let next = self.unasked_pass().await.and_then(|report| {
+                let is_capped = |reason| matches!(reason, &Reason::DailyStarts(_) | &Reason::DailySpend(_));
+                let tomorrow = report
+                    .skipped
+                    .iter()
+                    .any(|group| is_capped(&group.reason))
+                    .then_some(CLOCK_CHECK);
+                let due = context.read(|tx| Ok(board::next_pass_at(tx, None)?.map(|at| at - tx.now())))?;
+                Ok(due
+                    .map(|wait| Duration::from_millis(wait.max(1).unsigned_abs()).min(CLOCK_CHECK))
+                    .or(tomorrow))
+            });
+            match next {
+                // Either way it is time to look again.
+                Ok(Some(wait)) => drop(timeout(wait, changed(&mut changes)).await),
+                Ok(None) => changed(&mut changes).await,
+                Err(error) => {
+                    tracing::warn!("a dispatch failed, and will be tried again: {error}");
+                    sleep(AFTER_FAILED_PASS).await;
+                }
+            }
+        }
+    }
+
+    async fn tidy(&self, mut changes: watch::Receiver<u64>) -> Infallible {
+        let context = &self.0;
+        let is_finished = |id: &CardId| {
+            let finished = context.read(|tx| {
+                Ok(tx
+                    .find_card(id)?
+                    .is_none_or(|card| card.status == Status::Done || card.is_archived()))
+            });
+            finished.unwrap_or(false) && context.workers.on(id).is_none()
+        };
+        loop {
+            changes.mark_unchanged();
+            context.workspaces.tidy(is_finished).await;
+            changed(&mut changes).await;
+            sleep(TIDY_PAUSE).await;
+        }
+    }
+}
