@@ -121,11 +121,11 @@ impl Store {
         Ok(self.0.changes.subscribe())
     }
 
-    /// Copies the file to `target`, which must not exist.
+    /// Copies the file to `target`, which must not exist. Nothing of a deleted card is in the copy.
     pub fn backup(&self, grant: &Grant, target: &Path) -> Result<()> {
         grant.require(Access::Owner)?;
         self.with_connection(|connection| {
-            backup::copy(connection, target)
+            backup::clean_copy(connection, target)
                 .map_err(|problem| Error::Storage(format!("cannot write {}: {problem}", target.display())))
         })
     }
