@@ -3,13 +3,13 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use clap::{Args, Subcommand, ValueHint};
+use clap::{Args, Subcommand, ValueHint, value_parser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::output::{EscapeControls, write_json};
 use crate::auth::Grant;
 use crate::present::printable_line;
-use crate::store::Store;
+use crate::store::{RecordLimit, Store};
 use crate::transfer::{self, ExportError, ImportOptions, Outcomes, Report};
 
 /// For each reason. `--json` has more.
@@ -43,6 +43,9 @@ pub struct Import {
     /// Bring back cards that were deleted here
     #[arg(long)]
     restore_deleted: bool,
+    /// Stop at a record that is larger than this, such as one card with all of its history
+    #[arg(long, value_name = "MIB", default_value_t = RecordLimit::DEFAULT.mib, value_parser = value_parser!(u16).range(1..))]
+    max_record_mib: u16,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -84,6 +87,7 @@ impl Import {
             dry_run,
             skip_invalid,
             restore_deleted,
+            max_record_mib,
             json,
         } = self;
         let path = if path == Path::new("-") {
@@ -95,6 +99,7 @@ impl Import {
             dry_run,
             skip_invalid,
             restore_deleted,
+            record_limit: RecordLimit { mib: max_record_mib },
         };
         let progress = progress_bar("Importing")?;
         let report = transfer::import(store, grant, &path, options, progress.clone()).await;

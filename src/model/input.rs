@@ -1,5 +1,7 @@
 //! Reading parameters from JSON, with errors that name the field and what it takes.
 
+use std::cell::Cell;
+
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{self, DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
@@ -21,6 +23,34 @@ pub fn params<T: DeserializeOwned>(value: &Value) -> Result<T> {
             _ => problem.in_field(&error.path().to_string()),
         }
     })
+}
+
+thread_local! {
+    /// Serde has no way to pass a setting down to a field's reader, so [`strictly`] leaves it here.
+    static IS_STRICT: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `read` with the lenient readers below refusing what they would ignore, so that an import can report it.
+pub(crate) fn strictly<T>(read: impl FnOnce() -> T) -> T {
+    struct Restore(bool);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            IS_STRICT.set(self.0);
+        }
+    }
+
+    let _restore = Restore(IS_STRICT.replace(true));
+    read()
+}
+
+/// Reads a string or `null`, and ignores any other value. Every lenient reader goes through here.
+fn string_or_ignored<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Patch<T>, D::Error> {
+    match Value::deserialize(deserializer)? {
+        value @ (Value::Null | Value::String(_)) => Patch::from_value(value),
+        other if IS_STRICT.get() => Err(D::Error::custom(format_args!("should be text, but is {other}"))),
+        _ => Ok(Patch::Keep),
+    }
 }
 
 /// Gives a type a schema that is written in place, since not every model provider follows `$ref`.
@@ -51,10 +81,7 @@ pub fn text<'de, D: Deserializer<'de>, const MAX: usize>(deserializer: D) -> Res
 
 /// A text that `null` or a blank clears. What is not a string leaves it alone.
 pub fn text_patch<'de, D: Deserializer<'de>, const MAX: usize>(deserializer: D) -> Result<Patch<Text<MAX>>, D::Error> {
-    match Value::deserialize(deserializer)? {
-        value @ (Value::Null | Value::String(_)) => Patch::from_value(value),
-        _ => Ok(Patch::Keep),
-    }
+    string_or_ignored(deserializer)
 }
 
 /// An optional value, where `null` and a blank mean "not given" and anything else must be right.
@@ -64,10 +91,7 @@ pub fn optional<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D)
 
 /// An optional id or key. As with [`text`], what is not a string means "not given".
 pub fn word<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Option<T>, D::Error> {
-    match Value::deserialize(deserializer)? {
-        value @ Value::String(_) => Patch::from_value(value).map(Patch::into_option),
-        _ => Ok(None),
-    }
+    string_or_ignored(deserializer).map(Patch::into_option)
 }
 
 /// A value that may be left out, but may not be `null`.

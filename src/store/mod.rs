@@ -17,7 +17,7 @@ pub(crate) use chat::{Backlog, Destination, DueNotice, LiveBoard, MOST_FOLLOWERS
 pub use engine::{Store, Tx, WriteTx};
 pub use index::{Assignee, Cursor, Filter, Order, Tag, Total};
 pub(crate) use index::{Page, Revision};
-pub use transfer::BulkWriter;
 pub(crate) use transfer::{
-    BoundChannel, Fields, Follower, KeyValue, Layout, OpenClawFile, Relinked, RunOutput, TableItem, Usage,
+    BoundChannel, Fields, Follower, KeyValue, Layout, OpenClawFile, RecordSize, Relinked, RunOutput, TableItem, Usage,
 };
+pub use transfer::{BulkWriter, RecordLimit};

@@ -36,26 +36,26 @@ pub async fn import(
     let (sender, receiver) = sync_channel(BATCHES_WAITING);
     let to_read = files.clone();
     let read = move || {
-        let mut outbox = Outbox {
+        let mut batcher = Batcher {
             sender,
             batch: Vec::new(),
             bytes: 0,
         };
-        let mut emit = |record| outbox.push(record);
-        let mut decoder = Decoder::new(options.skip_invalid, &mut emit);
+        let mut emit = |record| batcher.push(record);
+        let mut decoder = Decoder::new(options.skip_invalid, options.record_limit, &mut emit);
         let outcome = to_read.iter().try_for_each(|file| {
             source::read(file, &mut decoder, &progress).map_err(|error| source::blame(file, error))
         });
         let outcome = outcome.map(|()| decoder.report);
         // If the writer has gone, it has an error of its own to report.
-        let _ = outbox.end(outcome);
+        let _ = batcher.end(outcome);
     };
     std::thread::Builder::new()
         .name("import".into())
         .spawn(read)
         .map_err(Error::internal)?;
 
-    let write = move |tx: &WriteTx| land(tx, &receiver, options);
+    let write = move |tx: &WriteTx| store_records(tx, &receiver, options);
     let report = if options.dry_run {
         store.rehearse(grant, write).await?
     } else {
@@ -68,7 +68,7 @@ pub async fn import(
     })
 }
 
-fn land(tx: &WriteTx, receiver: &Receiver<Message>, options: ImportOptions) -> Result<Report> {
+fn store_records(tx: &WriteTx, receiver: &Receiver<Message>, options: ImportOptions) -> Result<Report> {
     let mut importer = Importer::begin(tx, options)?;
     loop {
         match receiver
@@ -81,13 +81,13 @@ fn land(tx: &WriteTx, receiver: &Receiver<Message>, options: ImportOptions) -> R
     }
 }
 
-struct Outbox {
+struct Batcher {
     sender: SyncSender<Message>,
     batch: Vec<Record>,
     bytes: usize,
 }
 
-impl Outbox {
+impl Batcher {
     fn push(&mut self, record: Record) -> Result<()> {
         self.bytes += record.bytes();
         self.batch.push(record);

@@ -6,7 +6,7 @@ use super::merge;
 use super::record::{Content, Record};
 use super::report::{Kind, Outcome, Report, Skip};
 use crate::model::{Attachment, Board, BoardId, Card, CardId, CardView, Result, Subscription, Workspace};
-use crate::store::{BoundChannel, BulkWriter, Follower, MOST_FOLLOWERS, Relinked, RunOutput, WriteTx};
+use crate::store::{BoundChannel, BulkWriter, Follower, MOST_FOLLOWERS, RecordLimit, Relinked, RunOutput, WriteTx};
 
 pub(super) struct Importer<'a> {
     tx: &'a WriteTx<'a>,
@@ -16,7 +16,7 @@ pub(super) struct Importer<'a> {
     /// Boards on which a card was added or updated.
     changed: BTreeSet<BoardId>,
     /// Boards that gained a card which a pass might start, promote or time out.
-    stirring: BTreeSet<BoardId>,
+    needs_pause: BTreeSet<BoardId>,
     paused_in_source: BTreeSet<BoardId>,
 }
 
@@ -28,7 +28,7 @@ impl<'a> Importer<'a> {
             options,
             report: Report::default(),
             changed: BTreeSet::new(),
-            stirring: BTreeSet::new(),
+            needs_pause: BTreeSet::new(),
             paused_in_source: BTreeSet::new(),
         })
     }
@@ -55,7 +55,7 @@ impl<'a> Importer<'a> {
             writer,
             mut report,
             changed,
-            mut stirring,
+            mut needs_pause,
             paused_in_source,
             ..
         } = self;
@@ -64,7 +64,7 @@ impl<'a> Importer<'a> {
             writer.finish(|found| match found {
                 Relinked::NoSuchParent { child, parent } => report.skip(Skip::NoParent, waits(&child, &parent)),
                 Relinked::Cycle { child, parent } => report.skip(Skip::Cycle, waits(&child, parent.as_str())),
-                Relinked::Freed(card) => stirring.extend(may_stir(card).then(|| card.board.clone())),
+                Relinked::Freed(card) => needs_pause.extend(may_stir(card).then(|| card.board.clone())),
             })?;
             writer.each_empty_attachment(|empty| {
                 report.skip(
@@ -82,8 +82,8 @@ impl<'a> Importer<'a> {
                 paused.insert(board);
             }
         }
-        stirring.iter().try_for_each(|board| writer.hold(board))?;
-        report.paused = paused.union(&stirring).cloned().collect();
+        needs_pause.iter().try_for_each(|board| writer.hold(board))?;
+        report.paused = paused.union(&needs_pause).cloned().collect();
         Ok(report)
     }
 
@@ -125,7 +125,7 @@ impl<'a> Importer<'a> {
     fn arrived(&mut self, card: &Card, outcome: Outcome) {
         self.report.count(Kind::Cards, outcome);
         self.changed.insert(card.board.clone());
-        self.stirring.extend(may_stir(card).then(|| card.board.clone()));
+        self.needs_pause.extend(may_stir(card).then(|| card.board.clone()));
         if let Some(claim) = &card.metadata.claim {
             self.report.skip(
                 Skip::Claim,
@@ -299,4 +299,5 @@ pub struct ImportOptions {
     pub skip_invalid: bool,
     /// Bring back cards that were deleted here.
     pub restore_deleted: bool,
+    pub record_limit: RecordLimit,
 }

@@ -2,11 +2,14 @@
 
 mod export;
 mod import;
+mod limit;
 mod openclaw;
 mod records;
 mod relinking;
 
 pub use import::BulkWriter;
+pub use limit::RecordLimit;
+pub(crate) use limit::RecordSize;
 pub(crate) use openclaw::{Fields, KeyValue, Layout, OpenClawFile, TableItem};
 pub(crate) use records::{BoundChannel, Follower, RunOutput, Usage};
 pub(crate) use relinking::Relinked;

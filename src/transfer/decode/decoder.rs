@@ -11,11 +11,13 @@ use super::card::read_card;
 use super::keys::keys_of;
 use super::salvage::{Repairs, clamp_times};
 use crate::model::{Board, BoardId, CardId, Error, Result, input, shorten};
+use crate::store::RecordLimit;
 use crate::transfer::record::{Content, Record, Section};
 use crate::transfer::report::{Report, Skip};
 
 pub(crate) struct Decoder<'a> {
     skip_invalid: bool,
+    pub(crate) record_limit: RecordLimit,
     emit: &'a mut dyn FnMut(Record) -> Result<()>,
     pub(crate) report: Report,
 }
@@ -29,9 +31,14 @@ struct EncodedContent {
 }
 
 impl<'a> Decoder<'a> {
-    pub(crate) fn new(skip_invalid: bool, emit: &'a mut dyn FnMut(Record) -> Result<()>) -> Self {
+    pub(crate) fn new(
+        skip_invalid: bool,
+        record_limit: RecordLimit,
+        emit: &'a mut dyn FnMut(Record) -> Result<()>,
+    ) -> Self {
         Self {
             skip_invalid,
+            record_limit,
             emit,
             report: Report::default(),
         }
@@ -41,7 +48,7 @@ impl<'a> Decoder<'a> {
     pub(crate) fn take(&mut self, section: Section, mut value: Value, place: impl Display) -> Result<()> {
         let mut repairs = Repairs::default();
         clamp_times(&mut value, &mut repairs);
-        let decoded = decode(section, &mut value, &mut repairs);
+        let decoded = input::strictly(|| decode(section, &mut value, &mut repairs));
         let name = || match value["id"].as_str() {
             Some(id) => format!("{place} (id {})", shorten(id, 120)),
             None => place.to_string(),

@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 
 use super::{json, key_values, tables};
 use crate::model::{Error, Result};
-use crate::store::{Layout, OpenClawFile};
+use crate::store::{Layout, OpenClawFile, RecordLimit};
 use crate::transfer::decode::Decoder;
 
 /// Where OpenClaw has kept boards in its state folder, newest first. A `.migrated` file is a stale copy.
@@ -62,7 +62,7 @@ fn find_in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn holds_a_board(path: &Path) -> Result<bool> {
-    let file = OpenClawFile::open(path)?;
+    let file = OpenClawFile::open(path, RecordLimit::DEFAULT)?;
     Ok(match file.layout()? {
         Layout::Tables => true,
         Layout::KeyValues => file.count_key_values()? > 0,
@@ -102,7 +102,7 @@ pub(crate) fn read(path: &Path, decoder: &mut Decoder, progress: &ProgressBar) -
 }
 
 fn read_database(path: &Path, decoder: &mut Decoder, progress: &ProgressBar) -> Result<()> {
-    let file = OpenClawFile::open(path)?;
+    let file = OpenClawFile::open(path, decoder.record_limit)?;
     let outcome = match file.layout()? {
         Layout::Tables => tables::read(&file, decoder, progress),
         Layout::KeyValues => key_values::read(&file, decoder, progress),

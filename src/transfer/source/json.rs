@@ -7,6 +7,7 @@ use std::io::{self, BufReader, BufWriter, Read, Seek};
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
+use super::limited::Limited;
 use super::surrogates::Mended;
 use crate::model::{Error, Result};
 use crate::transfer::decode::Decoder;
@@ -14,6 +15,7 @@ use crate::transfer::record::{FORMAT, FORMAT_KEY, Section};
 use crate::transfer::report::Skip;
 
 pub(super) fn read(input: impl Read, decoder: &mut Decoder) -> Result<()> {
+    let input = Limited::new(Mended::new(input), decoder.record_limit);
     let mut document = Document {
         decoder,
         has_cards: false,
@@ -21,7 +23,7 @@ pub(super) fn read(input: impl Read, decoder: &mut Decoder) -> Result<()> {
         place: None,
         refusal: None,
     };
-    let mut parser = serde_json::Deserializer::from_reader(BufReader::new(Mended::new(input)));
+    let mut parser = serde_json::Deserializer::from_reader(BufReader::new(input));
     if let Err(error) = parser.deserialize_map(&mut document).and_then(|()| parser.end()) {
         return Err(document.explain(&error));
     }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::surrogates;
 use crate::model::{Result, now};
-use crate::store::{KeyValue, OpenClawFile};
+use crate::store::{KeyValue, OpenClawFile, RecordSize};
 use crate::transfer::decode::Decoder;
 use crate::transfer::record::Section;
 use crate::transfer::report::Skip;
@@ -23,6 +23,10 @@ pub(super) fn read(file: &OpenClawFile, decoder: &mut Decoder, progress: &Progre
     file.each_key_value(|row| {
         progress.inc(1);
         let place = format!("{} row {}", row.namespace, row.key);
+        let mut size = RecordSize::default();
+        size.add_json(&row.json);
+        let within_limit = decoder.record_limit.check(size);
+        within_limit.map_err(|error| error.in_field(&place))?;
         match unwrap(row) {
             Ok((section, record)) => return decoder.take(section, record, place),
             Err((why, detail)) => decoder.report.skip(why, format_args!("{place}{detail}")),

@@ -3,6 +3,7 @@
 mod files;
 mod json;
 mod key_values;
+mod limited;
 mod surrogates;
 mod tables;
 

@@ -222,3 +222,27 @@ fn what_a_later_openclaw_adds_is_reported_and_so_are_times_in_seconds() {
     assert_eq!(keys, ["colour", "mood", "budget", "sprints"]);
     assert!(skipped(&report, Skip::Doubtful)[0].contains("looks like seconds"));
 }
+
+#[test]
+fn a_value_that_rpc_would_ignore_is_reported() {
+    let scene = Scene::default();
+    let metadata = json!({
+        "proof": [{ "id": "p", "status": "passed", "createdAt": 1, "note": { "text": "Keep me" }, "label": 7 }],
+        "links": [{ "id": "l", "createdAt": 1, "url": "https://example.com", "title": ["A title"] }],
+        "automation": { "workspace": { "kind": "scratch", "branch": true } },
+    });
+    let report = scene.import_json(&cards(&[card("odd", json!({ "metadata": metadata }))]));
+    assert_eq!(
+        skipped(&report, Skip::BadValue),
+        [
+            r#"cards[0] (id odd): links[0]: title: should be text, but is ["A title"]"#,
+            r#"cards[0] (id odd): proof[0]: note: should be text, but is {"text":"Keep me"}"#,
+            "cards[0] (id odd): automation.workspace.branch: should be text, but is true",
+        ]
+    );
+    assert_eq!(scene.export()["cards"][0]["metadata"]["proof"][0]["label"], "7");
+
+    let lenient = json!({ "label": "Tests", "note": { "text": "Ignored" } });
+    scene.on(&id("odd"), workboard::board::add_proof, lenient).unwrap();
+    assert_eq!(scene.export()["cards"][0]["metadata"]["proof"][1]["note"], Value::Null);
+}

@@ -13,4 +13,5 @@ mod openclaw;
 mod release;
 mod repeating;
 mod round_trip;
+mod too_large;
 mod while_serving;

@@ -7,16 +7,19 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
+use rusqlite::limits::Limit;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use tempfile::TempDir;
 use url::Url;
 
 use crate::model::{Error, Result};
 use crate::store::engine::{APPLICATION_ID, BUSY_TIMEOUT, beside};
+use crate::store::transfer::limit::RecordLimit;
 
 /// One snapshot of the file.
 pub struct OpenClawFile {
     pub(super) connection: Connection,
+    pub(super) limit: RecordLimit,
     path: PathBuf,
     /// For a file that is read without locks, its size and time when it was opened.
     unlocked_since: Option<(u64, SystemTime)>,
@@ -34,7 +37,7 @@ pub enum Layout {
     Unrelated,
 }
 
-/// Keeps `?` from blaming the board's own file for what is wrong with this one.
+/// An error in the source file. Without this type, `?` would report it as an error in the board's own file.
 pub(super) struct Fault(pub(super) Error);
 
 impl From<rusqlite::Error> for Fault {
@@ -64,14 +67,22 @@ impl Fault {
     pub(super) fn in_table(table: &str, error: rusqlite::Error) -> Self {
         Self(Self::from(error).0.in_field(&format!("table {table}")))
     }
+
+    /// As [`Self::in_table`], for a read that may meet a value over the limit.
+    pub(super) fn in_row(table: &str, limit: RecordLimit, error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::TooBig) => Self(limit.refusal().in_field(&format!("table {table}"))),
+            _ => Self::in_table(table, error),
+        }
+    }
 }
 
 impl OpenClawFile {
-    pub fn open(path: &Path) -> Result<Self> {
-        Self::connect(path).map_err(|Fault(error)| error)
+    pub fn open(path: &Path, limit: RecordLimit) -> Result<Self> {
+        Self::connect(path, limit).map_err(|Fault(error)| error)
     }
 
-    fn connect(path: &Path) -> Result<Self, Fault> {
+    fn connect(path: &Path, limit: RecordLimit) -> Result<Self, Fault> {
         // SQLite looks for the log beside what a symbolic link points to.
         let mut path = path.canonicalize()?;
         let has = |suffix| beside(&path, suffix).exists();
@@ -92,9 +103,12 @@ impl OpenClawFile {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(format!("{url}?{options}"), flags)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
+        // SQLite then refuses a longer value without reading it.
+        connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, limit.bytes().try_into().unwrap_or(i32::MAX))?;
         connection.execute_batch("PRAGMA trusted_schema = OFF; BEGIN")?;
         Ok(Self {
             connection,
+            limit,
             path,
             unlocked_since,
             _copy: copy,

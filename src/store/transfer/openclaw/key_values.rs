@@ -25,7 +25,7 @@ impl OpenClawFile {
 
     /// Cards come first.
     pub fn each_key_value(&self, mut visit: impl FnMut(KeyValue) -> Result<()>) -> Result<()> {
-        let unreadable = |error| -> Error { Fault::in_table(TABLE, error).0 };
+        let unreadable = |error| -> Error { Fault::in_row(TABLE, self.limit, error).0 };
         let sql = "SELECT namespace, entry_key, CAST(value_json AS BLOB), expires_at FROM plugin_state_entries
                    WHERE plugin_id = 'workboard' AND (namespace = 'workboard.cards') = :cards
                    ORDER BY namespace, created_at, entry_key";

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::file::{Fault, OpenClawFile};
 use crate::model::Result;
+use crate::store::transfer::limit::{RecordLimit, RecordSize};
 
 const CARDS: &str = "workboard_cards";
 const BOARDS: &str = "workboard_boards";
@@ -82,8 +83,8 @@ impl OpenClawFile {
         ] {
             if has(table) {
                 let mut statement = self.prepare(table, &format!("SELECT rowid, * FROM {table} ORDER BY rowid"))?;
-                let mut cursor = Cursor::open(table, &mut statement)?;
-                while let Some((_, fields)) = cursor.pop()? {
+                let mut cursor = TableReader::open(table, &mut statement, self.limit)?;
+                while let Some((_, fields)) = cursor.pop(&mut RecordSize::default())? {
                     visit(item(fields))?;
                 }
                 read.push((table, cursor.read));
@@ -120,18 +121,20 @@ impl OpenClawFile {
         }
         let mut parts = Vec::new();
         for (table, name, statement) in &mut statements {
-            parts.push((*name, Cursor::open(table, statement)?));
+            parts.push((*name, TableReader::open(table, statement, self.limit)?));
         }
         let mut statement = self.prepare(CARDS, &format!("SELECT rowid, * FROM {CARDS} ORDER BY rowid"))?;
-        let mut cards = Cursor::open(CARDS, &mut statement)?;
+        let mut cards = TableReader::open(CARDS, &mut statement, self.limit)?;
 
-        while let Some((card, fields)) = cards.pop()? {
+        let mut size = RecordSize::default();
+        while let Some((card, fields)) = cards.pop(&mut size)? {
             let mut lists = Vec::new();
             for (name, part) in &mut parts {
-                let rows = part.pop_all_of(card)?;
+                let rows = part.pop_all_of(card, &mut size)?;
                 lists.extend((!rows.is_empty()).then_some((*name, rows)));
             }
             visit(TableItem::Card(fields, lists))?;
+            size = RecordSize::default();
         }
         Ok(parts
             .iter()
@@ -155,7 +158,7 @@ impl OpenClawFile {
         };
         let mut read = 0;
         for content in statement.query_map([], content)? {
-            visit(content.map_err(|error| Fault::in_table(BLOBS, error))?)?;
+            visit(content.map_err(|error| Fault::in_row(BLOBS, self.limit, error))?)?;
             read += 1;
         }
         Ok(read)
@@ -177,17 +180,18 @@ impl OpenClawFile {
 }
 
 /// The rows of a query whose first column is a row id, with one row of lookahead.
-struct Cursor<'a> {
+struct TableReader<'a> {
     table: &'static str,
     /// Of the columns after the first. `None` for one that only says where the row belongs.
     names: Vec<Option<String>>,
     rows: Rows<'a>,
     ahead: Option<(i64, Fields)>,
     read: u64,
+    limit: RecordLimit,
 }
 
-impl<'a> Cursor<'a> {
-    fn open(table: &'static str, statement: &'a mut Statement) -> Result<Self, Fault> {
+impl<'a> TableReader<'a> {
+    fn open(table: &'static str, statement: &'a mut Statement, limit: RecordLimit) -> Result<Self, Fault> {
         let is_field = |column: &str| {
             column != "ordinal" && (column != "card_id" || [ATTACHMENTS, SUBSCRIPTIONS].contains(&table))
         };
@@ -202,30 +206,48 @@ impl<'a> Cursor<'a> {
             rows: statement.query([])?,
             ahead: None,
             read: 0,
+            limit,
         };
-        cursor.pop()?;
+        cursor.pop(&mut RecordSize::default())?;
         Ok(cursor)
     }
 
-    fn pop(&mut self) -> Result<Option<(i64, Fields)>, Fault> {
+    /// Adds the row to `size`, which is that of its record, and fails if that takes it over the limit.
+    fn pop(&mut self, size: &mut RecordSize) -> Result<Option<(i64, Fields)>, Fault> {
         let next = self
             .rows
             .next()
             .and_then(|row| row.map(|row| fields(&self.names, row)).transpose());
         let popped = std::mem::replace(
             &mut self.ahead,
-            next.map_err(|error| Fault::in_table(self.table, error))?,
+            next.map_err(|error| Fault::in_row(self.table, self.limit, error))?,
         );
-        self.read += u64::from(popped.is_some());
+        if let Some((_, fields)) = &popped {
+            self.read += 1;
+            measure(fields, size);
+            let within_limit = self.limit.check(*size);
+            within_limit.map_err(|error| error.in_field(&format!("table {}", self.table)))?;
+        }
         Ok(popped)
     }
 
-    fn pop_all_of(&mut self, card: i64) -> Result<Vec<Fields>, Fault> {
+    fn pop_all_of(&mut self, card: i64, size: &mut RecordSize) -> Result<Vec<Fields>, Fault> {
         let mut rows = Vec::new();
         while self.ahead.as_ref().is_some_and(|&(owner, _)| owner == card) {
-            rows.extend(self.pop()?.map(|(_, fields)| fields));
+            rows.extend(self.pop(size)?.map(|(_, fields)| fields));
         }
         Ok(rows)
+    }
+}
+
+fn measure(fields: &Fields, size: &mut RecordSize) {
+    size.values += fields.len().max(1);
+    for (name, value) in fields {
+        match value {
+            Value::String(json) if name.ends_with("Json") => size.add_json(json.as_bytes()),
+            Value::String(text) => size.bytes += text.len(),
+            _ => {}
+        }
     }
 }
 
