@@ -13,6 +13,7 @@ pub mod model;
 pub mod present;
 pub mod project;
 pub mod protocol;
+mod retry;
 pub mod sandbox;
 pub mod store;
 pub mod transfer;
@@ -21,3 +22,5 @@ pub mod web;
 #[cfg(test)]
 #[path = "../tests/all/fuzz.rs"]
 mod fuzz;
+#[cfg(test)]
+mod test_clock;

@@ -18,24 +18,27 @@ use tokio_util::sync::CancellationToken;
 use super::connections::{ConnectionLimit, Peer};
 use super::limits;
 use super::shared::Shared;
+use crate::retry::Retry;
 
 /// Accepting fails when the process is out of files, and trying again at once would only spin.
-const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
+const RETRY: Retry = Retry::new(Duration::from_millis(100), Duration::from_secs(1));
 const FULL: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nretry-after: 1\r\n\r\n\
                       Too many connections. The limit is gateway.max_connections.\n";
 
 /// Runs until it is dropped.
 pub(super) async fn accept(listener: TcpListener, connections: Arc<ConnectionLimit>, router: Router, shared: &Shared) {
+    let mut backoff = RETRY.backoff();
     loop {
-        let Ok((stream, _)) = listener
-            .accept()
-            .await
-            .inspect_err(|cause| tracing::warn!("cannot accept: {cause}"))
-        else {
-            tokio::time::sleep(PAUSE_AFTER_FAILURE).await;
-            continue;
+        let stream = match listener.accept().await {
+            Ok((stream, _)) => stream,
+            Err(cause) => {
+                tracing::warn!("cannot accept: {cause}");
+                backoff.pause().await;
+                continue;
+            }
         };
-        match seat(stream, &connections) {
+        backoff.reset();
+        match admit(stream, &connections) {
             Ok((stream, peer)) => drop(
                 shared
                     .tasks
@@ -46,10 +49,10 @@ pub(super) async fn accept(listener: TcpListener, connections: Arc<ConnectionLim
     }
 }
 
-fn seat(stream: TcpStream, connections: &Arc<ConnectionLimit>) -> io::Result<(TcpStream, Peer)> {
+fn admit(stream: TcpStream, connections: &Arc<ConnectionLimit>) -> io::Result<(TcpStream, Peer)> {
     let Some(peer) = connections.take(stream.peer_addr()?.ip(), stream.local_addr()?.ip()) else {
         stream.into_std()?.write_all(FULL)?;
-        return Err(io::Error::other("every seat is taken"));
+        return Err(io::Error::other("the connection limit is reached"));
     };
     stream.set_nodelay(true)?;
     // The kernel drops a peer that has stopped reading, whatever is being sent to it.

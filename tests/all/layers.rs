@@ -14,10 +14,12 @@ const LAYERS: &[&[&str]] = &[
     &["dispatch"],
     &["project", "sandbox"],
     &["board"],
+    &["test_clock"],
     &["store"],
     &["auth"],
     &["protocol"],
     &["metrics"],
+    &["retry"],
     &["model"],
     &["fuzz"],
 ];
@@ -66,7 +68,10 @@ fn imports_point_down() {
         for path in code.split("crate::").skip(1) {
             let grouped = path.strip_prefix('{').and_then(|group| group.split('}').next());
             for path in grouped.map_or(vec![path], |group| group.split(',').map(str::trim).collect()) {
-                let used = path.split(|letter: char| !letter.is_alphanumeric()).next().unwrap();
+                let used = path
+                    .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                    .next()
+                    .unwrap();
                 assert!(
                     used == own || depth(used) > depth(own),
                     "{} uses `{used}`",

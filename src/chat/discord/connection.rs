@@ -21,10 +21,11 @@ use crate::auth::Gate;
 use crate::chat::outbox::Outbox;
 use crate::commands::Commands;
 use crate::model::ChatId;
+use crate::retry::Retry;
 
 /// How long someone who has left the application's team can stay an owner.
 const OWNERS_REFRESH: Duration = Duration::from_secs(600);
-const RECONNECT_PAUSE: Duration = Duration::from_secs(15);
+const RECONNECT: Retry = Retry::new(Duration::from_secs(10), Duration::from_secs(20));
 const LOG_OFF_LIMIT: Duration = Duration::from_secs(1);
 const LAST_ANSWERS_LIMIT: Duration = Duration::from_secs(5);
 
@@ -44,7 +45,10 @@ pub async fn run(
     stop: CancellationToken,
 ) -> Result<(), Error> {
     let (rest, gate) = (settings.rest(&token)?, &*outbox.gate);
-    let Some(introduction) = stop.run_until_cancelled(patiently(|| introduce(&rest))).await else {
+    let Some(introduction) = stop
+        .run_until_cancelled(retry_while_unavailable(|| introduce(&rest)))
+        .await
+    else {
         return Ok(());
     };
     let Introduction {
@@ -122,7 +126,7 @@ fn shard_options(settings: &Settings, token: &Token, bot: &Arc<Bot>, gateway_url
 
 /// Registers the commands, then follows changes of ownership. Ends only if registration is refused.
 async fn keep_current(rest: &Rest, gate: &Gate, application: &Application) -> Error {
-    if let Err(failure) = patiently(|| registration::register(rest, application.id)).await {
+    if let Err(failure) = retry_while_unavailable(|| registration::register(rest, application.id)).await {
         return failure.into();
     }
     loop {
@@ -144,12 +148,16 @@ fn set_owners(gate: &Gate, application: &Application) {
     );
 }
 
-async fn patiently<T, F: Future<Output = Result<T, Failure>>>(request: impl Fn() -> F) -> Result<T, Failure> {
-    loop {
-        match request().await {
-            Err(failure @ Failure::Unavailable(_)) => tracing::warn!("{failure}; trying again"),
-            outcome => return outcome,
+async fn retry_while_unavailable<T, F>(request: impl Fn() -> F) -> Result<T, Failure>
+where
+    F: Future<Output = Result<T, Failure>>,
+{
+    let is_outage = |failure: &Failure| {
+        let is_outage = matches!(failure, Failure::Unavailable(_));
+        if is_outage {
+            tracing::warn!("{failure}; trying again");
         }
-        sleep(RECONNECT_PAUSE).await;
-    }
+        is_outage
+    };
+    RECONNECT.run(request, is_outage).await
 }

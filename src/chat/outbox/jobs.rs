@@ -1,4 +1,4 @@
-//! Running one job a subject, and trying again after a failure.
+//! Runs at most one job for each subject, and sets how long a job pauses after a failure.
 
 use std::collections::HashSet;
 use std::hash::Hash;
@@ -9,6 +9,7 @@ use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
 
 use crate::chat::platform::{Sent, Undelivered};
+use crate::retry::{Backoff, Retry};
 
 /// Jobs that make progress while [`Self::one_finished`] is awaited, and end when this is dropped.
 pub struct Jobs<'a, K> {
@@ -43,31 +44,36 @@ impl<'a, K: Clone + Eq + Hash + Send + 'a> Jobs<'a, K> {
     }
 }
 
-/// The pause before the next try, which doubles with each failure in a row.
-#[derive(Default)]
-pub struct Backoff(u32);
+const AFTER_OUTAGE: Retry = Retry::new(Duration::from_secs(1), Duration::from_secs(60));
+/// Slower, because Discord blocks an address that keeps sending requests that it refuses.
+const AFTER_REFUSAL: Retry = Retry::new(Duration::from_secs(4), Duration::from_secs(600));
 
-impl Backoff {
+/// The pauses of a job that keeps trying, whichever way it fails.
+pub struct Pauses {
+    outage: Backoff,
+    refusal: Backoff,
+}
+
+impl Default for Pauses {
+    fn default() -> Self {
+        Self {
+            outage: AFTER_OUTAGE.backoff(),
+            refusal: AFTER_REFUSAL.backoff(),
+        }
+    }
+}
+
+impl Pauses {
     pub async fn after(&mut self, failure: &Undelivered) {
-        // Discord blocks an address that keeps asking for what it may not have.
-        let (first, longest) = if matches!(failure, Undelivered::Unavailable(_)) {
-            (1, 60)
-        } else {
-            (4, 600)
-        };
-        let seconds = u64::min(first << self.0.min(10), longest);
-        self.0 += 1;
-        tokio::time::sleep(Duration::from_secs(seconds)).await;
+        match failure {
+            Undelivered::Unavailable(_) => self.outage.pause().await,
+            _ => self.refusal.pause().await,
+        }
     }
 }
 
 /// Repeats `request` for as long as the platform is unavailable.
 pub async fn persistently<T, F: Future<Output = Sent<T>>>(request: impl Fn() -> F) -> Sent<T> {
-    let mut backoff = Backoff::default();
-    loop {
-        match request().await {
-            Err(failure @ Undelivered::Unavailable(_)) => backoff.after(&failure).await,
-            outcome => return outcome,
-        }
-    }
+    let is_outage = |failure: &Undelivered| matches!(failure, Undelivered::Unavailable(_));
+    AFTER_OUTAGE.run(request, is_outage).await
 }

@@ -7,6 +7,8 @@ mod notices;
 mod progress;
 mod requests;
 mod service;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use notices::News;
 pub(crate) use requests::request_notice;

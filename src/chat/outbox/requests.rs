@@ -8,7 +8,7 @@ use super::service::{Outbox, or_nothing};
 use crate::chat::platform::{Buttons, Key, Platform, Sent};
 use crate::commands::permission_buttons;
 use crate::dispatch::PermissionRequest;
-use crate::model::{ChatId, Result, now};
+use crate::model::{ChatId, Result};
 use crate::present::{Block, Line, Reply, Tone, printable};
 use crate::store::Destination;
 
@@ -69,7 +69,7 @@ impl Outbox {
         let Some(posted) = posted.await? else { return Ok(()) };
         self.until_closed(request).await;
         reply = describe(request, Tone::Neutral);
-        let outcome = if now() >= request.deadline {
+        let outcome = if self.now() >= request.deadline {
             "Denied: nobody answered in time"
         } else {
             "No longer waiting"

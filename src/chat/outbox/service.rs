@@ -8,7 +8,7 @@ use super::audience::Audience;
 use crate::auth::{Gate, Grant};
 use crate::chat::platform::Platform;
 use crate::dispatch::Dispatcher;
-use crate::model::{BoardId, Result};
+use crate::model::{BoardId, Millis, Result};
 use crate::store::{Store, Tx, WriteTx};
 
 pub struct Outbox {
@@ -47,6 +47,10 @@ impl Outbox {
             self.show_progress(platform),
             self.keep_live_boards(platform),
         );
+    }
+
+    pub(super) fn now(&self) -> Millis {
+        self.store.now()
     }
 
     pub(super) fn changes(&self) -> Changes {

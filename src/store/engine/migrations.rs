@@ -8,6 +8,7 @@ use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use super::backup;
 use super::connection::{BUSY_TIMEOUT, Problem, beside};
 use crate::model::now;
+use crate::retry::Retry;
 
 /// "WKBD", which tells our files from any other program's.
 pub(crate) const APPLICATION_ID: i32 = 0x574B_4244;
@@ -66,17 +67,12 @@ fn version(connection: &Connection, known: usize) -> Result<usize, Problem> {
 
 /// Processes that switch a new file over at the same moment get "busy" at once, without SQLite's own wait.
 fn use_write_ahead_log(connection: &Connection) -> rusqlite::Result<()> {
-    let started = Instant::now();
-    loop {
-        match connection.pragma_update(None, "journal_mode", "WAL") {
-            Err(error)
-                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && started.elapsed() < BUSY_TIMEOUT =>
-            {
-                std::thread::sleep(Duration::from_millis(5));
-            }
-            outcome => return outcome,
-        }
-    }
+    Retry::new(Duration::from_millis(5), Duration::from_millis(50))
+        .until((Instant::now() + BUSY_TIMEOUT).into())
+        .run_blocking(
+            || connection.pragma_update(None, "journal_mode", "WAL"),
+            |error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy),
+        )
 }
 
 #[cfg(test)]
@@ -133,7 +129,8 @@ mod tests {
         let path = folder.path().join("board.db");
         let mut connection = open(&path).unwrap();
         let next = [MIGRATIONS, &[&["DROP TABLE paused_boards", "NONSENSE"]]].concat();
-        assert!(apply(&mut connection, &path, &next).is_err());
+        let problem = apply(&mut connection, &path, &next).unwrap_err().to_string();
+        assert!(problem.contains("syntax error"), "{problem}");
         open(&path)
             .unwrap()
             .execute("INSERT INTO paused_boards VALUES ('shop')", [])

@@ -1,4 +1,4 @@
-//! Sends a call until it succeeds, is rejected, or runs out of patience.
+//! Sends a call until it succeeds, is rejected, or runs out of time.
 
 use std::time::Duration;
 
@@ -6,15 +6,16 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, RETRY_AFTER};
 use reqwest::{Client, StatusCode, redirect};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, timeout_at};
 use url::Url;
 
 use super::call::{Call, DISCORD};
 use super::failure::Failure;
 use super::pacing::Pacer;
+use crate::retry::Retry;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
-const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+const RETRY: Retry = Retry::new(Duration::from_millis(300), Duration::from_secs(30));
 const DEFAULT_RETRY_AFTER: Duration = Duration::from_secs(1);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -25,9 +26,20 @@ pub struct Rest {
     pacer: Pacer,
 }
 
-enum Answer {
-    Body(Vec<u8>),
-    TooSoon(Duration),
+/// One try that failed.
+struct Miss {
+    failure: Failure,
+    /// Set if Discord's rate limit turned the request away. It was not carried out, so it is safe to send again.
+    retry_after: Option<Duration>,
+}
+
+impl<E: Into<Failure>> From<E> for Miss {
+    fn from(failure: E) -> Self {
+        Self {
+            failure: failure.into(),
+            retry_after: None,
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -69,26 +81,18 @@ impl Rest {
 
     pub async fn send(&self, call: Call<'_>) -> Result<Vec<u8>, Failure> {
         let deadline = Instant::now() + call.patience();
-        let mut backoff = FIRST_BACKOFF;
-        loop {
-            let (wait, failure) = match self.try_once(&call, deadline).await {
-                Ok(Answer::Body(body)) => return Ok(body),
-                Ok(Answer::TooSoon(wait)) => (wait, rate_limited()),
-                Err(failure @ Failure::Unavailable(_)) if call.is_repeatable() => {
-                    backoff *= 2;
-                    (backoff / 2, failure)
-                }
-                Err(failure) => return Err(failure),
-            };
-            if Instant::now() + wait >= deadline {
-                return Err(failure);
-            }
-            tracing::debug!(%failure, ?wait, "trying a request again");
-            sleep(wait).await;
-        }
+        let should_retry = |Miss { failure, retry_after }: &Miss| {
+            tracing::debug!(%failure, ?retry_after, "a request failed");
+            retry_after.is_some() || (matches!(failure, Failure::Unavailable(_)) && call.is_repeatable())
+        };
+        RETRY
+            .until(deadline)
+            .run_with_retry_after(|| self.try_once(&call, deadline), should_retry, |miss| miss.retry_after)
+            .await
+            .map_err(|miss| miss.failure)
     }
 
-    async fn try_once(&self, call: &Call<'_>, deadline: Instant) -> Result<Answer, Failure> {
+    async fn try_once(&self, call: &Call<'_>, deadline: Instant) -> Result<Vec<u8>, Miss> {
         let mut request = call.add_body(self.client.request(call.method.reqwest_method(), call.url(&self.base)));
         let mut turn = None;
         if let Some(bucket) = call.bucket() {
@@ -107,10 +111,10 @@ impl Rest {
         }
         let body = response.bytes().await?;
         if status.is_success() {
-            return Ok(Answer::Body(body.into()));
+            return Ok(body.into());
         }
         if status.is_server_error() {
-            return Err(Failure::Unavailable(status.to_string()));
+            return Err(Failure::Unavailable(status.to_string()).into());
         }
         // A proxy in front of Discord answers in HTML, and then the status is all there is to go by.
         let error: ErrorBody = serde_json::from_slice(&body).unwrap_or_default();
@@ -119,7 +123,8 @@ impl Rest {
                 status,
                 code: error.code,
                 message: error.message,
-            });
+            }
+            .into());
         }
         let wait = error
             .retry_after
@@ -131,7 +136,10 @@ impl Rest {
             Some(turn) => turn.close_bucket_for(wait),
             None => {}
         }
-        Ok(Answer::TooSoon(wait))
+        Err(Miss {
+            failure: rate_limited(),
+            retry_after: Some(wait),
+        })
     }
 }
 

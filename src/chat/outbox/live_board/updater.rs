@@ -5,10 +5,10 @@ use std::time::Duration;
 use tokio::time::sleep;
 
 use super::wording;
-use crate::chat::outbox::jobs::{Backoff, Jobs};
+use crate::chat::outbox::jobs::{Jobs, Pauses};
 use crate::chat::outbox::service::{Outbox, or_nothing};
 use crate::chat::platform::{Buttons, Key, Platform, Sent, Undelivered};
-use crate::model::{ChatId, Result, now};
+use crate::model::{ChatId, Result};
 use crate::present::Reply;
 use crate::store::{Destination, LiveBoard, Posted};
 
@@ -55,20 +55,20 @@ struct Updater<'a, P> {
 
 impl<P: Platform> Updater<'_, P> {
     async fn run(mut self) {
-        let mut backoff = Backoff::default();
+        let mut pauses = Pauses::default();
         loop {
-            let outcome = match self.keep(&mut backoff).await {
+            let outcome = match self.keep(&mut pauses).await {
                 Err(Undelivered::Deleted) => self.restore().await,
                 outcome => outcome,
             };
             let Err(failure) = outcome else { return };
             tracing::warn!(%failure, "could not update the live board in {}", self.channel);
-            backoff.after(&failure).await;
+            pauses.after(&failure).await;
         }
     }
 
     /// Returns once this edition is no longer wanted.
-    async fn keep(&mut self, backoff: &mut Backoff) -> Sent<()> {
+    async fn keep(&mut self, pauses: &mut Pauses) -> Sent<()> {
         let mut changes = self.outbox.changes();
         let Some(first) = self.latest()? else {
             return self.retire().await;
@@ -90,7 +90,7 @@ impl<P: Platform> Updater<'_, P> {
                 self.platform.edit(&posted, &latest, Buttons::Replace).await?;
                 shown = Some(latest);
             }
-            *backoff = Backoff::default();
+            *pauses = Pauses::default();
             tokio::select! {
                 _ = async { tokio::join!(sleep(PACE), changes.next()) } => {}
                 () = sleep(RECHECK) => {}
@@ -142,7 +142,7 @@ impl<P: Platform> Updater<'_, P> {
     async fn restore(&self) -> Sent<()> {
         let next = LiveBoard {
             is_restored: true,
-            ..LiveBoard::new(self.live.board.clone(), now())
+            ..LiveBoard::new(self.live.board.clone(), self.outbox.now())
         };
         self.record((!self.live.is_restored).then_some(next)).await
     }

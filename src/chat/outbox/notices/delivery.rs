@@ -6,10 +6,10 @@
 use super::news::{News, people_to_tell};
 use super::{plan, wording};
 use crate::chat::outbox::audience::ReadAccess;
-use crate::chat::outbox::jobs::{Backoff, Jobs};
+use crate::chat::outbox::jobs::{Jobs, Pauses};
 use crate::chat::outbox::service::{Outbox, or_nothing};
 use crate::chat::platform::{Buttons, Key, Platform, Sent, Undelivered};
-use crate::model::{ChatId, HOUR, Millis, Result, now};
+use crate::model::{ChatId, HOUR, Millis, Result};
 use crate::present::Reply;
 use crate::store::{Destination, DueNotice, Posted};
 
@@ -60,14 +60,14 @@ struct Outgoing {
 impl<P: Platform> NoticeSender<'_, P> {
     /// Returns when nothing more is due.
     async fn run(mut self) {
-        let mut backoff = Backoff::default();
+        let mut pauses = Pauses::default();
         loop {
             match self.deliver_next().await {
                 Ok(false) => return,
-                Ok(true) => backoff = Backoff::default(),
+                Ok(true) => pauses = Pauses::default(),
                 Err(failure) => {
                     tracing::warn!(%failure, "a notice for {} is waiting", self.to);
-                    backoff.after(&failure).await;
+                    pauses.after(&failure).await;
                 }
             }
         }
@@ -108,7 +108,7 @@ impl<P: Platform> NoticeSender<'_, P> {
     }
 
     fn should_give_up(&self, notice: &DueNotice, failure: &Undelivered) -> bool {
-        let is_hopeless = notice.posted.is_some() || now() - notice.queued_at > GIVE_UP_AFTER;
+        let is_hopeless = notice.posted.is_some() || self.outbox.now() - notice.queued_at > GIVE_UP_AFTER;
         is_hopeless && !matches!(failure, Undelivered::Unavailable(_))
     }
 

@@ -3,7 +3,7 @@
 use super::news::{News, people_to_tell};
 use crate::auth::Gate;
 use crate::chat::outbox::audience::Audience;
-use crate::chat::outbox::jobs::Backoff;
+use crate::chat::outbox::jobs::Pauses;
 use crate::chat::outbox::service::Outbox;
 use crate::model::{EventKind, HOUR, LoggedEvent, Millis, Result};
 use crate::store::{Destination, Tx};
@@ -28,18 +28,18 @@ struct Cursor {
 
 impl Outbox {
     pub(crate) async fn queue_notices(&self) {
-        let mut backoff = Backoff::default();
+        let mut pauses = Pauses::default();
         loop {
-            let Err(error) = self.follow_log(&mut backoff).await;
+            let Err(error) = self.follow_log(&mut pauses).await;
             tracing::warn!(%error, "could not queue notices; trying again");
-            backoff.after(&error.into()).await;
+            pauses.after(&error.into()).await;
         }
     }
 
-    async fn follow_log(&self, backoff: &mut Backoff) -> Result<std::convert::Infallible> {
+    async fn follow_log(&self, pauses: &mut Pauses) -> Result<std::convert::Infallible> {
         let mut changes = self.changes();
         let mut cursor = self.resume().await?;
-        *backoff = Backoff::default();
+        *pauses = Pauses::default();
         loop {
             if self.queue_batch(&mut cursor).await? {
                 tokio::task::yield_now().await;

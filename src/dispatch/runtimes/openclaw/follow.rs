@@ -13,9 +13,10 @@ use super::records::{RunEnd, RunEvent, Step};
 use crate::dispatch::runtimes::reporter::{Accepted, Reporter, Tokens};
 use crate::dispatch::runtimes::runtime::{Outcome, RunName};
 use crate::protocol::Event;
+use crate::retry::{Backoff, Retry};
 
 pub(super) const RETRY_PAUSE: Duration = Duration::from_secs(1);
-const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+const RETRY: Retry = Retry::new(RETRY_PAUSE, Duration::from_secs(15));
 const WAIT: Duration = Duration::from_secs(30);
 /// How long the Gateway may need to record a run that it has just been sent, or an end that it has just announced.
 const RECORDING_TIME: Duration = Duration::from_secs(3);
@@ -123,24 +124,24 @@ struct Totals {
 
 impl Inquiry<'_> {
     async fn until_end(&mut self) -> Outcome {
-        let mut pause = None;
+        let mut backoff = RETRY.backoff();
         loop {
-            match self.ask(&mut pause).await {
+            match self.ask(&mut backoff).await {
                 Ok(Some(outcome)) => return outcome,
                 Ok(None) => {}
                 Err(trouble) => {
-                    if pause.is_none() {
+                    if !backoff.is_failing() {
                         self.reporter
                             .did(&format!("Out of touch with the Gateway, and trying again. {trouble}"));
                     }
-                    sleep(*pause.insert(pause.map_or(RETRY_PAUSE, |last| LONGEST_PAUSE.min(last * 2)))).await;
+                    backoff.pause().await;
                 }
             }
         }
     }
 
-    /// One round of asking. `pause` is cleared once the Gateway answers.
-    async fn ask(&mut self, pause: &mut Option<Duration>) -> Result<Option<Outcome>, Trouble> {
+    /// One round of asking. `backoff` is reset once the Gateway answers.
+    async fn ask(&mut self, backoff: &mut Backoff) -> Result<Option<Outcome>, Trouble> {
         let (gateway, run) = (self.gateway, self.run);
         let mut run_state = self.run_state().await?;
         if let RunState::Unknown = run_state {
@@ -154,7 +155,8 @@ impl Inquiry<'_> {
             self.note_acceptance();
             return Ok(Some(end.outcome()));
         }
-        if pause.take().is_some() {
+        if backoff.is_failing() {
+            backoff.reset();
             self.reporter.did("In touch with the Gateway again.");
         }
         Ok(match run_state {

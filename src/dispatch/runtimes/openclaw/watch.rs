@@ -7,10 +7,9 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::json;
-use tokio::time::{MissedTickBehavior, interval, sleep};
+use tokio::time::{MissedTickBehavior, interval};
 
 use super::advice::Trouble;
-use super::follow::RETRY_PAUSE;
 use super::gateway::Gateway;
 use super::records::{RunEvent, STALE_AFTER, Task};
 use super::sessions::Sessions;
@@ -18,8 +17,10 @@ use crate::auth::Grant;
 use crate::board::{self, SessionReport};
 use crate::model::{Attempt, AttemptStatus, MINUTE, Result, SessionKey};
 use crate::protocol::Event;
+use crate::retry::Retry;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
+const RECONNECT: Retry = Retry::new(Duration::from_secs(1), SWEEP_EVERY);
 /// Far enough back to see a session turn stale, even if some sweeps are late.
 const RECENT_MINUTES: i64 = STALE_AFTER / MINUTE + 5;
 const SESSIONS_PER_PAGE: usize = 100;
@@ -52,12 +53,13 @@ impl Sessions {
 
 impl SessionWatch<'_> {
     async fn run(self) {
-        let (mut pause, mut logged) = (RETRY_PAUSE, None);
+        let (mut backoff, mut logged) = (RECONNECT.backoff(), None);
         loop {
             let mut swept = false;
             let Err(trouble) = self.while_connected(&mut swept).await;
             if swept {
-                (pause, logged) = (RETRY_PAUSE, None);
+                backoff.reset();
+                logged = None;
             }
             let trouble = trouble.to_string();
             if logged.as_ref() != Some(&trouble) {
@@ -67,8 +69,7 @@ impl SessionWatch<'_> {
                 );
                 logged = Some(trouble);
             }
-            sleep(pause).await;
-            pause = SWEEP_EVERY.min(pause * 2);
+            backoff.pause().await;
         }
     }
 

@@ -1,0 +1,100 @@
+//! A platform that records each request, and fails when it is told to.
+
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use crate::auth::ChatSender;
+use crate::chat::platform::{Buttons, Key, Platform, Sent, Undelivered};
+use crate::model::{ChatId, Millis};
+use crate::present::Reply;
+use crate::store::{Destination, Posted};
+
+#[derive(Clone, Copy)]
+pub enum Trouble {
+    Outage,
+    Forbidden,
+}
+
+#[derive(Default)]
+pub struct FakePlatform(Mutex<Record>);
+
+#[derive(Default)]
+struct Record {
+    trouble: Option<Trouble>,
+    failures: Vec<Instant>,
+    posts: Vec<String>,
+    edits: Vec<String>,
+}
+
+impl FakePlatform {
+    pub fn set_trouble(&self, trouble: Option<Trouble>) {
+        self.0.lock().trouble = trouble;
+    }
+
+    /// When each request failed, since the last call.
+    pub fn take_failures(&self) -> Vec<Instant> {
+        std::mem::take(&mut self.0.lock().failures)
+    }
+
+    pub fn posts(&self) -> Vec<String> {
+        self.0.lock().posts.clone()
+    }
+
+    pub fn edits(&self) -> Vec<String> {
+        self.0.lock().edits.clone()
+    }
+
+    fn answer<T>(&self, carry_out: impl FnOnce(&mut Record) -> T) -> Sent<T> {
+        let mut record = self.0.lock();
+        let Some(trouble) = record.trouble else {
+            return Ok(carry_out(&mut record));
+        };
+        record.failures.push(Instant::now());
+        Err(match trouble {
+            Trouble::Outage => Undelivered::Unavailable("it is down".into()),
+            Trouble::Forbidden => Undelivered::Forbidden("it is not allowed".into()),
+        })
+    }
+}
+
+impl Platform for FakePlatform {
+    async fn post(&self, to: &Destination, _: &Key, reply: &Reply, _: &[ChatId]) -> Sent<Posted> {
+        let (Destination::Channel(channel) | Destination::Person(channel)) = to;
+        self.answer(|record| {
+            record.posts.push(format!("{reply:?}"));
+            Posted {
+                channel: channel.clone(),
+                id: ChatId::discord(record.posts.len() as u64),
+            }
+        })
+    }
+
+    /// A post that fails here is never carried out, so there is nothing to find.
+    async fn find(&self, _: &Destination, _: &Key, _: Millis) -> Sent<Option<Posted>> {
+        self.answer(|_| None)
+    }
+
+    async fn edit(&self, _: &Posted, reply: &Reply, _: Buttons) -> Sent<()> {
+        self.answer(|record| record.edits.push(format!("{reply:?}")))
+    }
+
+    async fn delete(&self, _: &Posted) -> Sent<()> {
+        self.answer(|_| ())
+    }
+
+    async fn pin(&self, _: &Posted) -> Sent<()> {
+        self.answer(|_| ())
+    }
+
+    async fn deletion_of(&self, _: &Posted) {
+        std::future::pending().await
+    }
+
+    async fn open_thread(&self, channel: &ChatId, _: &str) -> Sent<ChatId> {
+        self.answer(|_| channel.clone())
+    }
+
+    async fn member(&self, _: &ChatId, _: &ChatId) -> Sent<Option<ChatSender>> {
+        self.answer(|_| None)
+    }
+}
