@@ -14,6 +14,7 @@ pub mod model;
 pub mod present;
 pub mod project;
 pub mod protocol;
+mod retry;
 pub mod sandbox;
 pub mod store;
 pub mod transfer;
@@ -23,3 +24,5 @@ pub mod wire;
 #[cfg(test)]
 #[path = "../tests/all/fuzz.rs"]
 mod fuzz;
+#[cfg(test)]
+mod test_clock;

@@ -16,10 +16,12 @@ const LAYERS: &[&[&str]] = &[
     &["project"],
     &["sandbox"],
     &["board"],
+    &["test_clock"],
     &["store"],
     &["auth"],
     &["protocol"],
     &["wire", "metrics"],
+    &["retry"],
     &["model"],
     &["fuzz"],
 ];
@@ -68,7 +70,10 @@ fn imports_point_down() {
         for path in code.split("crate::").skip(1) {
             let grouped = path.strip_prefix('{').and_then(|group| group.split('}').next());
             for path in grouped.map_or(vec![path], |group| group.split(',').map(str::trim).collect()) {
-                let used = path.split(|letter: char| !letter.is_alphanumeric()).next().unwrap();
+                let used = path
+                    .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                    .next()
+                    .unwrap();
                 assert!(
                     used == own || depth(used) > depth(own),
                     "{} uses `{used}`",
