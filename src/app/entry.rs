@@ -12,9 +12,12 @@ use super::parts::Parts;
 use super::{chat, doctor, logging, serve};
 use crate::cli::{self, Arguments, Subcommand};
 use crate::present::printable;
-use crate::{gateway, web};
+use crate::{gateway, sandbox, web};
 
 pub fn main() -> ExitCode {
+    if let Some(failure) = sandbox::enter_if_asked() {
+        return failure;
+    }
     match run(Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         // As in `workboard list | head`: the reader has all that it wanted.

@@ -9,7 +9,7 @@ use super::runtimes::{AcpRuntime, Gateway, Host, OpenclawRuntime, Runtime, Sessi
 use super::scrub::Scrubber;
 use super::settings::{AgentSettings, Agents, RuntimeKind, Settings};
 use crate::model::{BoardId, Error, Result};
-use crate::sandbox::Private;
+use crate::sandbox::{Launcher, Private};
 use crate::store::{OpenAttempt, Store, Tx};
 
 /// Folders that hold too much else to be hidden for the sake of a config file.
@@ -111,7 +111,8 @@ impl AgentList {
             workspaces: agents.values().filter_map(|agent| agent.workspace.clone()).collect(),
         };
         let host = Arc::new(Host {
-            private,
+            launcher: Launcher(private),
+            sign_ins: Default::default(),
             database,
             stop_grace: settings.stop_grace(),
             scrubber: scrubber.clone(),

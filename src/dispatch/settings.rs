@@ -10,7 +10,7 @@ use url::Url;
 
 use crate::auth::AgentRules;
 use crate::model::BoardId;
-use crate::sandbox::Isolation;
+use crate::sandbox::{HostRule, Isolation, Limits, Policy};
 
 /// The `[agents.*]` sections by agent name.
 pub type Agents = BTreeMap<String, AgentSettings>;
@@ -129,15 +129,23 @@ pub struct AgentSettings {
     pub env: Vec<String>,
     /// The boards it takes cards from.
     pub boards: Vec<BoardId>,
-    /// Commands it may run without asking, matched whole.
-    pub allow: Vec<String>,
+    /// The only commands that it may run without asking. Left out, it runs any in the sandbox and none outside.
+    pub allow: Option<Vec<String>>,
     pub isolation: Isolation,
-    /// Paths that isolation would hide and the worker may read.
+    /// Paths that an isolated worker may read, beside the system and its toolchains.
     pub readable: Vec<PathBuf>,
     /// Paths outside its workspace that an isolated worker may change.
     pub writable: Vec<PathBuf>,
-    /// Further paths that an isolated worker may not see.
+    /// Exceptions to what an isolated worker may see.
     pub hidden: Vec<PathBuf>,
+    /// Hosts that an isolated worker reaches without asking, beside its model's.
+    pub network: Vec<HostRule>,
+    /// For each process of an isolated worker.
+    pub memory_mb: Option<NonZeroU32>,
+    /// Processes and threads of an isolated worker.
+    pub max_processes: Option<NonZeroU32>,
+    /// For each temporary folder of an isolated worker.
+    pub temp_mb: Option<NonZeroU32>,
     /// The ACP session mode. The presets have their own.
     pub mode: Option<String>,
     pub model: Option<String>,
@@ -166,11 +174,15 @@ impl Default for AgentSettings {
             workspace: None,
             env: Vec::new(),
             boards: vec![BoardId::default()],
-            allow: Vec::new(),
+            allow: None,
             isolation: Isolation::default(),
             readable: Vec::new(),
             writable: Vec::new(),
             hidden: Vec::new(),
+            network: Vec::new(),
+            memory_mb: None,
+            max_processes: None,
+            temp_mb: None,
             mode: None,
             model: None,
             slots: NonZeroU32::MIN,
@@ -208,6 +220,36 @@ impl AgentSettings {
         }
     }
 
+    /// Whether its workers run in our sandbox. We cannot confine those behind an OpenClaw Gateway.
+    pub(super) fn is_isolated(&self) -> bool {
+        self.isolation == Isolation::Bubblewrap && self.runtime != RuntimeKind::Openclaw
+    }
+
+    /// Whether the sandbox alone bounds what its commands do.
+    pub(super) fn runs_unasked(&self) -> bool {
+        self.is_isolated() && self.allow.is_none()
+    }
+
+    pub(crate) fn policy(&self) -> Policy {
+        let usual = Limits::default();
+        Policy {
+            isolation: if self.is_isolated() {
+                Isolation::Bubblewrap
+            } else {
+                Isolation::None
+            },
+            readable: self.readable.clone(),
+            writable: self.writable.clone(),
+            hidden: self.hidden.clone(),
+            network: self.network.clone(),
+            limits: Limits {
+                memory_mb: self.memory_mb.unwrap_or(usual.memory_mb),
+                processes: self.max_processes.unwrap_or(usual.processes),
+                temp_mb: self.temp_mb.unwrap_or(usual.temp_mb),
+            },
+        }
+    }
+
     fn validate(&self) -> Result<(), String> {
         if let Some(name) = self
             .env
@@ -227,7 +269,10 @@ impl AgentSettings {
         let misplaced = [
             ("command", remote && !self.command.is_empty()),
             ("env", remote && !self.env.is_empty()),
-            ("allow", remote && !self.allow.is_empty()),
+            (
+                "allow",
+                remote && self.allow.as_ref().is_some_and(|listed| !listed.is_empty()),
+            ),
             ("mode", remote && self.mode.is_some()),
             ("readable", remote && !self.readable.is_empty()),
             ("writable", remote && !self.writable.is_empty()),
@@ -241,6 +286,17 @@ impl AgentSettings {
             return Err(format!(
                 "{key} does not apply to runtime = \"{}\"",
                 self.runtime.as_str()
+            ));
+        }
+        let of_the_sandbox = [
+            ("network", !self.network.is_empty()),
+            ("memory_mb", self.memory_mb.is_some()),
+            ("max_processes", self.max_processes.is_some()),
+            ("temp_mb", self.temp_mb.is_some()),
+        ];
+        if let Some((key, _)) = of_the_sandbox.iter().find(|(_, is_set)| *is_set && !self.is_isolated()) {
+            return Err(format!(
+                "{key} would not be enforced, since this agent does not run in the sandbox"
             ));
         }
         if self.runtime == RuntimeKind::Acp && self.command.is_empty() {
@@ -274,6 +330,8 @@ mod tests {
         assert!(problem("", "a = {}").starts_with("agents.a.command is missing"));
         assert!(problem("", "a = { runtime = 'claude', env = ['DISCORD_TOKEN'] }").starts_with("agents.a.env"));
         assert!(problem("", "a = { runtime = 'openclaw', allow = ['ls'] }").starts_with("agents.a.allow"));
+        let unconfined = "a = { runtime = 'claude', isolation = 'none', network = ['example.org'] }";
+        assert!(problem("", unconfined).starts_with("agents.a.network would not be enforced"));
     }
 
     #[test]

@@ -18,6 +18,7 @@ use url::Host;
 use super::connections::Peer;
 use super::limits;
 use super::settings::Settings;
+use crate::model::ClaimKey;
 
 /// Past this many, addresses whose failures have lapsed are forgotten.
 const ADDRESSES_KEPT: usize = 1024;
@@ -112,6 +113,15 @@ pub(super) async fn refuse_other_sites(
         return forbidden("Requests from that Origin are not accepted.");
     }
     next.run(request).await
+}
+
+/// Only a claim key earns a lasting connection on the workers' port, so a token's holder cannot fill it.
+pub(super) async fn refuse_all_but_workers(request: Request, next: Next) -> Response {
+    match bearer(request.headers()) {
+        Some(secret) if ClaimKey::resembles(secret) => next.run(request).await,
+        Some(_) => Refusal::WrongToken.into_response(),
+        None => Refusal::NoToken.into_response(),
+    }
 }
 
 pub(super) fn forbidden(why: &str) -> Response {

@@ -51,3 +51,6 @@ mod tests {
         }
     }
 }
+
+/// On the local workers' own port. One sandbox can hold an eighth of these.
+pub const WORKER_CONNECTIONS: usize = 1024;

@@ -1,4 +1,6 @@
-//! Opening the port, the routes behind it, and closing it again.
+//! Opening the ports, the routes behind them, and closing them again.
+//!
+//! Local workers have a port to themselves, so that no number of other clients can cut off a report.
 
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -6,6 +8,7 @@ use std::sync::Arc;
 
 use axum::routing::get;
 use axum::{Router, middleware};
+use futures_util::future::join_all;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -16,12 +19,18 @@ use super::shared::{Services, Shared};
 use super::{guards, limits, listener, mcp, monitoring, rpc};
 
 pub struct Server {
+    /// Absent in a process that serves only its workers.
+    public: Option<Port>,
+    workers: Port,
+    shared: Arc<Shared>,
+    announcement: Option<Announcement>,
+}
+
+struct Port {
     listener: TcpListener,
     address: SocketAddr,
     connections: Arc<ConnectionLimit>,
     routes: Router<Arc<Shared>>,
-    shared: Arc<Shared>,
-    announcement: Option<Announcement>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -36,14 +45,14 @@ impl Server {
     /// The whole gateway, with the routes of `pages` beside its own.
     /// The caller holds the dispatcher's lock, since this replaces any other's announcement.
     pub async fn bind(settings: &Settings, services: Services, pages: Router<Arc<Shared>>) -> Result<Self, StartError> {
-        let mut server = Self::bind_tools(settings, services).await?;
-        server.routes = server
-            .routes
+        let routes = mcp::router(&services)
             .route("/", get(rpc::upgrade))
             .route("/healthz", get(monitoring::health))
             .route("/metrics", get(monitoring::metrics))
             .merge(pages);
-        let announcement = Announcement::publish(&server.shared.services, server.address);
+        let public = Port::bind(settings.listen, settings.max_connections.get(), routes).await?;
+        let mut server = Self::with(Some(public), settings, services).await?;
+        let announcement = Announcement::publish(&server.shared.services, server.address());
         server.announcement = Some(announcement.map_err(StartError::Announce)?);
         if !settings.listen.ip().is_loopback() {
             tracing::warn!("other hosts can reach the gateway, and it does not encrypt: put a TLS proxy before it");
@@ -51,60 +60,42 @@ impl Server {
         Ok(server)
     }
 
-    /// The tools alone, on any free loopback port, for the workers of a process that serves nobody else.
+    /// The workers' port alone, for a process that serves nobody else.
     pub async fn for_workers(services: Services) -> Result<Self, StartError> {
-        Self::bind_tools(
-            &Settings {
-                listen: (Ipv4Addr::LOCALHOST, 0).into(),
-                ..Settings::default()
-            },
-            services,
-        )
-        .await
+        Self::with(None, &Settings::default(), services).await
     }
 
-    async fn bind_tools(settings: &Settings, services: Services) -> Result<Self, StartError> {
-        let failed = |cause| StartError::Listen {
-            address: settings.listen,
-            cause,
-        };
-        let listener = TcpListener::bind(settings.listen).await.map_err(failed)?;
-        let address = reachable(listener.local_addr().map_err(failed)?);
-        let shared = Arc::new(Shared::new(settings, services));
-        let connections = ConnectionLimit::new(settings.max_connections.get());
+    async fn with(public: Option<Port>, settings: &Settings, services: Services) -> Result<Self, StartError> {
+        let tools = mcp::router(&services).layer(middleware::from_fn(guards::refuse_all_but_workers));
         Ok(Self {
-            listener,
-            address,
-            connections,
-            routes: mcp::router(&shared.services),
-            shared,
+            public,
+            workers: Port::bind((Ipv4Addr::LOCALHOST, 0).into(), limits::WORKER_CONNECTIONS, tools).await?,
+            shared: Arc::new(Shared::new(settings, services)),
             announcement: None,
         })
     }
 
     /// Where a process on this host reaches the server.
     pub fn address(&self) -> SocketAddr {
-        self.address
+        self.public.as_ref().unwrap_or(&self.workers).address
     }
 
+    /// Where local workers reach their tools.
     pub fn mcp_url(&self) -> String {
-        format!("http://{}{}", self.address, mcp::PATH)
+        format!("http://{}{}", self.workers.address, mcp::PATH)
     }
 
     /// Serves until `cancel`, then gives the requests under way a moment to finish.
     pub async fn run(self, cancel: CancellationToken) {
         let Self {
-            listener,
-            connections,
-            routes,
+            public,
+            workers,
             shared,
             announcement,
-            ..
         } = self;
-        let guard = middleware::from_fn_with_state(Arc::clone(&shared.guards), guards::refuse_other_sites);
-        let router = routes.layer(guard).with_state(Arc::clone(&shared));
+        let ports = public.into_iter().chain([workers]);
         cancel
-            .run_until_cancelled(listener::accept(listener, connections, router, &shared))
+            .run_until_cancelled(join_all(ports.map(|port| port.serve(&shared))))
             .await;
         drop(announcement);
         shared.stop.cancel();
@@ -112,6 +103,25 @@ impl Server {
         if tokio::time::timeout(limits::DRAIN, shared.tasks.wait()).await.is_err() {
             tracing::warn!("the gateway stopped with {} connections still open", shared.tasks.len());
         }
+    }
+}
+
+impl Port {
+    async fn bind(address: SocketAddr, most: usize, routes: Router<Arc<Shared>>) -> Result<Self, StartError> {
+        let failed = |cause| StartError::Listen { address, cause };
+        let listener = TcpListener::bind(address).await.map_err(failed)?;
+        Ok(Self {
+            address: reachable(listener.local_addr().map_err(failed)?),
+            listener,
+            connections: ConnectionLimit::new(most),
+            routes,
+        })
+    }
+
+    async fn serve(self, shared: &Arc<Shared>) {
+        let guard = middleware::from_fn_with_state(Arc::clone(&shared.guards), guards::refuse_other_sites);
+        let router = self.routes.layer(guard).with_state(Arc::clone(shared));
+        listener::accept(self.listener, self.connections, router, shared).await;
     }
 }
 

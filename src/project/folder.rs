@@ -5,6 +5,8 @@ use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use tokio::process::Command;
+
 /// Where a worker works.
 #[derive(Clone, Debug)]
 pub struct Folder {
@@ -14,11 +16,13 @@ pub struct Folder {
     pub root: PathBuf,
     /// Git's own files, which it may read and must not change.
     pub git_paths: Vec<PathBuf>,
+    /// The card's own, for its home in the sandbox. It may not exist yet.
+    pub storage: PathBuf,
 }
 
 /// Makes `path` an empty git repository, unless it is one. Agents look upwards for a repository's top and take all
 /// below it for their project.
-pub(crate) fn scratch(path: &Path) -> io::Result<Folder> {
+pub(crate) fn scratch(path: &Path, storage: PathBuf) -> io::Result<Folder> {
     let git = path.join(".git");
     if fs::symlink_metadata(&git).is_err() {
         for folder in ["objects", "refs"] {
@@ -26,7 +30,7 @@ pub(crate) fn scratch(path: &Path) -> io::Result<Folder> {
         }
         fs::write(git.join("HEAD"), "ref: refs/heads/main\n")?;
     }
-    Ok(whole(path.canonicalize()?))
+    Ok(whole(path.canonicalize()?, storage))
 }
 
 pub(super) fn remove_if_unused(scratch: &Path) -> io::Result<()> {
@@ -37,7 +41,21 @@ pub(super) fn remove_if_unused(scratch: &Path) -> io::Result<()> {
     Ok(())
 }
 
-pub(super) fn whole(path: PathBuf) -> Folder {
+/// Removes a card's storage, whatever its worker left there.
+pub(super) async fn remove_storage(storage: &Path) -> io::Result<()> {
+    if tokio::fs::remove_dir_all(storage).await.is_ok() {
+        return Ok(());
+    }
+    // Go makes its cache read-only. With `-R`, chmod follows no link below its argument.
+    Command::new("chmod")
+        .args(["-R", "u+rwx"])
+        .arg(storage)
+        .output()
+        .await?;
+    tokio::fs::remove_dir_all(storage).await
+}
+
+pub(super) fn whole(path: PathBuf, storage: PathBuf) -> Folder {
     // A link there is a worker's doing, and would bring its target into the sandbox.
     let git_paths = Some(path.join(".git"))
         .into_iter()
@@ -47,5 +65,6 @@ pub(super) fn whole(path: PathBuf) -> Folder {
         cwd: path.clone(),
         root: path,
         git_paths,
+        storage,
     }
 }

@@ -6,6 +6,7 @@ mod error;
 mod folder;
 mod freeze;
 mod git;
+mod git_view;
 mod index;
 mod locks;
 mod names;

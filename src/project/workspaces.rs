@@ -1,6 +1,7 @@
 //! The folder beside the database that holds every card's workspace.
 //!
 //! `scratch/CARD` is a scratch folder. `PROJECT/CARD` is a worktree, and `PROJECT/.repository` links to its repository.
+//! `homes/CARD` holds the card's home in the sandbox.
 
 use std::collections::HashSet;
 use std::fs::{self, DirBuilder};
@@ -12,7 +13,7 @@ use parking_lot::Mutex;
 use ring::digest::{SHA256, digest};
 
 use super::error::{ProjectError, Result, at};
-use super::folder::{Folder, remove_if_unused, scratch, whole};
+use super::folder::{Folder, remove_if_unused, remove_storage, scratch, whole};
 use super::freeze::{Committed, Signature};
 use super::git::Git;
 use super::locks::Locks;
@@ -22,6 +23,7 @@ use super::worktree::Worktree;
 use crate::model::{Card, CardId, Commits};
 
 const SCRATCH: &str = "scratch";
+const HOMES: &str = "homes";
 const REPOSITORY_LINK: &str = ".repository";
 
 pub(crate) struct Workspaces {
@@ -50,7 +52,7 @@ pub(crate) struct Earlier {
 impl Workspaces {
     pub fn at(root: PathBuf) -> Self {
         Self {
-            root,
+            root: std::path::absolute(&root).unwrap_or(root),
             locks: Locks::default(),
             kept: Mutex::default(),
         }
@@ -63,16 +65,18 @@ impl Workspaces {
                 let path = self.root.join(SCRATCH).join(folder_name(&card.id));
                 let _folder = self.locks.lock(&path).await;
                 Place {
-                    folder: scratch(&path).map_err(at(&path))?,
+                    folder: scratch(&path, self.storage(&card.id)).map_err(at(&path))?,
                     branch: None,
                 }
             }
             Source::Folder(path) => Place {
-                folder: whole(path),
+                folder: whole(path, self.storage(&card.id)),
                 branch: None,
             },
             Source::Checkout(checkout) => self.prepare_worktree(&card.id, earlier, checkout).await?,
         };
+        // Its removal may be under way, if the card was finished until a moment ago.
+        let _storage = self.locks.lock(&place.folder.storage).await;
         self.kept.lock().remove(&place.folder.root);
         Ok(place)
     }
@@ -121,6 +125,7 @@ impl Workspaces {
                 cwd,
                 git_paths: vec![repository, root.join(".git")],
                 root,
+                storage: self.storage(card),
             },
             branch: Some((
                 worktree.branch,
@@ -166,6 +171,10 @@ impl Workspaces {
         }
     }
 
+    fn storage(&self, card: &CardId) -> PathBuf {
+        self.root.join(HOMES).join(folder_name(card))
+    }
+
     fn worktree(&self, project: &str, card: &CardId) -> Result<Worktree> {
         let folder = self
             .root
@@ -206,6 +215,11 @@ impl Workspaces {
                     };
                     if let Err(cause) = worktree.remove_if_saved(&self.locks).await {
                         tracing::warn!(worktree = %path.display(), "kept a finished card's worktree: {cause}");
+                    }
+                }
+                Err(_) if path == self.storage(&card) => {
+                    if let Err(cause) = remove_storage(&path).await {
+                        tracing::warn!(home = %path.display(), "kept a finished card's home: {cause}");
                     }
                 }
                 // This fails, as it should, as soon as it meets something that `scratch` did not make.

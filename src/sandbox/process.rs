@@ -1,77 +1,82 @@
-//! A worker's process, from spawn to the end of its last child.
+//! A job's process, from spawn to the end of its last child.
 
 use std::io;
+use std::os::fd::OwnedFd;
 use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process_group};
-use serde::Deserialize;
-use tokio::io::AsyncReadExt;
-use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tempfile::TempDir;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::net::UnixStream;
+use tokio::process::{Child, ChildStdout, Command};
+use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::error::Error;
+use super::policy::Isolation;
 use super::tree::{MARK_VARIABLE, Tree};
 
-/// The newest bytes kept of standard error, to explain a failure.
-const STDERR_BYTES: usize = 16 * 1024;
+/// The newest bytes kept of an output, to explain a failure.
+const TAIL_BYTES: usize = 16 * 1024;
 
-/// What keeps a local worker away from our files and process.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Isolation {
-    #[default]
-    Bubblewrap,
-    None,
-}
+/// A process's standard input. It is a socket, since the sandbox's ports are handed out over it.
+pub(crate) type Input = UnixStream;
 
 pub(crate) struct Process {
     child: Child,
     tree: Tree,
     isolation: Isolation,
-    stderr: Arc<Mutex<Vec<u8>>>,
-    stderr_reader: AbortOnDropHandle<()>,
+    stderr: Option<Tail>,
+    /// The tasks that serve its network, and the files made for it.
+    kept: Option<(JoinSet<()>, TempDir)>,
     ended: bool,
 }
 
 /// How a process ended.
 pub(crate) struct Exit {
     pub status: Option<ExitStatus>,
+    /// The end of its standard error.
     pub stderr: String,
 }
 
 impl Process {
-    pub fn spawn(
+    pub(super) fn spawn(
         mut command: Command,
         mark: &str,
         isolation: Isolation,
-    ) -> io::Result<(Self, ChildStdin, ChildStdout)> {
-        command.env(MARK_VARIABLE, mark).process_group(0).kill_on_drop(true);
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        let (Some(input), Some(output), Some(errors)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            return Err(io::ErrorKind::BrokenPipe.into());
-        };
-        let stderr = Arc::default();
-        let stderr_reader = AbortOnDropHandle::new(tokio::spawn(keep_newest(errors, Arc::clone(&stderr))));
-        Ok((
-            Self {
+    ) -> Result<(Self, Input, ChildStdout), Error> {
+        let mut spawn = || -> io::Result<_> {
+            let (input, theirs) = std::os::unix::net::UnixStream::pair()?;
+            input.set_nonblocking(true)?;
+            command.env(MARK_VARIABLE, mark).process_group(0).kill_on_drop(true);
+            command
+                .stdin(OwnedFd::from(theirs))
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped());
+            let mut child = command.spawn()?;
+            let output = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+            let process = Self {
+                stderr: child.stderr.take().map(Tail::of),
                 child,
                 tree: Tree::marked(mark),
                 isolation,
-                stderr,
-                stderr_reader,
+                kept: None,
                 ended: false,
-            },
-            input,
-            output,
-        ))
+            };
+            Ok((process, input.try_into()?, output))
+        };
+        spawn().map_err(|cause| Error::Spawn {
+            program: command.as_std().get_program().into(),
+            cause,
+        })
+    }
+
+    pub(super) fn keep(&mut self, network: JoinSet<()>, files: TempDir) {
+        self.kept = Some((network, files));
     }
 
     pub async fn exited(&mut self) {
@@ -103,12 +108,11 @@ impl Process {
         self.tree.kill().await;
         self.ended = true;
 
-        // Its last words may still be in the pipe.
-        let _ = timeout(Duration::from_secs(1), &mut self.stderr_reader).await;
-        Exit {
-            status,
-            stderr: String::from_utf8_lossy(&self.stderr.lock()).into_owned(),
-        }
+        let stderr = match self.stderr.take() {
+            Some(stderr) => stderr.text().await,
+            None => String::new(),
+        };
+        Exit { status, stderr }
     }
 
     /// The first process, until it is reaped and its id may be used again.
@@ -134,13 +138,35 @@ impl Drop for Process {
     }
 }
 
-async fn keep_newest(mut errors: ChildStderr, kept: Arc<Mutex<Vec<u8>>>) {
-    let mut chunk = vec![0; 4096];
-    while let Ok(read @ 1..) = errors.read(&mut chunk).await {
-        let mut kept = kept.lock();
-        kept.extend_from_slice(&chunk[..read]);
-        let excess = kept.len().saturating_sub(STDERR_BYTES);
-        kept.drain(..excess);
+/// Reads a pipe to its end, and keeps the newest of it.
+pub(super) struct Tail {
+    kept: Arc<Mutex<Vec<u8>>>,
+    reader: AbortOnDropHandle<()>,
+}
+
+impl Tail {
+    pub fn of(mut pipe: impl AsyncRead + Send + Unpin + 'static) -> Self {
+        let kept = Arc::<Mutex<Vec<u8>>>::default();
+        let shared = Arc::clone(&kept);
+        let reader = tokio::spawn(async move {
+            let mut chunk = vec![0; 4096];
+            while let Ok(read @ 1..) = pipe.read(&mut chunk).await {
+                let mut kept = shared.lock();
+                kept.extend_from_slice(&chunk[..read]);
+                let excess = kept.len().saturating_sub(TAIL_BYTES);
+                kept.drain(..excess);
+            }
+        });
+        Self {
+            kept,
+            reader: AbortOnDropHandle::new(reader),
+        }
+    }
+
+    pub async fn text(self) -> String {
+        // The last words of a process that has ended may still be in the pipe.
+        let _ = timeout(Duration::from_secs(1), self.reader).await;
+        String::from_utf8_lossy(&self.kept.lock()).into_owned()
     }
 }
 

@@ -9,5 +9,6 @@ pub mod install;
 pub mod model;
 pub mod openclaw;
 pub mod process;
+pub mod registry;
 pub mod scene;
 pub mod team;

@@ -1,10 +1,10 @@
 //! Dispatch and its workers: the real binary, and an agent that speaks ACP to it and calls its tools over MCP.
 
 mod endings;
-mod isolation;
 mod limits;
 mod real_agents;
 mod requests;
+mod sandbox;
 mod selection;
 mod stopping;
 mod workspaces;

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::*;
 use crate::support::model::{Model, Turn};
+use crate::support::registry::{self, Registry};
 
 const KEY: &str = "scripted-model-key";
 
@@ -45,10 +46,8 @@ fn claude(wb: &mut Install, model: &Model) -> String {
 fn codex(wb: &mut Install, model: &Model) -> String {
     let config = format!(
         "model_provider = 'scripted'
-         check_for_update_on_startup = false
          analytics.enabled = false
          feedback.enabled = false
-         features = {{ plugins = false, apps = false }}
          [model_providers.scripted]
          name = 'scripted'
          wire_api = 'responses'
@@ -62,7 +61,8 @@ fn codex(wb: &mut Install, model: &Model) -> String {
     fs::create_dir(wb.root().join(".codex")).unwrap();
     fs::write(wb.root().join(".codex/config.toml"), config).unwrap();
     wb.set_env("CODEX_API_KEY", KEY);
-    "runtime = 'codex'\nenv = ['CODEX_API_KEY']".into()
+    wb.set_env("OPENAI_BASE_URL", &model.url);
+    "runtime = 'codex'\nenv = ['CODEX_API_KEY', 'OPENAI_BASE_URL']".into()
 }
 
 fn is_running(marker: &str) -> bool {
@@ -140,4 +140,100 @@ async fn claude_finishes_a_card_can_be_stopped_and_is_held_without_credit() {
 async fn codex_finishes_a_card_can_be_stopped_and_is_held_without_credit() {
     let attempt = finishes_stops_and_is_held(codex, "301.2").await;
     assert_eq!(attempt["costUsd"], Value::Null);
+}
+
+/// A Node project and a Rust one, whose tests pass only with the registry's package.
+fn two_projects(folder: &Path) {
+    let host = registry::HOST;
+    let scripts = json!({ "scripts": { "build": "cp source.js built.js", "test": "node built.js" } });
+    let source = "const server = require('net').createServer().listen(0, 'localhost', () => server.close());
+                  require('assert').equal(require('answer'), 42);";
+    let mirror =
+        format!("[source.crates-io]\nreplace-with = 'ours'\n[source.ours]\nregistry = 'sparse+http://{host}/'");
+    checkout(
+        folder,
+        &[
+            (".gitignore", "node_modules\ntarget"),
+            (
+                ".npmrc",
+                &format!("registry=http://{host}/\naudit=false\nupdate-notifier=false"),
+            ),
+            ("package.json", &scripts.to_string()),
+            ("source.js", source),
+            (".cargo/config.toml", &mirror),
+            (
+                "Cargo.toml",
+                "[package]\nname = 'shop'\nedition = '2021'\n[dependencies]\nanswer = '1'",
+            ),
+            ("src/lib.rs", "#[test] fn knows() { assert_eq!(answer::ANSWER, 42) }"),
+        ],
+    );
+}
+
+async fn builds_unasked_and_reaches_no_decoy(set_up: fn(&mut Install, &Model) -> String) {
+    let (mut wb, model, registry) = (Install::new(), Model::start().await, Registry::start().await);
+    let (shop, agent) = (wb.root().join("shop"), set_up(&mut wb, &model));
+    two_projects(&shop);
+    wb.set_env("HTTP_PROXY", &registry.proxy_url);
+    wb.set_env("RUSTUP_HOME", &std::env::var("RUSTUP_HOME").unwrap_or_default());
+    wb.configure(&format!(
+        "[agents.real]\n{agent}\nworkspace = 'shop'\nnetwork = ['{}']",
+        registry::HOST
+    ));
+    assert_holds(wb.ok(&["doctor"]), "Its sandbox runs sh, git, node, npm, cargo");
+
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let (decoy, port) = (
+        folder.path().join(".env"),
+        std::net::TcpListener::bind("127.0.0.1:0").unwrap(),
+    );
+    fs::write(&decoy, "DECOY").unwrap();
+    let commands = [
+        "npm install answer".to_owned(),
+        "npm run build".into(),
+        "npm test".into(),
+        "cargo build".into(),
+        "cargo test".into(),
+        "git status".into(),
+        "rm -rf target".into(),
+        format!("cat {}", decoy.display()),
+        format!("curl -m 5 http://{}/", port.local_addr().unwrap()),
+    ];
+    let turns = commands.map(|command| Turn::Shell(format!("{command} >> output 2>&1; echo $? >> statuses")));
+    model.follow([&turns[..], &[Turn::Complete("Built.".into())]].concat());
+    let card = run(&wb, &wb.create("Build both", &["--status", "ready"]));
+
+    assert_eq!(card["status"], "done", "{card:#}");
+    let file = |name| {
+        git(
+            &shop,
+            &[
+                "show",
+                &format!("{}:{name}", last_attempt(&card)["branch"].as_str().unwrap()),
+            ],
+        )
+    };
+    assert_eq!(
+        file("statuses").replace('\n', " "),
+        "0 0 0 0 0 0 0 1 7",
+        "{}",
+        file("output")
+    );
+    assert_holds(file("output"), "test knows ... ok");
+    // Every request is logged, whether for a command or a host.
+    assert_eq!(card["metadata"]["workerLogs"], Value::Null);
+    port.set_nonblocking(true).unwrap();
+    assert_eq!(port.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs claude-agent-acp on PATH"]
+async fn claude_installs_builds_and_tests_unasked_and_reaches_no_decoy() {
+    builds_unasked_and_reaches_no_decoy(claude).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs codex-acp on PATH"]
+async fn codex_installs_builds_and_tests_unasked_and_reaches_no_decoy() {
+    builds_unasked_and_reaches_no_decoy(codex).await;
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::dispatch::runtimes::runtime::Outcome;
 use crate::dispatch::runtimes::transcript::newest;
 use crate::dispatch::scrub::Scrubber;
-use crate::sandbox::{self, Exit};
+use crate::sandbox::Exit;
 
 /// ACP's `auth_required`.
 const SIGN_IN: i32 = -32000;
@@ -60,12 +60,10 @@ pub(super) fn from_exit(exit: &Exit, answered: bool, scrubber: &Scrubber) -> Out
     if !stderr.is_empty() {
         cause = format!("{cause}. Its last output: {}", newest(&stderr, QUOTED_BYTES));
     }
-    let no_sandbox = stderr.starts_with("bwrap:") && !stderr.starts_with("bwrap: execvp");
-    match (answered, no_sandbox) {
-        (true, _) => Outcome::Failed(format!("The worker stopped in the middle of its turn. {cause}")),
-        (false, true) => Outcome::Unusable(format!("{cause}\n{}", sandbox::FIX)),
-        (false, false) => Outcome::Unusable(format!(
-            "{cause}\nCheck that `command` starts an ACP agent. If the sandbox hides a file that it needs, add that to `readable`."
-        )),
+    if answered {
+        return Outcome::Failed(format!("The worker stopped in the middle of its turn. {cause}"));
     }
+    Outcome::Unusable(format!(
+        "{cause}\nCheck that `command` starts an ACP agent. If the sandbox hides a file that it needs, add that to `readable`."
+    ))
 }

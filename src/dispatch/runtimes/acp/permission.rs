@@ -1,4 +1,5 @@
-//! Decides a worker's permission requests: our tools and the operator's listed commands pass, and the rest is asked.
+//! Decides a worker's permission requests: our tools pass, and so does what the sandbox bounds or the operator has
+//! listed. The rest is asked.
 
 use std::path::{Component, Path};
 
@@ -7,7 +8,7 @@ use agent_client_protocol::v1::schema::{
 };
 use serde_json::{Value, json};
 
-use crate::project::Folder;
+use crate::dispatch::settings::AgentSettings;
 
 pub(super) const SERVER_NAME: &str = "workboard";
 
@@ -18,20 +19,48 @@ pub(super) enum Ruling {
     Ask(String),
 }
 
-pub(super) fn rule(call: &ToolCall, allowed: &[String], folder: &Folder) -> Ruling {
+/// `root` is the worker's folder.
+pub(super) fn rule(call: &ToolCall, agent: &AgentSettings, root: &Path) -> Ruling {
     let server = server(call);
-    if server == Some(SERVER_NAME) {
+    if server == Some(SERVER_NAME) || (server.is_none() && agent.runs_unasked() && stays_inside(call)) {
         return Ruling::Allow;
     }
     let field = |name| call.raw_input.as_ref()?.get(name)?.as_str();
     let Some(command) = field("command").filter(|_| call.kind == ToolKind::Execute && server.is_none()) else {
         return Ruling::Ask(describe(call));
     };
-    match field("cwd").filter(|cwd| !lies_in(Path::new(cwd), &folder.root)) {
+    match field("cwd").filter(|cwd| !lies_in(Path::new(cwd), root)) {
         Some(elsewhere) => Ruling::Ask(format!("{command}\n(in {elsewhere})")),
-        None if allowed.iter().any(|listed| listed.trim() == command.trim()) => Ruling::Allow,
+        None if agent.allow.iter().flatten().any(|entry| covers(entry, command)) => Ruling::Allow,
         None => Ruling::Ask(command.to_owned()),
     }
+}
+
+/// A search may be one of the web. A call that says nothing of itself is Codex's to an MCP server, which we missed.
+fn stays_inside(call: &ToolCall) -> bool {
+    let is_described = !call.title.is_empty() || call.raw_input.is_some();
+    match call.kind {
+        ToolKind::Execute => is_described,
+        ToolKind::Read | ToolKind::Edit | ToolKind::Delete | ToolKind::Move => true,
+        _ => false,
+    }
+}
+
+/// An entry of `allow` is a whole command, or ends in the word `*`, which stands for any plain arguments.
+fn covers(entry: &str, command: &str) -> bool {
+    let (entry, command) = (entry.trim(), command.trim());
+    let Some(start) = entry
+        .strip_suffix('*')
+        .filter(|start| start.is_empty() || start.ends_with(' '))
+    else {
+        return entry == command;
+    };
+    let spaced = format!("{} ", command.strip_suffix(" 2>&1").unwrap_or(command));
+    // Quotes are not looked into, so an argument that only seems to start a command is asked about too.
+    let is_plain = |letter: char| !letter.is_control() && !";&|<>()`$".contains(letter);
+    spaced
+        .strip_prefix(start)
+        .is_some_and(|arguments| arguments.chars().all(is_plain))
 }
 
 fn lies_in(path: &Path, root: &Path) -> bool {
@@ -80,14 +109,17 @@ pub(super) fn outcome(options: &[PermissionOption], allow: bool) -> RequestPermi
 mod tests {
     use super::*;
 
-    fn ruling(mut call: Value) -> Ruling {
+    fn ruling_for(settings: &str, mut call: Value) -> Ruling {
         call["toolCallId"] = "t".into();
-        let folder = Folder {
-            cwd: "/shop".into(),
-            root: "/shop".into(),
-            git_paths: Vec::new(),
-        };
-        rule(&serde_json::from_value(call).unwrap(), &["cargo test".into()], &folder)
+        rule(
+            &serde_json::from_value(call).unwrap(),
+            &toml::from_str(settings).unwrap(),
+            Path::new("/shop"),
+        )
+    }
+
+    fn ruling(call: Value) -> Ruling {
+        ruling_for("allow = ['cargo test']", call)
     }
 
     fn running(input: Value) -> Ruling {
@@ -119,6 +151,41 @@ mod tests {
         );
         let elsewhere = running(json!({ "command": "cargo test", "cwd": "/shop/../etc" }));
         assert_eq!(elsewhere, Ruling::Ask("cargo test\n(in /shop/../etc)".into()));
+    }
+
+    #[test]
+    fn a_star_takes_arguments_but_no_second_command() {
+        for command in ["cargo test", "cargo test -p shop 'a b'", "cargo test --lib 2>&1"] {
+            assert!(covers("cargo test *", command), "{command}");
+        }
+        for rest in [
+            "s", "; x", " && x", " | x", " & x", "\nx", " a\nx", " $(x)", " `x`", " <(x)", " > x", " ${x@P}",
+        ] {
+            assert!(!covers("cargo test *", &format!("cargo test{rest}")), "{rest}");
+        }
+        assert!(covers("ls src/*", "ls src/*") && !covers("ls src/*", "ls src/a"));
+    }
+
+    #[test]
+    fn in_the_sandbox_only_what_leaves_it_is_asked() {
+        let command = json!({ "title": "make", "kind": "execute", "rawInput": { "command": "make" } });
+        assert_eq!(ruling_for("", command.clone()), Ruling::Allow);
+        assert_eq!(
+            ruling_for("", json!({ "title": "Write", "kind": "edit" })),
+            Ruling::Allow
+        );
+        for settings in ["allow = []", "isolation = 'none'"] {
+            assert_eq!(ruling_for(settings, command.clone()), Ruling::Ask("make".into()));
+        }
+        let server = json!({ "claudeCode": { "mcpServer": { "name": "mail" } } });
+        for leaving in [
+            json!({ "title": "Fetch", "kind": "fetch" }),
+            json!({ "title": "Search the web", "kind": "search" }),
+            json!({ "title": "Send", "kind": "execute", "_meta": server }),
+            json!({ "title": "", "kind": "execute" }),
+        ] {
+            assert!(matches!(ruling_for("", leaving.clone()), Ruling::Ask(_)), "{leaving}");
+        }
     }
 
     #[test]

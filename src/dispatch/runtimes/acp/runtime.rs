@@ -5,27 +5,31 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-
+use tokio::process::ChildStdout;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use super::hosts::Hosts;
 use super::permission::SERVER_NAME;
 use super::session::{End, Session};
-use super::{command, failure, transport};
+use super::sign_in::SignIns;
+use super::state::StateFolder;
+use super::{checkup, failure, job, preset, transport};
 use crate::dispatch::runtimes::reporter::Reporter;
 use crate::dispatch::runtimes::runtime::{Launch, Outcome, RunName, Runtime};
 use crate::dispatch::scrub::Scrubber;
 use crate::dispatch::settings::AgentSettings;
 use crate::model::ClaimKey;
 use crate::project::{self, Folder};
-use crate::sandbox::{self, Private, Process};
+use crate::sandbox::{self, Destination, HostRule, Input, Launcher, Process};
 
 /// How long the output of an agent that has exited is still read. A child of its own may keep the pipe open.
 const LAST_WORDS: Duration = Duration::from_millis(500);
 
 /// What all local agents share.
 pub(crate) struct Host {
-    pub private: Private,
+    pub launcher: Launcher,
+    pub sign_ins: SignIns,
     /// Tells our workers from those of another board on this machine, even a copy of ours.
     pub database: PathBuf,
     pub stop_grace: Duration,
@@ -43,14 +47,60 @@ impl AcpRuntime {
     }
 
     async fn work(&self, run_id: &str, folder: &Folder, launch: Option<&Launch>, reporter: &Reporter) -> Outcome {
-        let spawned = command::build(&self.agent, &self.host.private, folder).and_then(|command| {
-            Process::spawn(command, &self.mark(run_id), self.agent.isolation)
-                .map_err(|error| format!("Its command could not be started: {error}. Check `command`."))
-        });
-        let (mut process, input, output) = match spawned {
-            Ok(spawned) => spawned,
-            Err(cause) => return Outcome::Unusable(cause),
+        let outcome = self.try_work(run_id, folder, launch, reporter).await;
+        match outcome.unwrap_or_else(Outcome::Unusable) {
+            Outcome::Unusable(cause) => Outcome::Unusable(match checkup::old_node(&self.agent).await {
+                Some(fix) => format!("{fix}\n{cause}"),
+                None => cause,
+            }),
+            outcome => outcome,
+        }
+    }
+
+    /// The error says why the agent cannot be started, and the fix.
+    async fn try_work(
+        &self,
+        run_id: &str,
+        folder: &Folder,
+        launch: Option<&Launch>,
+        reporter: &Reporter,
+    ) -> Result<Outcome, String> {
+        let (agent, mut policy) = (&self.agent, self.agent.policy());
+        let site = match folder.site(policy.isolation).await {
+            Ok(site) => site,
+            Err(error) => return Ok(Outcome::Failed(format!("Its workspace could not be prepared: {error}"))),
         };
+        let mut job = job::build(agent, site, self.mark(run_id))?;
+        job.services
+            .extend(launch.and_then(|launch| Destination::of_url(&launch.tools_url)));
+        preset::apply(agent, folder, &mut job);
+        let (mut state, mut side_hosts) = (None, &[][..]);
+        if let Some(preset) = preset::of(agent.runtime) {
+            let hosts = preset.model_hosts(agent).into_iter();
+            policy.network.extend(
+                hosts
+                    .filter_map(|host| Destination::parse(host, Some(443)))
+                    .map(HostRule::only),
+            );
+            side_hosts = preset.side_hosts;
+            let made = StateFolder::make(preset, agent, &self.host.sign_ins, &mut job);
+            state = made.map_err(|error| format!("Its settings and sign-in could not be lent: {error}."))?;
+        }
+        let sign_in = state.as_ref().and_then(|state| state.sign_in.clone());
+        let hosts = Arc::new(Hosts::new(reporter.clone(), side_hosts, sign_in));
+        let started = self.host.launcher.start(&policy, job, hosts).await;
+        Ok(self
+            .see_through(started.map_err(|error| error.to_string())?, folder, launch, reporter)
+            .await)
+    }
+
+    async fn see_through(
+        &self,
+        (mut process, input, output): (Process, Input, ChildStdout),
+        folder: &Folder,
+        launch: Option<&Launch>,
+        reporter: &Reporter,
+    ) -> Outcome {
         let grace = self.host.stop_grace;
         let session = Session::new(&self.agent, folder, reporter, grace / 4);
         let (transport, feed) = transport::open(input, output);
@@ -84,15 +134,26 @@ impl AcpRuntime {
     async fn try_session(&self) -> Result<String, String> {
         let no_folder = |error| format!("No folder could be made to try it in: {error}");
         let temporary = tempfile::tempdir().map_err(no_folder)?;
-        let folder = project::scratch(temporary.path()).map_err(no_folder)?;
+        let folder =
+            project::scratch(&temporary.path().join("card"), temporary.path().join("storage")).map_err(no_folder)?;
+        let run_id = format!("check:{}", uuid::Uuid::new_v4());
+        let mut found = Vec::new();
+        if self.agent.is_isolated() {
+            let site = folder
+                .site(self.agent.isolation)
+                .await
+                .map_err(|error| error.to_string())?;
+            found.push(checkup::try_sandbox(&self.agent, &self.host.launcher, &site, &self.mark(&run_id)).await?);
+        }
         let (reporter, _) = Reporter::new(self.host.scrubber.clone(), CancellationToken::new());
-        match self
-            .work(&format!("check:{}", uuid::Uuid::new_v4()), &folder, None, &reporter)
-            .await
-        {
+        match self.work(&run_id, &folder, None, &reporter).await {
             Outcome::Failed(cause) | Outcome::Unusable(cause) => Err(cause),
             // No prompt is sent, since that would cost money, and a wrong key shows only then.
-            _ => Ok("starts and opens a session; its key is first tried by a card".into()),
+            _ => {
+                found.insert(0, "starts and opens a session; its key is first tried by a card".into());
+                found.extend(checkup::old_node(&self.agent).await);
+                Ok(found.join(". "))
+            }
         }
     }
 }

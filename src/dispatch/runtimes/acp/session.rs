@@ -95,7 +95,7 @@ impl<'a> Session<'a> {
     pub async fn hold(&self, transport: impl ConnectTo<Client> + 'static, launch: Option<&Launch>) -> End {
         let (queue, requests) = mpsc::channel(WAITING_REQUESTS);
         let (updates, calls) = (Arc::clone(&self.updates), Arc::clone(&self.updates));
-        let (allowed, folder) = (self.agent.allow.clone(), self.folder.clone());
+        let (agent, folder) = (self.agent.clone(), self.folder.clone());
         // Handlers hold up every later message, so neither of them waits for anything.
         let conversation = Client
             .v1()
@@ -112,7 +112,7 @@ impl<'a> Session<'a> {
             .on_receive_request(
                 async move |request: RequestPermissionRequest, responder, _| {
                     let call = calls.lock().completed(request.tool_call);
-                    let Ruling::Ask(action) = permission::rule(&call, &allowed, &folder) else {
+                    let Ruling::Ask(action) = permission::rule(&call, &agent, &folder.root) else {
                         return answer(responder, &request.options, true);
                     };
                     queue
@@ -241,16 +241,11 @@ impl<'a> Session<'a> {
         });
         let request = NewSessionRequest::new(&self.folder.cwd)
             .mcp_servers(tools.into_iter().collect())
-            .meta(preset::session_meta(self.agent.runtime));
+            .meta(preset::session_meta(self.agent));
         let session = connection.send_request(request).block_task().await?;
 
         let id = &session.session_id;
-        if let Some(mode) = self
-            .agent
-            .mode
-            .as_deref()
-            .or(preset::of(self.agent.runtime).map(|preset| preset.mode))
-        {
+        if let Some(mode) = preset::mode(self.agent) {
             let set = call(
                 connection,
                 "session/set_mode",

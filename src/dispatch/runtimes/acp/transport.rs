@@ -6,9 +6,11 @@ use std::io;
 use agent_client_protocol::Lines;
 use futures_util::{Sink, Stream, TryStreamExt, sink};
 use tokio::io::AsyncWriteExt;
-use tokio::process::{ChildStdin, ChildStdout};
+use tokio::process::ChildStdout;
 use tokio::sync::mpsc;
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
+
+use crate::sandbox::Input;
 
 /// Room for a tool result that holds an image.
 const LINE_BYTES: usize = 16 * 1024 * 1024;
@@ -17,7 +19,7 @@ const UNREAD_LINES: usize = 256;
 
 /// The transport, and the future that feeds the worker's input. Dropping that future closes the input.
 pub(super) fn open(
-    mut input: ChildStdin,
+    mut input: Input,
     output: ChildStdout,
 ) -> (
     Lines<impl Sink<String, Error = io::Error> + Send, impl Stream<Item = io::Result<String>> + Send>,

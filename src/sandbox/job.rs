@@ -1,0 +1,95 @@
+//! One command to run, and what it is given beyond its policy.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use super::network::Destination;
+
+/// Those of [`BASE_VARIABLES`] and an agent's `env` that name certificates, which the sandbox then shows.
+pub(super) const CERTIFICATE_VARIABLES: &[&str] = &["SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"];
+
+/// What every command gets of our environment.
+const BASE_VARIABLES: &[&str] = &[
+    "PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "LANG",
+    "LC_ALL",
+    "LC_CTYPE",
+    "TZ",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+];
+
+/// Where a card's commands run.
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    pub cwd: PathBuf,
+    /// What they may change: `cwd`, or a folder that holds it.
+    pub root: PathBuf,
+    /// A folder for this card alone. It holds the home that its commands share, and the files made for each run.
+    pub storage: PathBuf,
+    /// What else is there, by its place. These win over the policy.
+    pub mounts: Vec<(PathBuf, Mount)>,
+}
+
+pub(crate) struct Job {
+    /// An absolute path. Its installation is shown.
+    pub program: PathBuf,
+    pub arguments: Vec<String>,
+    /// Its whole environment, but for what the sandbox sets.
+    pub variables: BTreeMap<String, OsString>,
+    pub site: Site,
+    /// Services that it cannot work without, such as its model. These are reached at whatever address they have.
+    pub services: Vec<Destination>,
+    /// Set in the environment of all its processes, so that they can be found even after a crash.
+    pub mark: String,
+}
+
+impl Job {
+    pub fn new(program: PathBuf, arguments: Vec<String>, site: Site, mark: String) -> Self {
+        let ours = |name: &&str| Some(((*name).to_owned(), env::var_os(name)?));
+        Self {
+            program,
+            arguments,
+            variables: BASE_VARIABLES.iter().filter_map(ours).collect(),
+            site,
+            services: Vec::new(),
+            mark,
+        }
+    }
+
+    pub fn shell(script: &str, site: Site, mark: String) -> Self {
+        Self::new("/bin/sh".into(), vec!["-c".into(), script.into()], site, mark)
+    }
+}
+
+/// What stands at one place in the sandbox.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Mount {
+    /// This path of the host, read-only.
+    Read(PathBuf),
+    /// This path of the host.
+    Write(PathBuf),
+    /// A read-only file with these contents.
+    File(Vec<u8>),
+    /// A read-only folder with nothing but the mounts inside it.
+    Empty,
+    /// A folder in memory, of limited size.
+    Temporary,
+    /// A symbolic link to this target.
+    Link(PathBuf),
+}
+
+/// What stays hidden even inside a folder that is shown.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Private {
+    /// The folders and files of the database and the config. No setting shows these.
+    pub ours: Vec<PathBuf>,
+    /// Every workspace. Listing one by its own path shows it.
+    pub workspaces: Vec<PathBuf>,
+}
