@@ -193,6 +193,22 @@ pub struct Frozen {
     pub output_tokens: Option<u64>,
 }
 
+impl Frozen {
+    pub fn new(otherwise: Verdict) -> Self {
+        Self {
+            otherwise,
+            unsaved: None,
+            commits: None,
+            changes: None,
+            diff: None,
+            transcript: String::new(),
+            model: None,
+            input_tokens: None,
+            output_tokens: None,
+        }
+    }
+}
+
 /// Records the attempt's work and its final verdict. The card does not move yet.
 pub fn freeze_attempt(tx: &WriteTx, open: &OpenAttempt, frozen: &Frozen) -> Result<()> {
     revoke_key(tx, open)?;

@@ -148,6 +148,21 @@ impl AgentList {
         }
     }
 
+    /// The same agents, each run by what `runtime` makes.
+    #[cfg(test)]
+    pub fn run_by(self, runtime: impl Fn() -> Box<dyn Runtime>) -> Self {
+        let replace = |agent: Arc<Agent>| {
+            Arc::new(Agent {
+                runtime: runtime(),
+                ..Arc::into_inner(agent).unwrap()
+            })
+        };
+        Self {
+            agents: self.agents.into_iter().map(replace).collect(),
+            ..self
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.agents.is_empty()
     }

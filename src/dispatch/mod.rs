@@ -17,6 +17,8 @@ mod scrub;
 mod service;
 mod settings;
 mod status;
+#[cfg(test)]
+mod tests;
 
 pub use agents::AgentChoice;
 pub use attempt::PermissionRequest;

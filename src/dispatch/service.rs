@@ -14,10 +14,11 @@ use super::queue::data_only;
 use super::reason::Reason;
 use crate::board;
 use crate::model::{CardId, Error, Result, Status};
+use crate::retry::Retry;
 
 /// The longest that a wait for some time of day lasts. The wall clock can jump, and timers do not follow it.
 const CLOCK_CHECK: Duration = Duration::from_secs(60);
-const AFTER_FAILED_PASS: Duration = Duration::from_secs(5);
+const AFTER_FAILED_PASS: Retry = Retry::new(Duration::from_secs(1), Duration::from_secs(5));
 /// The least time between two looks for workspaces to remove.
 const TIDY_PAUSE: Duration = Duration::from_secs(60);
 
@@ -78,6 +79,7 @@ impl Dispatcher {
     /// Makes a pass after each change to the board, and when a time comes that a card or a daily cap waits for.
     async fn start_unasked(&self, mut changes: watch::Receiver<u64>) -> Infallible {
         let context = &self.0;
+        let mut backoff = AFTER_FAILED_PASS.backoff();
         loop {
             changes.mark_unchanged();
             let next = self.unasked_pass().await.and_then(|report| {
@@ -98,7 +100,7 @@ impl Dispatcher {
                 Ok(None) => changed(&mut changes).await,
                 Err(error) => {
                     tracing::warn!("a dispatch failed, and will be tried again: {error}");
-                    sleep(AFTER_FAILED_PASS).await;
+                    backoff.pause().await;
                 }
             }
         }

@@ -18,6 +18,7 @@ pub use engine::{Store, Tx, WriteTx};
 pub use index::{Assignee, Cursor, Filter, Order, Tag, Total};
 pub(crate) use index::{Page, Revision};
 pub(crate) use transfer::{
-    BoundChannel, Fields, Follower, KeyValue, Layout, OpenClawFile, RecordSize, Relinked, AttemptOutput, TableItem, Usage,
+    AttemptOutput, BoundChannel, Fields, Follower, KeyValue, Layout, OpenClawFile, RecordSize, Relinked, TableItem,
+    Usage,
 };
 pub use transfer::{BulkWriter, RecordLimit};

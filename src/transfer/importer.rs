@@ -6,7 +6,7 @@ use super::merge;
 use super::record::{Content, Record};
 use super::report::{Kind, Outcome, Report, Skip};
 use crate::model::{Attachment, Board, BoardId, Card, CardId, CardView, Result, Subscription, Workspace};
-use crate::store::{BoundChannel, BulkWriter, Follower, MOST_FOLLOWERS, RecordLimit, Relinked, AttemptOutput, WriteTx};
+use crate::store::{AttemptOutput, BoundChannel, BulkWriter, Follower, MOST_FOLLOWERS, RecordLimit, Relinked, WriteTx};
 
 pub(super) struct Importer<'a> {
     tx: &'a WriteTx<'a>,

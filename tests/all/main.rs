@@ -5,6 +5,7 @@
 
 pub mod support;
 
+mod actions;
 mod announcements;
 mod app;
 mod board;

@@ -15,10 +15,11 @@ use crate::dispatch::day;
 use crate::dispatch::runtimes::Outcome;
 use crate::model::{Commits, Ending, Result, Status, Verdict, shorten};
 use crate::project::{Committed, ProjectError, Signature};
+use crate::retry::Retry;
 use crate::store::{OpenAttempt, WriteTx};
 
-/// Between tries to write to a board that is locked or full.
-const RETRY_PAUSE: Duration = Duration::from_secs(1);
+/// For a write to a board that is locked or full.
+const RETRY: Retry = Retry::new(Duration::from_millis(500), Duration::from_secs(2));
 
 pub(super) struct Closing<'a> {
     pub context: &'a Context,
@@ -105,33 +106,34 @@ impl Closing<'_> {
         halt: Option<Verdict>,
         committed: Option<Result<Committed, ProjectError>>,
     ) -> Frozen {
-        let (committed, unsaved) = match committed.transpose() {
-            Ok(committed) => {
-                let left_out = committed
-                    .as_ref()
-                    .and_then(|committed| describe_left_out(&committed.left_out));
-                (committed, left_out)
-            }
-            Err(error) => (None, Some(format!("The work could not be committed. {error}"))),
-        };
         let mut reported = self.worker.reporter.reported();
         reported.transcript.end_message();
         let otherwise =
             halt.unwrap_or_else(|| of_outcome(outcome, &self.agent.name, &reported.transcript.last_message()));
-        Frozen {
-            otherwise: Verdict {
-                words: otherwise.words.map(|words| self.scrub(&words)),
-                ..otherwise
-            },
-            unsaved: unsaved.map(|cause| self.scrub(&cause)),
-            diff: committed.as_ref().map(|committed| self.scrub(&committed.diff)),
-            changes: committed.as_ref().map(|committed| committed.summary.clone()),
-            commits: committed.map(|committed| committed.commits),
+        let mut frozen = Frozen {
             transcript: reported.transcript.text(),
             model: reported.model.clone(),
             input_tokens: reported.tokens.map(|tokens| tokens.input),
             output_tokens: reported.tokens.map(|tokens| tokens.output),
+            ..Frozen::new(Verdict {
+                words: otherwise.words.map(|words| self.scrub(&words)),
+                ..otherwise
+            })
+        };
+        match committed {
+            Some(Ok(Committed {
+                commits,
+                summary,
+                diff,
+                left_out,
+            })) => {
+                frozen.unsaved = describe_left_out(&left_out).map(|cause| self.scrub(&cause));
+                (frozen.commits, frozen.changes, frozen.diff) = (Some(commits), Some(summary), Some(self.scrub(&diff)));
+            }
+            Some(Err(error)) => frozen.unsaved = Some(self.scrub(&format!("The work could not be committed. {error}"))),
+            None => {}
         }
+        frozen
     }
 
     fn scrub(&self, text: &str) -> String {
@@ -144,7 +146,7 @@ impl Closing<'_> {
         change: impl Fn(&WriteTx, &OpenAttempt) -> Result<()> + Send + Sync + 'static,
     ) -> Option<()> {
         let (context, change) = (self.context, Arc::new(change));
-        let mut told = false;
+        let (mut backoff, mut told) = (RETRY.backoff(), false);
         loop {
             let (change, open) = (Arc::clone(&change), self.worker.open.clone());
             let Err(error) = context.store.write(&context.system, move |tx| change(tx, &open)).await else {
@@ -153,7 +155,7 @@ impl Closing<'_> {
             if !std::mem::replace(&mut told, true) {
                 tracing::error!("cannot record the attempt's end, and will keep trying: {error}");
             }
-            context.shutdown.run_until_cancelled(sleep(RETRY_PAUSE)).await?;
+            context.shutdown.run_until_cancelled(backoff.pause()).await?;
         }
     }
 }

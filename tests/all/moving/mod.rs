@@ -11,6 +11,7 @@ mod fuzz;
 mod helpers;
 mod openclaw;
 mod release;
+mod release_at_work;
 mod repeating;
 mod round_trip;
 mod too_large;

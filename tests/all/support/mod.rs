@@ -5,6 +5,7 @@ pub mod browser;
 pub mod discord;
 pub mod docs;
 pub mod gateway;
+pub mod git;
 pub mod install;
 pub mod model;
 pub mod openclaw;

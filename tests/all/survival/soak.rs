@@ -15,6 +15,7 @@ use super::writers::{self, AGENTS, Shell};
 use crate::fuzz::{seed, setting};
 use crate::support::agent::eventually;
 use crate::support::discord::{Fault, Operation};
+use crate::support::git::{checkout, git};
 use crate::support::process::PATIENCE;
 use crate::support::team::Team;
 
@@ -53,9 +54,10 @@ impl Soak {
         team.bind("shop", "shop");
         team.install
             .configure("[dispatch]\nauto = true\nmax_running = 4\ndaily_starts = 1000000\nstop_grace_seconds = 1");
+        checkout(&team.install.root().join("shop"), &[("README.md", "A shop\n")]);
         AGENTS
             .iter()
-            .for_each(|agent| team.install.add_agent(agent, "slots = 2"));
+            .for_each(|agent| team.install.add_agent(agent, "slots = 2\nworkspace = 'shop'"));
         std::fs::create_dir(team.install.root().join("locks")).unwrap();
         let (site, random) = (Site::start(team).await, Rng::with_seed(seed));
         Self {
@@ -168,7 +170,7 @@ impl Soak {
         let (site, file) = (&self.site, self.site.file());
         site.gateway.install.open_gate("the end");
         let unfinished = "SELECT (SELECT count(*) FROM open_attempts)
-                               + (SELECT count(*) FROM cards WHERE title = 'Work' AND status IN ('ready', 'running'))";
+                               + (SELECT count(*) FROM cards WHERE title IN ('Work', 'Child') AND status IN ('ready', 'running'))";
         eventually("the workers finish", || {
             (number(&file, unfinished, []) == 0).then_some(())
         })
@@ -183,6 +185,7 @@ impl Soak {
         self.ledger.assert_kept(&file);
         let notices = self.site.assert_told_once(&file);
         let (workers, comments) = self.check_workers(&file);
+        let (files, children) = self.check_branches(&file);
         let count = |rows: &str| number(&file, &format!("SELECT count(*) FROM {rows}"), []);
         assert_eq!(
             count("entries WHERE list = 'attempts' AND (body ->> 'ending' IS NULL OR body ->> 'phase' <> 'settled')"),
@@ -190,13 +193,58 @@ impl Soak {
         );
         format!(
             "acknowledged writes {:?} and {comments} by workers; {} cards; {} attempts, {workers} of which got to work \
-             and {} were interrupted; {} worker processes seen to outlive a kill; {notices} notices",
+             and {} were interrupted; {} worker processes seen to outlive a kill; {notices} notices; \
+             {files} files on the branches of done cards; {children} children that started with their parents' work",
             self.ledger.counts(),
             count("cards"),
             count("entries WHERE list = 'attempts'"),
             count("events WHERE detail LIKE '%interrupted%'"),
             self.orphans,
         )
+    }
+
+    /// Returns how many files and children it checked.
+    fn check_branches(&self, file: &rusqlite::Connection) -> (usize, usize) {
+        let install = &self.site.gateway.install;
+        let mut written = HashMap::<String, Vec<String>>::new();
+        for record in install.records("wrote") {
+            let text = |key: &str| record[key].as_str().unwrap().trim().to_owned();
+            written.entry(text("card")).or_default().push(text("out"));
+        }
+        let lacks = |listing: &str, card: &str| -> Vec<&String> {
+            written
+                .get(card)
+                .into_iter()
+                .flatten()
+                .filter(|name| !listing.contains(*name))
+                .collect()
+        };
+        let mut files = 0;
+        for card in texts(file, "SELECT id FROM cards WHERE title = 'Work' AND status = 'done'") {
+            let branch = format!("workboard/{}", &card[..13]);
+            let listing = git(&install.root().join("shop"), &["ls-tree", "--name-only", &branch]);
+            assert_eq!(
+                lacks(&listing, &card),
+                [""; 0],
+                "{card} is done, and its branch lacks these"
+            );
+            files += written[&card].len();
+        }
+        let children = install.records("inherited");
+        for record in &children {
+            let child = install.card(record["card"].as_str().unwrap());
+            let parent = child["metadata"]["links"][0]["targetCardId"].as_str().unwrap();
+            assert!(
+                written.contains_key(parent),
+                "a child of {parent} started before it had written anything"
+            );
+            assert_eq!(
+                lacks(record["out"].as_str().unwrap(), parent),
+                [""; 0],
+                "a child of {parent} started without these"
+            );
+        }
+        (files, children.len())
     }
 
     /// Returns how many workers got to their first step, and how many of their comments were acknowledged.

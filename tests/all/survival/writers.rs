@@ -20,6 +20,8 @@ use crate::support::install::Install;
 use crate::support::process::PATIENCE;
 
 pub const AGENTS: [&str; 2] = ["one", "two"];
+/// Steps that write a new file, and then record its name.
+const WRITE: &str = "run mktemp work-XXXXXXXX\nnote wrote";
 /// How many cards are kept waiting for a worker.
 const READY_CARDS: u32 = 3;
 
@@ -157,6 +159,7 @@ pub async fn for_workers(rpc: &Rpc, install: &Install, cards: &mut Vec<String>, 
         "complete Finished.",
         "complete Finished.",
         "step Thinking\nrun sleep 0.1\ncomplete Finished.",
+        &format!("complete Finished.\nrun sleep 0.05\n{WRITE}"),
         "block Which one?",
         "exit 3",
         &format!("{hang}\ncomplete Finished."),
@@ -169,19 +172,31 @@ pub async fn for_workers(rpc: &Rpc, install: &Install, cards: &mut Vec<String>, 
             .choice(&cards[cards.len().saturating_sub(6)..])
             .filter(|_| random.bool())
         {
-            rpc.ok("cards.move", json!({ "id": id, "status": "ready" })).await;
+            // A parent that runs again would write files that its child had no way to inherit.
+            let has_child = "SELECT count(*) FROM cards JOIN dependencies ON parent = row WHERE id = ?";
+            if number(&file, has_child, [id]) == 0 {
+                rpc.ok("cards.move", json!({ "id": id, "status": "ready" })).await;
+            }
         } else {
             let (lock, ending) = (
                 install.root().join("locks").join(unique()),
                 random.choice(endings).unwrap(),
             );
             let notes = format!(
-                "lock {}\nnote lock\ncall comment {{\"body\":\"Here\"}}\nnote comment\n{ending}",
+                "lock {}\nnote lock\ncall comment {{\"body\":\"Here\"}}\nnote comment\n{WRITE}\n{ending}",
                 lock.display()
             );
             let fields =
                 json!({ "title": "Work", "status": "ready", "agentId": random.choice(AGENTS), "notes": notes });
-            cards.push(rpc.create(fields).await);
+            let card = rpc.create(fields).await;
+            if random.u8(..3) == 0 {
+                let notes = "run ls\nnote inherited\ncomplete Finished.";
+                rpc.create(
+                    json!({ "title": "Child", "parents": [card], "agentId": random.choice(AGENTS), "notes": notes }),
+                )
+                .await;
+            }
+            cards.push(card);
         }
     }
 }

@@ -5,5 +5,5 @@ mod browser;
 mod guards;
 mod linked;
 mod pages;
-mod site;
+pub mod site;
 mod writes;

@@ -32,11 +32,16 @@ impl Site {
     }
 
     pub async fn on(install: Install) -> Self {
-        let Gateway {
+        Self::of(Gateway::on(install).await)
+    }
+
+    pub fn of(
+        Gateway {
             server,
             address,
             install,
-        } = Gateway::on(install).await;
+        }: Gateway,
+    ) -> Self {
         let (store, origin) = (Store::open(&install.database()).unwrap(), format!("http://{address}"));
         let owner = store
             .gate(auth::Policy::default())

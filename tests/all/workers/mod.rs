@@ -1,6 +1,7 @@
 //! Dispatch and its workers: the real binary, and an agent that speaks ACP to it and calls its tools over MCP.
 
 mod endings;
+mod freezing;
 mod isolation;
 mod limits;
 mod real_agents;
@@ -9,12 +10,10 @@ mod selection;
 mod stopping;
 mod workspaces;
 
-use std::path::Path;
-use std::process::Command;
-
 use serde_json::Value;
 
 use crate::support::agent::{assert_holds, attempts, eventually, last_attempt, no_workers};
+use crate::support::git::{checkout, git};
 use crate::support::install::Install;
 
 /// An installation that waits little for workers to stop. `dispatch` is more of that section.
@@ -44,33 +43,6 @@ fn ids(list: &Value) -> Vec<&str> {
         .iter()
         .map(|entry| entry["cardId"].as_str().unwrap())
         .collect()
-}
-
-#[track_caller]
-fn git(folder: &Path, arguments: &[&str]) -> String {
-    let mut git = Command::new("git");
-    git.env_clear()
-        .env("PATH", std::env::var_os("PATH").unwrap())
-        .current_dir(folder);
-    let output = git
-        .args(["-c", "user.name=Test", "-c", "user.email=test@example.com"])
-        .args(arguments)
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap().trim().to_owned()
-}
-
-/// Makes a checkout with these files in its first commit.
-fn checkout(folder: &Path, files: &[(&str, &str)]) {
-    std::fs::create_dir_all(folder).unwrap();
-    for (name, content) in files {
-        std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
-        std::fs::write(folder.join(name), content).unwrap();
-    }
-    git(folder, &["init", "-q", "-b", "main"]);
-    git(folder, &["add", "-A"]);
-    git(folder, &["commit", "-q", "--allow-empty", "-m", "Start"]);
 }
 
 /// Changes a card as a Gateway client with `scope` would, for the fields that the CLI does not offer.

@@ -6,15 +6,17 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep_until};
 
 use super::advice::Trouble;
-use super::follow::{Follower, RETRY_PAUSE};
+use super::follow::Follower;
 use super::gateway::Gateway;
 use crate::dispatch::runtimes::reporter::{Accepted, Reporter};
 use crate::dispatch::runtimes::runtime::{Launch, Outcome, RunName, Runtime};
 use crate::model::ClaimKey;
+use crate::retry::Retry;
 
+const RETRY: Retry = Retry::new(Duration::from_secs(1), Duration::from_secs(4));
 const USUAL_MCP_SERVER: &str = "workboard";
 /// How long a launch waits for a Gateway that is restarting.
 const LAUNCH_PATIENCE: Duration = Duration::from_secs(45);
@@ -169,28 +171,29 @@ impl OpenclawRuntime {
 
     /// Completes once the Gateway has aborted the run, or says that there is none.
     async fn abort(&self, run: &RunName) {
-        loop {
-            match self.gateway.abort(&run.session_key, &run.run_id).await {
-                // It is aborted either way. The wait is for its last words and cost.
-                Ok(true) => return drop(self.gateway.end_of(&run.run_id, self.stop_grace).await),
-                Ok(false) => return,
-                Err(_) => sleep(RETRY_PAUSE).await,
-            }
+        let aborted = RETRY
+            .run(|| self.gateway.abort(&run.session_key, &run.run_id), |_| true)
+            .await;
+        if aborted.is_ok_and(|there_was_one| there_was_one) {
+            // It is aborted either way. The wait is for its last words and cost.
+            let _ = self.gateway.end_of(&run.run_id, self.stop_grace).await;
         }
     }
 }
 
 /// Repeats `request` while the Gateway restarts. One that was unreachable from the first is not waited for.
 async fn persist<T, F: Future<Output = Result<T, Trouble>>>(request: impl Fn() -> F) -> Result<T, Trouble> {
-    let deadline = Instant::now() + LAUNCH_PATIENCE;
-    let mut answer = request().await;
-    let was_there = matches!(answer, Err(Trouble::Passing(_)));
-    while was_there && matches!(answer, Err(Trouble::Passing(_) | Trouble::Unreachable(_))) && Instant::now() < deadline
+    let mut was_there = false;
+    let should_retry = |trouble: &Trouble| {
+        was_there |= matches!(trouble, Trouble::Passing(_));
+        was_there && matches!(trouble, Trouble::Passing(_) | Trouble::Unreachable(_))
+    };
+    match RETRY
+        .until(Instant::now() + LAUNCH_PATIENCE)
+        .run(request, should_retry)
+        .await
     {
-        sleep(RETRY_PAUSE).await;
-        answer = request().await;
-    }
-    match answer {
+        // An earlier try may have been carried out.
         Err(Trouble::Unreachable(cause)) if was_there => Err(Trouble::Passing(cause)),
         answer => answer,
     }
