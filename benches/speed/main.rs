@@ -12,6 +12,7 @@ mod handler;
 mod load;
 mod operations;
 mod report;
+mod sandbox;
 mod seed;
 mod web;
 
@@ -53,6 +54,7 @@ enum Section {
     Web,
     Load,
     Moving,
+    Sandbox,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -68,7 +70,13 @@ async fn main() {
     };
     let mut report = Report::default();
     for &section in sections {
-        for &cards in &options.cards {
+        // The size of the board makes no difference to the sandbox.
+        let sizes = if matches!(section, Section::Sandbox) {
+            &options.cards[..1]
+        } else {
+            &options.cards
+        };
+        for &cards in sizes {
             eprintln!("{section:?}, {cards} cards");
             let bench = Bench::new(cards).await;
             let sheet = report.sheet(cards);
@@ -82,6 +90,7 @@ async fn main() {
                 Section::Web => web::measure(bench, sheet).await,
                 Section::Load => load::measure(bench, sheet, options.commands).await,
                 Section::Moving => cli::measure_moving(&bench, sheet),
+                Section::Sandbox => sandbox::measure(sheet).await,
             }
         }
         println!("## {section:?}\n\n{}", std::mem::take(&mut report));

@@ -2,6 +2,7 @@
 //!
 //! What needs no rule beyond the board's own, such as a comment or a move, is one call to `board` from any surface.
 
+mod allowing;
 mod approving;
 mod editing;
 mod offers;

@@ -117,6 +117,21 @@ impl Gate {
         }
     }
 
+    /// Whom to tell of something that only an admin may do: the people named as owners or admins, or else the roles.
+    pub fn admins(&self) -> Vec<ChatId> {
+        let granted = self
+            .settings
+            .grants
+            .iter()
+            .filter(|grant| grant.scopes.contains(&Scope::Admin));
+        let mut named = self.owners();
+        for id in self.settings.owners.iter().chain(granted.map(|grant| &grant.to)) {
+            named.extend((!named.contains(id)).then(|| id.clone()));
+        }
+        let (people, roles): (Vec<_>, _) = named.into_iter().partition(|id| id.discord_id().is_some());
+        if people.is_empty() { roles } else { people }
+    }
+
     /// The channels that the config binds. Chat cannot change these.
     pub fn configured_channels(&self) -> &[ChannelSettings] {
         &self.channels

@@ -8,7 +8,7 @@ use super::dependencies::link_dependency;
 use super::draft::Draft;
 use super::fields::CardFields;
 use super::outcomes::Completion;
-use crate::model::{Card, CardId, Error, EventKind, Note, Result, Status, Text, Words, input};
+use crate::model::{Access, Card, CardId, Error, EventKind, Note, Result, Status, Text, Words, input};
 use crate::store::WriteTx;
 
 const MOST_CHILDREN: usize = 20;
@@ -23,6 +23,12 @@ pub fn specify(tx: &WriteTx, id: &CardId, fields: CardFields) -> Result<Card> {
     }
     if fields.status.is_some_and(|status| status != Status::Todo) {
         return Err(Error::invalid("status: a specified card always goes to todo"));
+    }
+    if tx.is_worker() && !matches!(fields.agent_id, input::Patch::Keep) {
+        return Err(Error::denied(
+            Access::Write,
+            "A worker cannot give its card to another agent.",
+        ));
     }
     draft.record(EventKind::Specified);
     let summary = fields.summary.clone();

@@ -11,7 +11,7 @@ use super::trace::Trace;
 use super::verbs::Verb;
 use crate::actions::Action;
 use crate::auth::{Budget, Grant, Sender};
-use crate::model::{Access, Error, Result};
+use crate::model::{Access, Error, Lasting, Result};
 use crate::present::{Block, Form, Line, Reply};
 
 #[expect(
@@ -225,6 +225,8 @@ fn credit(action: &ButtonAction, grant: &Grant) -> Option<Block> {
         ButtonAction::Note(Action::RequestChanges, ..) => "Changes requested",
         ButtonAction::Card(Action::Retry, ..) => "Retried",
         ButtonAction::Decide(_, true) => "Allowed",
+        ButtonAction::Allow(_, Lasting::Card) => "Allowed for this card",
+        ButtonAction::Allow(_, Lasting::Always) => "Always allowed",
         ButtonAction::Decide(_, false) => "Denied",
         _ => return None,
     };

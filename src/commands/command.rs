@@ -4,7 +4,7 @@ use super::filters::ListFilters;
 use super::verbs::VerbSpec;
 use crate::board::CardFields;
 use crate::dispatch::PassOptions;
-use crate::model::{BoardId, CardId, ChatId, Error, Note, Seen, Status};
+use crate::model::{BoardId, CardId, ChatId, Error, Lasting, Note, Seen, Status};
 use crate::store::Cursor;
 
 pub(super) enum Command {
@@ -80,6 +80,15 @@ pub(super) enum Command {
         request: String,
         allow: bool,
     },
+    Allow {
+        request: String,
+        lasting: Lasting,
+    },
+    Allowances {
+        before: Option<i64>,
+        room: Room,
+    },
+    Withdraw(i64),
     LiveBoard,
     Bind {
         channel: ChatId,

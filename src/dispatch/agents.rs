@@ -8,7 +8,7 @@ use super::reason::Reason;
 use super::runtimes::{AcpRuntime, Gateway, Host, OpenclawRuntime, Runtime, Sessions};
 use super::scrub::Scrubber;
 use super::settings::{AgentSettings, Agents, RuntimeKind, Settings};
-use crate::model::{BoardId, Error, Result};
+use crate::model::{BoardId, Card, Error, Result};
 use crate::sandbox::{Launcher, Private};
 use crate::store::{OpenAttempt, Store, Tx};
 
@@ -166,6 +166,12 @@ impl AgentList {
 
     pub fn is_empty(&self) -> bool {
         self.agents.is_empty()
+    }
+
+    /// The configured agent whose worker made this card, if one did.
+    pub fn maker_of(&self, card: &Card) -> Option<&Arc<Agent>> {
+        let name = card.created_by.as_ref()?.agent()?;
+        self.agents.iter().find(|agent| agent.name.eq_ignore_ascii_case(name))
     }
 
     /// The agents that take cards from `board`; with `None`, all.

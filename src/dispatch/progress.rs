@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-use super::attempt::{Attendance, Decision, PermissionRequest, Worker};
+use super::attempt::{Attendance, OpenRequest, PermissionRequest, Worker};
 use super::dispatcher::Dispatcher;
 use crate::auth::Grant;
-use crate::model::{Access, BoardId, CardId, Error, Millis, Result};
+use crate::model::{Access, BoardId, CardId, Millis, Result};
 
 /// A worker at work.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +57,7 @@ impl Dispatcher {
     }
 
     pub fn requests(&self, grant: &Grant) -> Vec<PermissionRequest> {
-        let pending = |worker: Arc<Worker>| Some(worker.state.lock().request.as_ref()?.0.clone());
+        let pending = |worker: Arc<Worker>| Some(worker.state.lock().request.as_ref()?.request.clone());
         self.0
             .workers
             .all()
@@ -80,31 +80,16 @@ impl Dispatcher {
     /// Answers a request, once. A writer may deny; allowing takes an admin.
     pub fn decide(&self, grant: &Grant, request_id: &str, allow: bool) -> Result<PermissionRequest> {
         grant.require(if allow { Access::Admin } else { Access::Write })?;
-        let take = |worker: &Arc<Worker>| {
-            worker
-                .state
-                .lock()
-                .request
-                .take_if(|(request, _)| request.id == request_id && grant.sees(&request.board))
-        };
-        let over = || {
-            Error::refused(
-                "That request is no longer open: it was answered, ran out of time, or its worker has stopped.",
-            )
-        };
+        self.take_request(grant, request_id)?.answer(grant, allow, None)
+    }
+
+    /// Closes a request to everyone else. Whether the caller may answer it is for the caller to check.
+    pub(crate) fn take_request(&self, grant: &Grant, request_id: &str) -> Result<OpenRequest> {
+        let is_it = |open: &mut OpenRequest| open.request.id == request_id && grant.sees(&open.request.board);
         // A worker that was told to stop withdraws its request only a moment later.
-        let workers = self.0.workers.all();
-        let (request, answer) = workers
-            .iter()
+        (self.0.workers.all().iter())
             .filter(|worker| !worker.stop.is_cancelled())
-            .find_map(take)
-            .ok_or_else(over)?;
-        answer
-            .send(Decision {
-                allow,
-                by: grant.actor().clone(),
-            })
-            .map_err(|_| over())?;
-        Ok(request)
+            .find_map(|worker| worker.state.lock().request.take_if(is_it))
+            .ok_or_else(OpenRequest::over)
     }
 }

@@ -50,6 +50,11 @@ pub enum Reason {
     },
     /// A parent was moved to `done` under its worker, whose work is not committed yet.
     ParentEnding,
+    /// A worker of `maker` made the card, and `agent` may do more than `maker`.
+    WiderThanMaker {
+        agent: String,
+        maker: String,
+    },
     /// A rule of the board forbids it, as given.
     Refused(String),
 }
@@ -79,6 +84,7 @@ impl Reason {
             Self::Claimed => "claimed",
             Self::WorkerEnding | Self::StopUnconfirmed { .. } => "worker_ending",
             Self::ParentEnding => "parent_ending",
+            Self::WiderThanMaker { .. } => "needs_a_person",
             Self::Refused(_) => "refused",
         }
     }

@@ -13,6 +13,11 @@ pub struct Actor {
 
 impl Actor {
     pub fn is_agent(&self) -> bool {
-        self.id.starts_with("agent:")
+        self.agent().is_some()
+    }
+
+    /// The agent's name, if it is one.
+    pub fn agent(&self) -> Option<&str> {
+        self.id.strip_prefix("agent:")
     }
 }

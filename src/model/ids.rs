@@ -163,6 +163,10 @@ impl ChatId {
     pub fn discord_id(&self) -> Option<u64> {
         self.0.strip_prefix("discord:")?.parse().ok()
     }
+
+    pub fn discord_role_id(&self) -> Option<u64> {
+        self.0.strip_prefix("discord:role:")?.parse().ok()
+    }
 }
 
 impl FromStr for ChatId {

@@ -4,6 +4,7 @@
 
 mod access;
 mod actor;
+mod allowance;
 mod attempt;
 mod board;
 mod card;
@@ -31,6 +32,8 @@ mod workspace;
 
 pub use access::Access;
 pub(crate) use actor::Actor;
+pub(crate) use allowance::Allowance;
+pub use allowance::{Lasting, RequestKind};
 pub(crate) use attempt::{Attempt, AttemptMode, Commits, Ending, Phase, Verdict};
 pub(crate) use board::{Board, BoardSummary, Counts, Orchestration};
 pub(crate) use card::{Automation, Metadata, Placement, ProtocolState, Stale, Summary, WorkerProtocol, is_default};

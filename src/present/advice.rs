@@ -76,6 +76,9 @@ pub(crate) fn why_not_started(reason: &Reason) -> String {
             format!("The last worker may still be running: {agent}'s Gateway has not confirmed that it stopped.")
         }
         Reason::ParentEnding => "Its parent's work is still being committed.".to_owned(),
+        Reason::WiderThanMaker { agent, maker } => {
+            format!("Agent {maker} made this work for {agent}, which may do more than it may.")
+        }
         Reason::Refused(rule) => rule.clone(),
     }
 }
@@ -125,6 +128,10 @@ pub(crate) fn next_step(reason: &Reason, surface: Surface) -> &'static str {
         Reason::StopUnconfirmed { .. } => {
             "Start it once that Gateway answers, or once the run's time limit has passed."
         }
+        Reason::WiderThanMaker { .. } => surface.says(
+            "Read the card, then use /workboard start.",
+            "Open the card, read it, and press Start.",
+        ),
         Reason::Refused(_) => surface.says(
             "See /workboard show for the card's state.",
             "Open the card to see its state.",

@@ -5,6 +5,7 @@ mod changes;
 mod dispatch;
 mod entries;
 mod reply;
+mod requests;
 mod row;
 mod templates;
 mod units;
@@ -19,6 +20,7 @@ pub(crate) use entries::{
 };
 pub use reply::{Block, Form, Reply, Span, Tone};
 pub(crate) use reply::{Button, ButtonStyle, Field, File, Line, printable, printable_line};
+pub(crate) use requests::{allowance_list, allowed, decided, lasting_label, withdrawn};
 pub(crate) use row::{action_label, card_row, short_id, status_heading};
 pub use templates::template;
 pub(crate) use units::{counted, duration, grouped, total_cards, usd};

@@ -47,7 +47,10 @@ impl Workers {
     /// What the card's worker is doing, if it is one of ours.
     pub fn doing(&self, card: &Card) -> Option<String> {
         if let Some(request) = self.requests.iter().find(|request| request.card == card.id) {
-            return Some(format!("Asking in chat for leave to run: {}", request.action));
+            return Some(format!(
+                "Asking in chat for permission: {}",
+                request.kind.describe(&request.what)
+            ));
         }
         let worker = self.running.iter().find(|worker| worker.card == card.id)?;
         given(&worker.last_step)

@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 
 use reqwest::StatusCode;
 use serde::Deserialize;
-use serenity::all::{AutoArchiveDuration, ChannelId, ChannelType, CreateThread, Embed, MessageId, UserId};
+use serenity::all::{AutoArchiveDuration, ChannelId, ChannelType, CreateThread, Embed, MessageId, RoleId, UserId};
 use serenity::http::{LightMethod, Route};
 use tokio::sync::broadcast::error::RecvError;
 
@@ -37,8 +37,13 @@ struct PastMessage {
 impl Platform for Bot {
     async fn post(&self, to: &Destination, key: &Key, reply: &Reply, pings: &[ChatId]) -> Sent<Posted> {
         let channel = self.channel_of(to).await?;
-        let pings: Vec<UserId> = pings.iter().filter_map(|person| snowflake(person).ok()).collect();
-        let payload = Payload::announcing(reply, &pings);
+        let users: Vec<UserId> = pings.iter().filter_map(|person| snowflake(person).ok()).collect();
+        let roles: Vec<_> = pings
+            .iter()
+            .filter_map(ChatId::discord_role_id)
+            .map(RoleId::new)
+            .collect();
+        let payload = Payload::announcing(reply, &users, &roles);
         Ok(posted(
             channel,
             self.channels.post(channel, &payload.once(key.to_string())).await?,

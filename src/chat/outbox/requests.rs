@@ -53,9 +53,21 @@ impl Outbox {
         })
     }
 
+    /// Those who care about the card, and someone who may allow it if none of them may.
+    fn pings_for(&self, request: &PermissionRequest) -> Result<Vec<ChatId>> {
+        let interested = self.read(|tx| interested_in(tx, &tx.card(&request.card)?))?;
+        let admins = self.gate.admins();
+        let has_admin = interested.iter().any(|person| admins.contains(person));
+        Ok(if has_admin {
+            interested
+        } else {
+            [admins, interested].concat()
+        })
+    }
+
     async fn show_request(&self, platform: &impl Platform, request: &PermissionRequest, to: &Destination) -> Sent<()> {
         let pings: Vec<ChatId> = match to {
-            Destination::Channel(_) => self.read(|tx| interested_in(tx, &tx.card(&request.card)?))?,
+            Destination::Channel(_) => self.pings_for(request)?,
             Destination::Person(_) => Vec::new(),
         };
         let (key, mut reply) = (Key::new(to, &request.id), request_notice(request));
@@ -96,10 +108,10 @@ impl Outbox {
 /// Offers `Allow` only if the action can be shown exactly as it is.
 pub fn request_notice(request: &PermissionRequest) -> Reply {
     let mut reply = describe(request, Tone::Attention);
-    let is_whole = can_be_shown_whole(&request.action);
+    let is_whole = can_be_shown_whole(&request.what);
     reply.line(if is_whole {
         Line::new()
-            .text("An owner or admin can allow this once. Otherwise it is denied ")
+            .text("An owner or admin can allow this. Otherwise it is denied ")
             .time(request.deadline)
     } else {
         Line::from("This is too long, or holds hidden characters, so it cannot be shown exactly and cannot be allowed.")
@@ -115,7 +127,7 @@ fn describe(request: &PermissionRequest, tone: Tone) -> Reply {
             .code(request.card.short().to_owned())
             .text(format!(" · {}", request.agent)),
     );
-    reply.blocks.push(Block::Verbatim(request.action.clone()));
+    reply.blocks.push(Block::Verbatim(request.kind.describe(&request.what)));
     reply
 }
 

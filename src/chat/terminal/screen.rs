@@ -79,6 +79,10 @@ impl Offers {
                     self.decisions.insert(words.clone(), button.id.clone());
                     hints.push(words);
                 }
+                Some(Typed::Label) => {
+                    self.decisions.insert(label.clone(), button.id.clone());
+                    hints.push(label);
+                }
                 None => {}
             }
         }
@@ -106,9 +110,15 @@ mod tests {
             permission_buttons("a", true),
             permission_buttons("b", true),
         );
-        assert_eq!(offers.take_in(&first), ["allow", "deny"]);
-        assert_eq!(offers.take_in(&second), ["allow 2", "deny 2"]);
+        assert_eq!(
+            offers.take_in(&first),
+            ["allow", "allow for this card", "always allow", "deny"]
+        );
+        assert_eq!(
+            offers.take_in(&second),
+            ["allow 2", "allow for this card 2", "always allow 2", "deny 2"]
+        );
         assert_eq!(offers.find("Allow"), Some(&first[0].id));
-        assert_eq!(offers.find("deny 2"), Some(&second[1].id));
+        assert_eq!(offers.find("deny 2"), Some(&second[3].id));
     }
 }

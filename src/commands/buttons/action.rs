@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::actions::Action;
 use crate::commands::filters::ListFilters;
 use crate::commands::input::Delivery;
-use crate::model::{Access, Card, Seen};
+use crate::model::{Access, Card, Lasting, Seen};
 
 /// Discord's limit, in UTF-16 units to be safe.
 const MAX_ID: usize = 100;
@@ -29,6 +29,11 @@ pub enum ButtonAction {
     Note(Action, CardRef, Seen, bool),
     /// Allows or denies a worker's request.
     Decide(String, bool),
+    /// Allows a request, and the same again.
+    Allow(String, Lasting),
+    /// The page of allowances below this id.
+    Allowances(i64),
+    Withdraw(i64),
     /// The form that makes a card of a message.
     Capture,
 }
@@ -64,7 +69,9 @@ impl ButtonAction {
             Self::Show(..) | Self::All(_) => ("show", Access::Read),
             Self::Follow(_) => ("follow", Access::Read),
             Self::Card(action, ..) | Self::Note(action, ..) => (verb_of(*action), Access::Write),
-            Self::Decide(_, true) => ("allow", Access::Admin),
+            Self::Decide(_, true) | Self::Allow(..) => ("allow", Access::Admin),
+            Self::Allowances(_) => ("status", Access::Read),
+            Self::Withdraw(_) => ("withdraw", Access::Write),
             Self::Decide(_, false) => ("deny", Access::Write),
             Self::Capture => ("create", Access::Write),
         }
@@ -73,10 +80,10 @@ impl ButtonAction {
     /// Where its answer goes, if the channel may see it.
     pub fn delivery(&self) -> Delivery {
         match self {
-            Self::List(..) | Self::Show(..) => Delivery::Replace,
+            Self::List(..) | Self::Show(..) | Self::Allowances(_) => Delivery::Replace,
             Self::All(_) | Self::Follow(_) => Delivery::Private,
-            Self::Card(..) | Self::Note(..) | Self::Decide(..) => Delivery::Settle,
-            Self::Capture => Delivery::Public,
+            Self::Card(..) | Self::Note(..) | Self::Decide(..) | Self::Allow(..) => Delivery::Settle,
+            Self::Capture | Self::Withdraw(_) => Delivery::Public,
         }
     }
 
@@ -84,7 +91,9 @@ impl ButtonAction {
         match (self, other) {
             (Self::Card(_, card, _) | Self::Note(_, card, ..), Self::Card(_, other, _)) => card == other,
             (Self::Card(Action::Approve, card, _), Self::Follow(other)) => card == other,
-            (Self::Decide(request, _), Self::Decide(other, _)) => request == other,
+            (Self::Decide(request, _) | Self::Allow(request, _), Self::Decide(other, _) | Self::Allow(other, _)) => {
+                request == other
+            }
             _ => false,
         }
     }

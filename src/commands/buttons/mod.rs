@@ -8,5 +8,5 @@ mod typed;
 
 pub(crate) use action::{ButtonAction, CardRef, FiltersRef};
 pub use offers::permission_buttons;
-pub(crate) use offers::{card_buttons, page_buttons, start_buttons, whole_card_button};
+pub(crate) use offers::{card_buttons, page_buttons, start_buttons, whole_card_button, withdraw_button};
 pub(crate) use typed::{Typed, spell_out, typed_form};

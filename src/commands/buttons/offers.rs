@@ -2,8 +2,8 @@
 
 use super::action::{ButtonAction, CardRef};
 use crate::actions::{Action, offered};
-use crate::model::{Card, Status};
-use crate::present::{Button, ButtonStyle, action_label};
+use crate::model::{Allowance, Card, Lasting, Status};
+use crate::present::{Button, ButtonStyle, action_label, lasting_label};
 
 /// What can be done to the card as it is now.
 pub fn card_buttons(card: &Card) -> Vec<Button> {
@@ -37,11 +37,29 @@ pub fn start_buttons(cards: &[Card]) -> Vec<Button> {
 /// The answers to a worker's request. Nobody may allow what they were not shown whole.
 pub fn permission_buttons(request_id: &str, shown_whole: bool) -> Vec<Button> {
     let decide = |label, allow, style| button(label, &ButtonAction::Decide(request_id.to_owned(), allow), style);
-    let allow = shown_whole.then(|| decide("Allow", true, ButtonStyle::Success));
-    allow
-        .into_iter()
+    let lasting = |lasting| {
+        button(
+            lasting_label(lasting),
+            &ButtonAction::Allow(request_id.to_owned(), lasting),
+            ButtonStyle::Secondary,
+        )
+    };
+    let allow = [
+        decide("Allow", true, ButtonStyle::Success),
+        lasting(Lasting::Card),
+        lasting(Lasting::Always),
+    ];
+    (allow.into_iter().filter(|_| shown_whole))
         .chain([decide("Deny", false, ButtonStyle::Danger)])
         .collect()
+}
+
+pub fn withdraw_button(allowance: &Allowance) -> Button {
+    button(
+        &format!("Withdraw {}", allowance.id),
+        &ButtonAction::Withdraw(allowance.id),
+        ButtonStyle::Secondary,
+    )
 }
 
 pub fn page_buttons(previous: Option<ButtonAction>, next: Option<ButtonAction>) -> Vec<Button> {

@@ -14,6 +14,8 @@ pub enum Typed {
     Page(String),
     /// It answers a worker's request, which no command does.
     Decision,
+    /// Its label says all of what it does, and no command does the same.
+    Label,
 }
 
 /// `None` for a button that has a use only in chat.
@@ -25,8 +27,13 @@ pub fn typed_form(button: &Button) -> Option<Typed> {
         ButtonAction::Card(action, card, _) => format!("{} {}", verb_of(action), card.short()),
         ButtonAction::All(card) => format!("show {} --all", card.short()),
         ButtonAction::List(cursor, _) => return Some(Typed::Page(cursor)),
-        ButtonAction::Decide(..) => return Some(Typed::Decision),
-        ButtonAction::Show(..) | ButtonAction::Follow(_) | ButtonAction::Note(..) | ButtonAction::Capture => {
+        ButtonAction::Decide(..) | ButtonAction::Allow(..) => return Some(Typed::Decision),
+        ButtonAction::Withdraw(_) => return Some(Typed::Label),
+        ButtonAction::Show(..)
+        | ButtonAction::Follow(_)
+        | ButtonAction::Note(..)
+        | ButtonAction::Capture
+        | ButtonAction::Allowances(_) => {
             return None;
         }
     };
@@ -40,7 +47,7 @@ pub fn spell_out(mut reply: Reply) -> Reply {
         match typed_form(&button)? {
             Typed::Command(command) => Some(label.code(typed_command(&command))),
             Typed::Page(cursor) => Some(label.text("the same command with ").code(format!("--from {cursor}"))),
-            Typed::Decision => None,
+            Typed::Decision | Typed::Label => None,
         }
     };
     let lines: Vec<_> = std::mem::take(&mut reply.buttons)

@@ -1,5 +1,6 @@
 //! Carries out each command: one call to the board or the dispatcher, and a reply.
 
+mod allowing;
 mod channels;
 mod reading;
 mod route;

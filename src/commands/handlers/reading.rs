@@ -27,7 +27,8 @@ impl Commands {
         let page = self
             .store
             .read(grant, |tx| tx.summaries(&filter, Order::Attention, cursor, PAGE_CARDS))?;
-        let mut reply = views::list(&page, &filters, grant.scope(filters.board.as_ref())?.as_ref());
+        let board = grant.scope(filters.board.as_ref())?;
+        let mut reply = views::list(&page, &filters, board.as_ref(), &self.dispatcher.requests(grant));
 
         let turn = |cursor: Option<Cursor>, filters: &FiltersRef| {
             Some(ButtonAction::List(cursor?.to_string(), filters.clone()))

@@ -30,6 +30,9 @@ impl Commands {
             Command::Pause(board) => self.pause(grant, &board).await,
             Command::Resume(board) => self.resume(grant, &board).await,
             Command::Decide { request, allow } => self.decide(grant, &request, allow),
+            Command::Allow { request, lasting } => self.allow(grant, &request, lasting).await,
+            Command::Allowances { before, room } => self.allowances(grant, before, room),
+            Command::Withdraw(id) => self.withdraw(grant, id).await,
             Command::Follow {
                 card,
                 person,

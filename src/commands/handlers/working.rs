@@ -107,14 +107,4 @@ impl Commands {
         }
         Ok(reply)
     }
-
-    pub(super) fn decide(&self, grant: &Grant, request: &str, allow: bool) -> Result<Reply> {
-        let request = self.dispatcher.decide(grant, request, allow)?;
-        let outcome = if allow {
-            "may do that, this once."
-        } else {
-            "has been told no."
-        };
-        Ok(Reply::saying(Tone::Success, format!("{} {outcome}", request.agent)))
-    }
 }

@@ -64,6 +64,15 @@ impl Resolver<'_> {
                 request: request.clone(),
                 allow: *allow,
             },
+            ButtonAction::Allow(request, lasting) => Command::Allow {
+                request: request.clone(),
+                lasting: *lasting,
+            },
+            ButtonAction::Allowances(before) => Command::Allowances {
+                before: Some(*before),
+                room,
+            },
+            ButtonAction::Withdraw(id) => Command::Withdraw(*id),
             ButtonAction::Note(..) | ButtonAction::Capture => {
                 return Err(Error::invalid("That is a form, not a button."));
             }

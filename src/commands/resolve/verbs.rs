@@ -30,6 +30,7 @@ impl Resolver<'_> {
                 part: 0,
                 room,
             },
+            Verb::Status if given.flag("allowed") => Command::Allowances { before: None, room },
             Verb::Status => Command::Status,
             Verb::Diagnostics => Command::Diagnostics(self.board(given.get("board"))?),
             verb @ (Verb::Follow | Verb::Unfollow) => Command::Follow {

@@ -70,7 +70,11 @@ pub const VERBS: &[VerbSpec] = &[
         name: "status",
         access: Access::Read,
         summary: "Show what each agent is doing and today's spend",
-        params: &[],
+        params: &[Param::new(
+            "allowed",
+            Kind::Flag,
+            "List what agents may do without asking, to withdraw any of it",
+        )],
         example: "status",
     },
     VerbSpec {

@@ -2,18 +2,32 @@
 
 use crate::commands::filters::ListFilters;
 use crate::commands::help::typed_command;
+use crate::dispatch::PermissionRequest;
 use crate::model::{BoardId, Card, Millis, Summary, shorten};
 use crate::present::{Line, Reply, Tone, card_row, status_heading, total_cards};
 use crate::store::{Page, Total};
 
 /// `board` is the one that the list covers, if it does not cover them all.
-pub fn list(page: &Page<Summary>, filters: &ListFilters, board: Option<&BoardId>) -> Reply {
+pub fn list(
+    page: &Page<Summary>,
+    filters: &ListFilters,
+    board: Option<&BoardId>,
+    requests: &[PermissionRequest],
+) -> Reply {
     let mut reply = Reply::new(Tone::Neutral);
     for group in page.items.chunk_by(|one, other| one.status == other.status) {
         reply.heading(status_heading(group[0].status));
-        group
-            .iter()
-            .for_each(|card| reply.line(card_row(card, board.is_none())));
+        for card in group {
+            let (row, is_asking) = (
+                card_row(card, board.is_none()),
+                requests.iter().any(|request| request.card == card.id),
+            );
+            reply.line(if is_asking {
+                row.text(" · ").strong("waits for permission")
+            } else {
+                row
+            });
+        }
     }
     let narrowing = narrowing(filters);
     if page.items.is_empty() {

@@ -1,5 +1,6 @@
 //! Sees one attempt through its phases.
 
+mod asking;
 mod closing;
 mod context;
 mod prompt;
@@ -10,7 +11,7 @@ mod watch;
 mod workers;
 
 pub(crate) use context::{Context, changed};
-pub(crate) use request::Decision;
+pub(crate) use request::OpenRequest;
 pub use request::PermissionRequest;
 pub(crate) use supervisor::{launch, recover};
 pub(crate) use workers::{Attendance, LaunchState, Worker, Workers};

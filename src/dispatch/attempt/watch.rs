@@ -8,17 +8,17 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use jiff::SignedDuration;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::asking::Asking;
 use super::context::{Context, changed};
-use super::request::{Decision, PermissionRequest};
 use super::workers::{LaunchState, Worker};
 use crate::board;
 use crate::dispatch::agents::Agent;
 use crate::dispatch::day;
 use crate::dispatch::runtimes::Question;
-use crate::model::{Ending, LogLevel, Millis, Result, Verdict, new_id};
+use crate::model::{Ending, Result, Verdict};
 use crate::store::{OpenAttempt, Tx, WriteTx};
 
 /// Clients judge a claim by its heartbeat and the wall clock, which leaps ahead of any timer when the host wakes.
@@ -29,10 +29,6 @@ const SAVE_PAUSE: Duration = Duration::from_secs(5);
 const SHOW_PAUSE: Duration = Duration::from_millis(250);
 /// A worker that has reported may finish its turn, which brings its cost, for this many times the stop grace.
 const GRACES_TO_FINISH: u32 = 3;
-/// Nobody can be shown a longer action whole in one chat message.
-const LONGEST_ACTION: usize = 1500;
-/// Decisions logged on the card for one attempt. The transcript has the later ones.
-const LOGGED_DECISIONS: u32 = 50;
 
 pub(super) struct Watch<'a> {
     pub context: &'a Context,
@@ -50,8 +46,10 @@ enum CardState {
 impl Watch<'_> {
     /// `left` is what remains of `limit`.
     pub async fn keep(&self, limit: Duration, left: Duration, questions: mpsc::Receiver<Question>) -> Infallible {
+        let (asking, (for_people, sorted)) = (Asking::new(self.context, self.worker), mpsc::unbounded_channel());
         tokio::join!(
-            self.keep_time(limit, left, questions),
+            asking.sort(questions, for_people),
+            self.keep_time(limit, left, &asking, sorted),
             self.follow_card(),
             self.keep_claim(),
             self.follow_reports()
@@ -73,10 +71,15 @@ impl Watch<'_> {
     }
 
     /// The launch has the limit to itself, and so has the work. Time spent waiting for a person does not count.
-    async fn keep_time(&self, limit: Duration, left: Duration, mut questions: mpsc::Receiver<Question>) {
+    async fn keep_time(
+        &self,
+        limit: Duration,
+        left: Duration,
+        asking: &Asking<'_>,
+        mut questions: mpsc::UnboundedReceiver<Question>,
+    ) {
         let mut deadline = Instant::now() + left;
         let mut launching = self.worker.launch() == LaunchState::Pending;
-        let mut decisions = 0;
         loop {
             tokio::select! {
                 biased;
@@ -86,8 +89,8 @@ impl Watch<'_> {
                     (launching, deadline) = (false, Instant::now() + limit);
                 }
                 Some(question) = questions.recv() => {
-                    deadline += self.answer(question, decisions < LOGGED_DECISIONS).await;
-                    decisions = decisions.saturating_add(1);
+                    let state = self.context.read(|tx| self.card_state(tx));
+                    deadline += asking.put_to_people(question, matches!(state, Ok(CardState::Current))).await;
                 }
             }
         }
@@ -95,69 +98,6 @@ impl Watch<'_> {
         let cause = format!("The run timed out: it reached its time limit of {limit:#}.");
         self.worker.halt(Verdict::blocked(Ending::Failed, cause));
         self.write("the time-out", board::revoke_key).await;
-    }
-
-    /// Returns how long the worker waited for a person.
-    async fn answer(&self, Question { action, mut answer }: Question, log: bool) -> Duration {
-        let (asked, action) = (Instant::now(), self.context.scrubber.scrub(&action).into_owned());
-        let decision = tokio::select! {
-            decision = self.ask(&action) => decision,
-            () = answer.closed() => Err("the worker stopped waiting"),
-        };
-        let waited = asked.elapsed();
-        self.worker.state.lock().request = None;
-        self.context.workers.tick();
-        // A worker that has gone needs no answer.
-        let _ = answer.send(decision.as_ref().is_ok_and(|decision| decision.allow));
-        let (level, line) = match decision {
-            Ok(Decision { allow: true, by }) => (LogLevel::Info, format!("Allowed by {}: {action}", by.name)),
-            Ok(Decision { allow: false, by }) => (LogLevel::Warning, format!("Denied by {}: {action}", by.name)),
-            Err(why) => (LogLevel::Warning, format!("Denied, since {why}: {action}")),
-        };
-        self.worker.reporter.did(&line);
-        if log {
-            self.write("a request's answer", move |tx, open| {
-                board::log_for_attempt(tx, open, level, &line)
-            })
-            .await;
-        }
-        waited
-    }
-
-    /// The error says why nobody decided.
-    async fn ask(&self, action: &str) -> Result<Decision, &'static str> {
-        let (context, open) = (self.context, &self.worker.open);
-        if !context.workers.is_attended() {
-            return Err("it is not in the agent's `allow` list and there is nobody to ask");
-        }
-        if action.chars().count() > LONGEST_ACTION {
-            return Err("it is too long to show whole");
-        }
-        if !matches!(context.read(|tx| self.card_state(tx)), Ok(CardState::Current)) {
-            return Err("the attempt is over");
-        }
-        let (decide, decided) = oneshot::channel();
-        let patience = context.settings.permission_timeout();
-        {
-            let mut state = self.worker.state.lock();
-            let request = PermissionRequest {
-                id: new_id(),
-                card: open.card.clone(),
-                board: state.board.clone(),
-                title: state.title.clone(),
-                run_id: open.id.clone(),
-                agent: open.agent.clone(),
-                action: action.to_owned(),
-                deadline: context.store.now() + patience.as_millis() as Millis,
-            };
-            state.request = Some((request, decide));
-        }
-        context.workers.tick();
-        tokio::time::timeout(patience, decided)
-            .await
-            .ok()
-            .and_then(Result::ok)
-            .ok_or("nobody answered in time")
     }
 
     /// Ends the worker once its card is no longer its own, whichever process changed that.

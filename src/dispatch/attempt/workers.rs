@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::request::{Decision, PermissionRequest};
+use super::request::OpenRequest;
 use crate::dispatch::runtimes::{Question, Reporter};
 use crate::dispatch::scrub::Scrubber;
 use crate::model::{BoardId, CardId, Verdict};
@@ -35,7 +35,7 @@ pub(crate) struct WorkerState {
     pub launch: LaunchState,
     /// Why we told it to stop.
     pub halt: Option<Verdict>,
-    pub request: Option<(PermissionRequest, oneshot::Sender<Decision>)>,
+    pub request: Option<OpenRequest>,
 }
 
 impl Worker {

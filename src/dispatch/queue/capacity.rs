@@ -68,6 +68,24 @@ impl<'a> Capacity<'a> {
         })
     }
 
+    /// A card that a worker made waits for a person if `agent` may do more than that worker could.
+    pub fn widening(&self, card: &Card, agent: &Agent) -> Result<Option<Reason>> {
+        let Some(maker) = self.context.agents.maker_of(card) else {
+            return Ok(None);
+        };
+        // Once it has run here, a person has chosen whatever agent it has. A worker can claim an attempt, but not this.
+        let has_run = match &card.attempt {
+            Some(attempt) => self.tx.transcript(card, &attempt.id)?.is_some(),
+            None => false,
+        };
+        let is_within = agent.settings.is_within(&maker.settings)
+            && !(maker.settings.is_isolated() && self.tx.is_allowed_more(&card.board, &agent.name, &maker.name)?);
+        Ok((!has_run && !is_within).then(|| Reason::WiderThanMaker {
+            agent: agent.name.clone(),
+            maker: maker.name.clone(),
+        }))
+    }
+
     /// What keeps `agent` from starting a card of `board`. The most lasting cause comes first.
     pub fn obstacle(&self, agent: &Agent, board: &BoardId) -> Result<Option<Reason>> {
         let (tx, settings) = (self.tx, &self.context.settings);

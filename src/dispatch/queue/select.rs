@@ -127,7 +127,7 @@ impl Queue<'_> {
         loop {
             let page = tx.cards(&self.filter, Order::Attention, cursor, wanted)?;
             for card in page.items {
-                match capacity.card_obstacle(&card)? {
+                match capacity.card_obstacle(&card)?.or(capacity.widening(&card, self.agent)?) {
                     Some(reason) => {
                         self.take(&card);
                         skip(skipped, reason, 1, [Summary::from(&card)]);

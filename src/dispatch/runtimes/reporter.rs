@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::transcript::Transcript;
 use crate::dispatch::scrub::Scrubber;
+use crate::model::RequestKind;
 
 /// What a runtime tells the supervisor, and how it learns that it should stop.
 #[derive(Clone)]
@@ -36,9 +37,12 @@ pub struct Tokens {
     pub output: u64,
 }
 
-/// A worker's request for leave to act. Dropping it denies it.
+/// A worker's request for permission. Dropping it denies it.
 pub(crate) struct Question {
-    pub action: String,
+    pub kind: RequestKind,
+    pub what: String,
+    /// Why nobody may allow it. It is then only logged.
+    pub refusal: Option<&'static str>,
     pub answer: oneshot::Sender<bool>,
 }
 
@@ -97,10 +101,25 @@ impl Reporter {
         }
     }
 
-    /// Asks a person whether the worker may do `action`, which must describe it exactly.
-    pub async fn ask(&self, action: String) -> bool {
+    /// Asks whether the worker may do something. `what` must describe it exactly.
+    pub async fn ask(&self, kind: RequestKind, what: String) -> bool {
+        self.put(kind, what, None).await
+    }
+
+    /// Has the card's log say that a connection was refused, and why.
+    pub async fn refused(&self, host: String, why: &'static str) {
+        self.put(RequestKind::Host, host, Some(why)).await;
+    }
+
+    async fn put(&self, kind: RequestKind, what: String, refusal: Option<&'static str>) -> bool {
         let (answer, answered) = oneshot::channel();
-        self.questions.send(Question { action, answer }).await.is_ok() && answered.await.unwrap_or(false)
+        let question = Question {
+            kind,
+            what,
+            refusal,
+            answer,
+        };
+        self.questions.send(question).await.is_ok() && answered.await.unwrap_or(false)
     }
 
     /// Completes once the worker should be ended.

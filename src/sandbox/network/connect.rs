@@ -24,7 +24,7 @@ pub(crate) trait HostRequests: Send + Sync {
     fn allows<'a>(&'a self, destination: &'a Destination) -> BoxFuture<'a, bool>;
 
     /// A connection was refused because it leads to this machine or a private network.
-    fn refused_as_private(&self, destination: &Destination);
+    fn refused_as_private(&self, destination: &Destination) -> BoxFuture<'_, ()>;
 }
 
 /// Allows nothing that is not listed.
@@ -35,7 +35,9 @@ impl HostRequests for NobodyToAsk {
         Box::pin(async { false })
     }
 
-    fn refused_as_private(&self, _: &Destination) {}
+    fn refused_as_private(&self, _: &Destination) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
+    }
 }
 
 /// The command is told this.
@@ -63,12 +65,12 @@ impl Connector {
         destination: &Destination,
         scheme: &str,
     ) -> Result<(TcpStream, Option<Intercept>), Failure> {
-        let refuse = || {
-            self.requests.refused_as_private(destination);
+        let refuse = async || {
+            self.requests.refused_as_private(destination).await;
             Failure::Private
         };
         match self.rules.on_name(destination) {
-            Ruling::Refuse => return Err(refuse()),
+            Ruling::Refuse => return Err(refuse().await),
             Ruling::Ask if !self.requests.allows(destination).await => return Err(Failure::Denied),
             Ruling::Ask | Ruling::Allow => {}
         }
@@ -82,7 +84,7 @@ impl Connector {
         let (allowed, refused): (Vec<_>, Vec<_>) = found.into_iter().partition(allows);
         // The operator's proxy is given the name, and might choose any of its addresses.
         if !refused.is_empty() && (allowed.is_empty() || upstream.is_some()) {
-            return Err(refuse());
+            return Err(refuse().await);
         }
         match upstream {
             Some(proxy) => Ok((connect_to_proxy(proxy.uri()).await?, Some(proxy))),

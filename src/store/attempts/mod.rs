@@ -1,5 +1,6 @@
 //! What the dispatcher keeps beside the attempts' own records.
 
+mod allowances;
 mod holds;
 mod open;
 mod outputs;

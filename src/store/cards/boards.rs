@@ -114,6 +114,10 @@ impl WriteTx<'_> {
     pub fn delete_board(&self, board: &BoardId) -> Result<bool> {
         self.set_paused(board, false)?;
         self.run(
+            "DELETE FROM allowances WHERE board = :board",
+            named_params! { ":board": board },
+        )?;
+        self.run(
             "DELETE FROM subscriptions WHERE board = :board",
             named_params! { ":board": board },
         )?;

@@ -6,7 +6,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::model::{
-    Actor, BoardId, CardId, ChatId, Ending, EventKind, List, NotificationKind, Placement, Priority, Status, TemplateId,
+    Actor, BoardId, CardId, ChatId, Ending, EventKind, List, NotificationKind, Placement, Priority, RequestKind,
+    Status, TemplateId,
 };
 
 /// Reads a row's columns in the order that the query names them. Looking each up by name would cost a search.
@@ -100,6 +101,7 @@ stored_as_text!(
     NotificationKind,
     Placement,
     Priority,
+    RequestKind,
     Status,
     TemplateId
 );

@@ -181,9 +181,11 @@ async fn a_writer_may_deny_a_request_but_not_allow_it() {
             )
             .await
     };
-    assert!(press(0).await.text().contains("operator.admin"));
-    assert!(press(1).await.text().contains("no longer open"));
-    assert_eq!(permission_buttons("request", false), buttons[1..]);
+    for allow in 0..3 {
+        assert!(press(allow).await.text().contains("operator.admin"));
+    }
+    assert!(press(3).await.text().contains("no longer open"));
+    assert_eq!(permission_buttons("request", false), buttons[3..]);
 }
 
 #[tokio::test]

@@ -10,5 +10,6 @@ mod elsewhere;
 mod live_board;
 mod matrix;
 mod notices;
+mod requests;
 mod sending;
 mod workers;

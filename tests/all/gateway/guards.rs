@@ -161,6 +161,18 @@ async fn at_the_limit_on_connections_strangers_make_way_and_clients_do_not() {
 }
 
 #[tokio::test]
+async fn a_worker_reports_while_clients_hold_every_connection() {
+    let install = Install::new();
+    install.add_agent("builder", "");
+    install.configure("[gateway]\nlisten = '127.0.0.1:0'\nmax_connections = 1");
+    let gateway = Gateway::on(install).await;
+    let card = gateway.install.scripted(&["complete Reported."], &[]);
+    let mut only = gateway.rpc("write").await;
+    only.say(&format!("/workboard start {card}")).await;
+    gateway.install.reaches(&card, "done").await;
+}
+
+#[tokio::test]
 async fn metrics_count_cards_and_requests_by_outcome() {
     let gateway = Gateway::start().await;
     let mut rpc = gateway.rpc("write").await;

@@ -45,6 +45,19 @@ pub fn last_attempt(card: &Value) -> &Value {
     attempts(card).last().unwrap()
 }
 
+/// The lines of the card's log that answer a worker's requests.
+pub fn decisions(card: &Value) -> Vec<&str> {
+    let log = card["metadata"]["workerLogs"].as_array().into_iter().flatten();
+    let lines = log.map(|entry| entry["message"].as_str().unwrap());
+    lines
+        .filter(|line| {
+            ["Allowed", "Always", "Denied"]
+                .iter()
+                .any(|word| line.starts_with(word))
+        })
+        .collect()
+}
+
 /// Waits until every worker has gone and its attempt is recorded.
 pub async fn no_workers(wb: &Install) {
     let database = rusqlite::Connection::open(wb.database()).unwrap();

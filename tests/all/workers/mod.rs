@@ -1,5 +1,6 @@
 //! Dispatch and its workers: the real binary, and an agent that speaks ACP to it and calls its tools over MCP.
 
+mod children;
 mod endings;
 mod freezing;
 mod limits;
@@ -12,7 +13,7 @@ mod workspaces;
 
 use serde_json::Value;
 
-use crate::support::agent::{assert_holds, attempts, eventually, last_attempt, no_workers};
+use crate::support::agent::{assert_holds, attempts, decisions, eventually, last_attempt, no_workers};
 use crate::support::git::{checkout, git};
 use crate::support::install::Install;
 

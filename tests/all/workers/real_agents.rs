@@ -1,7 +1,7 @@
 //! The real Claude and Codex agents under bubblewrap, with a scripted model on loopback. See `docs/agents.md`.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
@@ -221,7 +221,7 @@ async fn builds_unasked_and_reaches_no_decoy(set_up: fn(&mut Install, &Model) ->
     );
     assert_holds(file("output"), "test knows ... ok");
     // Every request is logged, whether for a command or a host.
-    assert_eq!(card["metadata"]["workerLogs"], Value::Null);
+    assert_eq!(decisions(&card), [""; 0]);
     port.set_nonblocking(true).unwrap();
     assert_eq!(port.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
 }

@@ -130,7 +130,7 @@ async fn only_an_admin_allows_and_only_once_and_the_wait_is_not_run_time() {
     let id = running.start(DEPLOY).await;
     let request = running.request().await;
     assert_eq!(
-        (request.action.as_str(), request.card.as_str()),
+        (request.what.as_str(), request.card.as_str()),
         ("make deploy", id.as_str())
     );
 

@@ -7,7 +7,7 @@
 use serde::Serialize;
 use serenity::all::{
     Colour, CreateActionRow, CreateAllowedMentions, CreateButton, CreateEmbed, CreateEmbedFooter, MessageFlags,
-    MessageId, UserId,
+    MessageId, RoleId, UserId,
 };
 
 use super::limits::{
@@ -128,16 +128,22 @@ impl Payload {
         }
     }
 
-    /// A post that nobody asked for, which notifies `users` and nobody else. Its title goes above the embeds, since
+    /// A post that nobody asked for, which notifies only `users` and `roles`. Its title goes above the embeds, since
     /// that is what a phone's lock screen shows.
-    pub fn announcing(reply: &Reply, users: &[UserId]) -> Self {
-        let users = &users[..users.len().min(MAX_PINGS)];
+    pub fn announcing(reply: &Reply, users: &[UserId], roles: &[RoleId]) -> Self {
+        let roles = &roles[..roles.len().min(MAX_PINGS / 2)];
+        let users = &users[..users.len().min(MAX_PINGS - roles.len())];
         let headline = reply
             .title
             .iter()
             .map(|title| markdown::strong(&clip(title, MAX_HEADLINE)));
-        let words: Vec<_> = headline.chain(users.iter().map(|user| format!("<@{user}>"))).collect();
-        let allowed_mentions = CreateAllowedMentions::new().users(users.iter().copied());
+        let words: Vec<_> = headline
+            .chain(roles.iter().map(|role| format!("<@&{role}>")))
+            .chain(users.iter().map(|user| format!("<@{user}>")))
+            .collect();
+        let allowed_mentions = CreateAllowedMentions::new()
+            .users(users.iter().copied())
+            .roles(roles.iter().copied());
         Self {
             content: Some(words.join(" ")),
             allowed_mentions,

@@ -10,6 +10,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::sign_in::Loan;
 use crate::dispatch::runtimes::reporter::Reporter;
+use crate::model::RequestKind;
 use crate::sandbox::{Destination, HostRequests};
 
 /// In one attempt. Later ones are refused unasked, so that no worker can ping people without end.
@@ -35,28 +36,31 @@ impl Hosts {
         }
     }
 
-    fn answer(&self, host: String) -> BoxFuture<'static, bool> {
+    fn answer(&self, host: String) -> BoxFuture<'_, bool> {
         let mut answers = self.answers.lock();
         if answers.len() >= MOST_HOSTS && !answers.contains_key(&host) {
-            self.refused(host, "the worker has asked for too many hosts");
-            return async { false }.boxed();
+            return self
+                .refused(host, "the worker has asked for too many hosts")
+                .map(|()| false)
+                .boxed();
         }
         // Programs give up sooner than people answer, and then try again. So the request outlives its connection.
         let ask = |host: &String| {
             let (reporter, host) = (self.reporter.clone(), host.clone());
             let asking =
-                AbortOnDropHandle::new(tokio::spawn(
-                    async move { reporter.ask(format!("Connect to {host}")).await },
-                ));
+                AbortOnDropHandle::new(tokio::spawn(async move { reporter.ask(RequestKind::Host, host).await }));
             asking.map(|allowed| allowed.unwrap_or(false)).boxed().shared()
         };
         answers.entry(host).or_insert_with_key(ask).clone().boxed()
     }
 
-    fn refused(&self, host: String, why: &'static str) {
-        let mut refusals = self.refusals.lock();
-        if refusals.len() < MOST_HOSTS && refusals.insert(host.clone()) {
-            self.reporter.did(&format!("Denied, since {why}: {host}"));
+    async fn refused(&self, host: String, why: &'static str) {
+        let is_news = {
+            let mut refusals = self.refusals.lock();
+            refusals.len() < MOST_HOSTS && refusals.insert(host.clone())
+        };
+        if is_news {
+            self.reporter.refused(host, why).await;
         }
     }
 }
@@ -71,10 +75,11 @@ impl HostRequests for Hosts {
         }
     }
 
-    fn refused_as_private(&self, destination: &Destination) {
+    fn refused_as_private(&self, destination: &Destination) -> BoxFuture<'_, ()> {
         self.refused(
             destination.to_string(),
             "it is a local or private address that is not in `network`",
-        );
+        )
+        .boxed()
     }
 }

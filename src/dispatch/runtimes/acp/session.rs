@@ -28,6 +28,7 @@ use super::{failure, preset};
 use crate::dispatch::runtimes::reporter::{Accepted, Reporter, Tokens};
 use crate::dispatch::runtimes::runtime::{Launch, Outcome};
 use crate::dispatch::settings::AgentSettings;
+use crate::model::RequestKind;
 use crate::project::Folder;
 
 /// Long enough for a first start through `npx`.
@@ -142,7 +143,7 @@ impl<'a> Session<'a> {
             let allow = tokio::select! {
                 biased;
                 () = self.reporter.stop_requested() => None,
-                allow = self.reporter.ask(request.action) => Some(allow),
+                allow = self.reporter.ask(RequestKind::Action, request.action) => Some(allow),
             };
             self.denied.fetch_or(allow == Some(false), Ordering::Relaxed);
             // ACP wants the requests of a cancelled turn answered as cancelled, which is the answer with no option.

@@ -163,7 +163,7 @@ fn the_operators_home_is_out_of_sight_but_for_its_toolchains_and_what_is_listed(
 #[test]
 #[ignore = "needs bubblewrap"]
 fn each_card_has_a_home_of_its_own_that_lasts_over_its_attempts() {
-    let wb = isolated("");
+    let wb = isolated("require_review = true");
     let count = "mkdir -p ~/.npm && echo x >> ~/.npm/cache && wc -l < ~/.npm/cache";
     let first = running(&wb, count);
     assert_eq!(printed(&run(&wb, &first)), "1");
@@ -194,7 +194,8 @@ fn links_planted_in_the_home_or_a_writable_folder_open_nothing_for_the_next_atte
     let (home, secret) = (decoy_folder(), decoy_folder());
     put(&home.path().join("cache/old"), "");
     put(&home.path().join(".config/tool"), "");
-    let mut wb = isolated("writable = ['~/cache']\nreadable = ['~/cache/docs', '~/.config/tool']");
+    let mut wb =
+        isolated("writable = ['~/cache']\nreadable = ['~/cache/docs', '~/.config/tool']\nrequire_review = true");
     wb.set_env("HOME", home.path().to_str().unwrap());
     let path = secret.path().display();
     let id = running(
@@ -244,7 +245,7 @@ async fn git_works_without_its_config_whatever_the_host_does_meanwhile() {
             &wb,
             &id,
             workboard::auth::Scope::Write,
-            json!({ "workspace": { "kind": kind } }),
+            json!({ "workspace": { "kind": kind, "path": shop } }),
         )
         .await;
         let _server = wb.serve().await;

@@ -2,12 +2,14 @@
 
 mod checkup;
 mod files;
+mod hosts;
 mod limits;
 mod network;
 mod secrets;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
 use serde_json::json;
 use tempfile::TempDir;

@@ -10,14 +10,14 @@ use tokio_util::task::AbortOnDropHandle;
 use super::*;
 
 /// Answers `SERVED` to any request, as a web server or as a proxy, and keeps each request's head.
-struct Server {
-    address: String,
-    heads: Arc<Mutex<Vec<String>>>,
+pub struct Server {
+    pub address: String,
+    pub heads: Arc<Mutex<Vec<String>>>,
     _task: AbortOnDropHandle<()>,
 }
 
 impl Server {
-    async fn start() -> Self {
+    pub async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let (address, heads) = (
             listener.local_addr().unwrap().to_string(),
@@ -77,11 +77,10 @@ async fn a_local_port_is_reached_only_if_it_is_listed_or_a_base_url() {
 
     let card = run(&wb, &running(&wb, &in_every_way(&decoy.address)));
     assert_eq!((printed(&card), decoy.heads.lock().len()), (String::new(), 0));
-    let log = &card["metadata"]["workerLogs"];
-    assert_eq!(log.as_array().unwrap().len(), 1, "{log}");
-    assert_holds(
-        log,
-        &format!("private address that is not in `network`: Connect to {}", decoy.address),
+    let why = "it is a local or private address that is not in `network`";
+    assert_eq!(
+        decisions(&card),
+        [format!("Denied, since {why}: Connect to {}", decoy.address)]
     );
 }
 
