@@ -54,7 +54,7 @@ pub async fn measure(sheet: &mut Sheet) {
         let (command, began) = (format!("/workboard start {card}"), std::time::Instant::now());
         let reply = rpc.say(&command).await;
         let time = began.elapsed();
-        assert!(reply.contains("Running"), "{reply}");
+        assert!(reply.contains("has started"), "{reply}");
         case.into_iter().for_each(|case| sheet.record_time(case, time));
         no_workers(&gateway.install).await;
         time.as_secs_f64() * 1000.0

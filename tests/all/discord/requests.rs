@@ -60,7 +60,7 @@ async fn always_allow_outlasts_a_restart_and_holds_until_it_is_withdrawn() {
     ada.press(&asked, "Always allow").await;
     assert_holds(ada.press(&asked, "Allow for this card").await.text(), "no longer open");
     let card = team.install.reaches(&card, "done").await;
-    assert_eq!(decisions(&card), ["Always allowed by ada: make *"; 2]);
+    assert_eq!(decisions(&card), ["Always allowed: make *"; 2]);
     drop(server);
 
     let _server = team.serve().await;
@@ -87,11 +87,7 @@ async fn always_allow_outlasts_a_restart_and_holds_until_it_is_withdrawn() {
     ada.press(&request(&team, "make *").await, "Deny").await;
     assert_eq!(
         decisions(&team.install.reaches(&card, "done").await),
-        [
-            "Always allowed by ada: make *",
-            "Denied by ada: make deploy",
-            "Denied by ada: make *"
-        ]
+        ["Always allowed: make *", "Denied: make deploy", "Denied: make *"]
     );
 }
 
@@ -107,7 +103,7 @@ async fn allow_for_this_card_covers_its_retries_and_no_other_card_and_ends_with_
     no_workers(&team.install).await;
     assert_eq!(
         decisions(&team.install.card(&card)),
-        ["Allowed for this card by ada: make lint"; 2]
+        ["Allowed for this card: make lint"; 2]
     );
 
     let other = start(&team, &["ask make lint", "complete $out"]).await;

@@ -45,16 +45,21 @@ pub fn last_attempt(card: &Value) -> &Value {
     attempts(card).last().unwrap()
 }
 
-/// The lines of the card's log that answer a worker's requests.
-pub fn decisions(card: &Value) -> Vec<&str> {
+/// The lines of the card's log that answer a worker's requests, without the names of the fake Discord's users.
+pub fn decisions(card: &Value) -> Vec<String> {
     let log = card["metadata"]["workerLogs"].as_array().into_iter().flatten();
-    let lines = log.map(|entry| entry["message"].as_str().unwrap());
-    lines
-        .filter(|line| {
-            ["Allowed", "Always", "Denied"]
-                .iter()
-                .any(|word| line.starts_with(word))
-        })
+    let is_decision = |line: &&str| {
+        ["Allowed", "Always", "Denied"]
+            .iter()
+            .any(|word| line.starts_with(word))
+    };
+    let without_name = |line: &str| match line.split_once(" by user") {
+        Some((before, after)) => format!("{before}{}", after.trim_start_matches(char::is_numeric)),
+        None => line.to_owned(),
+    };
+    log.map(|entry| entry["message"].as_str().unwrap())
+        .filter(is_decision)
+        .map(without_name)
         .collect()
 }
 

@@ -13,7 +13,7 @@ async fn a_child_for_an_agent_that_may_do_more_waits_for_a_person() {
         wb.configure(&format!("[agents.{name}]\ncommand = [{}]", json!(scripted_agent())));
     }
     wb.add_agent("open", "");
-    let child = |agent: &str| json!({ "title": agent, "agentId": agent, "status": "ready" });
+    let child = |agent: &str| json!({ "title": agent, "agentId": agent });
     let steps = [
         format!("call create {}", child("open")),
         format!(

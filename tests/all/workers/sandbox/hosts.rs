@@ -47,8 +47,8 @@ async fn a_host_is_asked_about_once_even_if_its_first_connections_give_up() {
     assert_eq!(
         decisions(&card),
         [
-            "Always allowed by ada: Connect to one.invalid",
-            "Denied by ada: Connect to two.invalid"
+            "Always allowed: Connect to one.invalid",
+            "Denied: Connect to two.invalid"
         ]
     );
 
