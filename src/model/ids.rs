@@ -212,7 +212,7 @@ mod tests {
     fn board_names_are_folded_and_cannot_be_paths() {
         assert_eq!(" Ops.EU ".parse::<BoardId>().unwrap().as_str(), "ops.eu");
         for bad in ["", "-x", "../x", "a/b", "a b", &"a".repeat(81)] {
-            assert!(bad.parse::<BoardId>().is_err(), "{bad}");
+            assert!(matches!(bad.parse::<BoardId>(), Err(Error::Invalid(_))), "{bad}");
         }
     }
 
@@ -223,7 +223,7 @@ mod tests {
         }
         assert_eq!("discord:Role:2".parse::<ChatId>().unwrap(), ChatId::discord_role(2));
         for bad in ["discord:0", "discord:ada", "slack:1", ""] {
-            assert!(bad.parse::<ChatId>().is_err(), "{bad}");
+            assert!(matches!(bad.parse::<ChatId>(), Err(Error::Invalid(_))), "{bad}");
         }
     }
 }

@@ -172,12 +172,18 @@ mod tests {
             "🚀🚀🚀🚀".parse::<Text<3>>().unwrap_err().to_string(),
             "takes at most 3 characters, not 4"
         );
-        assert!("\u{a0}\n".parse::<Text<3>>().is_err());
+        assert_eq!(
+            "\u{a0}\n".parse::<Text<3>>().unwrap_err().to_string(),
+            "must not be blank"
+        );
     }
 
     #[test]
     fn words_drop_blanks_and_repeats_but_never_the_overflow() {
         assert_eq!(" a, b,,a".parse::<Words<1, 2>>().unwrap().into_vec(), ["a", "b"]);
-        assert!("a,b,c".parse::<Words<1, 2>>().is_err());
+        assert_eq!(
+            "a,b,c".parse::<Words<1, 2>>().unwrap_err().to_string(),
+            "takes at most 2 entries"
+        );
     }
 }

@@ -79,7 +79,13 @@ fn only_an_owner_gets_past_the_channels_board_and_only_in_private() {
             .for_board(Some(&payroll))
     };
     assert!(reach(1).is_ok_and(|grant| grant.sees(&payroll) && grant.is_private()));
-    assert!(reach(2).is_err());
+    assert!(matches!(
+        reach(2),
+        Err(Error::Denied {
+            needs: Access::Owner,
+            ..
+        })
+    ));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::json;
 use workboard::auth::{AgentRules, Policy};
 use workboard::board;
-use workboard::model::{MINUTE, SECOND, Status};
+use workboard::model::{Error, MINUTE, SECOND, Status};
 
 use crate::support::scene::{Scene, refusal};
 
@@ -57,9 +57,10 @@ fn heartbeat_and_release_need_the_key_or_the_owner() {
         json!({ "ownerId": "other" }),
         json!({ "ownerId": "builder", "token": "wrong" }),
     ] {
-        assert!(
-            scene.on(&id, board::heartbeat, proof.clone()).is_err() && scene.on(&id, board::release, proof).is_err()
-        );
+        let heartbeat = scene.on(&id, board::heartbeat, proof.clone());
+        for outcome in [heartbeat, scene.on(&id, board::release, proof)] {
+            assert!(matches!(outcome, Err(Error::Refused(_))), "{outcome:?}");
+        }
     }
     let released = scene.on(&id, board::release, json!({ "token": key.expose() })).unwrap();
     assert_eq!((released.status, released.metadata.claim), (Status::Ready, None));
@@ -113,7 +114,7 @@ fn moving_a_card_on_ends_its_claim() {
     let late = scene.as_worker(&scene.claim(&id, "builder").unwrap());
     scene.move_to(&id, "todo").unwrap();
     scene.claim(&id, "builder").unwrap();
-    assert!(late.on(&id, board::complete, json!({})).is_err());
+    assert!(refusal(late.on(&id, board::complete, json!({}))).contains("claim key is not valid"));
     assert_eq!(scene.status(&id), Status::Running);
 }
 

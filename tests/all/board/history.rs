@@ -84,7 +84,10 @@ fn an_attachment_takes_one_byte_to_its_limit() {
             json!({ "fileName": "f", "contentBase64": content }),
         )
     };
-    assert!(add(0).is_err() && add(MAX_ATTACHMENT_BYTES + 1).is_err());
+    for size in [0, MAX_ATTACHMENT_BYTES + 1] {
+        let refused = refusal(add(size));
+        assert!(refused.starts_with("contentBase64: "), "{refused}");
+    }
     let card = add(MAX_ATTACHMENT_BYTES).unwrap();
     let stored = scene
         .read(|tx| tx.attachment(&tx.newest::<Attachment>(&card, 1)?[0].id))

@@ -50,11 +50,10 @@ fn from_a_bound_channel_other_boards_do_not_exist() {
             .all(|logged| logged.board.as_str() == "shop")
     );
     assert_eq!(shop.read(board::list_boards).unwrap().len(), 1);
-    assert!(
-        shop.call(board::create, json!({ "title": "t", "boardId": "payroll" }))
-            .is_err()
-    );
-    assert!(shop.on(&child, board::update, json!({ "boardId": "payroll" })).is_err());
+    let created = shop.call(board::create, json!({ "title": "t", "boardId": "payroll" }));
+    for outcome in [created, shop.on(&child, board::update, json!({ "boardId": "payroll" }))] {
+        assert!(refusal(outcome).contains("only an owner can reach another"));
+    }
     assert!(shop.delete(&child).unwrap().reference_updates.is_empty());
     shop.pass();
     assert_eq!(scene.status(&secret), Status::Scheduled);
@@ -143,7 +142,7 @@ fn only_a_generated_key_is_a_bearer() {
             json!({ "ownerId": "builder", "token": chosen.expose() }),
         )
         .unwrap();
-    assert!(scene.as_worker(&chosen).read(|tx| tx.card(&id)).is_err());
+    assert!(refusal(scene.as_worker(&chosen).read(|tx| tx.card(&id))).contains("claim key is not valid"));
     scene
         .on(&id, board::heartbeat, json!({ "token": chosen.expose() }))
         .unwrap();

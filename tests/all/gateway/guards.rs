@@ -165,13 +165,14 @@ async fn metrics_count_cards_and_requests_by_outcome() {
     let gateway = Gateway::start().await;
     let mut rpc = gateway.rpc("write").await;
     rpc.create(json!({ "title": "Counted", "boardId": "shop" })).await;
-    rpc.call("cards.create", json!({})).await.unwrap_err();
+    let untitled = rpc.call("cards.create", json!({})).await.unwrap_err();
+    assert!(untitled.message.contains("title"), "{untitled}");
     rpc.say("/workboard list").await;
-    gateway
+    let missing = gateway
         .tools(&secret("read"))
         .call("read", json!({ "id": "none" }))
-        .await
-        .unwrap_err();
+        .await;
+    assert_eq!(missing.unwrap_err(), "Card not found: none");
     let response = http()
         .get(gateway.url("/metrics"))
         .bearer_auth(secret("read"))

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use workboard::auth::Policy;
 use workboard::board;
 use workboard::model::Status;
+use workboard::protocol::ClientError;
 use workboard::protocol::Connect;
 use workboard::store::{Store, WriteTx};
 
@@ -234,20 +235,16 @@ async fn chat_runs_under_the_clients_scopes_and_once_for_each_key() {
             .contains("operator.write")
     );
     assert!(reader.say("/workboard dispatch").await.contains("operator.write"));
-    assert!(
-        reader
-            .client
-            .call("chat.send", &json!({ "message": "hello" }))
-            .await
-            .is_err()
-    );
     let unscoped = gateway.rpc("worker").await;
-    assert!(
-        unscoped
-            .client
-            .call("chat.send", &json!({ "message": "/workboard list" }))
-            .await
-            .is_err()
-    );
+    for (rpc, message, code) in [
+        (&reader, "hello", "INVALID_REQUEST"),
+        (&unscoped, "/workboard list", "FORBIDDEN"),
+    ] {
+        let outcome = rpc.client.call("chat.send", &json!({ "message": message })).await;
+        assert!(
+            matches!(&outcome, Err(ClientError::Refused(failure)) if failure.code == code),
+            "{outcome:?}"
+        );
+    }
     assert_eq!(gateway.install.cards().len(), 1);
 }

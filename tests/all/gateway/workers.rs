@@ -68,7 +68,10 @@ async fn a_worker_is_confined_whichever_way_it_shows_its_key() {
             let refusal = call(tool, arguments.clone())
                 .await
                 .expect_err(&format!("{tool} {arguments}"));
-            assert!(!refusal.contains("Hidden"), "{refusal}");
+            let is_explained = ["not found", "worker", "operator.admin"]
+                .iter()
+                .any(|it| refusal.contains(it));
+            assert!(is_explained && !refusal.contains("Hidden"), "{tool}: {refusal}");
         }
         assert_eq!(rpc.ok("cards.export", json!({})).await["cards"], before);
         let same_key = call("create", json!({ "title": "T", "idempotencyKey": "k" })).await;
@@ -82,9 +85,11 @@ async fn a_worker_is_confined_whichever_way_it_shows_its_key() {
             call("complete", json!({ "id": own })).await.unwrap()["card"]["status"],
             "done"
         );
-        call("read", json!({ "id": own }))
-            .await
-            .expect_err("the key outlived its claim");
+        let late = call("read", json!({ "id": own })).await.unwrap_err();
+        assert!(
+            late.contains(if key_is_bearer { "401" } else { "claim key is not valid" }),
+            "{late}"
+        );
     }
 }
 

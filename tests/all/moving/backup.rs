@@ -67,7 +67,7 @@ fn a_backup_gives_back_the_room_of_deleted_cards_and_keeps_rowids() {
     let empty = size_of_backup("empty.db");
     let cards: Vec<_> = (0..40).map(|_| card_full_of(&scene, "something")).collect();
     // Subscriptions made in the same millisecond are ordered by rowid. The first goes with its card.
-    for subscription in [json!({ "cardId": cards[0] }), json!({ "boardId": "default" })] {
+    for subscription in [json!({ "cardId": cards[0] }), json!({ "target": "inbox" })] {
         scene.call(board::subscribe, subscription).unwrap();
     }
     assert!(size_of_backup("full.db") > empty + 150_000);

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 use workboard::board;
-use workboard::model::{ChatId, HOUR};
+use workboard::model::{ChatId, Error, HOUR};
 use workboard::store::OpenRun;
 use workboard::transfer::Skip;
 
 use super::helpers::fixture;
 use crate::support::install::Install;
-use crate::support::scene::{Scene, refusal};
+use crate::support::scene::Scene;
 
 /// A board with something in every list of an export.
 pub fn busy_board() -> Scene {
@@ -118,14 +118,19 @@ fn only_an_owner_of_every_board_may_move_them() {
         scene.as_client(workboard::auth::Scope::Admin),
         scene.in_channel_of("shop"),
     ] {
-        refusal(other.import(&fixture("workboard.sqlite")));
+        let imported = other.import(&fixture("workboard.sqlite"));
+        assert!(matches!(imported, Err(Error::Denied { .. })), "{imported:?}");
         let exported = workboard::transfer::export(
             &other.store,
             &other.grant,
             Vec::new(),
             &indicatif::ProgressBar::hidden(),
         );
-        assert!(exported.is_err());
+        let refused = exported.unwrap_err().to_string();
+        assert!(
+            refused.contains("Only an owner") || refused.contains("from a channel"),
+            "{refused}"
+        );
     }
     assert_eq!(scene.export()["cards"], json!([]));
 }

@@ -149,7 +149,10 @@ async fn a_run_stopped_while_its_gateway_is_away_is_aborted_when_that_returns() 
     rig.say(&format!("stop {id}")).await;
     let stopped = rig.settled(&id).await;
     assert_holds(rig.say(&format!("log {id}")).await, "may still be going");
-    rig.report(&run, "complete", json!({})).await.unwrap_err();
+    assert_holds(
+        rig.report(&run, "complete", json!({})).await.unwrap_err(),
+        "claim key is not valid",
+    );
 
     rig.ours.server.kill().await;
     rig.claw.with(|state| state.down = false);

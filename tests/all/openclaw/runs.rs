@@ -111,7 +111,10 @@ async fn stop_aborts_the_run_and_a_retry_is_billed_apart() {
     let second = rig.claw.run(1).await;
     assert_eq!(second.session, first.session);
     assert_holds(&second.prompt, "Use the staging database");
-    rig.report(&first, "complete", json!({})).await.unwrap_err();
+    assert_holds(
+        rig.report(&first, "complete", json!({})).await.unwrap_err(),
+        "claim key is not valid",
+    );
     rig.report(&second, "complete", json!({})).await.unwrap();
     rig.claw.with(|state| {
         state.say(&second, "Done.", 0.5);

@@ -4,7 +4,7 @@ use serde_json::json;
 use workboard::auth::Scope;
 use workboard::board;
 use workboard::dispatch::{Dispatcher, Settings};
-use workboard::model::{BoardId, Card, CardId, HOUR, SessionState, Status};
+use workboard::model::{BoardId, Card, CardId, Error, HOUR, SessionState, Status};
 
 use crate::support::agent::assert_holds;
 use crate::support::openclaw::{Ending, Openclaw};
@@ -186,11 +186,15 @@ fn sessions_are_kept_from_readers_and_from_other_boards() {
         machines.scene.in_channel_of("payroll"),
     ] {
         let (grant, board) = (&outsider.grant, outsider.grant.board().cloned().unwrap_or_default());
-        machines.wait(sessions.list(grant, "studio")).unwrap_err();
-        machines
-            .wait(sessions.capture(grant, "studio", SESSION, board))
-            .unwrap_err();
-        machines.wait(sessions.open(grant, &id, "studio")).unwrap_err();
+        for error in [
+            machines.wait(sessions.list(grant, "studio")).unwrap_err(),
+            machines
+                .wait(sessions.capture(grant, "studio", SESSION, board))
+                .unwrap_err(),
+            machines.wait(sessions.open(grant, &id, "studio")).unwrap_err(),
+        ] {
+            assert!(matches!(error, Error::Denied { .. } | Error::NotFound(_)), "{error:?}");
+        }
     }
     assert!(machines.studio.with(|state| state.requests.is_empty()));
     assert_eq!(

@@ -4,7 +4,7 @@
 //! the parts that have them.
 
 use std::fs;
-use std::io::{self, Read};
+use std::io::{self, ErrorKind, Read};
 use std::process::Stdio;
 
 use serde_json::{Value, json};
@@ -154,7 +154,11 @@ async fn status_for_endless(gateway: &Gateway, head: &str) -> Option<String> {
         )
     };
     let (sent, read) = timeout(PATIENCE, exchange).await.unwrap();
-    assert!(sent.is_err(), "it took all of: {head}");
+    let cut = sent.expect_err(head).kind();
+    assert!(
+        matches!(cut, ErrorKind::BrokenPipe | ErrorKind::ConnectionReset),
+        "{cut}: {head}"
+    );
     _ = writing.shutdown().await;
     read.ok().map(|_| String::from_utf8_lossy(&answer[9..]).into_owned())
 }

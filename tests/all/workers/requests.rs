@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::time::Duration;
 
 use serde_json::json;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -143,9 +142,14 @@ async fn only_an_admin_allows_and_only_once_and_the_wait_is_not_run_time() {
         decide(running.grant(Scope::Read), false),
         Err(Error::Denied { .. })
     ));
-    assert!(decide(running.gate.system_on("other".parse().unwrap()), true).is_err());
-    // The passing of the limit is itself what is tested.
-    tokio::time::sleep(Duration::from_secs(4)).await;
+    assert!(matches!(
+        decide(running.gate.system_on("other".parse().unwrap()), true),
+        Err(Error::Refused(_))
+    ));
+    // Once a worker that started later has run into the same limit, this one would have too.
+    let later = Running::new("stop_grace_seconds = 1", "max_runtime_seconds = 3").await;
+    later.start(&[&later.wb.gate("never")]).await;
+    later.dispatcher.idle().await;
     decide(running.grant(Scope::Admin), true).unwrap();
     assert!(matches!(
         decide(running.grant(Scope::Admin), true),
@@ -200,14 +204,17 @@ async fn stopping_a_worker_withdraws_its_request() {
             .dispatcher
             .stop(&admin, &request.card, Some("an earlier run"))
             .await
-            .is_err()
+            .is_err_and(|error| matches!(error, Error::Refused(_)))
     );
     running
         .dispatcher
         .stop(&admin, &request.card, Some(&request.run_id))
         .await
         .unwrap();
-    assert!(running.dispatcher.decide(&admin, &request.id, true).is_err());
+    assert!(matches!(
+        running.dispatcher.decide(&admin, &request.id, true),
+        Err(Error::Refused(_))
+    ));
     assert_eq!(running.answer(&id).await.0, "cancelled");
 }
 

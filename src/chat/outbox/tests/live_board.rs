@@ -24,7 +24,7 @@ async fn add_to_review(rig: &Rig, title: &str) {
 #[tokio::test(start_paused = true)]
 async fn changes_within_two_seconds_of_an_edit_share_the_next_one() {
     let (rig, tick) = (with_a_live_board().await, Duration::from_millis(1));
-    rig.clock.advance(MINUTE).await;
+    rig.clock.advance_in_steps(MINUTE, 10 * SECOND).await;
     add_to_review(&rig, "First").await;
     assert!(matches!(&rig.platform.edits()[..], [at_once] if at_once.contains("First")));
 

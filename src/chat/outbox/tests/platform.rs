@@ -16,10 +16,10 @@ pub enum Trouble {
 }
 
 #[derive(Default)]
-pub struct FakePlatform(Mutex<Record>);
+pub struct FakePlatform(Mutex<Requests>);
 
 #[derive(Default)]
-struct Record {
+struct Requests {
     trouble: Option<Trouble>,
     failures: Vec<Instant>,
     posts: Vec<String>,
@@ -44,7 +44,7 @@ impl FakePlatform {
         self.0.lock().edits.clone()
     }
 
-    fn answer<T>(&self, carry_out: impl FnOnce(&mut Record) -> T) -> Sent<T> {
+    fn answer<T>(&self, carry_out: impl FnOnce(&mut Requests) -> T) -> Sent<T> {
         let mut record = self.0.lock();
         let Some(trouble) = record.trouble else {
             return Ok(carry_out(&mut record));
