@@ -20,7 +20,7 @@ pub fn main() -> ExitCode {
         // As in `workboard list | head`: the reader has all that it wanted.
         Err(error) if error.downcast_ref().is_some_and(cli::is_closed_pipe) => ExitCode::SUCCESS,
         Err(error) => {
-            // If standard error is closed too, the exit status is all that is left to say it with.
+            // If standard error is closed too, only the exit status reports the failure.
             let _ = writeln!(io::stderr(), "workboard: {}", printable(&format!("{error:#}")));
             ExitCode::FAILURE
         }
@@ -64,7 +64,7 @@ fn run(Arguments { config, db, command }: Arguments) -> anyhow::Result<()> {
     }
 }
 
-/// Starts no thread, which is a good part of what a short command would cost.
+/// Starts no thread, because starting threads would be much of a short command's run time.
 fn on_this_thread(work: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
     finish(runtime::Builder::new_current_thread(), work)
 }

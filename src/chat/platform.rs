@@ -1,4 +1,4 @@
-//! What a chat platform must be able to do for the board to speak on it unasked.
+//! What the outbox needs from a chat platform.
 
 use std::fmt::{self, Display};
 
@@ -62,14 +62,14 @@ pub enum Undelivered {
     Unavailable(String),
 }
 
-/// A fault of our own, such as a locked file, is waited out like the platform's.
+/// Our own errors, such as a locked file, are retried like an outage of the platform.
 impl From<Error> for Undelivered {
     fn from(error: Error) -> Self {
         Self::Unavailable(error.to_string())
     }
 }
 
-/// Names one message, and comes out the same after a restart.
+/// Identifies one message. It is the same after a restart.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Key(String);
 

@@ -62,7 +62,7 @@ impl Guards {
         }
     }
 
-    /// A page whose own name has been pointed at us still sends that name.
+    /// Stops DNS rebinding: a site that points its name at our address still sends that name as `Host`.
     fn is_our_host(&self, authority: &Authority, peer: &Peer) -> bool {
         let is_ours = |address: IpAddr| address.is_loopback() || address == peer.reached;
         self.is_listed(authority)
@@ -90,7 +90,7 @@ impl Guards {
     }
 }
 
-/// Keeps out pages of other sites, which a browser on this machine would otherwise carry past the loopback.
+/// Refuses requests from other sites' pages, which a browser on this machine could otherwise send to localhost.
 pub(super) async fn refuse_other_sites(
     State(guards): State<Arc<Guards>>,
     Extension(peer): Extension<Peer>,

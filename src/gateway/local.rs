@@ -83,7 +83,7 @@ impl Announcement {
             .map_err(io::Error::other)?;
 
         let path = services.store.beside(SUFFIX);
-        // A temporary file is its owner's alone from the start, and is whole and locked before it takes the name.
+        // Write a temporary file, so that it is private, complete and locked before it gets its real name.
         let mut file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
         file.write_all(&serde_json::to_vec(&LocalServer { address, token })?)?;
         file.as_file().lock()?;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::mcp::{Key, TOOLS};
+use super::mcp::{KeySource, TOOLS};
 use super::operations::{Operation, fields};
 use super::rpc::METHODS;
 
@@ -15,7 +15,7 @@ pub fn methods() -> String {
 
 pub fn tools() -> String {
     let entries = TOOLS.iter().map(|tool| {
-        let schema = Value::Object((*tool.describe(Key::Optional).input_schema).clone());
+        let schema = Value::Object((*tool.describe(KeySource::Optional).input_schema).clone());
         section(
             tool.name,
             &tool.operation,

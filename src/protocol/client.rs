@@ -54,7 +54,7 @@ pub struct Opening {
 /// The connection closes when the last clone and the last [`Responses`] are dropped.
 #[derive(Clone)]
 pub struct Client {
-    requests: mpsc::Sender<Outgoing>,
+    requests: mpsc::Sender<QueuedRequest>,
 }
 
 /// The server's events; it ends with the connection. Events are dropped while it is full, or once it is dropped.
@@ -68,7 +68,7 @@ pub struct Responses {
 
 type Answers = mpsc::Sender<Result<Value, ClientError>>;
 
-struct Outgoing {
+struct QueuedRequest {
     id: String,
     frame: Message,
     answers: Answers,
@@ -133,7 +133,7 @@ impl Client {
     pub async fn request(&self, method: &str, params: &(impl Serialize + Sync)) -> Result<Responses, ClientError> {
         let id = new_id();
         let (answers, received) = mpsc::channel(RESPONSES_PER_REQUEST);
-        let outgoing = Outgoing {
+        let outgoing = QueuedRequest {
             frame: request(id.clone(), method, params)?,
             id,
             answers,
@@ -165,14 +165,14 @@ impl Responses {
 }
 
 /// Reads all the time, since pings must be answered and events come unasked.
-async fn drive(mut socket: Socket, mut requests: mpsc::Receiver<Outgoing>, events: mpsc::Sender<Event>) {
+async fn drive(mut socket: Socket, mut requests: mpsc::Receiver<QueuedRequest>, events: mpsc::Sender<Event>) {
     let mut waiting: HashMap<String, Answers> = HashMap::new();
     let mut deadline = Instant::now() + LONGEST_SILENCE;
     let cause = loop {
         tokio::select! {
             outgoing = requests.recv() => {
-                let Some(Outgoing { id, frame, answers }) = outgoing else {
-                    // Nobody is left to hear that the goodbye failed.
+                let Some(QueuedRequest { id, frame, answers }) = outgoing else {
+                    // The connection is ending anyway, so a failure to send the close frame is ignored.
                     let _ = timeout(HANDSHAKE_TIMEOUT, socket.close(None)).await;
                     return;
                 };

@@ -52,7 +52,7 @@ fn write_document(tx: &Tx, mut out: impl Write, progress: &ProgressBar) -> Writt
         write_section(
             tx,
             section,
-            &mut List {
+            &mut JsonList {
                 out: &mut out,
                 separator: b"\n",
             },
@@ -64,7 +64,7 @@ fn write_document(tx: &Tx, mut out: impl Write, progress: &ProgressBar) -> Writt
     Ok(out.flush()?)
 }
 
-fn write_section(tx: &Tx, section: Section, list: &mut List<impl Write>, progress: &ProgressBar) -> Written {
+fn write_section(tx: &Tx, section: Section, list: &mut JsonList<impl Write>, progress: &ProgressBar) -> Written {
     match section {
         Section::Boards => list.extend(tx.board_records()?.into_iter().map(|board| Board {
             default_workspace_access: None,
@@ -90,12 +90,12 @@ fn write_section(tx: &Tx, section: Section, list: &mut List<impl Write>, progres
     }
 }
 
-struct List<W> {
+struct JsonList<W> {
     out: W,
     separator: &'static [u8],
 }
 
-impl<W: Write> List<W> {
+impl<W: Write> JsonList<W> {
     fn push(&mut self, record: impl Serialize) -> Written {
         self.out.write_all(std::mem::replace(&mut self.separator, b",\n"))?;
         Ok(serde_json::to_writer(&mut self.out, &record).map_err(io::Error::from)?)

@@ -18,7 +18,7 @@ use crate::store::{Store, WriteTx};
 const BATCH_BYTES: usize = 512 * 1024;
 const BATCHES_WAITING: usize = 4;
 
-enum Message {
+enum FromReader {
     Records(Vec<Record>),
     /// Without this, nothing is kept.
     End(Result<Report>),
@@ -68,21 +68,21 @@ pub async fn import(
     })
 }
 
-fn store_records(tx: &WriteTx, receiver: &Receiver<Message>, options: ImportOptions) -> Result<Report> {
+fn store_records(tx: &WriteTx, receiver: &Receiver<FromReader>, options: ImportOptions) -> Result<Report> {
     let mut importer = Importer::begin(tx, options)?;
     loop {
         match receiver
             .recv()
             .map_err(|_| Error::internal("the import's reader stopped"))?
         {
-            Message::Records(records) => records.into_iter().try_for_each(|record| importer.store(record))?,
-            Message::End(reading) => return importer.finish(reading?),
+            FromReader::Records(records) => records.into_iter().try_for_each(|record| importer.store(record))?,
+            FromReader::End(reading) => return importer.finish(reading?),
         }
     }
 }
 
 struct Batcher {
-    sender: SyncSender<Message>,
+    sender: SyncSender<FromReader>,
     batch: Vec<Record>,
     bytes: usize,
 }
@@ -97,15 +97,15 @@ impl Batcher {
     fn flush(&mut self) -> Result<()> {
         self.bytes = 0;
         let records = std::mem::take(&mut self.batch);
-        self.send(Message::Records(records))
+        self.send(FromReader::Records(records))
     }
 
     fn end(mut self, outcome: Result<Report>) -> Result<()> {
         self.flush()?;
-        self.send(Message::End(outcome))
+        self.send(FromReader::End(outcome))
     }
 
-    fn send(&self, message: Message) -> Result<()> {
+    fn send(&self, message: FromReader) -> Result<()> {
         self.sender
             .send(message)
             .map_err(|_| Error::refused("the import has ended"))

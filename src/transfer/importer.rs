@@ -114,7 +114,7 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    /// Clocks cannot say whether one version grew out of another, but history can.
+    /// Whether the source's history includes our last change to the card. Timestamps cannot tell us that.
     fn knows_our_work(&self, theirs: &CardView, ours: &Card) -> Result<bool> {
         Ok(self
             .writer

@@ -19,7 +19,7 @@ pub(super) fn update(tx: &WriteTx, ours: &Card, theirs: &mut CardView) -> Result
         tx.log_imported_event(card, event)?;
         card.tally.events += 1;
     }
-    // A dependency is never dropped for room, so one that is gone was removed.
+    // OpenClaw never trims dependency links to save room, so a missing one was removed on purpose.
     let kept: HashSet<_> = history.links.iter().map(|link| &link.id).collect();
     for link in stored
         .history

@@ -60,7 +60,7 @@ impl Record {
     }
 }
 
-/// Takes off the card what only this installation may vouch for. A file can say anything, so neither travels.
+/// Removes the fields that grant authority. Anyone can edit a file, so they are neither exported nor imported.
 pub(super) fn strip_authority(card: &mut Card) {
     card.metadata.automation.workspace_access = None;
     if let Some(claim) = &mut card.metadata.claim {

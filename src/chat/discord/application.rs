@@ -8,7 +8,7 @@ use super::error::Error;
 use super::rest::{Call, Failure, Rest};
 use super::settings::Settings;
 
-/// Our own reading of it, since serenity's insists on a field of team members that Discord has dropped.
+/// We parse this ourselves, because serenity requires a field of team members that Discord no longer sends.
 #[derive(Debug, Deserialize)]
 pub struct Application {
     pub id: ApplicationId,

@@ -56,7 +56,7 @@ impl Channels {
         Ok(home)
     }
 
-    /// How `user` stands in a server's channel at this moment.
+    /// `user` with the roles that they have now.
     pub async fn membership(&self, channel_id: ChannelId, user_id: UserId) -> Result<Membership, Failure> {
         let channel: GuildChannel = self.rest.fetch(Call::get(Route::Channel { channel_id })).await?;
         let guild_id = channel.guild_id;

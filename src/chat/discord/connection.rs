@@ -78,7 +78,7 @@ pub async fn run(
         () = stop.cancelled() => Ok(()),
     };
     bot.answering.close();
-    // Both are courtesies, and shutdown goes on without them.
+    // Shutdown goes on even if these time out.
     _ = timeout(LOG_OFF_LIMIT, shards.shutdown_all()).await;
     _ = timeout(LAST_ANSWERS_LIMIT, bot.answering.wait()).await;
     outcome

@@ -1,4 +1,4 @@
-//! One interaction on its way through the gate to an answer that is in time.
+//! Takes one interaction through the gate, and answers it before Discord's deadline.
 
 use std::pin::pin;
 use std::time::Duration;
@@ -49,7 +49,7 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    /// `None` if there is no telling in time which channel this is.
+    /// `None` if the channel could not be looked up in time.
     pub async fn sender(&self) -> Option<Sender> {
         let Origin {
             user,
@@ -133,7 +133,7 @@ impl<'a> Exchange<'a> {
         self.responder.finish(Slot::Private, Payload::new(refusal)).await
     }
 
-    /// Interactions are answered even where the bot cannot post, so the lack would otherwise go unseen.
+    /// Warns of missing permissions. Interactions are answered without them, so nobody would notice otherwise.
     fn warn_if_silenced(&self, reply: &mut Reply) {
         let in_server = self.origin.bot_permissions.filter(|_| self.origin.guild.is_some());
         if let Some(missing) = in_server.and_then(permissions::missing_to_post) {

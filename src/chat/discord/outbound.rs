@@ -53,7 +53,7 @@ impl Platform for Bot {
             message.author.id == self.id && footers.into_iter().any(|footer| footer.text.ends_with(&mark))
         };
         let earliest = (since - CLOCK_MARGIN - DISCORD_EPOCH).max(0).cast_unsigned() << 22;
-        // Newest first: that is where it would be, and the first page is read however wrong our clock is.
+        // Read newest first. The message is probably recent, and the first page is read even if our clock is wrong.
         let mut before = String::new();
         for _ in 0..MAX_HISTORY_PAGES {
             let page = Call::get(Route::ChannelMessages { channel_id });
@@ -101,7 +101,7 @@ impl Platform for Bot {
             loop {
                 match deletions.recv().await {
                     Ok(id) if message.id.discord_id() == Some(id.get()) => return,
-                    // One that was missed is found out by the next edit.
+                    // If we miss a deletion, the next edit fails and reveals it.
                     Ok(_) | Err(RecvError::Lagged(_)) => {}
                     Err(RecvError::Closed) => std::future::pending().await,
                 }

@@ -81,7 +81,7 @@ impl<'a> Responder<'a> {
                 .acknowledge(&Callback { r#type, data: &payload }, payload.files())
                 .await;
         };
-        // A deferral fixes its message's privacy, and a follow-up would only fill that message. So it has to go first.
+        // A deferred message cannot change its privacy, and a follow-up would just fill it in. So delete it first.
         if deferred != Slot::Pressed {
             match self.rest.send(Call::new(LightMethod::Delete, original)).await {
                 Err(failure) if !failure.has_code(code::UNKNOWN_MESSAGE) => return Err(failure),

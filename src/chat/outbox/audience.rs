@@ -8,7 +8,7 @@ use crate::store::Tx;
 /// The channels bound to one board.
 #[derive(Debug, Default)]
 pub struct Audience {
-    /// Where everyone may read, each with the last event that is not news to it.
+    /// Channels where everyone may read, each with the last event before it was bound.
     open: Vec<(ChatId, i64)>,
     /// These hold people who may not read, so nothing of the board is posted in them.
     restricted: Vec<ChatId>,
@@ -61,12 +61,12 @@ impl Audience {
             .map(|(channel, _)| channel)
     }
 
-    /// Whether some who care about a card may have no channel in which to hear of it.
+    /// Whether a card's creator or followers may have no channel that gets its notices.
     pub fn needs_direct_messages(&self) -> bool {
         self.open.is_empty() || !self.restricted.is_empty()
     }
 
-    /// Asks the gate about `person` as they are now, since a direct message outlasts the role that earned it.
+    /// Checks what `person` may read now, since they may have lost their role after following the card.
     pub async fn read_access_of(
         &self,
         person: &ChatId,
@@ -91,7 +91,7 @@ impl Audience {
     }
 }
 
-/// The card's creator and followers, as far as they are people in chat.
+/// The card's followers, and its creator if that is a chat user.
 pub fn interested_in(tx: &Tx, card: &Card) -> Result<Vec<ChatId>> {
     let creator = card
         .created_by

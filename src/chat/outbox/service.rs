@@ -17,7 +17,7 @@ pub struct Outbox {
     pub(super) dispatcher: Dispatcher,
     pub(super) system: Grant,
     changes: watch::Receiver<u64>,
-    /// The end of the event log at start-up. To a channel that is new in the config, nothing up to here is news.
+    /// The last event at start-up. A channel that is new in the config gets notices only for later events.
     pub(super) started_after: i64,
     pub(super) notices_queued: Notify,
 }
@@ -94,7 +94,7 @@ impl<T> Changes<T> {
     }
 }
 
-/// For a read in a loop that reads again at the next change, which is all the retrying that it needs.
+/// Logs a failed read and returns an empty result. The caller's loop reads again at the next change.
 pub(super) fn or_nothing<T: Default>(read: Result<T>) -> T {
     read.inspect_err(|error| tracing::warn!(%error, "could not read what to post in chat"))
         .unwrap_or_default()

@@ -16,12 +16,12 @@ const BATCH: u32 = 256;
 
 pub struct Announcer {
     store: Store,
-    /// The terminal's own, whose changes it has been told of in the answers.
+    /// The terminal's own actor. Its changes are not announced, since the replies already show them.
     grant: Grant,
     dispatcher: Dispatcher,
     screen: Screen,
     cursor: i64,
-    /// What is printed cannot be edited, so news of a worker waits for the facts that come when it ends.
+    /// Printed text cannot be edited, so a notice about a worker waits until the worker has ended.
     held: Vec<LoggedEvent>,
     shown_requests: Vec<String>,
 }

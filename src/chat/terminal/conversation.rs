@@ -31,7 +31,8 @@ impl Terminal {
             });
         }
         let mut editor = DefaultEditor::new().map_err(io::Error::other)?;
-        // There is no printer where the output is redirected or the terminal is dumb, and no line to protect either.
+        // There is no printer if the output is redirected or the terminal is dumb. Then there is no prompt to redraw
+        // either.
         let screen = editor
             .create_external_printer()
             .map_or_else(|_| Screen::default(), Screen::above);
@@ -46,8 +47,8 @@ impl Terminal {
         self.screen.clone()
     }
 
-    /// Answers each message in turn, until the input ends. One that concerns workers is first offered to
-    /// `hand_over`, which gives the answer of the process that has them, if that is another.
+    /// Answers each message in turn, until the input ends. A message about workers goes to `hand_over` first,
+    /// which returns an answer if another process runs the workers.
     pub async fn converse(mut self, commands: &Commands, sender: &Sender, hand_over: &HandOver) -> io::Result<()> {
         while let Some(line) = self.keyboard.next_line().await {
             let reply = match line.as_deref().map(str::trim) {

@@ -12,10 +12,10 @@ use crate::present::{Button, Reply, printable};
 
 /// Cheap to clone. What it shows while someone is typing goes above their line.
 #[derive(Clone, Default)]
-pub struct Screen(Arc<Mutex<State>>);
+pub struct Screen(Arc<Mutex<ScreenState>>);
 
 #[derive(Default)]
-struct State {
+struct ScreenState {
     /// `None` writes straight to standard output.
     editor: Option<Box<dyn ExternalPrinter + Send>>,
     offers: Offers,
@@ -32,7 +32,7 @@ struct Offers {
 
 impl Screen {
     pub(super) fn above(editor: impl ExternalPrinter + Send + 'static) -> Self {
-        Self(Arc::new(Mutex::new(State {
+        Self(Arc::new(Mutex::new(ScreenState {
             editor: Some(Box::new(editor)),
             offers: Offers::default(),
         })))
@@ -68,7 +68,8 @@ impl Offers {
                     pages.insert(label.clone(), button.id.clone());
                     hints.push(label);
                 }
-                // Each request has words of its own, so that one that arrives mid-word is not allowed unread.
+                // Each request gets its own words to type, so that nobody allows a new request while answering an old
+                // one.
                 Some(Typed::Decision) => {
                     let words = if request == 1 {
                         label

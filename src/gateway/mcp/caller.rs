@@ -1,6 +1,6 @@
 //! Who calls a tool: which tools they are offered, and as whom they pass the gate.
 
-use super::tool::{Key, Tool};
+use super::tool::{KeySource, Tool};
 use crate::auth::{Client, Gate, Grant, Scope, Sender};
 use crate::model::{ClaimKey, Error, Result};
 
@@ -16,17 +16,19 @@ pub enum Caller {
 
 impl Caller {
     /// How the key must come for `tool`, if this caller is offered it at all.
-    pub fn offer(&self, tool: &Tool) -> Option<Key> {
+    pub fn offer(&self, tool: &Tool) -> Option<KeySource> {
         match self {
-            Self::Local { .. } => Some(Key::Optional),
-            Self::Client(client) if client.access() >= Some(tool.operation.access) => Some(Key::Optional),
-            Self::Client(client) if client.scopes.contains(&Scope::Worker) => tool.for_workers.then_some(Key::Required),
+            Self::Local { .. } => Some(KeySource::Optional),
+            Self::Client(client) if client.access() >= Some(tool.operation.access) => Some(KeySource::Optional),
+            Self::Client(client) if client.scopes.contains(&Scope::Worker) => {
+                tool.for_workers.then_some(KeySource::Required)
+            }
             Self::Client(_) => None,
-            Self::Worker(_) => tool.for_workers.then_some(Key::Bearer),
+            Self::Worker(_) => tool.for_workers.then_some(KeySource::Bearer),
         }
     }
 
-    /// `shown` is the call's `token` argument, which is not looked at where the bearer is the key.
+    /// `shown` is the call's `token` argument. It is ignored if the bearer token is the claim key.
     pub fn admit(&self, gate: &Gate, tool: &Tool, shown: Result<Option<ClaimKey>>) -> Result<Grant> {
         let needs = tool.operation.access;
         let denied = |why: &str| Error::denied(needs, format!("{} {why}.", tool.name));
@@ -34,7 +36,7 @@ impl Caller {
             (Self::Client(client), None) if client.access().is_some() => Err(denied(&format!("needs {needs}"))),
             (_, None) => Err(denied("is not for a worker, which acts only on its own card")),
             (Self::Worker(key), _) => gate.admit(&Sender::Worker(key.clone()), needs),
-            (_, Some(Key::Required)) => gate.admit(
+            (_, Some(KeySource::Required)) => gate.admit(
                 &Sender::Worker(shown?.ok_or_else(|| denied("needs your claim key as `token`"))?),
                 needs,
             ),

@@ -95,7 +95,7 @@ impl Handler {
     }
 }
 
-/// Takes the secrets that agents were given out of what they write, a text file that they attach included.
+/// Removes the agents' secrets from what they write, including attached text files.
 fn scrub(scrubber: &Scrubber, arguments: &mut Value) {
     scrubber.scrub_json(arguments);
     if let Some(Value::String(content)) = arguments.get_mut("contentBase64")

@@ -9,5 +9,5 @@ mod tools;
 
 pub(crate) use http::{PATH, router};
 pub(crate) use stdio::serve_stdio;
-pub(crate) use tool::Key;
+pub(crate) use tool::KeySource;
 pub(crate) use tools::TOOLS;

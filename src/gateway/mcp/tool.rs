@@ -26,8 +26,8 @@ pub struct Tool {
 
 /// How a caller's claim key reaches us.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Key {
-    /// It is the bearer, and the model never sees it.
+pub enum KeySource {
+    /// The key is the bearer token, so the model never sees it.
     Bearer,
     Required,
     Optional,
@@ -71,7 +71,7 @@ impl Tool {
         }
     }
 
-    /// Every run needs it, so Claude must not leave it behind a search.
+    /// Every run needs this tool, so Claude must load it at the start and not through tool search.
     pub fn for_every_run(self) -> Self {
         Self {
             always_loaded: true,
@@ -91,20 +91,22 @@ impl Tool {
         self.schema().check(arguments)
     }
 
-    pub fn describe(&self, key: Key) -> rmcp::model::Tool {
+    pub fn describe(&self, key: KeySource) -> rmcp::model::Tool {
         let mut schema = self.schema().clone();
-        if self.takes_key && key != Key::Bearer {
+        if self.takes_key && key != KeySource::Bearer {
             let about = match key {
-                Key::Required => "Your claim key, whole.",
-                Key::Optional | Key::Bearer => "The claim key, if the card was claimed under another name than yours.",
+                KeySource::Required => "Your claim key, whole.",
+                KeySource::Optional | KeySource::Bearer => {
+                    "The claim key, if the card was claimed under another name than yours."
+                }
             };
             schema.set(
                 KEY_ARGUMENT,
                 json!({ "type": "string", "description": about }),
-                key == Key::Required,
+                key == KeySource::Required,
             );
         }
-        // Codex asks a person before any tool that does not deny being destructive and open to the world.
+        // Codex asks a person before each call unless the tool is marked as neither destructive nor open-world.
         let hints = ToolAnnotations::new()
             .read_only(self.operation.access == Access::Read)
             .destructive(self.destructive)

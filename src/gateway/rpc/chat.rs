@@ -15,7 +15,7 @@ pub const EVENT: &str = "chat";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Params {
+struct SendParams {
     message: String,
     #[serde(default, deserialize_with = "input::text")]
     session_key: Option<Name>,
@@ -23,15 +23,15 @@ struct Params {
     idempotency_key: Option<Name>,
 }
 
-pub struct Message {
+pub struct ChatMessage {
     text: String,
     session_key: Option<Name>,
     run_id: String,
 }
 
-impl Message {
+impl ChatMessage {
     pub fn read(params: &Value) -> Result<Self> {
-        let Params {
+        let SendParams {
             message,
             session_key,
             idempotency_key,

@@ -1,4 +1,4 @@
-//! What a client is told without asking.
+//! The events that are pushed to a client.
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ pub const TICK: &str = "tick";
 pub const SHUTDOWN: &str = "shutdown";
 
 pub const TICK_INTERVAL: Duration = Duration::from_secs(30);
-/// Clients reload on each event, so a burst of writes is told as a few.
+/// Clients reload on each event, so a burst of writes is merged into a few events.
 const CHANGE_SPACING: Duration = Duration::from_millis(50);
 
 /// The board's revision after each change, or after the last of several close together.

@@ -1,10 +1,10 @@
-//! From the challenge to the hello.
+//! The server's side of the handshake: send the challenge, check `connect`, and answer with the hello.
 
 use axum::extract::ws::close_code;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::socket::{Call, Ending, Misfit, Socket};
+use super::socket::{Ending, Misfit, RawRequest, Socket};
 use super::{chat, events, failures, methods};
 use crate::auth::Client;
 use crate::gateway::connections::Peer;
@@ -41,12 +41,12 @@ pub async fn greet(socket: &mut Socket, shared: &Shared, peer: &Peer) -> Result<
 }
 
 /// A refusal comes with the code to close with.
-fn admit(request: Call, shared: &Shared, peer: &Peer) -> Result<Client, (u16, Failure)> {
+fn admit(request: RawRequest, shared: &Shared, peer: &Peer) -> Result<Client, (u16, Failure)> {
     let invalid = |problem| (close_code::POLICY, failures::invalid(problem));
     if request.method != CONNECT {
         return Err(invalid("the first request must be connect"));
     }
-    // The parser's own words could quote the token.
+    // The parser's error is left out, because it could quote the token.
     let connect = request.params.ok().and_then(|params| Connect::deserialize(params).ok());
     let connect = connect.ok_or_else(|| invalid("connect takes minProtocol, maxProtocol, scopes and auth.token"))?;
     if !(connect.min_protocol..=connect.max_protocol).contains(&PROTOCOL) {

@@ -1,4 +1,4 @@
-//! One client's connection, from the upgrade to the goodbye.
+//! One client's connection, from the upgrade until it closes.
 
 use std::convert::Infallible;
 use std::pin::pin;
@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use tokio::time::{interval_at, timeout};
 
 use super::methods::METHODS;
-use super::socket::{Call, Ending, Misfit, Socket};
+use super::socket::{Ending, Misfit, RawRequest, Socket};
 use super::{chat, events, failures, handshake};
 use crate::auth::{Client, Sender};
 use crate::gateway::connections::Peer;
@@ -50,7 +50,7 @@ pub async fn upgrade(
 }
 
 async fn converse(socket: &mut Socket, shared: &Arc<Shared>, peer: &Peer) -> Result<Infallible, Ending> {
-    // Before the hello, so that no change after it goes untold.
+    // Subscribe before sending the hello, so that the client misses no change.
     let changes = shared
         .services
         .store
@@ -64,7 +64,7 @@ async fn converse(socket: &mut Socket, shared: &Arc<Shared>, peer: &Peer) -> Res
         () = shared.stop.cancelled() => return Err(RESTARTING),
     };
     let may_read = client.access().is_some();
-    let mut session = Session {
+    let mut session = ClientConnection {
         socket,
         shared,
         client,
@@ -96,7 +96,7 @@ async fn converse(socket: &mut Socket, shared: &Arc<Shared>, peer: &Peer) -> Res
     }
 }
 
-struct Session<'a> {
+struct ClientConnection<'a> {
     socket: &'a mut Socket,
     shared: &'a Arc<Shared>,
     client: Client,
@@ -108,8 +108,8 @@ enum Finished {
     Chat(Value),
 }
 
-impl Session<'_> {
-    async fn begin(&mut self, Call { id, method, params }: Call) -> Result<(), Ending> {
+impl ClientConnection<'_> {
+    async fn begin(&mut self, RawRequest { id, method, params }: RawRequest) -> Result<(), Ending> {
         if method == chat::METHOD {
             return self.begin_chat(id, params).await;
         }
@@ -144,7 +144,7 @@ impl Session<'_> {
         if self.client.access().is_none() {
             return self.socket.refuse(id, failures::missing_scope(Access::Read)).await;
         }
-        let message = match params.and_then(|params| chat::Message::read(&params)) {
+        let message = match params.and_then(|params| chat::ChatMessage::read(&params)) {
             Ok(message) => message,
             Err(error) => return self.socket.refuse(id, failures::invalid(error.to_string())).await,
         };

@@ -18,7 +18,7 @@ use crate::protocol::{Event, Failure, Frame, Response};
 
 /// The slowest link that a large result is still sent over.
 const SLOWEST_BYTES_PER_SECOND: u64 = 256 << 10;
-/// How long a closing socket waits for the client's own goodbye.
+/// How long a closing socket waits for the client's close frame.
 const LINGER: Duration = Duration::from_secs(1);
 
 pub struct Socket {
@@ -33,7 +33,7 @@ pub enum Ending {
     Close(u16, &'static str),
 }
 
-pub struct Call {
+pub struct RawRequest {
     pub id: String,
     pub method: String,
     /// Parsed apart from the rest, so that a fault in them can be answered under the request's id.
@@ -63,14 +63,14 @@ impl Socket {
     }
 
     /// Safe to cancel.
-    pub async fn receive(&mut self, largest: usize) -> Result<Result<Call, Misfit>, Ending> {
+    pub async fn receive(&mut self, largest: usize) -> Result<Result<RawRequest, Misfit>, Ending> {
         const TOO_LARGE: Ending = Ending::Close(close_code::SIZE, "the frame is too large");
         loop {
             return match self.inner.recv().await.ok_or(Ending::Gone)? {
                 Ok(Message::Text(text)) if text.len() > largest => Err(TOO_LARGE),
                 Ok(Message::Text(text)) => parse(&text),
                 Ok(Message::Binary(_)) => Err(Ending::Close(close_code::UNSUPPORTED, "frames must be text")),
-                // The library answers these, a goodbye too, as it reads on.
+                // The library answers pings and close frames itself while it reads.
                 Ok(Message::Ping(_) | Message::Pong(_) | Message::Close(_)) => continue,
                 Err(error) => Err(match error.source().and_then(|cause| cause.downcast_ref()) {
                     Some(tungstenite::Error::Capacity(_)) => TOO_LARGE,
@@ -135,7 +135,7 @@ impl Socket {
     }
 }
 
-fn parse(text: &str) -> Result<Result<Call, Misfit>, Ending> {
+fn parse(text: &str) -> Result<Result<RawRequest, Misfit>, Ending> {
     let Envelope {
         kind,
         id,
@@ -152,14 +152,14 @@ fn parse(text: &str) -> Result<Result<Call, Misfit>, Ending> {
     };
     if !limits::has_few_values(text.as_bytes()) {
         let refusal = Error::invalid(format!("a request takes at most {} JSON values", limits::VALUES));
-        return Ok(Ok(Call {
+        return Ok(Ok(RawRequest {
             id,
             method,
             params: Err(refusal),
         }));
     }
     let params = params.map_or(Ok(Value::Null), |params| serde_json::from_str(params.get()));
-    Ok(Ok(Call {
+    Ok(Ok(RawRequest {
         id,
         method,
         params: params.map_err(|cause| Error::invalid(format!("params: {cause}"))),

@@ -68,7 +68,7 @@ impl Tx<'_> {
         )
     }
 
-    /// When the ready card that has gone longest without a change last had one.
+    /// The earliest `updated_at` among the board's ready cards.
     pub fn oldest_ready_change(&self, board: &BoardId) -> Result<Option<Millis>> {
         self.grant().scope(Some(board))?;
         let sql = "SELECT updated_at FROM cards INDEXED BY cards_ready

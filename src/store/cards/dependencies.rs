@@ -6,7 +6,7 @@ use super::rows::{read_card, select_card};
 use crate::model::{Card, CardId, Result, Status, Summary};
 use crate::store::engine::{Tx, WriteTx};
 
-/// A card tied to another, for an operation that must keep it in step whether or not the sender may see it.
+/// A linked card. An operation may have to update it even if the sender may not see it.
 pub struct Relative {
     pub card: Card,
     pub within_reach: bool,
@@ -115,8 +115,8 @@ impl WriteTx<'_> {
         Ok(removed)
     }
 
-    /// Counts again what the children of `parent` wait for, now that it is stored as done or as done no longer.
-    /// Their revisions stay, since nothing that anyone reads of them has changed.
+    /// Recounts the open parents of each child of `parent`, after `parent` has moved into or out of `done`.
+    /// The children's revisions do not change, since clients cannot see this count.
     pub fn recount_open_parents(&self, parent: &Card) -> Result<()> {
         let children = select_card!("WHERE row IN (SELECT child FROM dependencies WHERE parent = :parent)");
         let open =

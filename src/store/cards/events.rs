@@ -101,12 +101,13 @@ impl WriteTx<'_> {
         self.insert_event(Some(card.row), &card.board, event, self.grant().origin(), false)
     }
 
-    /// As [`Self::log_event`], for history that happened elsewhere and is news to nobody.
+    /// As [`Self::log_event`], for an imported event. It causes no notice.
     pub fn log_imported_event(&self, card: &Card, event: &Event) -> Result<()> {
         self.insert_event(Some(card.row), &card.board, event, None, true)
     }
 
-    /// If the card's last event is a heartbeat, moves it to now and says so: a long run must not bury its history.
+    /// If the card's last event is a heartbeat, updates its time and returns true. This keeps a long run from filling
+    /// the history with heartbeats.
     pub fn extend_heartbeat(&self, card: &Card) -> Result<bool> {
         let sql = "UPDATE events SET at = :now WHERE kind = :kind AND sequence = (SELECT max(sequence) FROM events WHERE card = :card)";
         Ok(self.run(

@@ -6,7 +6,7 @@ use crate::model::{BoardId, Card, CardId, Millis, Notification, Result, Subscrip
 use crate::store::engine::{Columns, Tx, WriteTx, sparse};
 
 pub struct NotificationFilter<'a> {
-    /// Wins over `board`.
+    /// If this is set, `board` is ignored.
     pub card: Option<&'a CardId>,
     pub board: Option<&'a BoardId>,
     /// Narrows by its session, run and kinds, and starts after its cursor.
@@ -79,7 +79,8 @@ fn read_subscription(columns: &mut Columns) -> rusqlite::Result<Subscription> {
     })
 }
 
-/// A sequence is at least its time in microseconds, so that time stands in where there is none.
+/// What notifications are sorted by: the sequence or, if there is none, the time in microseconds. A sequence is never
+/// less than that time.
 fn rank(sequence: Option<i64>, at: Millis) -> i64 {
     sequence.unwrap_or(at.saturating_mul(1000))
 }
@@ -159,7 +160,7 @@ impl Tx<'_> {
 }
 
 impl WriteTx<'_> {
-    /// A sequence after every one so far, whatever the clock has done.
+    /// A sequence number higher than all earlier ones, even if the clock has gone back.
     pub fn next_notification_sequence(&self) -> Result<i64> {
         let last = self
             .number("SELECT value FROM counters WHERE name = 'notification'", [])?

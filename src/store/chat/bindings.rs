@@ -11,7 +11,7 @@ pub struct Binding {
     pub channel: ChatId,
     pub board: BoardId,
     pub bound_at: Millis,
-    /// The end of the event log when it was bound: nothing up to here is news to the channel.
+    /// The last event before it was bound. The channel gets notices only for later events.
     pub after_event: i64,
 }
 

@@ -10,7 +10,7 @@ use crate::store::engine::{Json, Tx, WriteTx};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LiveBoard {
     pub board: BoardId,
-    /// Names the message that should be up. Another one asks for a new message.
+    /// An id for the message that should be showing. Changing it asks for a new message.
     pub edition: String,
     pub asked_at: Millis,
     /// This edition's message, once it is posted.
@@ -18,7 +18,7 @@ pub struct LiveBoard {
     /// An earlier edition's message, to be taken down.
     pub replaces: Option<Posted>,
     pub is_pinned: bool,
-    /// It stands in for one that somebody deleted.
+    /// This message replaces one that somebody deleted.
     pub is_restored: bool,
 }
 
@@ -64,7 +64,8 @@ impl WriteTx<'_> {
         .map(drop)
     }
 
-    /// Replaces or, with `None`, removes the record of `edition`. Does nothing once another is wanted.
+    /// Replaces the record of `edition`, or removes it if `live` is `None`. Does nothing if a newer edition was asked
+    /// for.
     pub fn update_live_board(&self, channel: &ChatId, edition: &str, live: Option<&LiveBoard>) -> Result<()> {
         match live {
             Some(live) => {

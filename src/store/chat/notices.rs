@@ -1,4 +1,4 @@
-//! The notices that each destination in chat is owed.
+//! The queue of notices for each destination in chat.
 
 use rusqlite::named_params;
 
@@ -6,7 +6,7 @@ use super::places::{Destination, Posted};
 use crate::model::{Access, Card, CardId, Millis, Result, Status};
 use crate::store::engine::{Json, Tx, WriteTx};
 
-/// A notice that has not been posted, or whose message lacks later facts.
+/// A notice that has not been posted yet, or whose posted message needs an edit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DueNotice {
     pub event: i64,
@@ -110,7 +110,7 @@ impl WriteTx<'_> {
         .map(drop)
     }
 
-    /// Marks the notices about the same card and run as `event` as lacking what that event brought.
+    /// Marks the notices for the same card and run as `event` as needing an edit to show that event.
     pub fn want_late_facts(&self, event: i64) -> Result<()> {
         let sql = "UPDATE notices SET wanted = late.sequence FROM events AS late, events AS told
                    WHERE late.sequence = :event AND notices.card = late.card AND told.sequence = notices.event
@@ -160,7 +160,7 @@ impl WriteTx<'_> {
         .map(drop)
     }
 
-    /// Stops keeping the messages posted for notices from before `instant`.
+    /// Forgets the posted notices that were queued before `instant`. Their messages are not edited again.
     pub fn forget_posted_notices(&self, instant: Millis) -> Result<()> {
         self.run(
             "DELETE FROM notices WHERE posted IS NOT NULL AND queued_at < :instant",

@@ -1,4 +1,4 @@
-//! Where in chat a message goes or went, and which channels the config bound since when.
+//! Where a chat message is sent, where it was posted, and since when the config has bound each channel.
 
 use std::fmt::{self, Display};
 
@@ -41,7 +41,7 @@ impl Tx<'_> {
 }
 
 impl WriteTx<'_> {
-    /// Records the channels that the config binds now. To a new one, nothing up to `after_event` is news.
+    /// Records the channels that the config binds now. A new one gets notices only for events after `after_event`.
     pub fn set_configured_channels(&self, channels: &[(ChatId, BoardId)], after_event: i64) -> Result<()> {
         let sql = "SELECT channel, board FROM configured_channels";
         let known: Vec<(ChatId, BoardId)> = self.all(sql, [], |columns| Ok((columns.next()?, columns.next()?)))?;

@@ -15,19 +15,19 @@ use super::connection::{Problem, beside, connect};
 
 /// Copies every page as it is, so it works on a file of any format.
 pub(super) fn copy(source: &Connection, target: &Path) -> Result<(), Problem> {
-    let target = Target::new(target)?;
+    let target = CopyPath::new(target)?;
     target.publish(copy_pages(source, &target)?)
 }
 
 /// As [`copy`], but nothing of a deleted card is left in it. The file must be of the current format.
 pub(super) fn clean_copy(source: &Connection, target: &Path) -> Result<(), Problem> {
-    let target = Target::new(target)?;
+    let target = CopyPath::new(target)?;
     let pages = copy_pages(source, &target)?;
     let rewritten = rewrite_if_needed(pages.path(), &target)?;
     target.publish(rewritten.unwrap_or(pages))
 }
 
-fn copy_pages(source: &Connection, target: &Target) -> Result<NamedTempFile, Problem> {
+fn copy_pages(source: &Connection, target: &CopyPath) -> Result<NamedTempFile, Problem> {
     let draft = target.draft()?;
     let mut copy = connect(draft.path())?;
     // One step copies one snapshot. Smaller steps would start over after every write.
@@ -40,7 +40,7 @@ fn copy_pages(source: &Connection, target: &Target) -> Result<NamedTempFile, Pro
 
 /// SQLite leaves deleted rows in free pages and in the gaps of used ones. A rewrite copies only the live rows.
 /// It is much slower than copying pages, so it is skipped if no card was ever deleted and few pages are free.
-fn rewrite_if_needed(pages: &Path, target: &Target) -> Result<Option<NamedTempFile>, Problem> {
+fn rewrite_if_needed(pages: &Path, target: &CopyPath) -> Result<Option<NamedTempFile>, Problem> {
     let copy = connect(pages)?;
     let is_needed = "SELECT EXISTS (SELECT 1 FROM events WHERE card IS NULL) OR freelist_count * 10 > page_count
                      FROM pragma_freelist_count, pragma_page_count";
@@ -59,9 +59,9 @@ fn rewrite_if_needed(pages: &Path, target: &Target) -> Result<Option<NamedTempFi
 }
 
 /// The absolute path that a copy will have.
-struct Target(PathBuf);
+struct CopyPath(PathBuf);
 
-impl Target {
+impl CopyPath {
     fn new(path: &Path) -> io::Result<Self> {
         let path = std::path::absolute(path)?;
         // SQLite would take a leftover log for the copy's own, and apply it.

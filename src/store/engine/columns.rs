@@ -9,7 +9,7 @@ use crate::model::{
     Actor, BoardId, CardId, ChatId, EventKind, List, NotificationKind, Placement, Priority, Status, TemplateId,
 };
 
-/// Reads a row's columns in the order that the query names them. Looking each up by name would cost a search.
+/// Reads a row's columns in the order that the query names them, which is faster than finding each by name.
 pub(crate) struct Columns<'a> {
     row: &'a Row<'a>,
     index: usize,

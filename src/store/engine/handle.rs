@@ -1,4 +1,4 @@
-//! The way in: reads on the caller's thread, writes through the writer's queue.
+//! The handle to the store. Reads run on the caller's thread, and writes go through the writer's queue.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -14,16 +14,16 @@ use super::{backup, connection};
 use crate::auth::Grant;
 use crate::model::{Access, Error, Millis, Result, now};
 
-/// Each holds a page cache, so a burst of readers must not leave many behind.
+/// How many unused connections are kept. Each holds a page cache.
 const IDLE_CONNECTIONS: usize = 4;
 
 type Clock = dyn Fn() -> Millis + Send + Sync;
 
 /// Cheap to clone. When the last clone goes, queued writes finish and the file is closed.
 #[derive(Clone)]
-pub struct Store(Arc<Shared>);
+pub struct Store(Arc<StoreInner>);
 
-struct Shared {
+struct StoreInner {
     path: PathBuf,
     clock: Arc<Clock>,
     idle: Mutex<Vec<Connection>>,
@@ -38,7 +38,7 @@ impl Store {
     }
 
     pub fn open_with_clock(path: &Path, clock: impl Fn() -> Millis + Send + Sync + 'static) -> Result<Self, OpenError> {
-        Ok(Self(Arc::new(Shared {
+        Ok(Self(Arc::new(StoreInner {
             idle: Mutex::new(vec![opening::open(path)?]),
             path: path.to_owned(),
             clock: Arc::new(clock),
@@ -96,7 +96,7 @@ impl Store {
         self.submit(grant, Finish::Commit, write).await
     }
 
-    /// For the few records that are a reader's own and no part of a board.
+    /// A write that needs only read access. It is for a reader's own records, such as following a card.
     pub(crate) async fn write_for_reader<T: Send + 'static>(
         &self,
         grant: &Grant,

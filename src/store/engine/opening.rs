@@ -34,7 +34,7 @@ pub(crate) fn open(path: &Path) -> Result<Connection, OpenError> {
 /// SQLite would create the file readable by all. It gives its `-wal` and `-shm` files the mode of this one.
 fn create_if_missing(path: &Path) -> Result<(), Problem> {
     let size = |path: &Path| fs::metadata(path).map(|file| file.len());
-    // Read first: another process that is creating the file fills it before it writes any log.
+    // Check the log before the file. A process that creates the file fills it before it writes any log.
     let log_size = size(&beside(path, "-wal")).unwrap_or(0);
     match size(path) {
         Ok(1..) => Ok(()),

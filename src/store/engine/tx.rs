@@ -16,7 +16,8 @@ pub struct Tx<'a> {
     pub(crate) connection: &'a Connection,
     grant: Cow<'a, Grant>,
     now: Millis,
-    /// For a worker, the row of its card. Found once, so that a worker can read the result of finishing it.
+    /// For a worker, the row of its card. It is looked up once, so the worker still reaches the card after finishing
+    /// it.
     claimed: Option<i64>,
 }
 

@@ -23,7 +23,7 @@ pub(super) enum Finish {
 }
 
 pub(super) struct Writer {
-    queue: Option<SyncSender<Box<dyn Job>>>,
+    queue: Option<SyncSender<Box<dyn WriteJob>>>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -82,7 +82,7 @@ impl Drop for Writer {
     }
 }
 
-trait Job: Send {
+trait WriteJob: Send {
     /// Whether to keep what it did. An error means that the transaction as a whole is lost.
     fn run(&mut self, connection: &Connection) -> Result<Finish>;
     fn answer(self: Box<Self>, batch: &Result<()>);
@@ -95,7 +95,7 @@ struct Write<F, T> {
     reply: oneshot::Sender<Result<T>>,
 }
 
-impl<T: Send, F: FnOnce(&Connection) -> Result<T> + Send> Job for Write<F, T> {
+impl<T: Send, F: FnOnce(&Connection) -> Result<T> + Send> WriteJob for Write<F, T> {
     fn run(&mut self, connection: &Connection) -> Result<Finish> {
         self.outcome = self.work.take().map(|work| {
             catch_unwind(AssertUnwindSafe(|| work(connection)))
@@ -116,7 +116,7 @@ impl<T: Send, F: FnOnce(&Connection) -> Result<T> + Send> Job for Write<F, T> {
     }
 }
 
-fn serve(connection: &Connection, jobs: &Receiver<Box<dyn Job>>, changes: &watch::Sender<u64>, mut seen: i64) {
+fn serve(connection: &Connection, jobs: &Receiver<Box<dyn WriteJob>>, changes: &watch::Sender<u64>, mut seen: i64) {
     loop {
         let mut changed = false;
         match jobs.recv_timeout(POLL) {
@@ -144,9 +144,9 @@ fn serve(connection: &Connection, jobs: &Receiver<Box<dyn Job>>, changes: &watch
 }
 
 /// Whether anything was written. It may leave the transaction open, for the caller to roll back.
-fn commit(connection: &Connection, batch: &mut [Box<dyn Job>]) -> Result<bool> {
+fn commit(connection: &Connection, batch: &mut [Box<dyn WriteJob>]) -> Result<bool> {
     execute(connection, "BEGIN IMMEDIATE")?;
-    // A savepoint copies each page that it changes. A job on its own needs none: the transaction undoes it.
+    // Savepoints are slow, and a job that is alone needs none: rolling back the transaction undoes it.
     let shared = batch.len() > 1;
     let mut wrote = false;
     for job in batch {

@@ -1,4 +1,4 @@
-//! The index behind every list and total, which is why none of them costs more on a bigger board.
+//! The index that lists and totals are read from, so that they cost the same on a board of any size.
 //!
 //! A *facet* is one way to filter: every card, one agent's, one label's, or an agent and a label together. A *lane* is
 //! a status and a priority, archived or not. A *group* holds the cards of one facet, board and lane, in order, and its
@@ -14,7 +14,7 @@ use crate::store::engine::{Columns, Tx, WriteTx};
 
 pub(crate) const EVERY_CARD: &str = "";
 
-/// The tag's length comes first, so no text in a label or a name can pass for another facet.
+/// The tag is prefixed with its length, so that no label or agent name can look like another facet.
 fn facet(assignee: Option<&Assignee>, tag: Option<&Tag>) -> String {
     let mut facet = match tag {
         None => String::new(),
@@ -77,7 +77,7 @@ impl Lane {
         }
     }
 
-    /// As stored, so the order of the two enums is part of the file's format.
+    /// This number is stored, so reordering `Status` or `Priority` would change the file's format.
     pub(super) fn number(self) -> u8 {
         u8::from(self.archived) << 6 | (self.status as u8) << 2 | self.priority as u8
     }

@@ -1,4 +1,4 @@
-//! Lists, a page at a time. A cursor names a place in the order, so a deep page costs what the first does.
+//! Lists, a page at a time. A cursor holds a sort key, not an offset, so a late page is as fast as the first.
 
 use std::fmt;
 use std::str::FromStr;
@@ -36,7 +36,7 @@ impl Order {
 
 /// A card's place in an order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Key {
+pub(super) struct SortKey {
     pub(super) rank: u8,
     pub(super) position: i64,
     pub(super) created_at: Millis,
@@ -46,9 +46,9 @@ pub(super) struct Key {
 /// Where a page starts. As text it is short, and safe in a URL or a button's id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cursor {
-    /// The page is the one that ends just before `key`, not the one that starts just after it.
+    /// If set, the page ends just before `key`. Otherwise it starts just after it.
     pub(super) backward: bool,
-    pub(super) key: Key,
+    pub(super) key: SortKey,
 }
 
 impl Cursor {
@@ -57,7 +57,7 @@ impl Cursor {
         let rank = Order::Columns.rank(Lane::of(card));
         Self {
             backward: false,
-            key: Key {
+            key: SortKey {
                 rank,
                 position: card.position,
                 created_at: card.created_at,
@@ -69,7 +69,7 @@ impl Cursor {
 
 impl fmt::Display for Cursor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Key {
+        let SortKey {
             rank,
             position,
             created_at,
@@ -90,7 +90,7 @@ impl FromStr for Cursor {
         let parse = || {
             let mut numbers = text.strip_prefix(['n', 'p'])?.split('.');
             let mut next = || u64::from_str_radix(numbers.next()?, 16).ok().map(u64::cast_signed);
-            let key = Key {
+            let key = SortKey {
                 rank: next()?.try_into().ok()?,
                 position: next()?,
                 created_at: next()?,
@@ -120,9 +120,10 @@ pub struct Page<T> {
     pub next: Option<Cursor>,
 }
 
-impl Page<Key> {
-    /// The page made of `keys`, which were read away from `cursor` and hold one more than `limit` if there are more.
-    pub(super) fn of(mut keys: Vec<Key>, cursor: Option<Cursor>, limit: usize, total: Total) -> Self {
+impl Page<SortKey> {
+    /// Makes a page from `keys`, which were read in the cursor's direction. More than `limit` keys means that there is
+    /// another page.
+    pub(super) fn of(mut keys: Vec<SortKey>, cursor: Option<Cursor>, limit: usize, total: Total) -> Self {
         let more = keys.len() > limit;
         keys.truncate(limit);
         let backward = cursor.is_some_and(|cursor| cursor.backward);
@@ -134,7 +135,7 @@ impl Page<Key> {
         } else {
             (cursor.is_some(), more)
         };
-        let edge = |key: Option<&Key>, backward| {
+        let edge = |key: Option<&SortKey>, backward| {
             Some(Cursor {
                 backward,
                 key: key.copied().or(cursor.map(|at| at.key))?,
@@ -197,7 +198,7 @@ impl Tx<'_> {
         }
     }
 
-    fn page(&self, filter: &Filter, order: Order, cursor: Option<Cursor>, limit: usize) -> Result<Page<Key>> {
+    fn page(&self, filter: &Filter, order: Order, cursor: Option<Cursor>, limit: usize) -> Result<Page<SortKey>> {
         let limit = limit.min(u32::MAX as usize);
         if let Some(words) = filter.search.as_deref().filter(|words| !words.trim().is_empty()) {
             return self.search(words, filter, order, cursor, limit);
@@ -219,7 +220,7 @@ impl Tx<'_> {
         order: Order,
         cursor: Option<Cursor>,
         wanted: usize,
-    ) -> Result<Vec<Key>> {
+    ) -> Result<Vec<SortKey>> {
         let backward = cursor.is_some_and(|cursor| cursor.backward);
         let (sql, edge) = if backward {
             let sql = "SELECT position, created_at, card FROM shelves
@@ -241,7 +242,7 @@ impl Tx<'_> {
         for group in ranked.chunk_by(|(one, _), (other, _)| one == other) {
             let (settled, rank) = (keys.len(), group[0].0);
             let start = cursor.map(|cursor| cursor.key).filter(|key| key.rank == rank);
-            let start = start.unwrap_or(Key {
+            let start = start.unwrap_or(SortKey {
                 rank,
                 position: edge,
                 created_at: edge,
@@ -259,7 +260,7 @@ impl Tx<'_> {
                     ":limit": room,
                 };
                 keys.extend(self.all(sql, values, |columns| {
-                    Ok(Key {
+                    Ok(SortKey {
                         rank,
                         position: columns.next()?,
                         created_at: columns.next()?,

@@ -11,7 +11,7 @@ use crate::store::engine::Tx;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Revision {
     pub row: i64,
-    /// Two changes leave `updated_at` alone: a shift to make room for a neighbour, and stored findings with their event.
+    /// More than `updated_at`, which stays the same when a card is shifted to make room or its findings are stored.
     mark: Option<String>,
 }
 

@@ -11,7 +11,7 @@ use rusqlite::named_params;
 
 use super::filter::Filter;
 use super::lists::{EVERY_CARD, Lane, facets_of};
-use super::pages::{Cursor, Key, Order, Page, Total};
+use super::pages::{Cursor, Order, Page, SortKey, Total};
 use crate::model::{BoardId, Card, Error, Result};
 use crate::store::engine::{Columns, Tx, WriteTx};
 
@@ -22,12 +22,14 @@ const LONGEST_QUERY: usize = 200;
 const TRIGRAMS_ASKED: usize = 6;
 /// Indexing costs several pages a commit, so new cards wait until there are this many. Till then they are read directly.
 const INDEX_BATCH: i64 = 32;
-/// The index files a card under this number less its row, because it is read much faster upwards than downwards.
+/// A card's rowid in the index is this number minus its row. That puts the newest first, and FTS5 reads forwards much
+/// faster than backwards.
 const MIRROR: i64 = (1 << 35) - 1;
 /// Marks a cursor into the newest-first order.
 const NEWEST_FIRST: u8 = u8::MAX;
 
-/// Text as it is compared: in lower case, and with the letters that Arabic and Persian keyboards type differently made one.
+/// Normalises text for comparing: lower case, and one form for letters that Arabic and Persian keyboards type
+/// differently.
 fn fold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
     for letter in text.chars() {
@@ -69,7 +71,8 @@ impl Query<'_> {
         let mut trigrams = Vec::new();
         for word in &self.words {
             let letters: Vec<char> = word.chars().collect();
-            // End to end, and then the last three: overlapping trigrams would rule out little more.
+            // Take trigrams that do not overlap, plus the last three letters. Overlapping ones would rule out little
+            // more.
             let leftover = letters
                 .rchunks_exact(3)
                 .next()
@@ -94,13 +97,13 @@ impl Query<'_> {
 
 /// What one bounded look through the candidates found.
 struct Scan {
-    matches: Vec<Key>,
+    matches: Vec<SortKey>,
     /// The last row looked at, if there may be candidates beyond it.
     stopped_at: Option<i64>,
 }
 
-fn by_age(row: i64) -> Key {
-    Key {
+fn by_age(row: i64) -> SortKey {
+    SortKey {
         rank: NEWEST_FIRST,
         position: 0,
         created_at: 0,
@@ -116,7 +119,7 @@ impl Tx<'_> {
         order: Order,
         cursor: Option<Cursor>,
         limit: usize,
-    ) -> Result<Page<Key>> {
+    ) -> Result<Page<SortKey>> {
         if words.chars().count() > LONGEST_QUERY {
             return Err(Error::invalid(format!(
                 "search: takes at most {LONGEST_QUERY} characters"
@@ -237,7 +240,7 @@ impl Tx<'_> {
         })
     }
 
-    /// Where the other filters leave few cards, looks at all of those: a common word then hides none of them.
+    /// If the other filters leave few cards, checks all of them. Otherwise a common word could use up the candidates.
     fn scan_groups(&self, query: &Query) -> Result<Option<Scan>> {
         let groups = self.groups(query.filter)?;
         if groups.iter().map(|group| group.cards).sum::<u64>() > CANDIDATES as u64 {
@@ -253,7 +256,7 @@ impl Tx<'_> {
         }))
     }
 
-    fn key_if_matching(&self, query: &Query, row: i64) -> Result<Option<Key>> {
+    fn key_if_matching(&self, query: &Query, row: i64) -> Result<Option<SortKey>> {
         let sql = "SELECT archived_at IS NOT NULL, status, priority, position, created_at, title, notes
                    FROM cards WHERE row = :row AND (:board IS NULL OR board = :board)";
         let key = self.one(sql, named_params! { ":row": row, ":board": query.board }, |columns| {
@@ -265,7 +268,7 @@ impl Tx<'_> {
             if !query.filter.takes(lane) {
                 return Ok(None);
             }
-            let key = Key {
+            let key = SortKey {
                 rank: query.order.rank(lane),
                 position: columns.next()?,
                 created_at: columns.next()?,
@@ -293,7 +296,7 @@ impl Tx<'_> {
 }
 
 impl WriteTx<'_> {
-    /// Keeps the index true to `card`, which has just been stored with new text.
+    /// Updates the index for `card`, which has just been stored with new text.
     pub(crate) fn index_text(&self, card: &Card) -> Result<()> {
         let indexed = self.last_indexed_row()?;
         if card.row <= indexed {

@@ -36,7 +36,7 @@ impl Tx<'_> {
             .collect()
     }
 
-    /// Those that a person paused. An import pauses afresh whatever it must.
+    /// Leaves out the boards that an import paused. The next import decides that again.
     pub fn boards_paused_by_people(&self) -> Result<Vec<BoardId>> {
         self.require_every_board()?;
         let sql = "SELECT board FROM paused_boards

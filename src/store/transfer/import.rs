@@ -11,7 +11,7 @@ use crate::model::{
 };
 use crate::store::engine::{Json, Tx, WriteTx};
 
-/// Card ids arrive in no order, so their indexes are written all over. SQLite spills whatever does not fit.
+/// A larger page cache, because card ids arrive unsorted and so touch index pages at random.
 const CACHE_KIB: i64 = 32 * 1024;
 
 pub struct BulkWriter<'a> {
@@ -54,7 +54,7 @@ impl<'a> BulkWriter<'a> {
         card.row > self.last_row
     }
 
-    /// Notes that the source names this stored card, and says whether it has before.
+    /// Records that the source has this card, and returns whether it had it once already.
     pub fn meets_again(&mut self, card: &Card) -> bool {
         self.met
             .get_mut(card.row as usize)
@@ -97,7 +97,7 @@ impl<'a> BulkWriter<'a> {
             .try_for_each(|notification| self.tx.insert_notification(card, notification))
     }
 
-    /// Dependencies are counted as the links promise them. Where that proves wrong, relinking saves the card again.
+    /// Counts dependencies from the card's links, assuming that all are valid. Relinking corrects the counts later.
     fn expected_tally(&self, CardView { events, history, .. }: &CardView) -> Result<Tally> {
         let links = |kind| history.links.iter().filter(move |link: &&Link| link.kind == kind);
         let mut tally = Tally {

@@ -152,7 +152,7 @@ impl WriteTx<'_> {
         )? > 0)
     }
 
-    /// Nothing that is in the log by now is news to the channel.
+    /// The channel gets notices only for events after this one.
     pub fn restore_binding(&self, binding: &BoundChannel) -> Result<bool> {
         self.grant().require(Access::Owner)?;
         let sql = "INSERT INTO bindings (channel, board, bound_at, after_event) VALUES (:channel, :board, :bound_at, :after_event) ON CONFLICT DO NOTHING";

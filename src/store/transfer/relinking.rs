@@ -54,8 +54,8 @@ impl WriteTx<'_> {
         self.recount_dependencies(&mut report)
     }
 
-    /// Peels off cards that wait for nothing, for as long as there are any. What is left then is in a cycle or waits
-    /// for one, and only there is each dependency checked.
+    /// Repeatedly sets aside the cards that have no parent left. The rest are in a cycle or depend on one, so only
+    /// their dependencies are checked one by one.
     fn break_cycles(&self, report: &mut impl FnMut(Relinked)) -> Result<()> {
         self.connection.execute_batch(
             "CREATE TEMP TABLE unpeeled (card INTEGER PRIMARY KEY, parents INTEGER NOT NULL);

@@ -3,7 +3,7 @@
 use serde::de::value::Error;
 use serde::de::{DeserializeOwned, Deserializer, Error as _, Visitor};
 
-/// A derived `Deserialize` names its fields to the deserializer, which here only listens.
+/// A derived `Deserialize` passes its field names to the deserializer. This one records them and reads nothing.
 pub(super) fn keys_of<T: DeserializeOwned>() -> &'static [&'static str] {
     let mut keys: &[&str] = &[];
     // It always fails, having been given no data.

@@ -14,7 +14,7 @@ use crate::model::input::MAX_WHOLE;
 use crate::model::{Error, Result, shorten};
 use crate::transfer::report::Skip;
 
-/// Each repair reads the record again, so there must be an end to them.
+/// Each repair parses the record again, so their number is limited.
 const MOST_REPAIRS: usize = 64;
 
 /// What was changed or left out of one record.
@@ -31,7 +31,7 @@ impl IntoIterator for Repairs {
 }
 
 /// A value that was refused.
-struct Fault {
+struct RefusedValue {
     /// A JSON pointer to it.
     at: String,
     problem: String,
@@ -50,13 +50,13 @@ impl Repairs {
         if let Ok(sound) = T::deserialize(&*record) {
             return Ok(sound);
         }
-        let mut left_out: Option<Fault> = None;
+        let mut left_out: Option<RefusedValue> = None;
         for _ in 0..MOST_REPAIRS {
             let mut fault = match attempt(record) {
                 Ok(repaired) => return Ok(repaired),
                 Err(fault) => fault,
             };
-            // What was just left out may be something that the value around it needs. Its problem is the real one.
+            // If removing a value made its parent invalid, report what was wrong with that value.
             if let Some(cause) = left_out.take().filter(|cause| parent(&cause.at) == fault.at) {
                 self.0.pop();
                 fault.problem = cause.problem;
@@ -99,7 +99,8 @@ impl Repairs {
         }
     }
 
-    /// Whether some form of the value at `at` was taken. If none was, it is as it was.
+    /// Tries other spellings and shorter forms of the value at `at`. If none is accepted, restores it and returns
+    /// false.
     fn mend<T: DeserializeOwned>(&mut self, record: &mut Value, at: &str) -> bool {
         let Some(original) = record.pointer(at).cloned() else {
             return false;
@@ -158,7 +159,7 @@ pub(super) fn clamp_times(value: &mut Value, repairs: &mut Repairs) {
     }
 }
 
-fn attempt<T: DeserializeOwned>(record: &Value) -> Result<T, Fault> {
+fn attempt<T: DeserializeOwned>(record: &Value) -> Result<T, RefusedValue> {
     serde_path_to_error::deserialize(record).map_err(|error| {
         let step = |segment: &Segment| match segment {
             Segment::Seq { index } => format!("/{index}"),
@@ -167,7 +168,7 @@ fn attempt<T: DeserializeOwned>(record: &Value) -> Result<T, Fault> {
         };
         let at: String = error.path().iter().map(step).collect();
         let problem = shorten(&error.inner().to_string(), 200).into_owned();
-        Fault {
+        RefusedValue {
             problem: if at.is_empty() {
                 problem
             } else {

@@ -1,4 +1,4 @@
-//! Which files a path stands for, and what kind each is. A file's name says nothing: its first bytes do.
+//! Finds the files to import for a path, and tells each one's kind from its first bytes.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};

@@ -1,4 +1,4 @@
-//! Lays a reply's text out as markdown, in pieces that can each end a message part without breaking any markup.
+//! Renders a reply as pieces of markdown. A message can be split between any two without breaking the markup.
 
 use super::limits::{head, width};
 use super::markdown;
@@ -51,7 +51,7 @@ pub struct Packed {
     pub is_whole: bool,
 }
 
-/// Fills texts of up to `each`, in order, until they would come to more than `total`.
+/// Joins the pieces, in order, into texts no longer than `each`, and stops before they pass `total` together.
 pub fn pack(pieces: Vec<String>, each: usize, total: usize) -> Packed {
     let mut texts: Vec<String> = Vec::new();
     let (mut in_last, mut in_all) = (0, 0);

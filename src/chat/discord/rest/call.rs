@@ -71,7 +71,7 @@ impl<'a> Call<'a> {
         [base, path.trim_start_matches(DISCORD), &self.suffix].concat()
     }
 
-    /// `None` on an interaction's routes. Their token stands in for the bot's, they are outside the global limit,
+    /// `None` on an interaction's routes. They use the interaction's token, are outside the global limit,
     /// and each is used too few times to need a bucket.
     pub(super) fn bucket(&self) -> Option<BucketKey> {
         match self.route {

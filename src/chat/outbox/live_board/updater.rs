@@ -14,7 +14,7 @@ use crate::store::{Destination, LiveBoard, Posted};
 
 /// Changes within this time of an edit are merged into the next.
 const PACE: Duration = Duration::from_secs(2);
-/// Today's spend starts again at midnight, with no change to wake us.
+/// Redraw this often even with no change, because today's spend resets at midnight.
 const RECHECK: Duration = Duration::from_secs(300);
 /// Keeps a flood of writes from being followed by a flood of reads.
 const LOOKUP_PACE: Duration = Duration::from_millis(50);
@@ -77,7 +77,7 @@ impl<P: Platform> Updater<'_, P> {
             Some(posted) => (posted, None),
             None => self.post(first).await?,
         };
-        // From here on. An earlier deletion shows in the answer to the pin or the first edit.
+        // This catches deletions from now on. An earlier one makes the pin or the first edit fail.
         let mut deletion = std::pin::pin!(self.platform.deletion_of(&posted));
         if self.live.posted.is_none() {
             self.install(&posted).await?;

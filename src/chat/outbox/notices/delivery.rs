@@ -48,12 +48,12 @@ struct NoticeSender<'a, P> {
 }
 
 /// A message ready to go.
-struct Outgoing {
+struct ComposedNotice {
     reply: Reply,
     /// For when the platform will not take `reply`.
     brief: Reply,
     pings: Vec<ChatId>,
-    /// The end of the event log when it was written. `None` if no later fact can change it.
+    /// The last event when the message was written. `None` if no later event can change it.
     open_after: Option<i64>,
 }
 
@@ -131,15 +131,16 @@ impl<P: Platform> NoticeSender<'_, P> {
         if self.may_be_posted
             && let Some(posted) = self.platform.find(&self.to, &key, first.queued_at).await?
         {
-            // There is no telling which facts it has, so it stays due for an edit.
+            // We do not know what the message shows, so it stays due for an edit.
             return Ok(outgoing.open_after.map(|_| (posted, 0)));
         }
         let posted = self.post(&key, &outgoing).await?;
         Ok(outgoing.open_after.map(|shown| (posted, shown)))
     }
 
-    /// Falls back to less, so that one message that cannot be posted does not hold up those behind it.
-    async fn post(&self, key: &Key, outgoing: &Outgoing) -> Sent<Posted> {
+    /// If the platform refuses the message, tries it without files and then in brief, so that it does not block the
+    /// queue.
+    async fn post(&self, key: &Key, outgoing: &ComposedNotice) -> Sent<Posted> {
         let mut outcome = self
             .platform
             .post(&self.to, key, &outgoing.reply, &outgoing.pings)
@@ -162,7 +163,7 @@ impl<P: Platform> NoticeSender<'_, P> {
     }
 
     /// `None` if the destination may no longer hear of any of these.
-    async fn compose(&self, key: &Key, notices: &[DueNotice]) -> Sent<Option<Outgoing>> {
+    async fn compose(&self, key: &Key, notices: &[DueNotice]) -> Sent<Option<ComposedNotice>> {
         let (loaded, log_end) = self.outbox.read(|tx| {
             let load = |notice: &DueNotice| match tx.events_after(notice.event - 1, 1)?.pop() {
                 Some(logged) if logged.sequence == notice.event => News::load(tx, logged),
@@ -192,7 +193,7 @@ impl<P: Platform> NoticeSender<'_, P> {
             several => (wording::digest(several), None),
         };
         let (reply, brief) = (key.marking(reply), key.marking(wording::brief(&news)));
-        Ok(Some(Outgoing {
+        Ok(Some(ComposedNotice {
             reply,
             brief,
             pings: self.pings(&news)?,

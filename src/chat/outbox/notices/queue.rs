@@ -10,9 +10,10 @@ use crate::store::{Destination, Tx};
 
 /// Events read at a time, so that a large import does not hold up everything else.
 const BATCH: u32 = 256;
-/// With no news the stored cursor stays put, until a restart would have this many events to read again.
+/// While there is no news, the cursor is stored only once it is this many events behind.
 const MAX_CURSOR_LAG: i64 = 20_000;
-/// A worker's last facts come within moments of its report, or else when an interrupted run is tidied up.
+/// How long a posted notice can still be edited. A worker's cost and diff usually come within seconds, but after a
+/// restart they can be much later.
 const KEPT_FOR_LATE_FACTS: Millis = 24 * HOUR;
 
 #[derive(Default)]
@@ -21,7 +22,7 @@ struct Owed {
     late_facts: Vec<i64>,
 }
 
-struct Cursor {
+struct LogPosition {
     read: i64,
     stored: i64,
 }
@@ -49,7 +50,7 @@ impl Outbox {
         }
     }
 
-    async fn resume(&self) -> Result<Cursor> {
+    async fn resume(&self) -> Result<LogPosition> {
         let channels = self
             .gate
             .configured_channels()
@@ -62,13 +63,13 @@ impl Outbox {
                 Some(stored) => stored,
                 None => tx.set_notice_cursor(started_after).map(|()| started_after)?,
             };
-            Ok(Cursor { read: stored, stored })
+            Ok(LogPosition { read: stored, stored })
         })
         .await
     }
 
     /// Returns whether there may be more to read.
-    async fn queue_batch(&self, cursor: &mut Cursor) -> Result<bool> {
+    async fn queue_batch(&self, cursor: &mut LogPosition) -> Result<bool> {
         let mut owed = Owed::default();
         let events = self.read(|tx| {
             let events = tx.events_after(cursor.read, BATCH)?;

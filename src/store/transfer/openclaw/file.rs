@@ -38,9 +38,9 @@ pub enum Layout {
 }
 
 /// An error in the source file. Without this type, `?` would report it as an error in the board's own file.
-pub(super) struct Fault(pub(super) Error);
+pub(super) struct SourceError(pub(super) Error);
 
-impl From<rusqlite::Error> for Fault {
+impl From<rusqlite::Error> for SourceError {
     fn from(error: rusqlite::Error) -> Self {
         Self(Error::invalid(match error.sqlite_error_code() {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
@@ -51,19 +51,19 @@ impl From<rusqlite::Error> for Fault {
     }
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for SourceError {
     fn from(error: io::Error) -> Self {
         Self(Error::invalid(error.to_string()))
     }
 }
 
-impl From<Error> for Fault {
+impl From<Error> for SourceError {
     fn from(error: Error) -> Self {
         Self(error)
     }
 }
 
-impl Fault {
+impl SourceError {
     pub(super) fn in_table(table: &str, error: rusqlite::Error) -> Self {
         Self(Self::from(error).0.in_field(&format!("table {table}")))
     }
@@ -79,10 +79,10 @@ impl Fault {
 
 impl OpenClawFile {
     pub fn open(path: &Path, limit: RecordLimit) -> Result<Self> {
-        Self::connect(path, limit).map_err(|Fault(error)| error)
+        Self::connect(path, limit).map_err(|SourceError(error)| error)
     }
 
-    fn connect(path: &Path, limit: RecordLimit) -> Result<Self, Fault> {
+    fn connect(path: &Path, limit: RecordLimit) -> Result<Self, SourceError> {
         // SQLite looks for the log beside what a symbolic link points to.
         let mut path = path.canonicalize()?;
         let has = |suffix| beside(&path, suffix).exists();
@@ -129,7 +129,7 @@ impl OpenClawFile {
                 _ => Layout::Unrelated,
             })
         };
-        layout().map_err(|Fault(error)| error)
+        layout().map_err(|SourceError(error)| error)
     }
 
     /// Refuses what was read, if OpenClaw started and wrote to the file meanwhile.
@@ -142,7 +142,7 @@ impl OpenClawFile {
         }
     }
 
-    pub(super) fn tables(&self) -> Result<Vec<String>, Fault> {
+    pub(super) fn tables(&self) -> Result<Vec<String>, SourceError> {
         let mut statement = self
             .connection
             .prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?;

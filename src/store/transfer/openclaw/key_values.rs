@@ -2,7 +2,7 @@
 
 use rusqlite::named_params;
 
-use super::file::{Fault, OpenClawFile};
+use super::file::{OpenClawFile, SourceError};
 use crate::model::{Error, Millis, Result};
 
 const TABLE: &str = "plugin_state_entries";
@@ -20,12 +20,12 @@ impl OpenClawFile {
         let count = self.connection.query_row(sql, [], |row| row.get::<_, i64>(0));
         count
             .map(i64::unsigned_abs)
-            .map_err(|error| Fault::in_table(TABLE, error).0)
+            .map_err(|error| SourceError::in_table(TABLE, error).0)
     }
 
     /// Cards come first.
     pub fn each_key_value(&self, mut visit: impl FnMut(KeyValue) -> Result<()>) -> Result<()> {
-        let unreadable = |error| -> Error { Fault::in_row(TABLE, self.limit, error).0 };
+        let unreadable = |error| -> Error { SourceError::in_row(TABLE, self.limit, error).0 };
         let sql = "SELECT namespace, entry_key, CAST(value_json AS BLOB), expires_at FROM plugin_state_entries
                    WHERE plugin_id = 'workboard' AND (namespace = 'workboard.cards') = :cards
                    ORDER BY namespace, created_at, entry_key";

@@ -4,7 +4,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Row, Rows, Statement};
 use serde_json::{Map, Value};
 
-use super::file::{Fault, OpenClawFile};
+use super::file::{OpenClawFile, SourceError};
 use crate::model::Result;
 use crate::store::transfer::limit::{RecordLimit, RecordSize};
 
@@ -56,15 +56,15 @@ type Visit<'a> = dyn FnMut(TableItem) -> Result<()> + 'a;
 
 impl OpenClawFile {
     pub fn count_cards(&self) -> Result<u64> {
-        self.count(CARDS).map_err(|Fault(error)| error)
+        self.count(CARDS).map_err(|SourceError(error)| error)
     }
 
     /// Cards come before the contents of their attachments, and before subscriptions.
     pub fn each_item(&self, mut visit: impl FnMut(TableItem) -> Result<()>) -> Result<()> {
-        self.read_tables(&mut visit).map_err(|Fault(error)| error)
+        self.read_tables(&mut visit).map_err(|SourceError(error)| error)
     }
 
-    fn read_tables(&self, visit: &mut Visit) -> Result<(), Fault> {
+    fn read_tables(&self, visit: &mut Visit) -> Result<(), SourceError> {
         let mut filled = Vec::new();
         for table in self
             .tables()?
@@ -108,9 +108,13 @@ impl OpenClawFile {
         Ok(())
     }
 
-    /// Walks every table in the cards' order at once. That needs no query a card and no sort of a whole table.
+    /// Reads all the tables side by side, in card order. This avoids a query for each card, and sorting a whole table.
     /// Returns how many rows it read of each.
-    fn read_cards(&self, has: impl Fn(&str) -> bool, visit: &mut Visit) -> Result<Vec<(&'static str, u64)>, Fault> {
+    fn read_cards(
+        &self,
+        has: impl Fn(&str) -> bool,
+        visit: &mut Visit,
+    ) -> Result<Vec<(&'static str, u64)>, SourceError> {
         let mut statements = Vec::new();
         for (table, name, order) in PARTS.into_iter().filter(|(table, ..)| has(table)) {
             let sql = format!(
@@ -144,7 +148,7 @@ impl OpenClawFile {
             .collect())
     }
 
-    fn read_contents(&self, visit: &mut Visit) -> Result<u64, Fault> {
+    fn read_contents(&self, visit: &mut Visit) -> Result<u64, SourceError> {
         let sql = format!(
             "SELECT id, card_id, CAST(content AS BLOB) FROM {ATTACHMENTS} CROSS JOIN {BLOBS} ON attachment_id = id"
         );
@@ -158,24 +162,24 @@ impl OpenClawFile {
         };
         let mut read = 0;
         for content in statement.query_map([], content)? {
-            visit(content.map_err(|error| Fault::in_row(BLOBS, self.limit, error))?)?;
+            visit(content.map_err(|error| SourceError::in_row(BLOBS, self.limit, error))?)?;
             read += 1;
         }
         Ok(read)
     }
 
-    fn count(&self, table: &str) -> Result<u64, Fault> {
+    fn count(&self, table: &str) -> Result<u64, SourceError> {
         let sql = format!("SELECT count(*) FROM \"{}\"", table.replace('"', "\"\""));
         let count = self.connection.query_row(&sql, [], |row| row.get::<_, i64>(0));
         count
             .map(i64::unsigned_abs)
-            .map_err(|error| Fault::in_table(table, error))
+            .map_err(|error| SourceError::in_table(table, error))
     }
 
-    fn prepare(&self, table: &str, sql: &str) -> Result<Statement<'_>, Fault> {
+    fn prepare(&self, table: &str, sql: &str) -> Result<Statement<'_>, SourceError> {
         self.connection
             .prepare(sql)
-            .map_err(|error| Fault::in_table(table, error))
+            .map_err(|error| SourceError::in_table(table, error))
     }
 }
 
@@ -191,7 +195,7 @@ struct TableReader<'a> {
 }
 
 impl<'a> TableReader<'a> {
-    fn open(table: &'static str, statement: &'a mut Statement, limit: RecordLimit) -> Result<Self, Fault> {
+    fn open(table: &'static str, statement: &'a mut Statement, limit: RecordLimit) -> Result<Self, SourceError> {
         let is_field = |column: &str| {
             column != "ordinal" && (column != "card_id" || [ATTACHMENTS, SUBSCRIPTIONS].contains(&table))
         };
@@ -213,14 +217,14 @@ impl<'a> TableReader<'a> {
     }
 
     /// Adds the row to `size`, which is that of its record, and fails if that takes it over the limit.
-    fn pop(&mut self, size: &mut RecordSize) -> Result<Option<(i64, Fields)>, Fault> {
+    fn pop(&mut self, size: &mut RecordSize) -> Result<Option<(i64, Fields)>, SourceError> {
         let next = self
             .rows
             .next()
             .and_then(|row| row.map(|row| fields(&self.names, row)).transpose());
         let popped = std::mem::replace(
             &mut self.ahead,
-            next.map_err(|error| Fault::in_row(self.table, self.limit, error))?,
+            next.map_err(|error| SourceError::in_row(self.table, self.limit, error))?,
         );
         if let Some((_, fields)) = &popped {
             self.read += 1;
@@ -231,7 +235,7 @@ impl<'a> TableReader<'a> {
         Ok(popped)
     }
 
-    fn pop_all_of(&mut self, card: i64, size: &mut RecordSize) -> Result<Vec<Fields>, Fault> {
+    fn pop_all_of(&mut self, card: i64, size: &mut RecordSize) -> Result<Vec<Fields>, SourceError> {
         let mut rows = Vec::new();
         while self.ahead.as_ref().is_some_and(|&(owner, _)| owner == card) {
             rows.extend(self.pop(size)?.map(|(_, fields)| fields));
