@@ -78,6 +78,7 @@ impl Draft<'_> {
         if self.repeats(&verdict) {
             return Ok(());
         }
+        self.conclude(verdict)?;
         self.clear_findings(&[DiagnosticKind::MissingProof]);
         self.list_children(created_card_ids.into_vec())?;
         self.summarize(summary.as_ref())?;
@@ -92,7 +93,7 @@ impl Draft<'_> {
         {
             self.add(artifact)?;
         }
-        self.conclude(verdict)
+        Ok(())
     }
 
     /// Whether a worker that we launched has said this already, as it will again if our answer was lost.

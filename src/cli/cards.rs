@@ -93,36 +93,31 @@ pub struct Format {
 impl CardCommand {
     pub async fn run(self, store: &Store, grant: &Grant) -> anyhow::Result<()> {
         let mut out = BufWriter::new(io::stdout());
-        let (card, format, with_notes) = match self {
+        // The history is read with the card, so that the two agree.
+        let (view, format, with_notes) = match self {
             Self::List(list) => {
                 store.read(grant, |tx| Ok(list.print(tx, &mut out)))??;
                 return Ok(out.flush()?);
             }
-            Self::Show { id, format } => (store.read(grant, |tx| find_card(tx, &id))?, format, true),
+            Self::Show { id, format } => (store.read(grant, |tx| tx.view(find_card(tx, &id)?))?, format, true),
             Self::Create(create) => {
                 let fields = create.fields()?;
-                (
-                    store.write(grant, |tx| board::create(tx, fields)).await?,
-                    create.format,
-                    false,
-                )
+                let created = store.write(grant, |tx| tx.view(board::create(tx, fields)?));
+                (created.await?, create.format, false)
             }
             Self::Move { id, status, format } => {
                 let to = column(&status)?.into();
                 let moved = store.write(grant, move |tx| {
-                    board::move_card(tx, &(&find_card(tx, &id)?).into(), to)
+                    tx.view(board::move_card(tx, &(&find_card(tx, &id)?).into(), to)?)
                 });
                 (moved.await?, format, false)
             }
         };
         if format.json {
-            write_json(
-                &mut out,
-                &BTreeMap::from([("card", store.read(grant, |tx| tx.view(card))?)]),
-            )?;
+            write_json(&mut out, &BTreeMap::from([("card", view)]))?;
         } else {
-            write_row(&mut out, &card)?;
-            if let Some(notes) = card.notes.filter(|_| with_notes) {
+            write_row(&mut out, &view.card)?;
+            if let Some(notes) = view.card.notes.filter(|_| with_notes) {
                 writeln!(out, "{}", printable(&notes))?;
             }
         }

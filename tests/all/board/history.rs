@@ -86,7 +86,10 @@ fn an_attachment_takes_one_byte_to_its_limit() {
             json!({ "fileName": "f", "contentBase64": content }),
         )
     };
-    assert!(add(0).is_err() && add(MAX_ATTACHMENT_BYTES + 1).is_err());
+    for size in [0, MAX_ATTACHMENT_BYTES + 1] {
+        let refused = refusal(add(size));
+        assert!(refused.starts_with("contentBase64: "), "{refused}");
+    }
     let card = add(MAX_ATTACHMENT_BYTES).unwrap();
     let stored = scene
         .read(|tx| tx.attachment(&tx.newest::<Attachment>(&card, 1)?[0].id))
@@ -189,7 +192,7 @@ fn a_key_that_a_worker_repeats_is_never_stored() {
 }
 
 #[test]
-fn the_worker_context_is_bounded_but_keeps_an_answer_whole() {
+fn the_worker_context_is_bounded_but_cuts_no_comment() {
     let scene = Scene::default();
     scene
         .call(
@@ -202,12 +205,12 @@ fn the_worker_context_is_bounded_but_keeps_an_answer_whole() {
         .on(&parent, board::complete, json!({ "summary": "Use two tables" }))
         .unwrap();
     let id = scene.create(json!({ "parents": [parent], "notes": "In full" }));
-    for number in 0..30 {
+    for number in 0..52 {
         scene
             .on(
                 &id,
                 board::comment,
-                json!(format!("early-{number} {} CUT", "x".repeat(1900))),
+                json!(format!("early-{number} {} END", "x".repeat(1900))),
             )
             .unwrap();
     }
@@ -230,13 +233,15 @@ fn the_worker_context_is_bounded_but_keeps_an_answer_whole() {
     let context = scene.read(|tx| board::worker_context(tx, &card)).unwrap();
     for part in [
         "## Notes\nIn full",
-        "early-19",
+        "early-19 ",
+        "(19 older comments are left out.)",
         "\n  WHOLE",
         "Design it: Use two tables",
         "Orchestrator profile: planner",
     ] {
         assert!(context.contains(part), "{part}");
     }
-    assert!(!context.contains("early-18") && !context.contains("CUT") && !context.contains("## Proof"));
+    assert!(!context.contains("early-18") && !context.contains("## Proof"));
+    assert_eq!(context.matches("x END").count(), 33);
     assert_eq!(context.matches("\n## Notes").count(), 1);
 }

@@ -42,7 +42,7 @@ async fn only_thread(team: &Team) -> u64 {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_report_is_posted_at_once_and_gains_its_cost_and_diff_without_undoing_a_press() {
+async fn a_report_is_posted_once_with_its_cost_and_all_of_its_diff() {
     let team = team("workspace = 'shop'\nrequire_review = true").await;
     let script =
         "git init -q shop && git -C shop -c user.name=a -c user.email=a@example.com commit -qm a --allow-empty";
@@ -55,31 +55,27 @@ async fn a_report_is_posted_at_once_and_gains_its_cost_and_diff_without_undoing_
     assert!(shell.status().unwrap().success());
     let _server = team.serve().await;
     let proof = r#"{"summary": "Fixed it", "proof": {"status": "passed", "command": "cargo test"}}"#;
-    let steps = [
-        "run echo mended > work.txt",
-        &format!("call complete {proof}"),
-        &team.install.gate("end"),
-        "cost 0.4",
-    ];
-    start(&team, &steps).await;
+    start(
+        &team,
+        &[
+            &format!("call complete {proof}"),
+            "run echo mended > work.txt",
+            "cost 0.4",
+        ],
+    )
+    .await;
 
     let notice = team.discord.post_saying(id_of("general"), "Fixed it").await;
     assert!(
-        notice.text().contains("cargo test") && notice.files.is_empty(),
+        ["cargo test", "$0.40", "Branch `"]
+            .iter()
+            .all(|fact| notice.text().contains(fact)),
         "{notice:?}"
     );
+    assert!(notice.files[0].1.contains("+mended"), "{notice:?}");
     team.discord.user("ada").press(&notice, "Approve").await;
-    team.install.open_gate("end");
-
-    let notice = edited(&team, &notice, "Branch `").await;
-    assert!(
-        notice.text().contains("$0.40") && notice.files[0].1.contains("+mended"),
-        "{notice:?}"
-    );
-    assert!(
-        notice.content.contains("Approved") && notice.labels().is_empty(),
-        "{notice:?}"
-    );
+    let notice = edited(&team, &notice, "Approved").await;
+    assert!(notice.labels().is_empty(), "{notice:?}");
     assert_eq!(posts_saying(&team, id_of("general"), "Fixed it").len(), 1);
 }
 

@@ -21,7 +21,7 @@ fn fixture(version: &str, extension: &str) -> PathBuf {
 async fn team() -> Team {
     let team = Team::new().await;
     checkout(&team.install.root().join("shop"), &[("README.md", "A shop\n")]);
-    team.install.configure("[dispatch]\nstop_grace_seconds = 100");
+    team.install.configure("[dispatch]\nstop_grace_seconds = 5");
     team.install
         .add_agent("careful", "boards = ['shop']\nrequire_review = true");
     team.install

@@ -180,7 +180,7 @@ async fn dispatch_and_start_say_why_nothing_started() {
             .contains("Waiting")
     );
 
-    let (status, outcome) = writer.post(&path(&card, "/start"), &[]).await;
+    let (status, outcome) = writer.post(&path(&card, "/start"), &[("seen", "[0]")]).await;
     assert_eq!(status, 409);
     assert!(
         outcome["said"].as_str().unwrap().starts_with("No agent is configured."),

@@ -120,7 +120,10 @@ fn every_route_to_done_gives_review_where_the_agent_needs_it() {
 async fn a_question_waits_through_passes_and_a_restart_and_its_answer_arrives_whole() {
     let wb = install("auto = true");
     wb.add_agent("builder", "");
-    let id = wb.scripted(&["if Europe complete Deployed.", "block Which region?"], &[]);
+    let id = wb.scripted(
+        &["if Europe complete Deployed.", "if Europe end", "block Which region?"],
+        &[],
+    );
     let mut server = wb.serve().await;
     wb.reaches(&id, "blocked").await;
     wb.chat(&["dispatch"; 100]);
@@ -198,4 +201,15 @@ fn a_flood_of_output_is_kept_bounded() {
     assert_eq!(run(&wb, &id)["status"], "done");
     assert_holds(wb.chat(&[&format!("log {id}")]), "the end");
     assert!(wb.database().metadata().unwrap().len() < 1024 * 1024);
+}
+
+#[test]
+fn a_worker_may_take_back_its_report_but_not_by_letting_go_of_the_card() {
+    let wb = with_builder("");
+    for (afterwards, status) in [("block It fails after all.", "blocked"), ("call release {}", "done")] {
+        assert_eq!(
+            run(&wb, &wb.scripted(&["complete All done.", afterwards], &[]))["status"],
+            status
+        );
+    }
 }

@@ -141,13 +141,15 @@ async fn a_worker_past_its_limit_is_refused_and_never_runs_beside_the_next() {
     wb.ok(&["dispatch"]);
     let first = wb.recorded("stubborn", &id).await;
 
+    let file = rusqlite::Connection::open(wb.database()).unwrap();
+    let has_key = || file.prepare("SELECT 1 FROM claim_keys").unwrap().exists([]).unwrap();
+    eventually("its time is up", || (!has_key()).then_some(())).await;
+    wb.open_gate("late");
+    assert_holds(&wb.recorded("report", &id).await["out"], "refused");
     assert_holds(
         &last_attempt(&wb.reaches(&id, "blocked").await)["error"],
         "time limit of 3s",
     );
-    wb.open_gate("late");
-    assert_holds(&wb.recorded("report", &id).await["out"], "refused");
-    assert_eq!(wb.card(&id)["status"], "blocked");
 
     let mut terminal = wb.spawn(&["chat"]);
     terminal.type_line(&format!("retry {id} again")).await;
