@@ -2,10 +2,10 @@
 
 mod endings;
 mod freezing;
-mod isolation;
 mod limits;
 mod real_agents;
 mod requests;
+mod sandbox;
 mod selection;
 mod stopping;
 mod workspaces;
