@@ -12,14 +12,18 @@ impl Draft<'_> {
         let Some(id) = self.own_attempt.clone() else {
             return self.carry_out(&verdict);
         };
-        if self
-            .tx
-            .attempt(&self.card, &id)?
-            .is_some_and(|attempt| attempt.phase >= Some(Phase::Frozen))
-        {
+        let (attempt, card) = (
+            self.tx.attempt(&self.card, &id)?.unwrap_or_default(),
+            self.card.id.short(),
+        );
+        if attempt.phase >= Some(Phase::Frozen) {
+            return Err(Error::refused(format!("The attempt on {card} is over.")));
+        }
+        // A worker may think again and say why, but letting go of the card afterwards must not undo its report.
+        let explains = verdict.ending.is_reported() && verdict.words.is_some();
+        if attempt.verdict.is_some() && !explains {
             return Err(Error::refused(format!(
-                "The attempt on {} is over.",
-                self.card.id.short()
+                "You have reported on {card} already. End your turn."
             )));
         }
         self.amend_attempt(&id, |attempt| attempt.verdict = Some(verdict))
@@ -68,7 +72,7 @@ impl Draft<'_> {
                 attempt.error = error.and_then(Text::cut).or(attempt.error.take());
             })?;
         }
-        Ok(())
+        self.list_attempt()
     }
 
     /// Their ids. An import or a client can leave more than one.

@@ -1,6 +1,7 @@
 //! A card's `execution`: its latest attempt, which a client may also write.
 
-use serde::{Deserialize, Serialize};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::model::{Attempt, AttemptMode, Card, Ending, Millis, Text, input, names, new_id};
@@ -11,7 +12,7 @@ use crate::model::{Attempt, AttemptMode, Card, Ending, Millis, Text, input, name
 pub struct Execution {
     #[serde(deserialize_with = "input::or_default")]
     id: String,
-    #[serde(skip_deserializing)]
+    #[serde(deserialize_with = "any_kind")]
     kind: ExecutionKind,
     #[serde(deserialize_with = "input::or_default")]
     mode: AttemptMode,
@@ -137,4 +138,9 @@ impl Execution {
             ..known
         }
     }
+}
+
+/// There is only one kind, whatever a client calls it.
+fn any_kind<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ExecutionKind, D::Error> {
+    IgnoredAny::deserialize(deserializer).map(|_| ExecutionKind::AgentSession)
 }

@@ -10,7 +10,7 @@ use crate::model::{
     Status, TemplateId,
 };
 
-/// Reads a row's columns in the order that the query names them. Looking each up by name would cost a search.
+/// Reads a row's columns in the order that the query names them, which is faster than finding each by name.
 pub(crate) struct Columns<'a> {
     row: &'a Row<'a>,
     index: usize,

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::rig::{Rig, guarded_gateway, ready_card};
-use crate::support::agent::{assert_holds, last_attempt};
+use crate::support::agent::{assert_holds, attempts, last_attempt};
 use crate::support::openclaw::Ending;
 
 #[tokio::test(flavor = "multi_thread")]
@@ -138,23 +138,32 @@ async fn a_launch_that_never_reached_the_gateway_is_closed_after_our_crash() {
     assert!(rig.claw.with(|state| state.runs.is_empty()));
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn a_run_stopped_while_its_gateway_is_away_is_aborted_when_that_returns() {
+#[tokio::test]
+async fn a_run_stopped_while_its_gateway_is_away_keeps_every_other_worker_off_its_card() {
     let mut rig = Rig::with(guarded_gateway().await, "[dispatch]\nstop_grace_seconds = 1").await;
+    rig.ours.install.add_agent("local", "");
     let (id, run) = rig.dispatch().await;
     rig.claw.with(|state| {
         state.down = true;
         state.cut_lines();
     });
     rig.say(&format!("stop {id}")).await;
-    let stopped = rig.settled(&id).await;
-    assert_holds(rig.say(&format!("log {id}")).await, "may still be going");
-    rig.report(&run, "complete", json!({})).await.unwrap_err();
+    assert_holds(
+        rig.report(&run, "complete", json!({})).await.unwrap_err(),
+        "claim key is not valid",
+    );
 
     rig.ours.server.kill().await;
-    rig.claw.with(|state| state.down = false);
     rig.ours.restart().await;
+    rig.say(&format!("edit {id} --agent local")).await;
+    assert_holds(
+        rig.say(&format!("retry {id}")).await,
+        "has not confirmed that it stopped",
+    );
+    assert_eq!(attempts(&rig.ours.install.card(&id)).len(), 1);
+
+    rig.claw.with(|state| state.down = false);
     rig.claw.until("the abort", |state| !state.is_going(&run)).await;
-    rig.sweep().await;
-    assert_eq!(rig.ours.install.card(&id), stopped);
+    assert_eq!(attempts(&rig.settled(&id).await)[0]["ending"], "stopped");
+    assert_holds(rig.say(&format!("start {id}")).await, "local has started");
 }

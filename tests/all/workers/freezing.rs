@@ -221,7 +221,10 @@ fn review_sticks_to_the_card_whichever_agent_finishes_it() {
     let Shop { wb, .. } = Shop::new("", "require_review = true");
     wb.add_agent("other", "");
     for first in ["complete Done.", "block Which one?"] {
-        let card = wb.scripted(&["if again complete Done again.", first], &["--agent", "builder"]);
+        let card = wb.scripted(
+            &["if again complete Done again.", "if again end", first],
+            &["--agent", "builder"],
+        );
         run(&wb, &card);
         wb.chat(&[&format!("edit {card} --agent other"), &format!("retry {card} again")]);
         let card = wb.card(&card);
@@ -236,10 +239,7 @@ fn review_sticks_to_the_card_whichever_agent_finishes_it() {
 #[test]
 fn the_result_shown_is_that_of_the_latest_attempt() {
     let Shop { wb, .. } = Shop::new("", "require_review = true");
-    let card = wb.create(
-        "Work",
-        &["--notes", "if again block Tests fail now.\ncomplete Everything passes."],
-    );
+    let card = wb.create("Work", &["--notes", "complete Everything passes."]);
     run(&wb, &card);
     wb.chat(&[
         &format!("edit {card} --notes block Tests fail now."),

@@ -152,8 +152,13 @@ fn our_git_calls_run_nothing_that_a_worker_set_up() {
         "complete Set up.".into(),
     ];
     let parent = wb.scripted(&steps.each_ref().map(String::as_str), &[]);
-    assert_holds(&last_attempt(&run(&wb, &parent))["changes"], "4 files changed");
-    wb.chat(&[&format!("create Child --after {parent} --run")]);
+    let card = run(&wb, &parent);
+    assert_holds(&last_attempt(&card)["changes"], "4 files changed");
+    assert_holds(&last_attempt(&card)["error"], "nested/a is in a submodule");
+    wb.chat(&[
+        &format!("move {parent} done"),
+        &format!("create Child --after {parent} --run"),
+    ]);
     assert!(wb.cards().iter().all(|card| card["status"] == "done"));
     assert!(!sprung.exists());
 

@@ -15,8 +15,7 @@ use crate::dispatch::runtimes::runtime::{Outcome, RunName};
 use crate::protocol::Event;
 use crate::retry::{Backoff, Retry};
 
-pub(super) const RETRY_PAUSE: Duration = Duration::from_secs(1);
-const RETRY: Retry = Retry::new(RETRY_PAUSE, Duration::from_secs(15));
+const RETRY: Retry = Retry::new(Duration::from_secs(1), Duration::from_secs(15));
 const WAIT: Duration = Duration::from_secs(30);
 /// How long the Gateway may need to record a run that it has just been sent, or an end that it has just announced.
 const RECORDING_TIME: Duration = Duration::from_secs(3);
