@@ -8,6 +8,7 @@ use crate::model::{Access, Card, CardId, Error, Result, Seen, Status};
 use crate::store::{Tx, WriteTx};
 
 impl Actions {
+    /// On a board that lands its work, the card stays in review until that is done.
     pub async fn approve(&self, grant: &Grant, id: &CardId, seen: Option<Seen>) -> Result<Card> {
         grant.require(Access::Write)?;
         let (card, attempt) = self.store.read(grant, |tx| {
@@ -36,10 +37,10 @@ impl Actions {
             )));
         }
         // The card may have changed while git was being asked.
-        let (id, checked) = (id.clone(), Seen::of(&card));
+        let (id, checked, lands) = (id.clone(), Seen::of(&card), self.dispatcher.lands(&card.board));
         let approve = move |tx: &WriteTx| {
             check_approvable(tx, &tx.card(&id)?, Some(&checked))?;
-            board::move_card(tx, &id.into(), Status::Done.into())
+            board::approve(tx, &id, attempt.as_ref(), lands)
         };
         self.store.write(grant, approve).await
     }
@@ -50,6 +51,12 @@ fn check_approvable(tx: &Tx, card: &Card, seen: Option<&Seen>) -> Result<()> {
     if card.status == Status::Review && tx.open_attempt(&card.id)?.is_some() {
         return Err(Error::refused(format!(
             "The work on {id} is still being committed. Try again in a moment."
+        )));
+    }
+    if let Some(approval) = card.landing() {
+        return Err(Error::refused(format!(
+            "{id} is landing already. {} approved it.",
+            approval.by.name
         )));
     }
     match seen {

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use super::offers::Action;
 use super::service::Actions;
 use crate::auth::Grant;
+use crate::board;
 use crate::dispatch::{AgentChoice, Start, StartKind, Stopped};
 use crate::model::{Access, Card, CardId, Error, Note, Result, Seen, Status};
+use crate::store::WriteTx;
 
 impl Actions {
     /// Starts a card that is waiting. A chosen agent becomes the card's own.
@@ -51,6 +53,14 @@ impl Actions {
     pub async fn stop(&self, grant: &Grant, id: &CardId, seen: Option<Seen>) -> Result<Stopped> {
         grant.require(Access::Write)?;
         let precondition = move |card: &Card| seen.iter().try_for_each(|seen| Action::Stop.check(card, seen));
+        if self.store.read(grant, |tx| tx.card(id))?.landing().is_some() {
+            let (id, reason) = (id.clone(), format!("{} stopped its landing.", grant.actor().name));
+            let withdraw = move |tx: &WriteTx| {
+                precondition(&tx.card(&id)?)?;
+                board::withdraw_approval(tx, &id, &reason)
+            };
+            return self.store.write(grant, withdraw).await.map(|_| Stopped::Landing);
+        }
         self.dispatcher.stop(grant, id, Arc::new(precondition)).await
     }
 

@@ -13,7 +13,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::auth::{self, ChannelSettings, LimitSettings, Policy};
 use crate::chat::discord;
-use crate::dispatch::{self, Agents};
+use crate::dispatch::{self, Agents, Boards};
 use crate::gateway;
 
 const LARGEST_FILE: u64 = 1 << 20;
@@ -29,6 +29,8 @@ pub struct Config {
     pub gateway: gateway::Settings,
     pub dispatch: dispatch::Settings,
     pub agents: Agents,
+    /// Once read, these are in `dispatch`.
+    boards: Boards,
     /// The file that this came from, if there was one.
     #[serde(skip)]
     pub file: Option<PathBuf>,
@@ -75,6 +77,7 @@ impl Config {
         let document = DeTable::parse(text).map_err(|error| located(&error, String::new()))?;
         let mut config: Self = serde_path_to_error::deserialize(toml::Deserializer::from(document.clone()))
             .map_err(|error| located(error.inner(), format!(", key {}", error.path())))?;
+        config.dispatch.boards = std::mem::take(&mut config.boards);
         if let Err(problem) = config.validate() {
             let key = problem.split([' ', ':']).next().unwrap_or_default();
             bail!(
@@ -87,6 +90,12 @@ impl Config {
         let folder = file.parent().unwrap_or(&file);
         config.store.path = config.store.path.map(|path| dispatch::resolve_path(&path, folder));
         config.agents.values_mut().for_each(|agent| agent.resolve_paths(folder));
+        for board in config.dispatch.boards.values_mut() {
+            board.workspace = board
+                .workspace
+                .as_deref()
+                .map(|path| dispatch::resolve_path(path, folder));
+        }
         config.file = Some(file);
         Ok(config)
     }

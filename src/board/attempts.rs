@@ -46,6 +46,11 @@ impl Draft<'_> {
         let (ending, words) = (verdict.ending, verdict.words.as_deref());
         self.card.status = verdict.column;
         self.card.metadata.claim = None;
+        if ending == Ending::Returned {
+            self.card.queued_at = Some(self.tx.now());
+            // A parent may have been reopened meanwhile.
+            self.settle();
+        }
         self.ending = Some(ending);
         self.explain(words.unwrap_or_default());
         self.count(ending);

@@ -41,7 +41,7 @@ impl Change<'_> {
         }
         if before.status == card.status
             && card.tally.notifications > before.tally.notifications
-            && self.explanation.is_some()
+            && (self.explanation.is_some() || matches!(self.ending, Some(Ending::Landed | Ending::NotLanded)))
         {
             // A second question or summary moves nothing, but people must still hear of it.
             let detail = self.explanation.map(str::to_owned);

@@ -222,6 +222,7 @@ impl<'a> Draft<'a> {
         self.confine_worker()?;
         self.require_review();
         self.follow_status();
+        self.end_what_waits();
         self.list_attempt()?;
         if self.card.run() != self.before.run() && self.card.attempt == self.before.attempt {
             self.record(EventKind::ExecutionUpdated);
@@ -384,6 +385,21 @@ impl<'a> Draft<'a> {
         card.metadata
             .lifecycle_status_source_updated_at
             .take_if(|time| Some(*time) == reported_at);
+    }
+
+    /// An approval and a queued start each last only while the card stays where they found it.
+    fn end_what_waits(&mut self) {
+        let (before, card) = (&self.before, &mut self.card);
+        if card.metadata.approval == before.metadata.approval {
+            let is_elsewhere = card.board != before.board || card.is_archived() || card.metadata.claim.is_some();
+            let has_moved = card.status != before.status;
+            card.metadata
+                .approval
+                .take_if(|approval| has_moved || (is_elsewhere && approval.is_queued()));
+        }
+        if card.status != Status::Ready || card.is_archived() {
+            card.queued_at = None;
+        }
     }
 
     /// Subscribers hear of every finish, failed run and stale session, by whatever route it came.

@@ -4,6 +4,7 @@
 //! through a `Draft`, which applies the guards and writes the events. Only this module has one, so only this module
 //! changes a status.
 
+mod approvals;
 mod attempts;
 mod boards;
 mod changes;
@@ -26,7 +27,9 @@ mod placing;
 mod planning;
 mod recovery;
 mod removal;
+mod settling;
 
+pub(crate) use approvals::{approve, end_landing, send_back, withdraw_approval};
 pub(crate) use boards::delete_board;
 pub use boards::{archive_board, list_boards, stats, upsert_board};
 pub use claims::{claim, heartbeat, release};
@@ -46,8 +49,8 @@ pub use notifications::{FeedRequest, advance_notifications, notification_events,
 pub use outcomes::{block, complete, protocol_violation};
 pub use pass::{DataPass, data_pass, next_pass_at};
 pub(crate) use phases::{
-    Assignment, Begun, Frozen, accept_launch, begin_attempt, freeze_attempt, is_held_by, log_for_attempt,
-    needs_renewal, renew_claim, revoke_key, settle_attempt, start_work,
+    Assignment, Begun, Prepared, accept_launch, begin_attempt, is_held_by, log_for_attempt, needs_renewal, renew_claim,
+    revoke_key, start_work,
 };
 pub use placing::place;
 pub(crate) use planning::Decomposed;
@@ -55,3 +58,4 @@ pub use planning::{decompose, specify};
 pub(crate) use recovery::{Reclaim, make_ready_again, stop};
 pub use recovery::{promote, reassign, reclaim, unblock};
 pub use removal::{Deletion, delete};
+pub(crate) use settling::{Findings, Frozen, Rejection, freeze_attempt, settle_attempt, start_check};

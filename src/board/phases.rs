@@ -1,14 +1,13 @@
-//! The writes that take an attempt of ours through its phases: begin, start work, freeze and settle.
+//! The writes that take an attempt of ours from its claim to the end of its worker. `settling` has the rest.
 //!
-//! The card stays in `running` from the first to the last, unless a person moves it. Each write checks that the card is
+//! The card stays in `running` until the attempt is settled, unless a person moves it. Each write checks that the card is
 //! still this attempt's, so that nothing late lands on a card that has moved on.
 
 use super::claims::DEFAULT_CLAIM_SECONDS;
 use super::draft::Draft;
-use crate::auth::Grant;
 use crate::model::{
-    Attempt, AttemptMode, Card, ClaimKey, Commits, Ending, Error, EventKind, LogLevel, MINUTE, Millis, Phase,
-    ProtocolState, Result, SessionKey, Status, Text, Verdict, WorkerProtocol,
+    Attempt, AttemptMode, Card, ClaimKey, Commits, Ending, Error, EventKind, Land, LogLevel, MINUTE, Millis, Phase,
+    Result, SessionKey, Text,
 };
 use crate::store::{OpenAttempt, WriteTx};
 
@@ -22,6 +21,8 @@ pub struct Assignment<'a> {
     pub model: Option<&'a str>,
     /// A person chose the agent, so it becomes the card's own.
     pub is_chosen: bool,
+    /// What the card's board does with approved work.
+    pub land: Option<Land>,
 }
 
 /// An attempt that is stored and not yet launched.
@@ -46,6 +47,7 @@ pub fn begin_attempt(tx: &WriteTx, card: Card, to: &Assignment, day: &str) -> Re
     if let Some(last) = draft.card.attempt.as_ref().and_then(|last| last.agent_id.clone()) {
         draft.mark_for_review(&last);
     }
+    draft.card.metadata.needs_review |= to.land.is_some();
     // A card that was moved out of `running` by hand may still show the attempt that a client reported.
     draft.end_attempts(Ending::Stopped, Some("Another attempt took its place."))?;
 
@@ -75,6 +77,7 @@ pub fn begin_attempt(tx: &WriteTx, card: Card, to: &Assignment, day: &str) -> Re
         mode: Some(AttemptMode::Autonomous),
         session_key: Some(open.session_key.clone()),
         run_id: Some(open.id.clone()),
+        land: to.land,
         started_at: now,
         updated_at: now,
         ..Attempt::default()
@@ -97,7 +100,7 @@ pub fn is_held_by(card: &Card, open: &OpenAttempt) -> bool {
 }
 
 /// Changes the attempt's card, if it still exists.
-fn edit(tx: &WriteTx, open: &OpenAttempt, change: impl FnOnce(&mut Draft) -> Result<()>) -> Result<()> {
+pub(super) fn edit(tx: &WriteTx, open: &OpenAttempt, change: impl FnOnce(&mut Draft) -> Result<()>) -> Result<()> {
     let Some(card) = tx.find_card(&open.card)? else {
         return Ok(());
     };
@@ -106,12 +109,21 @@ fn edit(tx: &WriteTx, open: &OpenAttempt, change: impl FnOnce(&mut Draft) -> Res
     draft.save().map(drop)
 }
 
+/// Where an attempt's worker is about to work.
+#[derive(Default)]
+pub struct Prepared {
+    pub branch: Option<(String, Commits)>,
+    pub warning: String,
+    pub is_unseen: bool,
+}
+
 /// Records where the worker is about to work, so that a later process can commit what it leaves.
-pub fn start_work(tx: &WriteTx, open: &OpenAttempt, branch: Option<(String, Commits)>) -> Result<()> {
+pub fn start_work(tx: &WriteTx, open: &OpenAttempt, prepared: Prepared) -> Result<()> {
     edit(tx, open, |draft| {
         draft.amend_attempt(&open.id, |attempt| {
             attempt.phase = Some(Phase::Working);
-            (attempt.branch, attempt.commits) = branch.unzip();
+            (attempt.branch, attempt.commits) = prepared.branch.unzip();
+            (attempt.warning, attempt.is_unseen) = (Text::cut(&prepared.warning), prepared.is_unseen);
         })
     })
 }
@@ -174,143 +186,5 @@ pub fn revoke_key(tx: &WriteTx, open: &OpenAttempt) -> Result<()> {
     match tx.find_card(&open.card)? {
         Some(card) if is_held_by(&card, open) => tx.delete_claim_key(&card),
         _ => Ok(()),
-    }
-}
-
-/// What is known of an attempt once its worker has gone and its files have been committed.
-#[derive(Clone)]
-pub struct Frozen {
-    /// What is to happen if the worker gave no verdict of its own.
-    pub otherwise: Verdict,
-    /// Why some of the work is not on the branch. This overrules any verdict.
-    pub unsaved: Option<String>,
-    pub commits: Option<Commits>,
-    pub changes: Option<String>,
-    pub diff: Option<String>,
-    pub transcript: String,
-    pub model: Option<String>,
-    pub input_tokens: Option<u64>,
-    pub output_tokens: Option<u64>,
-}
-
-impl Frozen {
-    pub fn new(otherwise: Verdict) -> Self {
-        Self {
-            otherwise,
-            unsaved: None,
-            commits: None,
-            changes: None,
-            diff: None,
-            transcript: String::new(),
-            model: None,
-            input_tokens: None,
-            output_tokens: None,
-        }
-    }
-}
-
-/// Records the attempt's work and its final verdict. The card does not move yet.
-pub fn freeze_attempt(tx: &WriteTx, open: &OpenAttempt, frozen: &Frozen) -> Result<()> {
-    revoke_key(tx, open)?;
-    let cost_usd = tx.booked_cost(&open.card)?;
-    edit(tx, open, |draft| {
-        tx.save_attempt_output(&draft.card, &open.id, &frozen.transcript, frozen.diff.as_deref())?;
-        draft.amend_attempt(&open.id, |attempt| {
-            let verdict = attempt.verdict.take().unwrap_or_else(|| frozen.otherwise.clone());
-            attempt.verdict = Some(match (&frozen.unsaved, verdict.words.as_deref()) {
-                (Some(cause), Some(words)) => Verdict::blocked(
-                    Ending::Unsaved,
-                    format!("{cause}\n\nThe attempt had ended with: {words}"),
-                ),
-                (Some(cause), None) => Verdict::blocked(Ending::Unsaved, cause),
-                (None, _) => verdict,
-            });
-            attempt.phase = Some(Phase::Frozen);
-            attempt.commits = frozen.commits.clone().or(attempt.commits.take());
-            attempt.changes.clone_from(&frozen.changes);
-            attempt.model = frozen.model.as_deref().and_then(Text::cut).or(attempt.model.take());
-            (attempt.input_tokens, attempt.output_tokens) = (frozen.input_tokens, frozen.output_tokens);
-            attempt.cost_usd = cost_usd;
-        })
-    })
-}
-
-/// Carries out a frozen attempt's verdict, and frees its slot.
-pub fn settle_attempt(tx: &WriteTx, open: &OpenAttempt, day: &str) -> Result<()> {
-    let mut was_accepted = true;
-    edit(tx, open, |draft| {
-        let attempt = tx.attempt(&draft.card, &open.id)?.unwrap_or_default();
-        was_accepted = attempt.accepted_at.is_some();
-        // An import may have replaced the card's history meanwhile.
-        let verdict = attempt
-            .verdict
-            .unwrap_or_else(|| Verdict::blocked(Ending::Interrupted, "The attempt's record is gone."));
-        // Whoever moved the card could not know that its work would be lost, so that is told even then.
-        let must_be_told = verdict.ending == Ending::Unsaved && draft.card.metadata.claim.is_none();
-        let verdict = if is_held_by(&draft.card, open) || must_be_told {
-            draft.carry_out_for(&open.agent, verdict)?
-        } else {
-            after_move(&draft.card, attempt.ending, verdict)
-        };
-        draft.amend_attempt(&open.id, |attempt| {
-            (attempt.phase, attempt.verdict, attempt.ending) = (Some(Phase::Settled), None, Some(verdict.ending));
-            attempt.updated_at = *attempt.ended_at.get_or_insert(tx.now());
-            if let Some(cause) = verdict.words.as_deref().filter(|_| !verdict.ending.is_success()) {
-                attempt.error = Text::cut(cause);
-            }
-        })
-    })?;
-    tx.remove_open_attempt(&open.card, day, was_accepted)
-}
-
-/// How an attempt ended whose card was stopped, moved or taken back while it ran.
-fn after_move(card: &Card, known: Option<Ending>, verdict: Verdict) -> Verdict {
-    match known {
-        Some(ending) => Verdict {
-            ending,
-            words: None,
-            ..verdict
-        },
-        None if verdict.ending.is_success() && matches!(card.status, Status::Done | Status::Review) => verdict,
-        None => Verdict {
-            ending: Ending::Stopped,
-            words: verdict.words.filter(|_| !verdict.ending.is_reported()),
-            ..verdict
-        },
-    }
-}
-
-impl Draft<'_> {
-    /// Returns the verdict as it was carried out.
-    fn carry_out_for(&mut self, agent: &str, mut verdict: Verdict) -> Result<Verdict> {
-        self.mark_for_review(agent);
-        // A parent may have been reopened since the worker reported.
-        let may_finish = !self.card.metadata.needs_review && self.card.check_holds(Status::Done, self.tx.now()).is_ok();
-        if verdict.column == Status::Done && !may_finish {
-            (verdict.ending, verdict.column) = (Ending::Submitted, Status::Review);
-        }
-        let words = verdict.words.as_deref().unwrap_or_default();
-        match verdict.ending {
-            // Its words became a comment when it reported.
-            ending if ending.is_reported() => self.on_behalf_of = Some(Grant::agent_actor(agent)),
-            Ending::Withdrawn => {}
-            ending => {
-                self.comment(words)?;
-                if ending.is_failure() {
-                    self.log(LogLevel::Error, words)?;
-                }
-            }
-        }
-        if verdict.ending == Ending::Unreported {
-            let detail = words.lines().next().and_then(Text::cut);
-            let protocol = WorkerProtocol {
-                state: ProtocolState::Violated,
-                updated_at: self.tx.now(),
-                detail,
-            };
-            self.card.metadata.worker_protocol = Some(protocol);
-        }
-        self.carry_out(&verdict)?;
-        Ok(verdict)
     }
 }

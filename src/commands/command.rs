@@ -1,5 +1,6 @@
 //! A request with every value checked and every card found, whichever way it was made.
 
+use super::buttons::ChangesView;
 use super::filters::ListFilters;
 use super::verbs::VerbSpec;
 use crate::board::CardFields;
@@ -20,6 +21,12 @@ pub(super) enum Command {
     },
     ShowAll {
         card: CardId,
+        room: Room,
+    },
+    Changes {
+        card: CardId,
+        attempt: Option<u32>,
+        view: Option<ChangesView>,
         room: Room,
     },
     Status,

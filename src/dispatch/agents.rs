@@ -21,11 +21,13 @@ pub(super) struct Agent {
     pub runtime: Box<dyn Runtime>,
     /// It has taken a card since this process began, and has not been held since.
     pub proven: AtomicBool,
+    /// The config names its boards, so it takes no others.
+    pub lists_boards: bool,
 }
 
 impl Agent {
     fn serves(&self, board: &BoardId) -> bool {
-        self.settings.boards.contains(board)
+        self.settings.boards().contains(board)
     }
 
     /// Its running cards, and its workers that are still ending after their cards moved on.
@@ -108,7 +110,11 @@ impl AgentList {
         }
         let private = Private {
             ours,
-            workspaces: agents.values().filter_map(|agent| agent.workspace.clone()).collect(),
+            workspaces: (agents.values().map(|agent| &agent.workspace))
+                .chain(settings.boards.values().map(|board| &board.workspace))
+                .flatten()
+                .cloned()
+                .collect(),
         };
         let host = Arc::new(Host {
             launcher: Launcher(private),
@@ -118,7 +124,17 @@ impl AgentList {
             scrubber: scrubber.clone(),
         });
         let mut gateways = Vec::new();
-        let agent = |(name, settings): (String, AgentSettings)| {
+        let with_workspace = settings
+            .boards
+            .iter()
+            .filter(|(id, board)| board.workspace.is_some() && **id != BoardId::default());
+        let usual_boards: Vec<_> = [BoardId::default()]
+            .into_iter()
+            .chain(with_workspace.map(|(id, _)| id.clone()))
+            .collect();
+        let agent = |(name, mut settings): (String, AgentSettings)| {
+            let lists_boards = settings.boards.is_some();
+            settings.boards.get_or_insert_with(|| usual_boards.clone());
             let runtime: Box<dyn Runtime> = if settings.runtime == RuntimeKind::Openclaw {
                 let gateway = Arc::new(Gateway::new(&name, &settings, store));
                 gateways.push(Arc::clone(&gateway));
@@ -137,6 +153,7 @@ impl AgentList {
                 settings,
                 runtime,
                 proven: false.into(),
+                lists_boards,
             })
         };
         let agents = agents.into_iter().map(agent).collect();
@@ -162,6 +179,10 @@ impl AgentList {
             agents: self.agents.into_iter().map(replace).collect(),
             ..self
         }
+    }
+
+    pub fn host(&self) -> &Host {
+        &self.host
     }
 
     pub fn is_empty(&self) -> bool {
@@ -247,6 +268,7 @@ impl AgentList {
                     settings,
                     runtime,
                     proven: false.into(),
+                    lists_boards: false,
                 })
             })
     }

@@ -21,6 +21,11 @@ pub enum Reason {
     BoardUnserved(BoardId),
     BoardArchived(BoardId),
     Paused(BoardId),
+    /// Its repository or its `setup` does not work.
+    BoardHeld {
+        board: BoardId,
+        cause: String,
+    },
     Held {
         agent: String,
         cause: String,
@@ -73,6 +78,7 @@ impl Reason {
             Self::BoardUnserved(_) => "board_unserved",
             Self::BoardArchived(_) => "board_archived",
             Self::Paused(_) => "paused",
+            Self::BoardHeld { .. } => "board_held",
             Self::Held { .. } => "agent_held",
             Self::DailyStarts(_) => "daily_starts",
             Self::DailySpend(_) => "daily_spend",

@@ -6,21 +6,22 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use parking_lot::RwLock;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
+use super::secret_values::{is_secret, secrets_in};
 use super::settings::Agents;
 use crate::model::{REDACTED, redact_keys};
+use crate::project::Rules;
 
-/// Parts of a variable's name that mark its value as a secret.
-const SECRET_NAMES: &[&str] = &["KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL", "AUTH"];
-/// Replacing anything shorter would garble ordinary words and numbers.
-const SHORTEST_SECRET: usize = 6;
-/// From this length a value counts as a secret whatever its name, unless it is a path or an API's address.
-const LONG_VALUE: usize = 12;
+/// A larger file, or a folder with more, is data or dependencies and not settings.
+const LARGEST_SETTINGS: u64 = 64 * 1024;
+const MOST_SETTINGS_FILES: usize = 100;
 
+/// Clones share what they know.
 #[derive(Clone, Debug, Default)]
-pub struct Scrubber(Arc<[SecretString]>);
+pub struct Scrubber(Arc<RwLock<Vec<SecretString>>>);
 
 impl Scrubber {
     /// Knows the values of the variables that the agents' settings name.
@@ -35,14 +36,45 @@ impl Scrubber {
         let secret = variables
             .into_iter()
             .filter(|(name, value)| is_secret(name, value.trim()));
-        let mut values: Vec<_> = secret.map(|(_, value)| value.trim().to_owned()).collect();
-        // One secret may hold another.
-        values.sort_by_key(|value| Reverse(value.len()));
-        Self(values.into_iter().map(SecretString::from).collect())
+        let scrubber = Self::default();
+        scrubber.learn(secret.map(|(_, value)| value.trim().to_owned()));
+        scrubber
+    }
+
+    /// Learns the secrets in the files that a board copies. They are read each time, since the operator may change them.
+    pub(super) fn learn_copied(&self, rules: &Rules) {
+        let lists = rules.copy.iter().map(|entry| rules.files_to_copy(entry));
+        for file in lists.filter(|files| files.len() <= MOST_SETTINGS_FILES).flatten() {
+            let file = rules.workspace.clone().unwrap_or_default().join(file);
+            if file.metadata().is_ok_and(|found| found.len() <= LARGEST_SETTINGS) {
+                self.learn_from(&String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()));
+            }
+        }
+    }
+
+    /// `settings` is the text of a file such as `.env`.
+    pub(super) fn learn_from(&self, settings: &str) {
+        self.learn(secrets_in(settings));
+    }
+
+    fn learn(&self, values: impl IntoIterator<Item = String>) {
+        let mut known = self.0.write();
+        known.extend(values.into_iter().map(SecretString::from));
+        // The longest goes first, since one secret may hold another.
+        known.sort_by(|one, other| {
+            let (one, other) = (one.expose_secret(), other.expose_secret());
+            (Reverse(one.len()), one).cmp(&(Reverse(other.len()), other))
+        });
+        known.dedup_by(|one, other| one.expose_secret() == other.expose_secret());
+    }
+
+    pub(super) fn secrets(&self) -> Vec<SecretString> {
+        self.0.read().clone()
     }
 
     pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.0
+            .read()
             .iter()
             .map(ExposeSecret::expose_secret)
             .fold(redact_keys(text), |text, secret| {
@@ -66,17 +98,6 @@ impl Scrubber {
             Value::Object(fields) => fields.values_mut().for_each(|field| self.scrub_json(field)),
             Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
-    }
-}
-
-fn is_secret(name: &str, value: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    if SECRET_NAMES.iter().any(|part| name.contains(part)) {
-        value.len() >= SHORTEST_SECRET
-    } else {
-        // Whoever is asked to allow a command must be able to see where it connects.
-        let is_address = name.ends_with("BASE_URL") && !value.contains(['@', '?']);
-        value.len() >= LONG_VALUE && !value.starts_with('/') && !is_address
     }
 }
 

@@ -1,10 +1,10 @@
-//! The task that makes one process the dispatcher: it recovers attempts, starts cards unasked and tidies up.
+//! The task that makes one process the dispatcher: it recovers attempts, starts and lands cards unasked, and tidies up.
 
 use std::convert::Infallible;
 use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::{self, changed};
@@ -13,14 +13,12 @@ use super::lock::Lock;
 use super::queue::data_only;
 use super::reason::Reason;
 use crate::board;
-use crate::model::{CardId, Error, Result, Status};
+use crate::model::{Error, Result};
 use crate::retry::Retry;
 
 /// The longest that a wait for some time of day lasts. The wall clock can jump, and timers do not follow it.
 const CLOCK_CHECK: Duration = Duration::from_secs(60);
 const AFTER_FAILED_PASS: Retry = Retry::new(Duration::from_secs(1), Duration::from_secs(5));
-/// The least time between two looks for workspaces to remove.
-const TIDY_PAUSE: Duration = Duration::from_secs(60);
 
 impl Dispatcher {
     /// Makes this process the dispatcher at once, and takes over the attempts that an earlier one left open.
@@ -50,6 +48,7 @@ impl Dispatcher {
                 () = cancel.cancelled() => {}
                 never = this.start_unasked(changes.clone()), if this.0.settings.auto => match never {},
                 never = this.sessions().watch(&this.0.system) => match never {},
+                never = this.do_what_is_owed(changes.clone()) => match never {},
                 never = this.tidy(changes) => match never {},
             }
             this.0.shutdown.cancel();
@@ -59,21 +58,31 @@ impl Dispatcher {
         })
     }
 
-    /// Completes when no worker is left, nor, with `auto`, any card that could start now.
+    /// Completes when no worker or landing is left, nor any card that would start now unasked.
     pub async fn idle(&self) {
         let workers = &self.0.workers;
         let is_empty = || workers.has_none(|_| true);
         loop {
             workers.until(is_empty).await;
-            if !self.0.settings.auto || data_only(&self.0).is_some() {
+            if self.0.tools_url.get().is_none() || self.0.shutdown.is_cancelled() {
                 return;
             }
-            match self.unasked_pass().await {
-                Ok(report) if report.count > 0 || !is_empty() => {}
+            match self.finish_round().await {
+                Ok(changed) if changed > 0 || !is_empty() => {}
                 Ok(_) => return,
                 Err(error) => return tracing::warn!("the last dispatch failed: {error}"),
             }
         }
+    }
+
+    /// Returns how many cards it started or changed.
+    async fn finish_round(&self) -> Result<usize> {
+        self.all_landed().await?;
+        let started = self.start_queued().await?;
+        if !self.0.settings.auto || data_only(&self.0).is_some() {
+            return Ok(started);
+        }
+        Ok(started + self.unasked_pass().await?.count)
     }
 
     /// Makes a pass after each change to the board, and when a time comes that a card or a daily cap waits for.
@@ -103,24 +112,6 @@ impl Dispatcher {
                     backoff.pause().await;
                 }
             }
-        }
-    }
-
-    async fn tidy(&self, mut changes: watch::Receiver<u64>) -> Infallible {
-        let context = &self.0;
-        let is_finished = |id: &CardId| {
-            let finished = context.read(|tx| {
-                Ok(tx
-                    .find_card(id)?
-                    .is_none_or(|card| card.status == Status::Done || card.is_archived()))
-            });
-            finished.unwrap_or(false) && context.workers.on(id).is_none()
-        };
-        loop {
-            changes.mark_unchanged();
-            context.workspaces.tidy(is_finished).await;
-            changed(&mut changes).await;
-            sleep(TIDY_PAUSE).await;
         }
     }
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use url::Url;
 
+use super::boards::Boards;
 use crate::auth::AgentRules;
 use crate::model::BoardId;
 use crate::sandbox::{HostRule, Isolation, Limits, Policy};
@@ -35,6 +36,9 @@ pub struct Settings {
     pub stop_grace_seconds: u32,
     /// How long a worker's request waits for an answer.
     pub permission_timeout_seconds: u32,
+    /// These have sections of their own in the file.
+    #[serde(skip)]
+    pub boards: Boards,
 }
 
 impl Default for Settings {
@@ -48,6 +52,7 @@ impl Default for Settings {
             daily_spend_usd: None,
             stop_grace_seconds: 10,
             permission_timeout_seconds: 600,
+            boards: Boards::new(),
         }
     }
 }
@@ -65,6 +70,9 @@ impl Settings {
         }
         if self.daily_spend_usd.is_some_and(|cap| !cap.is_finite() || cap < 0.0) {
             return Err("dispatch.daily_spend_usd must be an amount of 0 or more".into());
+        }
+        for (name, board) in &self.boards {
+            board.validate().map_err(|problem| format!("boards.{name}.{problem}"))?;
         }
         for (name, agent) in agents {
             if agents
@@ -127,8 +135,8 @@ pub struct AgentSettings {
     pub workspace: Option<PathBuf>,
     /// Environment variables passed on, beside a short base list.
     pub env: Vec<String>,
-    /// The boards it takes cards from.
-    pub boards: Vec<BoardId>,
+    /// The boards it takes cards from. Left out: `default`, and every board with a `workspace`.
+    pub boards: Option<Vec<BoardId>>,
     /// The only commands that it may run without asking. Left out, it runs any in the sandbox and none outside.
     pub allow: Option<Vec<String>>,
     pub isolation: Isolation,
@@ -173,7 +181,7 @@ impl Default for AgentSettings {
             command: Vec::new(),
             workspace: None,
             env: Vec::new(),
-            boards: vec![BoardId::default()],
+            boards: None,
             allow: None,
             isolation: Isolation::default(),
             readable: Vec::new(),
@@ -210,6 +218,11 @@ impl AgentSettings {
                 *word = resolve_path(Path::new(word), base).to_string_lossy().into_owned();
             }
         }
+    }
+
+    /// Empty until the dispatcher has filled in the usual ones, if it lists none.
+    pub(super) fn boards(&self) -> &[BoardId] {
+        self.boards.as_deref().unwrap_or_default()
     }
 
     /// What the board enforces for this agent, whoever launched it.

@@ -5,6 +5,7 @@ use futures_util::future::join_all;
 use super::day;
 use super::dispatcher::Dispatcher;
 use super::settings::RuntimeKind;
+use super::terms::Terms;
 use crate::auth::Grant;
 use crate::model::{BoardId, Result};
 
@@ -20,6 +21,8 @@ pub struct Overview {
     pub spent_today_usd: Option<f64>,
     pub daily_spend_usd: Option<f64>,
     pub paused: Vec<BoardId>,
+    /// The boards that start nothing until `resume`, each with the cause.
+    pub held: Vec<(BoardId, String)>,
     pub agents: Vec<AgentStatus>,
 }
 
@@ -50,7 +53,82 @@ pub struct AgentCheck {
     pub hold: Option<String>,
 }
 
+/// What to add to the config, for a board that no agent serves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WayToServe {
+    AddAgent,
+    /// An agent that lists no boards serves each one that has a `workspace`.
+    SetWorkspace,
+    ListBoard,
+}
+
+/// What trying one board's repository showed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BoardCheck {
+    /// For each workspace that its cards can get: where they would start, or what is wrong.
+    pub outcomes: Vec<Result<String, String>>,
+    pub hold: Option<String>,
+}
+
 impl Dispatcher {
+    pub(crate) fn lands(&self, board: &BoardId) -> bool {
+        self.0
+            .settings
+            .boards
+            .get(board)
+            .is_some_and(|board| board.land.is_some())
+    }
+
+    /// What the config lacks, if no agent serves `board`.
+    pub(crate) fn way_to_serve(&self, board: &BoardId) -> Option<WayToServe> {
+        let has_workspace = self
+            .0
+            .settings
+            .boards
+            .get(board)
+            .is_some_and(|board| board.workspace.is_some());
+        let mut agents = self.0.agents.serving(None);
+        self.0
+            .agents
+            .serving(Some(board))
+            .next()
+            .is_none()
+            .then(|| match agents.next() {
+                None => WayToServe::AddAgent,
+                Some(first) if has_workspace || (first.lists_boards && agents.all(|agent| agent.lists_boards)) => {
+                    WayToServe::ListBoard
+                }
+                Some(_) => WayToServe::SetWorkspace,
+            })
+    }
+
+    /// Fetches the board's base as a start would, but makes no worktree.
+    pub async fn check_board(&self, board: &BoardId) -> Result<BoardCheck> {
+        let context = &self.0;
+        let (mut outcomes, mut tried) = (Vec::new(), Vec::new());
+        for agent in context.agents.serving(Some(board)) {
+            let Terms { rules, sees_files, .. } = context.terms(agent, board);
+            let needs_git = rules.land.is_some() || rules.base.is_some() || !rules.copy.is_empty();
+            if !sees_files || tried.contains(&rules.workspace) {
+                continue;
+            }
+            tried.push(rules.workspace.clone());
+            outcomes.extend(match context.workspaces.check(&rules).await {
+                Ok(None) if needs_git => Some(Err(format!("{} works in no git checkout here, so `land`, `base` and `copy` do nothing. Set the board's `workspace`", agent.name))),
+                Ok(found) => found.map(Ok),
+                Err(error) => Some(Err(context.scrubber.scrub(&error.to_string()).into_owned())),
+            });
+            let missing = rules.copy.iter().filter(|entry| rules.files_to_copy(entry).is_empty());
+            outcomes.extend(
+                missing.map(|entry| Err(format!("`copy` names {}, which is missing or a link", entry.display()))),
+            );
+        }
+        Ok(BoardCheck {
+            outcomes,
+            hold: context.read(|tx| tx.board_hold(board))?,
+        })
+    }
+
     pub fn status(&self, grant: &Grant) -> Result<Overview> {
         let settings = &self.0.settings;
         self.0.store.read(grant, |tx| {
@@ -69,7 +147,7 @@ impl Dispatcher {
                     hold: tx.agent_hold(&agent.name)?,
                     board: board
                         .as_ref()
-                        .or(agent.settings.boards.first())
+                        .or(agent.settings.boards().first())
                         .cloned()
                         .unwrap_or_default(),
                     starts_today: used.starts,
@@ -78,8 +156,9 @@ impl Dispatcher {
                 });
             }
             let used = tx.day_use(&today, board.as_ref(), None)?;
-            let mut paused = Vec::new();
+            let (mut paused, mut held) = (Vec::new(), Vec::new());
             for board in tx.board_ids(None)? {
+                held.extend(tx.board_hold(&board)?.map(|cause| (board.clone(), cause)));
                 paused.extend(tx.is_paused(&board)?.then_some(board));
             }
             Ok(Overview {
@@ -91,6 +170,7 @@ impl Dispatcher {
                 spent_today_usd: used.spent_usd,
                 daily_spend_usd: settings.daily_spend_usd,
                 paused,
+                held,
                 agents,
             })
         })

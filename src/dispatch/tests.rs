@@ -229,6 +229,7 @@ async fn a_restart_goes_on_from_whichever_phase_an_attempt_had_reached() {
             engine: "acp",
             model: None,
             is_chosen: false,
+            land: None,
         };
         let begun = rig
             .write(owner(), move |tx| board::begin_attempt(tx, card, &to, "2027-01-15"))
@@ -237,7 +238,7 @@ async fn a_restart_goes_on_from_whichever_phase_an_attempt_had_reached() {
             .unwrap();
         let (open, frozen, card) = (begun.open.clone(), begun.open, id.clone());
         if steps >= 1 {
-            rig.write(owner(), move |tx| board::start_work(tx, &open, None))
+            rig.write(owner(), move |tx| board::start_work(tx, &open, board::Prepared::default()))
                 .await
                 .unwrap();
         }

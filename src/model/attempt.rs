@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::approval::Land;
+use super::check::{Check, TrialMerge};
 use super::names::names;
 use super::status::Status;
 use super::text::Text;
@@ -49,11 +51,29 @@ pub struct Attempt {
     pub commits: Option<Commits>,
     /// What differs between the commits, in a line.
     pub changes: Option<String>,
+    /// What was amiss with its workspace, such as a base that could not be fetched.
+    pub warning: Option<Text<800>>,
+    /// What its board did with approved work when it began.
+    pub land: Option<Land>,
+    pub check: Option<Box<Check>>,
+    /// Its board checks or lands work, but this was done where we cannot see it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unseen: bool,
+    pub trial_merge: Option<Box<TrialMerge>>,
 }
 
 impl Attempt {
     pub fn is_running(&self) -> bool {
         self.ending.is_none()
+    }
+
+    /// Whether its work is committed, and changes anything.
+    pub fn has_changes(&self) -> bool {
+        self.changes.is_some()
+            && self
+                .commits
+                .as_ref()
+                .is_some_and(|commits| commits.head != commits.base)
     }
 
     /// Whether we launched it and have yet to settle it. Until then its branch may still change.
@@ -71,6 +91,8 @@ names! {
         Working = "working",
         /// The worker's last process has gone, and what it left is committed.
         Frozen = "frozen",
+        /// The board's check may be running in its worktree.
+        Checking = "checking",
         /// The card has moved, and the agent's slot is free.
         Settled = "settled",
     }
@@ -88,10 +110,14 @@ names! {
         /// A person or a client blocked the card.
         Blocked = "blocked",
         Failed = "failed",
-        /// The agent cannot work at all, and is held.
+        /// The agent or the board cannot work at all, and is held.
         Unusable = "unusable",
         /// Some of the work could not be committed.
         Unsaved = "unsaved",
+        /// The work failed its check or its landing, and goes back to its agent unasked.
+        Returned = "returned",
+        /// The work failed its check too often, or the check could not be run.
+        CheckFailed = "check_failed",
         /// An import or a client says that it failed.
         FailedElsewhere = "failed_elsewhere",
         /// The worker gave the card back.
@@ -101,6 +127,9 @@ names! {
         Interrupted = "interrupted",
         /// The card was taken back from the worker.
         Withdrawn = "withdrawn",
+        /// This and the next end a landing, and so are found only on events.
+        Landed = "landed",
+        NotLanded = "not_landed",
     }
 }
 
@@ -113,7 +142,13 @@ impl Ending {
     pub fn is_failure(self) -> bool {
         matches!(
             self,
-            Self::Asked | Self::Blocked | Self::Failed | Self::Unusable | Self::Unsaved | Self::FailedElsewhere
+            Self::Asked
+                | Self::Blocked
+                | Self::Failed
+                | Self::Unusable
+                | Self::Unsaved
+                | Self::CheckFailed
+                | Self::FailedElsewhere
         )
     }
 
@@ -134,6 +169,19 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    pub fn returned(cause: impl Into<String>) -> Self {
+        Self {
+            ending: Ending::Returned,
+            column: Status::Ready,
+            words: Some(cause.into()),
+        }
+    }
+
+    /// Whether it puts the work forward as finished.
+    pub fn is_finished(&self) -> bool {
+        matches!(self.column, Status::Done | Status::Review)
+    }
+
     pub fn blocked(ending: Ending, cause: impl Into<String>) -> Self {
         Self {
             ending,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::actor::Actor;
+use super::approval::Approval;
 use super::attempt::{Attempt, Ending};
 use super::claim::Claim;
 use super::diagnostics::Diagnostic;
@@ -41,6 +42,9 @@ pub struct Card {
     pub status_changed_at: Option<Millis>,
     pub created_by: Option<Actor>,
     pub placement: Option<Placement>,
+    /// Since when it has waited in `ready` for a start that nobody needs to ask for.
+    #[serde(skip)]
+    pub queued_at: Option<Millis>,
     /// The latest attempt. Saving the card also writes it to the card's list of attempts.
     #[serde(skip)]
     pub attempt: Option<Attempt>,
@@ -80,6 +84,7 @@ impl Card {
             status_changed_at: None,
             created_by: None,
             placement: None,
+            queued_at: None,
             metadata: Metadata::default(),
             board: BoardId::default(),
             tally: Tally::default(),
@@ -215,6 +220,7 @@ pub struct Metadata {
     /// An agent whose work needs review has had the card, so from then on only a person can finish it.
     #[serde(skip_serializing_if = "is_default")]
     pub needs_review: bool,
+    pub approval: Option<Box<Approval>>,
     /// The time of the session report behind the present status, if one is.
     pub lifecycle_status_source_updated_at: Option<Millis>,
 }

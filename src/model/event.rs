@@ -55,6 +55,7 @@ names! {
         Decomposed = "decomposed",
         Claimed = "claimed",
         Released = "released",
+        Approved = "approved",
         Heartbeat = "heartbeat",
         ExecutionUpdated = "execution_updated",
         AttemptStarted = "attempt_started",

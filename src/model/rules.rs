@@ -1,5 +1,6 @@
 //! Where a card may go and where it belongs, as functions of the card and the time.
 
+use super::approval::Approval;
 use super::card::{Card, Placement};
 use super::claim::Claim;
 use super::error::{Error, Result};
@@ -71,6 +72,14 @@ impl Card {
             card: self.id.short().to_owned(),
             state,
         }
+    }
+
+    /// Its approval, while that waits to be landed.
+    pub fn landing(&self) -> Option<&Approval> {
+        self.metadata
+            .approval
+            .as_deref()
+            .filter(|approval| approval.is_queued())
     }
 
     pub fn retries_are_spent(&self) -> bool {

@@ -1,8 +1,8 @@
 //! Why something was not done, and what to do about it on the surface where it is read.
 
 use super::reply::{Reply, Tone};
-use crate::dispatch::{Reason, Start, Started};
-use crate::model::{Error, Result};
+use crate::dispatch::{Reason, Start, Started, WayToServe};
+use crate::model::{BoardId, Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Surface {
@@ -62,6 +62,7 @@ pub(crate) fn why_not_started(reason: &Reason) -> String {
         Reason::BoardUnserved(board) => format!("No agent is configured for board {board}."),
         Reason::BoardArchived(board) => format!("Board {board} is archived."),
         Reason::Paused(board) => format!("Board {board} is paused."),
+        Reason::BoardHeld { board, cause } => format!("Board {board} is held. {cause}"),
         Reason::Held { agent, cause } => format!("Agent {agent} is held. {cause}"),
         Reason::DailyStarts(cap) => format!("The daily cap of {cap} starts is reached."),
         Reason::DailySpend(cap) => format!("The daily spending cap of ${cap:.2} is reached."),
@@ -107,7 +108,7 @@ pub(crate) fn next_step(reason: &Reason, surface: Surface) -> &'static str {
         Reason::BoardUnserved(_) => "Add the board to an agent's boards in the config and restart.",
         Reason::BoardArchived(_) => "Unarchive the board, or move the card to another.",
         Reason::Paused(_) => surface.says("Use /workboard resume.", "Press Resume above the board."),
-        Reason::Held { .. } => surface.says(
+        Reason::BoardHeld { .. } | Reason::Held { .. } => surface.says(
             "Once that is fixed, use /workboard resume.",
             "Once that is fixed, press Resume above the board.",
         ),
@@ -136,5 +137,25 @@ pub(crate) fn next_step(reason: &Reason, surface: Surface) -> &'static str {
             "See /workboard show for the card's state.",
             "Open the card to see its state.",
         ),
+    }
+}
+
+/// The lines to add to the config so that an agent serves `board`.
+pub(crate) fn lines_to_serve(board: &BoardId, way: WayToServe) -> String {
+    // A dot would begin a table of its own.
+    let key = if board.as_str().contains('.') {
+        format!("\"{board}\"")
+    } else {
+        board.to_string()
+    };
+    let workspace = format!("[boards.{key}]\nworkspace = \"~/src/{board}\"");
+    match way {
+        WayToServe::AddAgent => {
+            format!("{workspace}\n\n[agents.claude]\nruntime = \"claude\"\nenv = [\"ANTHROPIC_API_KEY\"]")
+        }
+        WayToServe::SetWorkspace => workspace,
+        WayToServe::ListBoard => {
+            format!("boards = [\"{board}\"]  # under [agents.NAME], beside the boards that it lists")
+        }
     }
 }

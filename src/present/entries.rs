@@ -2,6 +2,7 @@
 
 use super::reply::{Block, Line};
 use super::units::{counted, duration, usd};
+use super::work::findings;
 use crate::model::{
     Actor, Artifact, Attachment, Attempt, Card, Comment, Ending, Event, EventKind, Link, Millis, Phase, Proof, Result,
     Status, Text, WorkerLog,
@@ -13,14 +14,21 @@ pub(crate) fn attempt_state(attempt: &Attempt) -> &'static str {
     let Some(ending) = attempt.ending else {
         return match attempt.phase {
             Some(Phase::Preparing) => "preparing",
+            Some(Phase::Checking) => "being checked",
             _ if attempt.verdict.is_some() => "finishing",
             _ => "running",
         };
     };
     match ending {
-        Ending::Completed | Ending::Submitted => "succeeded",
+        Ending::Completed | Ending::Submitted | Ending::Landed => "succeeded",
         Ending::Asked | Ending::Blocked => "blocked",
-        Ending::Failed | Ending::Unusable | Ending::Unsaved | Ending::FailedElsewhere => "failed",
+        Ending::Failed
+        | Ending::Unusable
+        | Ending::Unsaved
+        | Ending::Returned
+        | Ending::CheckFailed
+        | Ending::NotLanded
+        | Ending::FailedElsewhere => "failed",
         Ending::Unreported | Ending::Released | Ending::Stopped | Ending::Interrupted | Ending::Withdrawn => "stopped",
     }
 }
@@ -48,9 +56,11 @@ pub fn attempt_blocks(attempt: &Attempt) -> Vec<Block> {
         .text(" · ")
         .time(attempt.started_at);
     let head = Block::Line(head.text(format!(" · {}", attempt_facts(attempt))));
-    [Some(head), branch_line(attempt), quote(&attempt.error)]
+    [head]
         .into_iter()
-        .flatten()
+        .chain(branch_line(attempt))
+        .chain(findings(attempt))
+        .chain(quote(&attempt.error))
         .collect()
 }
 

@@ -9,8 +9,9 @@ mod requests;
 mod row;
 mod templates;
 mod units;
+mod work;
 
-pub(crate) use advice::{Surface, next_step, refusal, require_started, why_not_started};
+pub(crate) use advice::{Surface, lines_to_serve, next_step, refusal, require_started, why_not_started};
 pub(crate) use changes::{add_not_started, add_start, changed, excerpt, stop_reply, whereabouts};
 pub(crate) use dispatch::{CARDS_NAMED, dispatch_reply};
 pub(crate) use entries::{
@@ -19,8 +20,9 @@ pub(crate) use entries::{
     proof_blocks,
 };
 pub use reply::{Block, Form, Reply, Span, Tone};
-pub(crate) use reply::{Button, ButtonStyle, Field, File, Line, printable, printable_line};
+pub(crate) use reply::{Button, ButtonStyle, Field, File, Line, printable, printable_line, with_hidden_shown};
 pub(crate) use requests::{allowance_list, allowed, decided, lasting_label, withdrawn};
 pub(crate) use row::{action_label, card_row, short_id, status_heading};
 pub use templates::template;
 pub(crate) use units::{counted, duration, grouped, total_cards, usd};
+pub(crate) use work::{approved, file_line, findings, landing, nothing_landed, on_approval};

@@ -3,9 +3,11 @@
 use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use tokio::process::Command;
+
+use super::error::{Result, at};
 
 /// Where a worker works.
 #[derive(Clone, Debug)]
@@ -41,18 +43,27 @@ pub(super) fn remove_if_unused(scratch: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Removes a card's storage, whatever its worker left there.
-pub(super) async fn remove_storage(storage: &Path) -> io::Result<()> {
-    if tokio::fs::remove_dir_all(storage).await.is_ok() {
+/// Removes a folder if it is there, whatever a worker left in it.
+pub(super) async fn remove_folder(folder: &Path) -> Result<()> {
+    if tokio::fs::remove_dir_all(folder).await.is_ok() || !folder.exists() {
         return Ok(());
     }
     // Go makes its cache read-only. With `-R`, chmod follows no link below its argument.
-    Command::new("chmod")
-        .args(["-R", "u+rwx"])
-        .arg(storage)
-        .output()
-        .await?;
-    tokio::fs::remove_dir_all(storage).await
+    let opened = Command::new("chmod").args(["-R", "u+rwx"]).arg(folder).output().await;
+    opened.map_err(at(folder))?;
+    tokio::fs::remove_dir_all(folder).await.map_err(at(folder))
+}
+
+/// `root` joined with `path`, unless a link lies on the way there or at its end.
+pub(super) fn without_links(root: &Path, path: &Path) -> Option<PathBuf> {
+    let mut joined = root.to_owned();
+    for part in path.components() {
+        joined.push(part);
+        if !matches!(part, Component::Normal(_) | Component::CurDir) || joined.is_symlink() {
+            return None;
+        }
+    }
+    Some(joined)
 }
 
 pub(super) fn whole(path: PathBuf, storage: PathBuf) -> Folder {

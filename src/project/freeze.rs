@@ -1,43 +1,45 @@
-//! Committing what a worker left in its worktree.
+//! Committing what a worker left in its worktree, and comparing that with the base.
 
+use super::diff::Diff;
 use super::error::{ProjectError, Result, at};
-use super::git::Git;
-use super::staging::{LeftOut, stage_all};
-use super::worktree::Worktree;
-use crate::model::Commits;
+use super::merging::{Signature, commit_tree};
+use super::rules::Rules;
+use super::screening::{LeftOut, Screen};
+use super::workspaces::Workspaces;
+use crate::model::{CardId, Commits, TrialMerge};
 
-/// The most of a diff that is kept. The branch has the rest.
-const DIFF_BYTES: u64 = 512 * 1024;
-
-pub(crate) struct Signature<'a> {
-    pub author: &'a str,
-    pub message: &'a str,
-}
+const CONFLICTS_NAMED: usize = 10;
 
 /// All that a card's branch changes, over all its attempts.
 #[derive(Debug)]
 pub(crate) struct Committed {
     pub commits: Commits,
-    /// As in "2 files changed, 5 insertions(+)".
-    pub summary: String,
-    pub diff: String,
+    pub diff: Diff,
     pub left_out: Vec<LeftOut>,
 }
 
-impl Worktree {
+impl Workspaces {
     /// Commits the files as they are on the card's branch, whatever a worker may have checked out meanwhile.
     /// `began` is where the attempt started from. Doing this twice changes nothing more.
-    pub(super) async fn freeze(&self, began: &Commits, signature: &Signature<'_>) -> Result<Committed> {
-        if !self.path.is_dir() {
+    pub async fn freeze(
+        &self,
+        card: &CardId,
+        began: &Commits,
+        screen: &Screen<'_>,
+        signature: &Signature<'_>,
+    ) -> Result<Committed> {
+        let worktree = self.worktree(self.repository(&began.project).await?, card);
+        let repository = &worktree.repository;
+        if !worktree.path.is_dir() {
             return Err(ProjectError::WorktreeDeleted);
         }
-        let (reference, is_registered) = (self.reference(), self.is_registered());
-        let scratch = tempfile::tempdir().map_err(at(&self.path))?;
+        let is_registered = worktree.is_registered();
+        let scratch = tempfile::tempdir().map_err(at(&worktree.path))?;
         let (git, index) = if is_registered {
-            (self.git().await?, self.git_folder().join("index"))
+            (worktree.git().await?, worktree.git_folder().join("index"))
         } else {
             (
-                Git::open(&self.repository, &self.path).await?,
+                repository.git_on(&repository.git_folder, &worktree.path).await?,
                 scratch.path().join("index"),
             )
         };
@@ -45,74 +47,75 @@ impl Worktree {
         if !index.exists() {
             git.bytes(&["read-tree", &began.head]).await?;
         }
-        let tip = git.commit(&reference).await?;
-        if let Some(tip) = tip.as_ref().filter(|tip| **tip != began.head) {
-            self.catch_up(&git, &began.head, tip).await?;
-        }
+        let mut branch = repository.branch_of(card).await?;
+        let parent = branch.tip.clone().unwrap_or(began.head.clone());
+        worktree.catch_up(&git, &began.head, &parent).await?;
 
-        let left_out = stage_all(&git, &self.path).await?;
-        let head = commit_index(&git, tip.as_ref().unwrap_or(&began.head), signature).await?;
-        if tip.as_ref() != Some(&head) {
-            let expected = tip.as_deref().unwrap_or_default();
-            git.bytes(&["update-ref", "--no-deref", &reference, &head, expected])
-                .await?;
-        }
-        if is_registered {
-            git.bytes(&["symbolic-ref", "HEAD", &reference]).await?;
-        }
-        let (summary, diff) = compare(&git, &began.base, &head).await?;
+        let (left_out, before) =
+            tokio::try_join!(worktree.stage_all(&git, &parent, screen), repository.tree_of(&parent))?;
+        let head = match git.text(&["write-tree"]).await? {
+            tree if tree == before => parent,
+            tree => commit_tree(&git, &tree, &[&parent], signature).await?,
+        };
+        let record = async {
+            repository.set_branch(&mut branch, &head).await?;
+            if is_registered {
+                git.bytes(&["symbolic-ref", "HEAD", &branch.reference()]).await?;
+            }
+            Ok(())
+        };
+        let (diff, ()) = tokio::try_join!(repository.diff(&began.base, &head), record)?;
         Ok(Committed {
             commits: Commits { head, ..began.clone() },
-            summary,
             diff,
             left_out,
         })
     }
-}
 
-/// Returns `parent` itself if the index changes nothing.
-async fn commit_index(git: &Git, parent: &str, signature: &Signature<'_>) -> Result<String> {
-    let tree = git.text(&["write-tree"]).await?;
-    if tree == git.text(&["rev-parse", &format!("{parent}^{{tree}}")]).await? {
-        return Ok(parent.to_owned());
+    /// What is new since the commit that was `reviewed`, without what the base brought meanwhile.
+    pub async fn new_since(&self, reviewed: &str, frozen: &Commits) -> Result<Diff> {
+        let repository = self.repository(&frozen.project).await?;
+        let seen = if repository.git.is_in(&frozen.base, reviewed).await? {
+            reviewed.to_owned()
+        } else {
+            repository.merge(reviewed, &frozen.base).await?.tree
+        };
+        repository.diff(&seen, &frozen.head).await
     }
-    let git = git
-        .clone()
-        .with("user.name", signature.author)
-        .with("user.email", "workboard@localhost");
-    let message = signature.message.replace('\0', "");
-    let made = git
-        .run(
-            &["commit-tree", "--no-gpg-sign", "-p", parent, &tree],
-            message.as_bytes(),
-            u64::MAX,
-        )
-        .await?;
-    Ok(String::from_utf8_lossy(&made.bytes).trim().to_owned())
-}
 
-/// The summary and the diff.
-async fn compare(git: &Git, base: &str, head: &str) -> Result<(String, String)> {
-    let arguments = |form| {
-        [
-            "diff-tree",
-            "-r",
-            "-M",
-            "--no-ext-diff",
-            "--no-textconv",
-            form,
-            base,
-            head,
-        ]
-    };
-    let summary = Some(git.text(&arguments("--shortstat")).await?).filter(|summary| !summary.is_empty());
-    let mut diff = git.run(&arguments("--patch"), &[], DIFF_BYTES).await?.bytes;
-    if diff.len() as u64 == DIFF_BYTES {
-        diff.truncate(diff.iter().rposition(|byte| *byte == b'\n').unwrap_or(0));
-        diff.extend(b"\n[The rest of this diff is on the branch.]\n");
+    /// Fetches the base, and tries merging the work into it.
+    pub async fn try_merge(&self, frozen: &Commits, rules: &Rules) -> Result<TrialMerge> {
+        let repository = self.repository(&frozen.project).await?;
+        let base = repository.base(rules.base.as_deref(), false).await?;
+        // The answer names the commit that it is about, so it is true of an older one too.
+        let _ = repository.fetch(&base).await;
+        let commit = repository.start_of(&base, rules.land).await?;
+        let mut conflicts = Vec::new();
+        if commit != frozen.base {
+            conflicts = repository.merge(&commit, &frozen.head).await?.conflicts;
+            conflicts.truncate(CONFLICTS_NAMED);
+        }
+        Ok(TrialMerge {
+            branch: base.branch,
+            commit,
+            conflicts,
+        })
     }
-    Ok((
-        summary.unwrap_or_else(|| "no files changed".into()),
-        String::from_utf8_lossy(&diff).into_owned(),
-    ))
+
+    /// Takes whatever a check wrote out of the card's worktree, so that the next attempt does not commit it.
+    pub async fn restore(&self, card: &CardId, frozen: &Commits) -> Result<()> {
+        self.worktree(self.repository(&frozen.project).await?, card)
+            .restore(&frozen.head)
+            .await
+    }
+
+    /// Whether the card's branch is still at `frozen.head`. A repository that this host lacks has nothing to contradict that.
+    pub async fn is_unmoved(&self, card: &CardId, frozen: &Commits) -> Result<bool> {
+        if !self.has_repository(&frozen.project) {
+            return Ok(true);
+        }
+        let tip = self.repository(&frozen.project).await?.branch_of(card).await?.tip;
+        // An empty branch may have been cleared away.
+        Ok(tip.as_ref().unwrap_or(&frozen.base) == &frozen.head)
+    }
 }

@@ -1,9 +1,9 @@
-//! Runs git so that it runs nothing else.
+//! Runs git so that it runs nothing that a worker could have written.
 //!
-//! A worker may have edited any file that git reads, and we run outside its sandbox. So the repository is named rather
-//! than discovered, only plumbing is used (porcelain starts git inside nested repositories, under their config), and
-//! every setting that names a program is overridden.
+//! We run outside the sandbox, on files that a worker has edited. So the repository is named rather than discovered, only
+//! plumbing touches a card's files (porcelain starts git inside nested repositories, under their config), and no hook runs.
 
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -18,7 +18,7 @@ use super::error::GitError;
 
 /// Enough to check out a very large repository.
 const TIME_LIMIT: Duration = Duration::from_secs(600);
-const ERROR_BYTES: u64 = 2000;
+const ERROR_BYTES: usize = 2000;
 
 const OVERRIDES: &[(&str, &str)] = &[
     ("core.hooksPath", "/dev/null"),
@@ -26,11 +26,20 @@ const OVERRIDES: &[(&str, &str)] = &[
     ("core.splitIndex", "false"),
     ("core.quotePath", "false"),
     ("submodule.recurse", "false"),
-    ("protocol.allow", "never"),
     ("gc.auto", "0"),
     ("maintenance.auto", "false"),
     // The check of ownership guards against the programs that these overrides turn off.
     ("safe.directory", "*"),
+];
+
+/// These would point git at another repository than the one that we mean.
+const LOCATING_VARIABLES: &[&str] = &[
+    "GIT_DIR",
+    "GIT_COMMON_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_NAMESPACE",
 ];
 
 type Result<T> = std::result::Result<T, GitError>;
@@ -40,6 +49,9 @@ pub(super) struct Git {
     folder: PathBuf,
     overrides: Vec<(String, String)>,
     variables: Vec<(&'static str, OsString)>,
+    is_operators: bool,
+    umask: Option<u32>,
+    time_limit: Duration,
 }
 
 /// What a call that succeeded wrote.
@@ -48,8 +60,14 @@ pub(super) struct Output {
     pub warnings: String,
 }
 
+impl Output {
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.bytes).trim().to_owned()
+    }
+}
+
 impl Git {
-    /// For questions that read no file of a work tree. Git finds the repository around `folder`.
+    /// Git finds the repository around `folder`. It reads no global config and reaches no remote.
     pub fn around(folder: &Path) -> Self {
         let overrides = OVERRIDES
             .iter()
@@ -59,20 +77,38 @@ impl Git {
             folder: folder.into(),
             overrides,
             variables: Vec::new(),
+            is_operators: false,
+            umask: None,
+            time_limit: TIME_LIMIT,
         }
     }
 
-    /// For work on `work_tree`, whose own `.git` is not consulted.
-    pub async fn open(repository: &Path, work_tree: &Path) -> Result<Self> {
-        let mut git = Self::around(work_tree)
-            .with_variable("GIT_DIR", repository)
-            .in_tree(work_tree);
-        // Filters have no common switch, so each one that is configured is emptied by name.
-        let keys = git.bytes(&["config", "--list", "--name-only", "-z"]).await?;
-        for key in entries(&keys).filter(|key| key.starts_with(b"filter.")) {
-            git = git.with(str::from_utf8(key).map_err(|_| GitError::OddFilter)?, "");
+    /// With the operator's environment, global config and credentials. Only for a repository whose config is theirs too.
+    #[must_use]
+    pub fn as_operator(self) -> Self {
+        Self {
+            is_operators: true,
+            ..self
         }
-        Ok(git)
+    }
+
+    #[must_use]
+    pub fn with_umask(self, umask: Option<u32>) -> Self {
+        Self { umask, ..self }
+    }
+
+    #[must_use]
+    pub fn within(self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self }
+    }
+
+    /// The same settings, run from another folder.
+    #[must_use]
+    pub fn in_folder(self, folder: &Path) -> Self {
+        Self {
+            folder: folder.into(),
+            ..self
+        }
     }
 
     #[must_use]
@@ -87,22 +123,20 @@ impl Git {
         self
     }
 
-    /// The same repository, with the files of another folder.
+    /// For work on `work_tree`, whose own `.git` is not consulted.
     #[must_use]
-    pub fn in_tree(self, work_tree: &Path) -> Self {
-        Self {
-            folder: work_tree.into(),
-            ..self
-        }
-        .with_variable("GIT_WORK_TREE", work_tree)
+    pub fn on(self, git_folder: &Path, work_tree: &Path) -> Self {
+        self.in_folder(work_tree)
+            .with_variable("GIT_DIR", git_folder)
+            .with_variable("GIT_WORK_TREE", work_tree)
     }
 
     pub async fn text(&self, arguments: &[&str]) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes(arguments).await?).trim().to_owned())
+        Ok(self.run(arguments, &[]).await?.text())
     }
 
     pub async fn bytes(&self, arguments: &[&str]) -> Result<Vec<u8>> {
-        Ok(self.run(arguments, &[], u64::MAX).await?.bytes)
+        Ok(self.run(arguments, &[]).await?.bytes)
     }
 
     /// For a question to which git answers "no" by exiting with 1.
@@ -136,13 +170,46 @@ impl Git {
         Ok(self.ask(&["merge-base", "--is-ancestor", commit, tip]).await?.is_some())
     }
 
-    /// Feeds git `input`, and keeps the first `limit` bytes of its output.
-    pub async fn run(&self, arguments: &[impl AsRef<OsStr>], input: &[u8], limit: u64) -> Result<Output> {
-        let command = arguments
-            .first()
-            .map(|name| name.as_ref().to_string_lossy().into_owned())
-            .unwrap_or_default();
-        let mut running = Running(self.command().args(arguments).spawn().map_err(GitError::NotStarted)?);
+    /// Feeds git `input`.
+    pub async fn run(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output> {
+        self.run_program("git", arguments, input).await
+    }
+
+    /// As [`Self::run`], for a call whose exit status 1 only means "no" or "none".
+    pub async fn run_or_one(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        match self.stream("git", arguments, input, |chunk| bytes.extend(chunk)).await {
+            Ok(_) | Err(GitError::Failed { code: Some(1), .. }) => Ok(bytes),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Runs a program that works on the repository, such as `gh`, just as git would be run.
+    pub async fn run_program(
+        &self,
+        program: &'static str,
+        arguments: &[impl AsRef<OsStr>],
+        input: &[u8],
+    ) -> Result<Output> {
+        let mut bytes = Vec::new();
+        let warnings = self
+            .stream(program, arguments, input, |chunk| bytes.extend(chunk))
+            .await?;
+        Ok(Output { bytes, warnings })
+    }
+
+    /// Hands the output to `take` as it comes, and returns the warnings.
+    pub async fn stream(
+        &self,
+        program: &'static str,
+        arguments: &[impl AsRef<OsStr>],
+        input: &[u8],
+        take: impl FnMut(&[u8]),
+    ) -> Result<String> {
+        let verb = arguments.first().map(|verb| verb.as_ref().to_string_lossy());
+        let command = format!("{program} {}", verb.unwrap_or_default());
+        let spawned = self.command(program).args(arguments).spawn();
+        let mut running = Running(spawned.map_err(|cause| GitError::NotStarted { program, cause })?);
         let child = &mut running.0;
         let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let feed = async {
@@ -151,34 +218,56 @@ impl Git {
                 let _ = stdin.write_all(input).await;
             }
         };
-        let all = async { tokio::join!(feed, first(stdout, limit), first(stderr, ERROR_BYTES), child.wait()) };
-        let Ok(((), bytes, errors, status)) = tokio::time::timeout(TIME_LIMIT, all).await else {
+        let mut errors = Vec::new();
+        let keep_first = |chunk: &[u8]| errors.extend(chunk.iter().take(ERROR_BYTES - errors.len()));
+        let all = async { tokio::join!(feed, drain(stdout, take), drain(stderr, keep_first), child.wait()) };
+        let Ok((.., status)) = tokio::time::timeout(self.time_limit, all).await else {
             return Err(GitError::TimedOut { command });
         };
-        let said = String::from_utf8_lossy(&errors).trim().to_owned();
+        let said = without_passwords(String::from_utf8_lossy(&errors).trim());
         match status.ok().and_then(|status| status.code()) {
-            Some(0) => Ok(Output { bytes, warnings: said }),
+            Some(0) => Ok(said),
             code => Err(GitError::Failed { command, code, said }),
         }
     }
 
-    fn command(&self) -> Command {
-        let mut command = Command::new("git");
-        command
-            .env_clear()
-            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
-            .envs([
+    fn command(&self, program: &str) -> Command {
+        let mut command = match self.umask.filter(|_| program == "git") {
+            Some(umask) => {
+                let mut shell = Command::new("/bin/sh");
+                shell.args(["-c", &format!("umask {umask:o}; exec git \"$@\""), "git"]);
+                shell
+            }
+            None => Command::new(program),
+        };
+        let mut inherited = 0;
+        if self.is_operators {
+            for name in LOCATING_VARIABLES {
+                command.env_remove(name);
+            }
+            inherited = env::var("GIT_CONFIG_COUNT")
+                .ok()
+                .and_then(|count| count.parse().ok())
+                .unwrap_or(0);
+            // Nobody is there to type a password, so asking for one must fail at once.
+            command.envs([("GIT_TERMINAL_PROMPT", "0"), ("SSH_ASKPASS_REQUIRE", "force")]);
+            command.env("SSH_ASKPASS", env::var_os("SSH_ASKPASS").unwrap_or("false".into()));
+        } else {
+            command.env_clear().envs([
                 ("GIT_CONFIG_GLOBAL", "/dev/null"),
                 ("GIT_CONFIG_NOSYSTEM", "1"),
                 // No transport may run, not even to fill in a partial clone.
                 ("GIT_ALLOW_PROTOCOL", ""),
-                ("GIT_CONFIG_COUNT", &self.overrides.len().to_string()),
             ]);
-        for (index, (key, value)) in self.overrides.iter().enumerate() {
+        }
+        for (index, (key, value)) in (inherited..).zip(&self.overrides) {
             command
                 .env(format!("GIT_CONFIG_KEY_{index}"), key)
                 .env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
+        command.env("GIT_CONFIG_COUNT", (inherited + self.overrides.len()).to_string());
+        // Some of git's messages are read, so they must be in English.
+        command.env("LANGUAGE", "en").env("PATH", absolute_search_path());
         command.envs(self.variables.iter().cloned());
         // In a group of its own, Ctrl-C at our terminal does not cut a commit short.
         command.current_dir(&self.folder).process_group(0);
@@ -188,6 +277,26 @@ impl Git {
             .stderr(Stdio::piped());
         command
     }
+}
+
+/// A relative entry would find programs among a worker's files.
+fn absolute_search_path() -> OsString {
+    let path = env::var_os("PATH").unwrap_or("/usr/local/bin:/usr/bin:/bin".into());
+    env::join_paths(env::split_paths(&path).filter(|folder| folder.is_absolute())).unwrap_or_default()
+}
+
+/// Git's errors end up in chat, and a remote's address can hold a token.
+fn without_passwords(said: &str) -> String {
+    let mut pieces = said.split("://");
+    let mut clean = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let authority = piece
+            .split(|it: char| it == '/' || it.is_whitespace())
+            .next()
+            .unwrap_or_default();
+        clean.extend(["://", &piece[authority.rfind('@').map_or(0, |at| at + 1)..]]);
+    }
+    clean
 }
 
 /// Ends a git that nobody waits for any more. On SIGTERM, git removes its lock files.
@@ -207,13 +316,25 @@ pub(super) fn entries(list: &[u8]) -> impl Iterator<Item = &[u8]> {
     list.split(|byte| *byte == 0).filter(|entry| !entry.is_empty())
 }
 
-/// The first `limit` bytes of a pipe. The rest is read too, so that the writer can finish.
-async fn first(pipe: Option<impl AsyncRead + Unpin>, limit: u64) -> Vec<u8> {
-    let mut kept = Vec::new();
-    if let Some(mut pipe) = pipe {
-        // A pipe breaks only when git has died, which its exit status tells.
-        let _ = (&mut pipe).take(limit).read_to_end(&mut kept).await;
-        let _ = tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await;
+async fn drain(pipe: Option<impl AsyncRead + Unpin>, mut take: impl FnMut(&[u8])) {
+    let Some(mut pipe) = pipe else { return };
+    let mut chunk = Vec::with_capacity(64 * 1024);
+    // A pipe breaks only when git has died, which its exit status tells.
+    while let Ok(1..) = pipe.read_buf(&mut chunk).await {
+        take(&chunk);
+        chunk.clear();
     }
-    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_names_a_remote_without_its_password() {
+        assert_eq!(
+            without_passwords("could not read Password for 'https://ghp_abc@example.org': see https://example.org/a@b"),
+            "could not read Password for 'https://example.org': see https://example.org/a@b"
+        );
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::error::GitError;
 use super::git::{Git, entries};
@@ -20,6 +20,13 @@ pub(super) struct Tracked<'a> {
 impl Index {
     pub async fn read(git: &Git) -> Result<Self, GitError> {
         git.bytes(&["ls-files", "-z", "-v", "--stage"]).await.map(Self)
+    }
+
+    /// Each one's path, and the commit that it should be at.
+    pub fn submodules(&self) -> Vec<(PathBuf, String)> {
+        self.files()
+            .filter_map(|file| Some((as_path(file.name).into(), file.submodule?.into())))
+            .collect()
     }
 
     pub fn files(&self) -> impl Iterator<Item = Tracked<'_>> {

@@ -3,14 +3,18 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
+use std::time::Instant;
 
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
+/// When the last shared job began, and how it went.
+type LastJob = Option<(Instant, Result<(), String>)>;
+
 #[derive(Default)]
-pub(super) struct Locks(parking_lot::Mutex<HashMap<PathBuf, Weak<Mutex<()>>>>);
+pub(super) struct Locks(parking_lot::Mutex<HashMap<PathBuf, Weak<Mutex<LastJob>>>>);
 
 impl Locks {
-    pub async fn lock(&self, path: &Path) -> OwnedMutexGuard<()> {
+    pub async fn lock(&self, path: &Path) -> OwnedMutexGuard<LastJob> {
         let lock = {
             let mut all = self.0.lock();
             all.retain(|_, lock| lock.strong_count() > 0);
@@ -19,5 +23,15 @@ impl Locks {
             lock
         };
         lock.lock_owned().await
+    }
+
+    /// Runs `job` under the lock, unless another caller began it while this one waited. Then that result stands.
+    pub async fn share(&self, path: &Path, job: impl Future<Output = Result<(), String>>) -> Result<(), String> {
+        let asked = Instant::now();
+        let mut last = self.lock(path).await;
+        match &*last {
+            Some((began, result)) if *began > asked => result.clone(),
+            _ => last.insert((Instant::now(), job.await)).1.clone(),
+        }
     }
 }

@@ -25,12 +25,20 @@ pub(super) fn card_of(folder: &Path) -> Option<CardId> {
     }
 }
 
-pub(super) fn branch_name(card: &CardId) -> String {
+pub(super) fn branch_suffix(card: &CardId) -> String {
     // Twelve hex digits are short enough to read, and do not collide among the cards of one repository.
     match card.as_str() {
-        id if is_uuid(id) => format!("workboard/{}", &id[..13]),
-        _ => format!("workboard/{}", folder_name(card)),
+        id if is_uuid(id) => id[..13].to_owned(),
+        _ => folder_name(card),
     }
+}
+
+/// The start of the id of the card whose branch has this suffix.
+pub(super) fn id_start(suffix: &str) -> Option<String> {
+    let is_start_of_uuid = is_uuid(&format!("{suffix}-0000-0000-000000000000"));
+    is_start_of_uuid
+        .then(|| suffix.to_owned())
+        .or_else(|| Some(card_of(Path::new(suffix))?.to_string()))
 }
 
 fn is_uuid(text: &str) -> bool {

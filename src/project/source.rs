@@ -1,4 +1,4 @@
-//! What a card's work starts from, given the agent's `workspace` and whatever the card asks for.
+//! What a card's work starts from, given the configured `workspace` and whatever the card asks for.
 
 use std::path::{Path, PathBuf};
 
@@ -15,11 +15,13 @@ pub(super) enum Source {
 
 pub(super) struct Checkout {
     /// The repository's shared git folder.
-    pub repository: PathBuf,
+    pub git_folder: PathBuf,
     /// The folder's place in the work tree; empty at its top.
     pub subfolder: PathBuf,
-    /// The commit that a card's branch starts from, unless a parent's branch says otherwise.
-    pub start: String,
+    /// The top of the configured workspace's work tree, if that is in the same repository.
+    pub operators: Option<PathBuf>,
+    /// The branch or commit that the card asks to start from.
+    pub start: Option<String>,
 }
 
 impl Source {
@@ -49,30 +51,39 @@ impl Source {
             return Ok(Self::Folder(folder));
         }
 
-        let base = asked.and_then(|asked| asked.source_branch.as_deref().or(asked.branch.as_deref()));
-        let checkout = match checkout(&folder, base).await {
+        let mut checkout = match Checkout::around(&folder).await {
             Ok(Some(checkout)) => checkout,
             Ok(None) if kind.is_none() => return Ok(Self::Folder(folder)),
             Ok(None) => return Err(ProjectError::NotACheckout),
-            Err(error) if named.is_none() && base.is_none() => return Err(of_workspace(error)),
+            Err(error) if named.is_none() => return Err(of_workspace(error)),
             Err(error) => return Err(error),
         };
-        // A `.git` file that a worker left in the workspace could name any repository on the host.
-        if let (true, Some(_), Some(own)) = (confined, named, &own)
-            && !checkout.repository.starts_with(own)
-            && Git::around(own).path("--git-common-dir").await.ok().as_ref() != Some(&checkout.repository)
-        {
-            return Err(ProjectError::Outside);
+        if named.is_some() {
+            let configured = match &own {
+                Some(own) => Checkout::around(own).await.ok().flatten(),
+                None => None,
+            };
+            checkout.operators = configured
+                .filter(|own| own.git_folder == checkout.git_folder)
+                .and_then(|own| own.operators);
+            // A `.git` file that a worker left in the workspace could name any repository on the host.
+            let is_inside = own.is_some_and(|own| checkout.git_folder.starts_with(own));
+            if confined && checkout.operators.is_none() && !is_inside {
+                return Err(ProjectError::Outside);
+            }
         }
+        checkout.start = asked
+            .and_then(|asked| asked.source_branch.as_deref().or(asked.branch.as_deref()))
+            .map(str::to_owned);
         Ok(Self::Checkout(checkout))
     }
 }
 
-fn of_workspace(error: ProjectError) -> ProjectError {
+pub(super) fn of_workspace(error: ProjectError) -> ProjectError {
     ProjectError::Workspace(Box::new(error))
 }
 
-fn existing(path: &Path) -> Result<PathBuf> {
+pub(super) fn existing(path: &Path) -> Result<PathBuf> {
     let real = path
         .canonicalize()
         .ok()
@@ -89,26 +100,25 @@ fn inside(named: &Path, own: Option<&Path>) -> Option<PathBuf> {
         .filter(|real| real.strip_prefix(own).is_ok_and(is_allowed))
 }
 
-async fn checkout(folder: &Path, base: Option<&str>) -> Result<Option<Checkout>> {
-    let is_bare = folder.join("HEAD").is_file() && folder.join("objects").is_dir() && folder.join("refs").is_dir();
-    // Sandboxes, ours and Codex's, leave an empty `.git` in a plain folder.
-    let is_top = |folder: &&Path| folder.join(".git").is_file() || folder.join(".git/HEAD").exists();
-    let Some(top) = is_bare.then_some(folder).or_else(|| folder.ancestors().find(is_top)) else {
-        return Ok(None);
-    };
-    let git = Git::around(folder);
-    // A folder that some repository merely surrounds, as one of dotfiles surrounds a home folder, is a plain one.
-    if top != folder && git.bytes(&["cat-file", "-e", "HEAD:./"]).await.is_err() {
-        return Ok(None);
+impl Checkout {
+    /// Takes `folder` for the configured workspace. `None` if it is a plain folder.
+    pub async fn around(folder: &Path) -> Result<Option<Self>> {
+        let is_bare = folder.join("HEAD").is_file() && folder.join("objects").is_dir() && folder.join("refs").is_dir();
+        // Sandboxes, ours and Codex's, leave an empty `.git` in a plain folder.
+        let is_top = |folder: &&Path| folder.join(".git").is_file() || folder.join(".git/HEAD").exists();
+        let Some(top) = is_bare.then_some(folder).or_else(|| folder.ancestors().find(is_top)) else {
+            return Ok(None);
+        };
+        let git = Git::around(folder);
+        // A folder that some repository merely surrounds, as one of dotfiles surrounds a home folder, is a plain one.
+        if top != folder && git.bytes(&["cat-file", "-e", "HEAD:./"]).await.is_err() {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            git_folder: git.path("--git-common-dir").await?,
+            subfolder: folder.strip_prefix(top).unwrap_or(folder).into(),
+            operators: Some(top.into()),
+            start: None,
+        }))
     }
-    let repository = git.path("--git-common-dir").await?;
-    let start = git.commit(base.unwrap_or("HEAD")).await?.ok_or_else(|| match base {
-        Some(base) => ProjectError::NoSuchBranch(base.into()),
-        None => ProjectError::NoCommit(top.into()),
-    })?;
-    Ok(Some(Checkout {
-        repository,
-        subfolder: folder.strip_prefix(top).unwrap_or(folder).into(),
-        start,
-    }))
 }

@@ -1,34 +1,31 @@
-//! One card's worktree and branch: made or reused, and removed when that loses nothing.
+//! One worktree of ours: making it, moving its files to another commit, and removing it.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::error::{ProjectError, Result, at};
+use super::folder::{Folder, remove_folder};
 use super::git::{Git, entries};
-use super::index::{Index, as_path, has_files};
-use super::locks::Locks;
+use super::index::as_path;
+use super::repository::Repository;
 use crate::model::new_id;
 
-/// Ignored folders that tools rebuild. A folder with a `CACHEDIR.TAG`, such as Cargo's `target`, is another.
-const CACHES: &[&str] = &["node_modules", "__pycache__"];
+/// Deleting a stray `.gitignore` can uncover more strays, but not without end.
+const CLEANING_ROUNDS: usize = 10;
 
 pub(super) struct Worktree {
     pub path: PathBuf,
-    pub branch: String,
-    /// The repository's shared git folder.
-    pub repository: PathBuf,
+    pub repository: Repository,
 }
 
 impl Worktree {
     /// Git's own folder for this worktree, which it names after the worktree's.
     pub fn git_folder(&self) -> PathBuf {
         self.repository
+            .git_folder
             .join("worktrees")
             .join(self.path.file_name().unwrap_or_default())
-    }
-
-    pub fn reference(&self) -> String {
-        format!("refs/heads/{}", self.branch)
     }
 
     /// Whether the repository still knows this worktree. `git worktree prune` or a fresh clone makes it forget.
@@ -38,78 +35,40 @@ impl Worktree {
             .all(|name| self.git_folder().join(name).exists())
     }
 
+    /// This file exists from before the worktree is made until it is set up. Until then nothing in it is worth keeping.
+    pub fn unfinished_mark(&self) -> PathBuf {
+        self.path.with_added_extension("unfinished")
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.path.is_dir() && self.is_registered() && !self.unfinished_mark().exists()
+    }
+
     /// Call it only while no worker is in the worktree. A lock on its index is then one that a killed git left behind.
     pub async fn git(&self) -> Result<Git> {
         // Usually there is none. One that cannot be removed fails the next call, with git's own explanation.
-        let _ = std::fs::remove_file(self.git_folder().join("index.lock"));
-        Ok(Git::open(&self.git_folder(), &self.path).await?)
+        let _ = fs::remove_file(self.git_folder().join("index.lock"));
+        self.repository.git_on(&self.git_folder(), &self.path).await
     }
 
-    /// Makes the worktree unless it is there, and returns the branch's tip.
-    ///
-    /// A branch that is not there starts at `start`. `last` is the commit that the files were at when we last saw them.
-    pub async fn ensure(&self, start: &str, last: Option<&str>, locks: &Locks) -> Result<String> {
-        let repository = Git::around(&self.repository);
-        let last = match last {
-            Some(last) => repository.commit(last).await?,
-            None => None,
-        };
-        let tip = match repository.commit(&self.reference()).await? {
-            Some(tip) => tip,
-            None => {
-                let tip = last.as_deref().unwrap_or(start);
-                repository
-                    .bytes(&["update-ref", "--no-deref", &self.reference(), tip, ""])
-                    .await?;
-                tip.to_owned()
-            }
-        };
-        if !self.path.exists() || !self.is_registered() {
-            self.set_aside().await?;
-            // Git reads every worktree's folder to add one, and fails on one that is half made.
-            let _repository = locks.lock(&self.repository).await;
-            remove(&self.git_folder()).await?;
-            let add = ["worktree", "add", "--quiet", "--no-checkout"].map(OsStr::new);
-            repository
-                .run(
-                    &[&add[..], &[self.path.as_os_str(), self.branch.as_ref()]].concat(),
-                    &[],
-                    0,
-                )
-                .await?;
-        }
-        // The index is written last, so this also finishes a checkout that was cut short.
-        if !self.git_folder().join("index").exists() {
-            self.git().await?.bytes(&["read-tree", "--reset", "-u", &tip]).await?;
-        } else if let Some(last) = last.filter(|last| *last != tip) {
-            self.catch_up(&self.git().await?, &last, &tip).await?;
-        }
-        Ok(tip)
-    }
-
-    /// Brings in the commits that someone added to the branch from elsewhere, which our next commit would undo.
-    pub async fn catch_up(&self, git: &Git, from: &str, tip: &str) -> Result<()> {
-        // A commit that was made in this worktree is in its files already.
-        let moves = std::fs::read(self.git_folder().join("logs/HEAD")).unwrap_or_default();
-        let is_commit_of_tip = |line: &str| line.split(' ').nth(1) == Some(tip) && line.contains("\tcommit");
-        if String::from_utf8_lossy(&moves)
-            .lines()
-            .next_back()
-            .is_some_and(is_commit_of_tip)
+    /// Makes the worktree anew, with `start` checked out: a branch's name or a commit.
+    /// Returns where an earlier one's files went, if they may be the only copy.
+    pub async fn create(&self, start: &str) -> Result<Option<PathBuf>> {
+        let aside = self.set_aside().await?;
+        fs::write(self.unfinished_mark(), "").map_err(at(&self.path))?;
         {
-            return Ok(());
+            // Git reads every worktree's folder to add one, and fails on one that is half made.
+            let _worktrees = self.repository.locks.lock(&self.repository.git_folder).await;
+            remove_folder(&self.git_folder()).await?;
+            let add = ["worktree", "add", "--quiet", "--no-checkout"].map(OsStr::new);
+            let arguments = [&add[..], &[self.path.as_os_str(), start.as_ref()]].concat();
+            self.repository.git.run(&arguments, &[]).await?;
         }
-        git.ask(&["update-index", "-q", "--refresh"]).await?;
-        let merged = git.bytes(&["read-tree", "-m", "-u", from, tip]).await;
-        merged.map(drop).map_err(|cause| ProjectError::Diverged {
-            branch: self.branch.clone(),
-            worktree: self.path.clone(),
-            cause,
-        })
+        self.git().await?.bytes(&["read-tree", "--reset", "-u", "HEAD"]).await?;
+        Ok(aside)
     }
 
-    /// Makes way for a new worktree. Files that git no longer knows of may be the only copy, so they are kept beside it.
-    async fn set_aside(&self) -> Result<()> {
+    async fn set_aside(&self) -> Result<Option<PathBuf>> {
         let mut names = self
             .path
             .read_dir()
@@ -117,51 +76,79 @@ impl Worktree {
             .flatten()
             .flatten()
             .map(|entry| entry.file_name());
-        if names.all(|name| name == ".git") {
-            return remove(&self.path).await;
+        if self.unfinished_mark().exists() || names.all(|name| name == ".git") {
+            return remove_folder(&self.path).await.map(|()| None);
         }
         let aside = self.path.with_added_extension(format!("kept-{}", &new_id()[..8]));
-        tracing::warn!(folder = %aside.display(), "git had forgotten a card's worktree, so its files were moved");
-        tokio::fs::rename(&self.path, aside).await.map_err(at(&self.path))
+        tokio::fs::rename(&self.path, &aside).await.map_err(at(&self.path))?;
+        Ok(Some(aside))
     }
 
-    /// Removes the worktree if the branch holds all of it but caches. The branch stays.
-    pub async fn remove_if_saved(&self, locks: &Locks) -> Result<()> {
-        let git = Git::open(&self.git_folder(), &self.path).await?;
-        let staged = git
-            .bytes(&["diff-index", "--cached", "--name-only", &self.reference()])
-            .await?;
-        let changed = git.bytes(&["ls-files", "--modified"]).await?;
-        let others = git
-            .bytes(&["ls-files", "-z", "--others", "--directory", "--no-empty-directory"])
-            .await?;
-        let index = Index::read(&git).await?;
-
-        let in_tree = |name: &[u8]| self.path.join(as_path(name));
-        let is_cache =
-            |path: PathBuf| CACHES.iter().any(|name| path.ends_with(name)) || path.join("CACHEDIR.TAG").exists();
-        let saved = staged.is_empty()
-            && changed.is_empty()
-            && entries(&others).all(|name| is_cache(in_tree(name)))
-            && index
-                .files()
-                .all(|file| file.submodule.is_none() || !has_files(&in_tree(file.name)));
-        if !saved {
+    /// Brings in the commits that were added to the branch from elsewhere, which our next commit would undo.
+    pub async fn catch_up(&self, git: &Git, from: &str, tip: &str) -> Result<()> {
+        // A commit that was made in this worktree is in its files already.
+        let moves = fs::read(self.git_folder().join("logs/HEAD")).unwrap_or_default();
+        let is_commit_of_tip = |line: &str| line.split(' ').nth(1) == Some(tip) && line.contains("\tcommit");
+        if from == tip
+            || String::from_utf8_lossy(&moves)
+                .lines()
+                .next_back()
+                .is_some_and(is_commit_of_tip)
+        {
             return Ok(());
         }
-        // Half a worktree would read as work that deleted the other half, so it is moved away whole first.
-        let trash = self.path.with_file_name(".trash");
-        remove(&trash).await?;
-        tokio::fs::rename(&self.path, &trash).await.map_err(at(&self.path))?;
-        remove(&trash).await?;
-        let _repository = locks.lock(&self.repository).await;
-        remove(&self.git_folder()).await
+        git.ask(&["update-index", "-q", "--ignore-submodules", "--refresh"])
+            .await?;
+        let merged = git.bytes(&["read-tree", "-m", "-u", from, tip]).await;
+        merged.map(drop).map_err(|cause| ProjectError::Diverged {
+            worktree: self.path.clone(),
+            cause,
+        })
     }
-}
 
-async fn remove(folder: &Path) -> Result<()> {
-    match tokio::fs::remove_dir_all(folder).await {
-        Err(cause) if folder.exists() => Err(at(folder)(cause)),
-        _ => Ok(()),
+    /// Undoes every change since `commit`, but for ignored files.
+    pub async fn restore(&self, commit: &str) -> Result<()> {
+        let git = self.git().await?;
+        git.bytes(&["read-tree", "--reset", "-u", commit]).await?;
+        for _ in 0..CLEANING_ROUNDS {
+            let others = git.bytes(&["ls-files", "-z", "--others", "--exclude-standard"]).await?;
+            for stray in entries(&others).map(|name| self.path.join(as_path(name))) {
+                if stray.is_symlink() || !stray.is_dir() {
+                    fs::remove_file(&stray).map_err(at(&stray))?;
+                } else {
+                    remove_folder(&stray).await?;
+                }
+            }
+            if !entries(&others).any(|name| name.ends_with(b".gitignore")) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The worktree as a place to work, in `subfolder`.
+    pub fn folder(&self, subfolder: &Path, storage: PathBuf) -> Result<Folder> {
+        // An earlier attempt may have put a link where the subfolder was.
+        let cwd = self
+            .path
+            .join(subfolder)
+            .canonicalize()
+            .ok()
+            .filter(|cwd| cwd.starts_with(&self.path));
+        Ok(Folder {
+            cwd: cwd.ok_or(ProjectError::NoSubfolder)?,
+            git_paths: vec![self.repository.git_folder.clone(), self.path.join(".git")],
+            root: self.path.clone(),
+            storage,
+        })
+    }
+
+    pub async fn remove(&self) -> Result<()> {
+        // Half a worktree would read as work that deleted the other half.
+        fs::write(self.unfinished_mark(), "").map_err(at(&self.path))?;
+        remove_folder(&self.path).await?;
+        let _worktrees = self.repository.locks.lock(&self.repository.git_folder).await;
+        remove_folder(&self.git_folder()).await?;
+        fs::remove_file(self.unfinished_mark()).map_err(at(&self.path))
     }
 }

@@ -54,7 +54,15 @@ impl Record {
                     entries * TYPICAL + view.card.notes.as_ref().map_or(0, String::len)
                 }
                 Self::Content(content) => content.bytes.len(),
-                Self::AttemptOutput(output) => output.transcript.len() + output.diff.as_ref().map_or(0, String::len),
+                Self::AttemptOutput(output) => {
+                    output.transcript.len()
+                        + output
+                            .diff
+                            .iter()
+                            .chain(&output.new_diff)
+                            .map(String::len)
+                            .sum::<usize>()
+                }
                 _ => 0,
             }
     }
@@ -63,6 +71,7 @@ impl Record {
 /// Removes the fields that grant authority. Anyone can edit a file, so they are neither exported nor imported.
 pub(super) fn strip_authority(card: &mut Card) {
     card.metadata.automation.workspace_access = None;
+    card.metadata.approval.take_if(|approval| approval.is_queued());
     if let Some(claim) = &mut card.metadata.claim {
         claim.supervised = false;
     }

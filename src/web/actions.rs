@@ -128,8 +128,8 @@ pub(super) async fn reply(visitor: Visitor, id: Path<CardId>, fields: Form<Field
 }
 
 pub(super) async fn approve(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
-    visitor.actions().approve(&visitor.grant, &id, fields.seen()?).await?;
-    Ok(Outcome::saying(format!("Approved {}.", id.short())))
+    let card = visitor.actions().approve(&visitor.grant, &id, fields.seen()?).await?;
+    Ok(Outcome::saying(present::approved(&card).to_string().trim_end()))
 }
 
 fn started(start: Start) -> Result<Outcome> {

@@ -69,7 +69,8 @@ pub(super) async fn changes(visitor: Visitor, Path((id, attempt)): Path<(CardId,
         Ok(views::changes(
             &card,
             &attempt,
-            tx.diff(&card, &attempt.id)?.as_deref(),
+            &tx.diff(&card, &attempt.id)?.unwrap_or_default(),
+            tx.new_diff(&card, &attempt.id)?.as_deref(),
             tx.now(),
         ))
     })?;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::model::{Attempt, AttemptMode, Commits, Ending, Millis, Phase, Text, names};
+use crate::model::{Attempt, AttemptMode, Check, Commits, Ending, Land, Millis, Phase, Text, TrialMerge, names};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +34,11 @@ pub struct AttemptEntry {
     project: Option<String>,
     base_commit: Option<String>,
     head_commit: Option<String>,
+    warning: Option<Text<800>>,
+    land: Option<Land>,
+    check: Option<Box<Check>>,
+    unseen: Option<bool>,
+    trial_merge: Option<Box<TrialMerge>>,
 }
 
 names! {
@@ -52,7 +57,7 @@ impl AttemptStatus {
     fn of(ending: Option<Ending>) -> Self {
         match ending {
             None => Self::Running,
-            Some(Ending::FailedElsewhere) => Self::Failed,
+            Some(Ending::FailedElsewhere | Ending::Returned) => Self::Failed,
             Some(ending) if ending.is_success() => Self::Succeeded,
             Some(ending) if ending.is_failure() => Self::Blocked,
             Some(_) => Self::Stopped,
@@ -99,6 +104,11 @@ impl From<&Attempt> for AttemptEntry {
             project: commits.map(|commits| commits.project.clone()),
             base_commit: commits.map(|commits| commits.base.clone()),
             head_commit: commits.map(|commits| commits.head.clone()),
+            warning: attempt.warning,
+            land: attempt.land,
+            check: attempt.check,
+            unseen: attempt.is_unseen.then_some(true),
+            trial_merge: attempt.trial_merge,
         }
     }
 }
@@ -144,6 +154,11 @@ impl From<AttemptEntry> for Attempt {
             cost_usd: entry.cost_usd,
             branch: entry.branch,
             changes: entry.changes,
+            warning: entry.warning,
+            land: entry.land,
+            check: entry.check,
+            is_unseen: entry.unseen == Some(true),
+            trial_merge: entry.trial_merge,
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::file;
 use super::findings::Findings;
+use super::{boards, file};
 use crate::app::config::Config;
 use crate::app::parts::Parts;
 use crate::chat::discord::{self, TOKEN_VARIABLE, Token};
@@ -42,6 +42,7 @@ async fn check_all(config: &Config, findings: &mut Findings) {
     if let Some(parts) = &parts {
         check_tokens(parts, findings);
         check_agents(parts, findings).await;
+        boards::check(parts, findings).await;
     }
 }
 

@@ -1,5 +1,6 @@
 //! `workboard doctor`: tries what `serve` depends on, posts nothing, starts no work, and says how to fix what it finds.
 
+mod boards;
 mod checks;
 mod file;
 mod findings;

@@ -24,6 +24,10 @@ pub enum ButtonAction {
     /// A card with its whole history.
     All(CardRef),
     Follow(CardRef),
+    /// Opens the changes of the attempt with this number.
+    Changes(CardRef, u32),
+    /// Goes to another view of them.
+    Diff(CardRef, u32, ChangesView),
     Card(Action, CardRef, Seen),
     /// The form that `Answer` or `Request changes` opened, and whether it was on a private message.
     Note(Action, CardRef, Seen, bool),
@@ -36,6 +40,18 @@ pub enum ButtonAction {
     Withdraw(i64),
     /// The form that makes a card of a message.
     Capture,
+}
+
+/// A page, and whether it is of only what is new since the last review.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChangesView(pub bool, pub ChangesPage);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ChangesPage {
+    List(usize),
+    /// A file, and a part of its hunks.
+    File(usize, usize),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,7 +82,7 @@ impl ButtonAction {
     pub fn declaration(&self) -> (&'static str, Access) {
         match self {
             Self::List(..) => ("list", Access::Read),
-            Self::Show(..) | Self::All(_) => ("show", Access::Read),
+            Self::Show(..) | Self::All(_) | Self::Changes(..) | Self::Diff(..) => ("show", Access::Read),
             Self::Follow(_) => ("follow", Access::Read),
             Self::Card(action, ..) | Self::Note(action, ..) => (verb_of(*action), Access::Write),
             Self::Decide(_, true) | Self::Allow(..) => ("allow", Access::Admin),
@@ -80,8 +96,8 @@ impl ButtonAction {
     /// Where its answer goes, if the channel may see it.
     pub fn delivery(&self) -> Delivery {
         match self {
-            Self::List(..) | Self::Show(..) | Self::Allowances(_) => Delivery::Replace,
-            Self::All(_) | Self::Follow(_) => Delivery::Private,
+            Self::List(..) | Self::Show(..) | Self::Diff(..) | Self::Allowances(_) => Delivery::Replace,
+            Self::All(_) | Self::Follow(_) | Self::Changes(..) => Delivery::Private,
             Self::Card(..) | Self::Note(..) | Self::Decide(..) | Self::Allow(..) => Delivery::Settle,
             Self::Capture | Self::Withdraw(_) => Delivery::Public,
         }

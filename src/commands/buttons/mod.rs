@@ -6,7 +6,7 @@ mod action;
 mod offers;
 mod typed;
 
-pub(crate) use action::{ButtonAction, CardRef, FiltersRef};
+pub(crate) use action::{ButtonAction, CardRef, ChangesPage, ChangesView, FiltersRef};
 pub use offers::permission_buttons;
-pub(crate) use offers::{card_buttons, page_buttons, start_buttons, whole_card_button, withdraw_button};
+pub(crate) use offers::{card_buttons, page_buttons, plain_button, start_buttons, whole_card_button, withdraw_button};
 pub(crate) use typed::{Typed, spell_out, typed_form};

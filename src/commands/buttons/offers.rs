@@ -2,21 +2,24 @@
 
 use super::action::{ButtonAction, CardRef};
 use crate::actions::{Action, offered};
-use crate::model::{Allowance, Card, Lasting, Status};
+use crate::model::{Allowance, Attempt, Card, Lasting, List, Status};
 use crate::present::{Button, ButtonStyle, action_label, lasting_label};
 
 /// What can be done to the card as it is now.
 pub fn card_buttons(card: &Card) -> Vec<Button> {
-    let follow = (card.status != Status::Done && !card.is_archived()).then(|| {
-        button(
-            "Follow",
-            &ButtonAction::Follow(CardRef::to(card)),
-            ButtonStyle::Secondary,
+    let follow = (card.status != Status::Done && !card.is_archived())
+        .then(|| plain_button("Follow", &ButtonAction::Follow(CardRef::to(card))));
+    let has_work_to_review = card.status == Status::Review && card.attempt.as_ref().is_some_and(Attempt::has_changes);
+    let changes = has_work_to_review.then(|| {
+        plain_button(
+            "Changes",
+            &ButtonAction::Changes(CardRef::to(card), card.tally.of(List::Attempts)),
         )
     });
     offered(card)
         .iter()
         .map(|&action| card_button(action, card))
+        .chain(changes)
         .chain(follow)
         .collect()
 }
@@ -38,10 +41,9 @@ pub fn start_buttons(cards: &[Card]) -> Vec<Button> {
 pub fn permission_buttons(request_id: &str, shown_whole: bool) -> Vec<Button> {
     let decide = |label, allow, style| button(label, &ButtonAction::Decide(request_id.to_owned(), allow), style);
     let lasting = |lasting| {
-        button(
+        plain_button(
             lasting_label(lasting),
             &ButtonAction::Allow(request_id.to_owned(), lasting),
-            ButtonStyle::Secondary,
         )
     };
     let allow = [
@@ -66,16 +68,16 @@ pub fn page_buttons(previous: Option<ButtonAction>, next: Option<ButtonAction>) 
     let pages = [("Previous", previous), ("Next", next)];
     pages
         .into_iter()
-        .filter_map(|(label, page)| Some(button(label, &page?, ButtonStyle::Secondary)))
+        .filter_map(|(label, page)| Some(plain_button(label, &page?)))
         .collect()
 }
 
 pub fn whole_card_button(card: &Card) -> Button {
-    button(
-        "Whole history",
-        &ButtonAction::All(CardRef::to(card)),
-        ButtonStyle::Secondary,
-    )
+    plain_button("Whole history", &ButtonAction::All(CardRef::to(card)))
+}
+
+pub fn plain_button(label: &str, action: &ButtonAction) -> Button {
+    button(label, action, ButtonStyle::Secondary)
 }
 
 fn card_button(action: Action, card: &Card) -> Button {

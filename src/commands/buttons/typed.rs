@@ -26,10 +26,12 @@ pub fn typed_form(button: &Button) -> Option<Typed> {
         }
         ButtonAction::Card(action, card, _) => format!("{} {}", verb_of(action), card.short()),
         ButtonAction::All(card) => format!("show {} --all", card.short()),
+        ButtonAction::Changes(card, _) => format!("show {} --diff", card.short()),
         ButtonAction::List(cursor, _) => return Some(Typed::Page(cursor)),
         ButtonAction::Decide(..) | ButtonAction::Allow(..) => return Some(Typed::Decision),
         ButtonAction::Withdraw(_) => return Some(Typed::Label),
-        ButtonAction::Show(..)
+        ButtonAction::Diff(..)
+        | ButtonAction::Show(..)
         | ButtonAction::Follow(_)
         | ButtonAction::Note(..)
         | ButtonAction::Capture

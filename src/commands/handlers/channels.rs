@@ -4,17 +4,30 @@ use crate::auth::Grant;
 use crate::commands::help::typed_command;
 use crate::commands::service::Commands;
 use crate::model::{BoardId, CardId, ChatId, Error, Result};
-use crate::present::{self, Line, Reply, Tone};
+use crate::present::{self, Block, Line, Reply, Tone};
 
 impl Commands {
     pub(super) async fn bind(&self, grant: &Grant, channel: ChatId, board: BoardId) -> Result<Reply> {
         let bound = Line::from("This channel now has board ")
             .strong(board.to_string())
             .text(".");
+        let lines = self
+            .dispatcher
+            .way_to_serve(&board)
+            .map(|way| present::lines_to_serve(&board, way));
         self.store.write(grant, move |tx| tx.bind(&channel, &board)).await?;
         let mut reply = Reply::saying(Tone::Success, bound);
         reply.line("Everyone here can read it, and its notices will come here.");
         reply.line(Line::from("Add a card with ").code(typed_command("create")).text("."));
+        if let Some(lines) = lines {
+            reply.gap();
+            reply.line(
+                Line::new()
+                    .strong("No agent serves this board yet.")
+                    .text(" Add this to the config, and restart:"),
+            );
+            reply.blocks.push(Block::Verbatim(lines));
+        }
         Ok(reply)
     }
 

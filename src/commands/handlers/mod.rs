@@ -1,6 +1,7 @@
 //! Carries out each command: one call to the board or the dispatcher, and a reply.
 
 mod allowing;
+mod changes;
 mod channels;
 mod reading;
 mod route;

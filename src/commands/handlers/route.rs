@@ -13,6 +13,12 @@ impl Commands {
             Command::List { filters, cursor, room } => self.list(grant, filters, cursor, room).await,
             Command::Show { card, part, room } => self.show(grant, &card, part, room),
             Command::ShowAll { card, room } => self.show_all(grant, card, room).await,
+            Command::Changes {
+                card,
+                attempt,
+                view,
+                room,
+            } => self.changes(grant, &card, attempt, view, room),
             Command::Status => Ok(views::status(&self.dispatcher.status(grant)?)),
             Command::Diagnostics(board) => self.diagnostics(grant, board.as_ref()),
             Command::Help(verb) => Ok(verb.map_or_else(help::overview, help::explain)),

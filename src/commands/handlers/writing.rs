@@ -7,7 +7,7 @@ use crate::commands::buttons::start_buttons;
 use crate::commands::service::Commands;
 use crate::dispatch::AgentChoice;
 use crate::model::{Card, CardId, Note, Result, Seen, Status};
-use crate::present::{self, Line, Reply, Tone};
+use crate::present::{self, Line, Reply};
 use crate::store::WriteTx;
 
 impl Commands {
@@ -59,19 +59,19 @@ impl Commands {
             .store
             .write(grant, move |tx| board::move_card(tx, &id.into(), status.into()))
             .await?;
-        Ok(present::changed(
+        let mut reply = present::changed(
             Line::from("Moved to ").strong(card.status.as_str()).text(": "),
             &card,
             grant,
-        ))
+        );
+        present::nothing_landed(&card)
+            .into_iter()
+            .for_each(|line| reply.line(line));
+        Ok(reply)
     }
 
     pub(super) async fn approve(&self, grant: &Grant, id: CardId, seen: Option<Seen>) -> Result<Reply> {
-        let card = self.actions.approve(grant, &id, seen).await?;
-        Ok(Reply::saying(
-            Tone::Success,
-            present::short_id(&card.id).text(" is done."),
-        ))
+        Ok(present::approved(&self.actions.approve(grant, &id, seen).await?))
     }
 
     pub(super) async fn comment(&self, grant: &Grant, id: CardId, text: Note) -> Result<Reply> {

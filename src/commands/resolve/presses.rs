@@ -34,6 +34,18 @@ impl Resolver<'_> {
                 card: self.card(card.as_str())?.id,
                 room,
             },
+            ButtonAction::Changes(card, attempt) => Command::Changes {
+                card: self.card(card.as_str())?.id,
+                attempt: Some(*attempt),
+                view: None,
+                room,
+            },
+            ButtonAction::Diff(card, attempt, view) => Command::Changes {
+                card: self.card(card.as_str())?.id,
+                attempt: Some(*attempt),
+                view: Some(*view),
+                room,
+            },
             ButtonAction::Follow(card) => Command::Follow {
                 card: self.card(card.as_str())?.id,
                 person: self.person()?,

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use super::names::Resolver;
+use crate::commands::buttons::{ChangesPage, ChangesView};
 use crate::commands::command::Command;
 use crate::commands::fields::{apply_template, card_fields};
 use crate::commands::filters::ListFilters;
@@ -19,6 +20,12 @@ impl Resolver<'_> {
             Verb::List => Command::List {
                 filters: self.filters(given)?,
                 cursor: optional(given, "from")?,
+                room,
+            },
+            Verb::Show if given.flag("diff") => Command::Changes {
+                card: self.named_card(given)?,
+                attempt: None,
+                view: Some(ChangesView(false, ChangesPage::List(0))),
                 room,
             },
             Verb::Show if given.flag("all") => Command::ShowAll {

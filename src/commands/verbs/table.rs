@@ -62,6 +62,7 @@ pub const VERBS: &[VerbSpec] = &[
             CARD,
             SHARE,
             Param::new("all", Kind::Flag, "Its whole history, however long"),
+            Param::new("diff", Kind::Flag, "Its changed files"),
         ],
         example: "show 7f4a",
     },

@@ -60,6 +60,17 @@ pub fn status(overview: &Overview) -> Reply {
                 .text(next_step(&paused, Surface::Chat)),
         );
     }
+    for (board, cause) in &overview.held {
+        reply.tone = Tone::Attention;
+        reply.line(
+            Line::new()
+                .strong(format!("Board {board} is held"))
+                .text(" until ")
+                .code("/workboard resume")
+                .text(":"),
+        );
+        reply.quote(cause.clone());
+    }
     reply
 }
 

@@ -75,7 +75,9 @@ fn block_weight(block: &Block) -> usize {
     };
     match block {
         Block::Line(line) => line.0.iter().map(span_weight).sum::<usize>() + 1,
-        Block::Heading(text) | Block::Quote(text) | Block::Verbatim(text) => weight(text) + MARKUP_WEIGHT,
+        Block::Heading(text) | Block::Quote(text) | Block::Verbatim(text) | Block::Diff(text) => {
+            weight(text) + MARKUP_WEIGHT
+        }
         Block::Gap => 1,
     }
 }

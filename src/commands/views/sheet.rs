@@ -43,6 +43,7 @@ pub fn sheet(tx: &Tx, card: &Card, depth: Depth) -> Result<Sheet> {
     };
     let events = tx.events(card, 0, writer.room(EVENTS_READ))?;
     writer.facts();
+    writer.section("Landing", present::landing(card));
     let outcome = writer.outcome()?;
     // It is also stored as a comment and, cut short, on its attempt. Once is enough.
     let is_outcome = |text: &str| {

@@ -34,7 +34,7 @@ impl<'a> Asking<'a> {
     }
 
     /// Answers the questions that need no person, so that none of them waits behind one that does.
-    pub async fn sort(&self, mut questions: mpsc::Receiver<Question>, for_people: mpsc::UnboundedSender<Question>) {
+    pub async fn sort(&self, questions: &mut mpsc::Receiver<Question>, for_people: mpsc::UnboundedSender<Question>) {
         while let Some(mut question) = questions.recv().await {
             question.what = self.context.scrubber.scrub(&question.what).into_owned();
             if let Some(why) = question.refusal {

@@ -1,30 +1,28 @@
-//! An attempt's last two phases, once its worker has gone: freezing its work, and settling its card.
+//! Freezing an attempt's work once its worker has gone, and settling its card.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
-
-use tokio::time::sleep;
 
 use super::context::Context;
-use super::verdict::{QUOTED_CHARS, describe_left_out, of_outcome};
+use super::verdict::{QUOTED_CHARS, describe_left_out, describe_unresolved, of_outcome};
 use super::workers::{LaunchState, Worker};
-use crate::board::{self, Frozen};
+use crate::board::{self, Findings, Frozen, Rejection};
 use crate::dispatch::agents::Agent;
 use crate::dispatch::day;
 use crate::dispatch::runtimes::Outcome;
-use crate::model::{Commits, Ending, Result, Status, Verdict, shorten};
-use crate::project::{Committed, ProjectError, Signature};
-use crate::retry::Retry;
-use crate::store::{OpenAttempt, WriteTx};
+use crate::dispatch::terms::Terms;
+use crate::model::{Attempt, ClaimKey, Commits, Ending, List, Result, Status, Verdict, shorten};
+use crate::project::{Committed, ProjectError, Screen, Signature};
+use crate::store::WriteTx;
 
-/// For a write to a board that is locked or full.
-const RETRY: Retry = Retry::new(Duration::from_millis(500), Duration::from_secs(2));
+/// What was committed, and what of it is new since the last review.
+type Work = Result<(Committed, Option<String>), ProjectError>;
 
 pub(super) struct Closing<'a> {
     pub context: &'a Context,
     pub agent: &'a Agent,
+    pub terms: &'a Terms,
     pub worker: &'a Worker,
+    pub key: Option<&'a ClaimKey>,
 }
 
 impl Closing<'_> {
@@ -34,15 +32,17 @@ impl Closing<'_> {
         // Taken now: a worker that ended by itself was not stopped by whatever is asked during the commit.
         let halt = self.worker.state.lock().halt.clone();
         let committed = match began {
-            Some(began) => Some(self.commit(&began).await?),
+            Some(began) => Some(self.context.within_grace(self.commit(&began)).await?),
             None => None,
         };
-        let hold = match &outcome {
-            Outcome::Unusable(cause) => {
-                self.agent.proven.store(false, Ordering::Relaxed);
-                Some(shorten(&self.scrub(cause), QUOTED_CHARS).into_owned())
-            }
-            _ => None,
+        if let Outcome::Unusable(_) = outcome {
+            self.agent.proven.store(false, Ordering::Relaxed);
+        }
+        let brief = |cause: &str| shorten(&self.scrub(cause), QUOTED_CHARS).into_owned();
+        let (agent_hold, board_hold) = match &outcome {
+            Outcome::Unusable(cause) => (Some(brief(cause)), None),
+            Outcome::BoardUnusable(cause) => (None, Some(brief(cause))),
+            _ => (None, None),
         };
         let frozen = self.facts(&outcome, halt, committed);
         let (accepted, cost_usd) = {
@@ -55,12 +55,16 @@ impl Closing<'_> {
             .filter(|_| accepted.is_none())
             .map_or(LaunchState::Accepted, LaunchState::Failed);
 
-        let record = move |tx: &WriteTx, open: &OpenAttempt| {
-            let mut frozen = frozen.clone();
-            if let Some(cause) = &hold
-                && !tx.hold_agent(&open.agent, cause)?
-            {
-                // Another card has told of the agent's trouble already, and this one is not at fault.
+        let open = self.worker.open.clone();
+        let record = move |tx: &WriteTx| {
+            let (mut frozen, open) = (frozen.clone(), &open);
+            let was_held = match (&agent_hold, &board_hold) {
+                (Some(cause), _) => !tx.hold_agent(&open.agent, cause)?,
+                (_, Some(cause)) => !tx.hold_board(&open.board, cause)?,
+                _ => false,
+            };
+            if was_held {
+                // Another card has told of the trouble already, and this one is not at fault.
                 frozen.otherwise = Verdict {
                     ending: Ending::Withdrawn,
                     column: Status::Ready,
@@ -75,37 +79,52 @@ impl Closing<'_> {
             }
             board::freeze_attempt(tx, open, &frozen)
         };
-        self.write_until_stored(record).await.map(|()| launch)
+        self.context.write_until_stored(record).await.map(|()| launch)
     }
 
     /// Moves the card and frees the slot. `None` if shutdown came first.
-    pub async fn settle(&self) -> Option<()> {
-        self.write_until_stored(|tx, open| board::settle_attempt(tx, open, &day::of(tx.now())))
-            .await
+    pub async fn settle(&self, findings: Findings) -> Option<()> {
+        let open = self.worker.open.clone();
+        let settle = move |tx: &WriteTx| board::settle_attempt(tx, &open, &findings, &day::of(tx.now()));
+        self.context.write_until_stored(settle).await
     }
 
-    async fn commit(&self, began: &Commits) -> Option<Result<Committed, ProjectError>> {
-        let (context, card) = (self.context, &self.worker.open.card);
-        let message = format!("{}\n\nWorkboard-Card: {card}\n", self.worker.state.lock().title);
+    async fn commit(&self, began: &Commits) -> Work {
+        let (context, card, rules) = (self.context, &self.worker.open.card, &self.terms.rules);
+        context.scrubber.learn_copied(rules);
+        let title = self.worker.state.lock().title.clone();
+        let message = format!("{}\n\nWorkboard-Card: {card}\n", self.scrub(&title));
         let signature = Signature {
             author: &self.agent.name,
             message: &message,
         };
-        tokio::select! {
-            committed = context.workspaces.freeze(card, began, &signature) => Some(committed),
-            () = async {
-                context.shutdown.cancelled().await;
-                sleep(context.settings.stop_grace()).await;
-            } => None,
-        }
+        let mut secrets = context.scrubber.secrets();
+        secrets.extend(self.key.map(|key| key.expose().into()));
+        let screen = Screen {
+            rules,
+            secrets,
+            base: &began.base,
+        };
+        let committed = context.workspaces.freeze(card, began, &screen, &signature).await?;
+        let new = match self.last_reviewed(began) {
+            // The whole diff is there to review either way.
+            Some(reviewed) => context.workspaces.new_since(&reviewed, &committed.commits).await.ok(),
+            None => None,
+        };
+        Ok((committed, new.map(|new| new.text)))
     }
 
-    fn facts(
-        &self,
-        outcome: &Outcome,
-        halt: Option<Verdict>,
-        committed: Option<Result<Committed, ProjectError>>,
-    ) -> Frozen {
+    /// The commit that was last put up for review.
+    fn last_reviewed(&self, began: &Commits) -> Option<String> {
+        let attempts = self
+            .context
+            .read(|tx| tx.newest::<Attempt>(&tx.card(&self.worker.open.card)?, List::Attempts.window()));
+        let was_in_review = |attempt: &Attempt| matches!(attempt.ending, Some(Ending::Submitted | Ending::Unreported));
+        let commits = attempts.ok()?.into_iter().rfind(was_in_review)?.commits?;
+        (commits.project == began.project).then_some(commits.head)
+    }
+
+    fn facts(&self, outcome: &Outcome, halt: Option<Verdict>, committed: Option<Work>) -> Frozen {
         let mut reported = self.worker.reporter.reported();
         reported.transcript.end_message();
         let otherwise =
@@ -121,14 +140,21 @@ impl Closing<'_> {
             })
         };
         match committed {
-            Some(Ok(Committed {
-                commits,
-                summary,
-                diff,
-                left_out,
-            })) => {
+            Some(Ok((
+                Committed {
+                    commits,
+                    diff,
+                    left_out,
+                },
+                new_diff,
+            ))) => {
                 frozen.unsaved = describe_left_out(&left_out).map(|cause| self.scrub(&cause));
-                (frozen.commits, frozen.changes, frozen.diff) = (Some(commits), Some(summary), Some(self.scrub(&diff)));
+                frozen.rejection = describe_unresolved(&diff.unresolved).map(|cause| Rejection {
+                    cause,
+                    retries: self.terms.board.check_retries,
+                });
+                (frozen.commits, frozen.changes) = (Some(commits), Some(diff.summary));
+                (frozen.diff, frozen.new_diff) = (Some(self.scrub(&diff.text)), new_diff.map(|new| self.scrub(&new)));
             }
             Some(Err(error)) => frozen.unsaved = Some(self.scrub(&format!("The work could not be committed. {error}"))),
             None => {}
@@ -138,24 +164,5 @@ impl Closing<'_> {
 
     fn scrub(&self, text: &str) -> String {
         self.context.scrubber.scrub(text).into_owned()
-    }
-
-    /// The slot stays filled until the attempt is settled, so this does not give up while we run.
-    async fn write_until_stored(
-        &self,
-        change: impl Fn(&WriteTx, &OpenAttempt) -> Result<()> + Send + Sync + 'static,
-    ) -> Option<()> {
-        let (context, change) = (self.context, Arc::new(change));
-        let (mut backoff, mut told) = (RETRY.backoff(), false);
-        loop {
-            let (change, open) = (Arc::clone(&change), self.worker.open.clone());
-            let Err(error) = context.store.write(&context.system, move |tx| change(tx, &open)).await else {
-                return Some(());
-            };
-            if !std::mem::replace(&mut told, true) {
-                tracing::error!("cannot record the attempt's end, and will keep trying: {error}");
-            }
-            context.shutdown.run_until_cancelled(backoff.pause()).await?;
-        }
     }
 }

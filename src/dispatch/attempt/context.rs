@@ -1,19 +1,26 @@
 //! What every attempt of one process shares.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use tokio::sync::watch;
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::workers::Workers;
 use crate::auth::Grant;
-use crate::dispatch::agents::AgentList;
+use crate::dispatch::agents::{Agent, AgentList};
 use crate::dispatch::scrub::Scrubber;
 use crate::dispatch::settings::Settings;
-use crate::model::Result;
+use crate::dispatch::terms::Terms;
+use crate::model::{BoardId, Result};
 use crate::project::Workspaces;
-use crate::store::{Store, Tx};
+use crate::retry::Retry;
+use crate::store::{Store, Tx, WriteTx};
+
+/// For a board that is locked or full.
+const RETRY: Retry = Retry::new(Duration::from_millis(500), Duration::from_secs(2));
 
 pub(crate) struct Context {
     pub store: Store,
@@ -33,6 +40,51 @@ pub(crate) struct Context {
 impl Context {
     pub fn read<T>(&self, read: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         self.store.read(&self.system, read)
+    }
+
+    pub(in crate::dispatch) fn terms(&self, agent: &Agent, board: &BoardId) -> Terms {
+        Terms::new(
+            self.settings.boards.get(board).cloned().unwrap_or_default(),
+            &agent.settings,
+        )
+    }
+
+    /// For a write that work cannot go on without. `None` if shutdown came first.
+    pub async fn write_until_stored(
+        &self,
+        change: impl Fn(&WriteTx) -> Result<()> + Send + Sync + 'static,
+    ) -> Option<()> {
+        let change = Arc::new(change);
+        let write = || {
+            let change = Arc::clone(&change);
+            self.store.write(&self.system, move |tx| change(tx))
+        };
+        self.until_it_works(write).await
+    }
+
+    pub async fn until_it_works<T, F: Future<Output = Result<T>>>(&self, step: impl Fn() -> F) -> Option<T> {
+        let (mut backoff, mut told) = (RETRY.backoff(), false);
+        loop {
+            match step().await {
+                Ok(outcome) => return Some(outcome),
+                Err(_) if told => {}
+                Err(error) => tracing::error!("cannot use the board, and will keep trying: {error}"),
+            }
+            told = true;
+            self.shutdown.run_until_cancelled(backoff.pause()).await?;
+        }
+    }
+
+    /// For a step that is better finished than cut short. `None` if it outlasts shutdown's grace.
+    pub async fn within_grace<T>(&self, step: impl Future<Output = T>) -> Option<T> {
+        let grace = async {
+            self.shutdown.cancelled().await;
+            sleep(self.settings.stop_grace()).await;
+        };
+        tokio::select! {
+            outcome = step => Some(outcome),
+            () = grace => None,
+        }
     }
 }
 

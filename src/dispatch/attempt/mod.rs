@@ -1,8 +1,10 @@
 //! Sees one attempt through its phases.
 
 mod asking;
+mod checking;
 mod closing;
 mod context;
+mod preparing;
 mod prompt;
 mod request;
 mod supervisor;
@@ -14,4 +16,5 @@ pub(crate) use context::{Context, changed};
 pub(crate) use request::OpenRequest;
 pub use request::PermissionRequest;
 pub(crate) use supervisor::{launch, recover};
+pub(crate) use verdict::list_files;
 pub(crate) use workers::{Attendance, LaunchState, Worker, Workers};

@@ -1,4 +1,4 @@
-//! One task for each attempt, which takes it through its phases: prepare, work, freeze and settle.
+//! One task for each attempt, which takes it through its phases: prepare, work, freeze, check and settle.
 
 use std::convert::Infallible;
 use std::panic::AssertUnwindSafe;
@@ -9,16 +9,19 @@ use futures_util::FutureExt;
 use tokio::sync::mpsc;
 use tracing::Instrument;
 
+use super::checking::Checking;
 use super::closing::Closing;
 use super::context::Context;
+use super::preparing::{Preparing, failed};
 use super::prompt;
 use super::watch::Watch;
 use super::workers::{LaunchState, Worker};
 use crate::board::{self, Begun};
 use crate::dispatch::agents::Agent;
 use crate::dispatch::runtimes::{Accepted, Launch, Outcome, Question, RunName};
+use crate::dispatch::terms::Terms;
 use crate::model::{Card, ClaimKey, Commits, Ending, Error, Phase, Verdict};
-use crate::project::{Earlier, Place, ProjectError};
+use crate::project::Place;
 use crate::store::OpenAttempt;
 
 const SHUT_DOWN: &str =
@@ -27,6 +30,7 @@ const SHUT_DOWN: &str =
 struct Supervisor {
     context: Arc<Context>,
     agent: Arc<Agent>,
+    terms: Terms,
     worker: Arc<Worker>,
     /// `None` if it was deleted while no dispatcher ran.
     card: Option<Card>,
@@ -42,6 +46,7 @@ pub(crate) fn launch(context: &Arc<Context>, agent: Arc<Agent>, Begun { card, op
     let (worker, questions) = Worker::new(open, &card.title, LaunchState::Pending, &context.scrubber);
     let (context, card, key) = (Arc::clone(context), Some(card), Some(key));
     Supervisor {
+        terms: context.terms(&agent, &worker.open.board),
         context,
         agent,
         worker,
@@ -75,6 +80,7 @@ pub(crate) fn recover(context: &Arc<Context>, open: OpenAttempt) {
     }
     let (context, phase) = (Arc::clone(context), attempt.phase.unwrap_or(Phase::Working));
     Supervisor {
+        terms: context.terms(&agent, &worker.open.board),
         context,
         agent,
         worker,
@@ -101,25 +107,34 @@ impl Supervisor {
     }
 
     /// `None` if shutdown cut it short. The attempt then stays open, and the next start goes on from its phase.
-    async fn supervise(&self, questions: mpsc::Receiver<Question>) -> Option<()> {
+    async fn supervise(&self, mut questions: mpsc::Receiver<Question>) -> Option<()> {
+        let (context, agent, terms, worker) = (&*self.context, &*self.agent, &self.terms, &*self.worker);
         let closing = Closing {
-            context: &self.context,
-            agent: &self.agent,
-            worker: &self.worker,
+            context,
+            agent,
+            terms,
+            worker,
+            key: self.key.as_ref(),
         };
         let mut launch = LaunchState::Accepted;
         if self.phase < Phase::Frozen {
-            let outcome = self.work_under_watch(questions).await?;
+            let outcome = self.work_under_watch(&mut questions).await?;
             let began = self.began.lock().clone();
             launch = closing.freeze(outcome, began).await?;
         }
-        closing.settle().await?;
+        let checking = Checking {
+            context,
+            terms,
+            worker,
+            watch: Watch { context, agent, worker },
+        };
+        closing.settle(checking.examine(&mut questions).await?).await?;
         // Only now, so that whoever hears that the launch failed finds the card blocked.
         self.worker.state.lock().launch = launch;
         Some(())
     }
 
-    async fn work_under_watch(&self, questions: mpsc::Receiver<Question>) -> Option<Outcome> {
+    async fn work_under_watch(&self, questions: &mut mpsc::Receiver<Question>) -> Option<Outcome> {
         let watch = Watch {
             context: &self.context,
             agent: &self.agent,
@@ -197,17 +212,15 @@ impl Supervisor {
                 board::worker_context(tx, &card).map(|briefing| (card, briefing))
             })
             .map_err(failed)?;
-        let branch = place
-            .as_ref()
-            .and_then(|place| place.branch.as_ref())
-            .map(|(branch, _)| branch.as_str());
+        let workspace = prompt::workspace_advice(place.as_ref(), &self.terms.board);
         let launch = Launch {
             name,
-            prompt: prompt::write(&card, &briefing, &runtime.tool_advice(key), branch),
+            prompt: prompt::write(&card, &briefing, &runtime.tool_advice(key), &workspace),
             title: card.title,
             claim_key: key.clone(),
             tools_url: self.context.tools_url.get().cloned().unwrap_or_default(),
             folder: place.map(|place| place.folder),
+            network: self.terms.board.network.clone(),
             time_limit: self.time_limit(),
         };
         tracing::info!("launching");
@@ -216,46 +229,18 @@ impl Supervisor {
 
     /// Makes the card's folder, and records that a worker may be in it from now on.
     async fn prepare(&self) -> Result<Option<Place>, Outcome> {
-        let needs_folder = self.agent.settings.workspace.is_some() || !self.agent.runtime.is_remote();
-        let place = match self.card.as_ref().filter(|_| needs_folder) {
-            Some(card) => Some(self.make_folder(card).await?),
-            None => None,
+        let Some(card) = &self.card else { return Ok(None) };
+        let preparing = Preparing {
+            context: &self.context,
+            terms: &self.terms,
+            worker: &self.worker,
         };
-        let (open, branch) = (
-            self.worker.open.clone(),
-            place.as_ref().and_then(|place| place.branch.clone()),
-        );
-        *self.began.lock() = branch.as_ref().map(|(_, commits)| commits.clone());
-        let record = self
-            .context
-            .store
-            .write(&self.context.system, move |tx| board::start_work(tx, &open, branch));
-        record.await.map_err(failed)?;
+        let place = match self.key {
+            Some(_) => preparing.make(card).await?,
+            None => preparing.find(card).await?,
+        };
+        *self.began.lock() = place.as_ref().and_then(|place| Some(place.branch.as_ref()?.1.clone()));
+        preparing.record(card, place.as_ref()).await?;
         Ok(place)
     }
-
-    async fn make_folder(&self, card: &Card) -> Result<Place, Outcome> {
-        let earlier = self.context.read(|tx| {
-            let mut parents = tx.parents(card)?;
-            // The one that finished last is the likeliest to hold the others' work too.
-            parents.sort_by_key(|parent| std::cmp::Reverse(parent.updated_at));
-            Ok(Earlier {
-                parents: parents.into_iter().map(|parent| parent.id).collect(),
-                commits: tx.last_attempt_on_branch(card)?.and_then(|last| last.commits),
-            })
-        });
-        let workspace = self.agent.settings.workspace.as_deref();
-        self.context
-            .workspaces
-            .prepare(card, &earlier.map_err(failed)?, workspace)
-            .await
-            .map_err(|error| match error {
-                ProjectError::Workspace(_) => Outcome::Unusable(error.to_string()),
-                _ => Outcome::Failed(format!("Its workspace could not be prepared. {error}")),
-            })
-    }
-}
-
-fn failed(error: Error) -> Outcome {
-    Outcome::Failed(error.to_string())
 }

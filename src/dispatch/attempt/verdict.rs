@@ -28,6 +28,10 @@ pub(super) fn of_outcome(outcome: &Outcome, agent: &str, last_message: &str) -> 
             Ending::Unusable,
             format!("Agent {agent} cannot work, and is held. {cause}"),
         ),
+        Outcome::BoardUnusable(cause) => Verdict::blocked(
+            Ending::Unusable,
+            format!("No card can start on this board, and it is held. {cause}"),
+        ),
         Outcome::Stopped => Verdict::blocked(Ending::Stopped, "The run was stopped at the agent's end."),
         Outcome::Interrupted => Verdict::blocked(Ending::Interrupted, INTERRUPTED),
     }
@@ -35,12 +39,20 @@ pub(super) fn of_outcome(outcome: &Outcome, agent: &str, last_message: &str) -> 
 
 /// `None` if nothing was left out.
 pub(super) fn describe_left_out(left_out: &[LeftOut]) -> Option<String> {
-    let mut lines: Vec<_> = left_out
-        .iter()
-        .take(FILES_NAMED)
-        .map(|file| shorten(&file.to_string(), 150).into_owned())
-        .collect();
-    lines.extend((left_out.len() > FILES_NAMED).then(|| format!("and {} more", left_out.len() - FILES_NAMED)));
-    let heading = "Some of the work could not be committed, and is only in the card's worktree:";
+    list_files(
+        "Some of the work could not be committed, and is only in the card's worktree:",
+        left_out,
+    )
+}
+
+pub(super) fn describe_unresolved(files: &[String]) -> Option<String> {
+    list_files("These files still have the markers of a conflict:", files)
+}
+
+/// The first few of `files`, a line each. `None` if there are none.
+pub(crate) fn list_files(heading: &str, files: &[impl ToString]) -> Option<String> {
+    let line = |file: &dyn ToString| shorten(&file.to_string(), 150).replace(char::is_control, " ");
+    let mut lines: Vec<_> = files.iter().take(FILES_NAMED).map(|file| line(file)).collect();
+    lines.extend((files.len() > FILES_NAMED).then(|| format!("and {} more", files.len() - FILES_NAMED)));
     (!lines.is_empty()).then(|| format!("{heading}\n{}", lines.join("\n")))
 }

@@ -45,7 +45,7 @@ enum CardState {
 
 impl Watch<'_> {
     /// `left` is what remains of `limit`.
-    pub async fn keep(&self, limit: Duration, left: Duration, questions: mpsc::Receiver<Question>) -> Infallible {
+    pub async fn keep(&self, limit: Duration, left: Duration, questions: &mut mpsc::Receiver<Question>) -> Infallible {
         let (asking, (for_people, sorted)) = (Asking::new(self.context, self.worker), mpsc::unbounded_channel());
         tokio::join!(
             asking.sort(questions, for_people),
@@ -55,6 +55,28 @@ impl Watch<'_> {
             self.follow_reports()
         );
         pending().await
+    }
+
+    /// Keeps the claim and answers a check's requests. Completes once the card is no longer this attempt's.
+    pub async fn beside_check(&self, questions: &mut mpsc::Receiver<Question>) {
+        let (asking, (for_people, mut sorted)) = (Asking::new(self.context, self.worker), mpsc::unbounded_channel());
+        let ask = async {
+            while let Some(question) = sorted.recv().await {
+                asking.put_to_people(question, !self.worker.stop.is_cancelled()).await;
+            }
+        };
+        let lost = async {
+            let Ok(mut changes) = self.context.store.changes() else {
+                return pending().await;
+            };
+            while !matches!(self.context.read(|tx| self.card_state(tx)), Ok(CardState::Lost(_))) {
+                changed(&mut changes).await;
+            }
+        };
+        tokio::select! {
+            () = lost => {}
+            _ = async { tokio::join!(asking.sort(questions, for_people), ask, self.keep_claim()) } => {}
+        }
     }
 
     async fn write(&self, what: &str, change: impl FnOnce(&WriteTx, &OpenAttempt) -> Result<()> + Send + 'static) {
@@ -138,7 +160,7 @@ impl Watch<'_> {
         if card.is_archived() {
             return Ok(CardState::Lost("The card was archived while it ran."));
         }
-        if card.board != open.board && !self.agent.settings.boards.contains(&card.board) {
+        if card.board != open.board && !self.agent.settings.boards().contains(&card.board) {
             return Ok(CardState::Lost(
                 "The card was moved to a board that its agent does not work on.",
             ));
@@ -207,9 +229,8 @@ impl Watch<'_> {
         };
         let save = move |tx: &WriteTx, open: &OpenAttempt| {
             cost.map_or(Ok(()), |cost| tx.book_cost(&open.card, &day::of(tx.now()), cost))?;
-            tx.find_card(&open.card)?.map_or(Ok(()), |card| {
-                tx.save_attempt_output(&card, &open.id, &transcript, None)
-            })
+            tx.find_card(&open.card)?
+                .map_or(Ok(()), |card| tx.save_transcript(&card, &open.id, &transcript))
         };
         self.write("progress", save).await;
     }

@@ -96,6 +96,12 @@ impl<'a> Capacity<'a> {
         if tx.is_paused(board)? {
             return Ok(Some(Reason::Paused(board.clone())));
         }
+        if let Some(cause) = tx.board_hold(board)? {
+            return Ok(Some(Reason::BoardHeld {
+                board: board.clone(),
+                cause,
+            }));
+        }
         if let Some(cause) = tx.agent_hold(&agent.name)? {
             return Ok(Some(Reason::Held { agent: name(), cause }));
         }

@@ -20,13 +20,20 @@ pub(super) const LAUNCH_WAIT: Duration = Duration::from_secs(8);
 pub(super) const SLOT_WAIT: Duration = Duration::from_secs(3);
 
 /// `is_chosen` says that a person chose the agent.
-pub(super) fn begin(tx: &WriteTx, card: Card, agent: &Agent, is_chosen: bool) -> Result<Result<Begun, Reason>> {
+pub(super) fn begin(
+    context: &Context,
+    tx: &WriteTx,
+    card: Card,
+    agent: &Agent,
+    is_chosen: bool,
+) -> Result<Result<Begun, Reason>> {
     let (engine, model) = (agent.settings.runtime.as_str(), agent.settings.model.as_deref());
     let assignment = Assignment {
         agent: &agent.name,
         engine,
         model,
         is_chosen,
+        land: context.settings.boards.get(&card.board).and_then(|board| board.land),
     };
     Ok(board::begin_attempt(tx, card, &assignment, &day::of(tx.now()))?.map_err(Reason::Refused))
 }

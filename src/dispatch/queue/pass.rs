@@ -217,7 +217,7 @@ fn write_round(context: &Context, tx: &WriteTx, allowance: &Allowance) -> Result
     };
     for Pick { card, agent } in picks {
         let summary = Summary::from(&card);
-        match begin(tx, card, &agent, false)? {
+        match begin(context, tx, card, &agent, false)? {
             Ok(begun) => round.begun.push((agent, begun)),
             Err(reason) => select::skip(&mut round.skipped, reason, 1, [summary]),
         }

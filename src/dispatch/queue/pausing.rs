@@ -10,6 +10,7 @@ use crate::store::WriteTx;
 /// What `resume` changed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Resumed {
+    /// Or held.
     pub was_paused: bool,
     /// The board's agents that were held.
     pub released: Vec<String>,
@@ -27,7 +28,7 @@ impl Dispatcher {
         let (context, board) = (Arc::clone(&self.0), board.clone());
         let resume = move |tx: &WriteTx| {
             let mut resumed = Resumed {
-                was_paused: tx.set_paused(&board, false)?,
+                was_paused: tx.set_paused(&board, false)? | tx.release_board(&board)?,
                 released: Vec::new(),
             };
             for agent in context.agents.serving(Some(&board)) {

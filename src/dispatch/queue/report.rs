@@ -115,4 +115,6 @@ pub enum Stopped {
     AlreadyEnding,
     /// The card is blocked and its claim is gone. We did not launch whoever held it, so we cannot end them.
     ClaimOnly,
+    /// The card was landing, and its approval is withdrawn.
+    Landing,
 }

@@ -14,7 +14,7 @@ use crate::dispatch::attempt::{self, Context};
 use crate::dispatch::dispatcher::Dispatcher;
 use crate::dispatch::reason::Reason;
 use crate::model::{Card, CardId, Ending, Error, Note, Result, Status, Verdict};
-use crate::store::WriteTx;
+use crate::store::{Tx, WriteTx};
 
 /// Refuses a card that is not as the caller requires. It is asked again in the transaction that acts.
 pub(crate) type Precondition = Arc<dyn Fn(&Card) -> Result<()> + Send + Sync>;
@@ -69,6 +69,38 @@ impl Dispatcher {
                 });
             }
         }
+    }
+
+    /// Starts the cards that were sent back to their agents, as far as the limits allow. Returns how many.
+    pub(in crate::dispatch) async fn start_queued(&self) -> Result<usize> {
+        let (context, mut started) = (&self.0, 0);
+        for Card { id, .. } in context.read(|tx| tx.cards_to_start())? {
+            let shared = Arc::clone(context);
+            let startable = move |tx: &Tx| match tx.find_card(&id)?.filter(|card| card.queued_at.is_some()) {
+                Some(card) => Ok(agent_for(&shared, tx, &card, &AgentChoice::default())?
+                    .ok()
+                    .map(|agent| (card, agent))),
+                None => Ok(None),
+            };
+            // A write that starts nothing would still wake everyone who waits for a change.
+            if context.read(&startable)?.is_none() {
+                continue;
+            }
+            let shared = Arc::clone(context);
+            let claim = move |tx: &WriteTx| match startable(tx)? {
+                Some((card, agent)) => Ok(begin(&shared, tx, card, &agent, false)?
+                    .ok()
+                    .map(|begun| (agent, begun))),
+                None => Ok(None),
+            };
+            let shared = Arc::clone(context);
+            let claim_and_launch = async move {
+                let begun = shared.store.write(&shared.system, claim).await?;
+                Ok(begun.map(|(agent, begun)| attempt::launch(&shared, agent, begun)))
+            };
+            started += usize::from(to_the_end(context, claim_and_launch).await?.is_some());
+        }
+        Ok(started)
     }
 
     /// Gives a worker that is still on the card a moment to leave, and then ends it.
@@ -138,6 +170,15 @@ fn write_start(
             AgentChoice::default(),
         ),
     };
+    let agent = match agent_for(context, tx, &card, &choice)? {
+        Ok(agent) => agent,
+        Err(reason) => return Ok(Err(reason)),
+    };
+    Ok(begin(context, tx, card, &agent, choice.is_made())?.map(|begun| (agent, begun)))
+}
+
+/// The agent that can start the card now.
+fn agent_for(context: &Context, tx: &Tx, card: &Card, choice: &AgentChoice) -> Result<Result<Arc<Agent>, Reason>> {
     let column = card.settled_status(tx.now());
     if column != Status::Ready && card.tally.open_parents > 0 {
         return Ok(Err(Reason::WaitingOnParent));
@@ -149,7 +190,7 @@ fn write_start(
         return Ok(Err(reason));
     }
     let agent = if choice.is_made() {
-        context.agents.chosen(&card.board, &choice, card.agent_id.as_deref())?
+        context.agents.chosen(&card.board, choice, card.agent_id.as_deref())?
     } else {
         match context.agents.taking(&card.board, card.agent_id.as_deref()) {
             Ok(agent) => agent,
@@ -157,11 +198,8 @@ fn write_start(
         }
     };
     let capacity = Capacity::read(context, tx, Asker::Person)?;
-    if let Some(reason) = capacity
-        .card_obstacle(&card)?
-        .or(capacity.obstacle(agent, &card.board)?)
-    {
+    if let Some(reason) = capacity.card_obstacle(card)?.or(capacity.obstacle(agent, &card.board)?) {
         return Ok(Err(reason));
     }
-    Ok(begin(tx, card, agent, choice.is_made())?.map(|begun| (Arc::clone(agent), begun)))
+    Ok(Ok(Arc::clone(agent)))
 }

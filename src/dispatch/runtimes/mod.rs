@@ -6,7 +6,7 @@ mod reporter;
 mod runtime;
 mod transcript;
 
-pub(crate) use acp::{AcpRuntime, Host};
+pub(crate) use acp::{AcpRuntime, Host, Hosts};
 pub(crate) use openclaw::{Gateway, LinkedSession, OpenclawRuntime, SessionSummary, Sessions};
 pub(crate) use reporter::{Accepted, Question, Reporter};
 pub(crate) use runtime::{Launch, Outcome, RunName, Runtime};

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::reporter::Reporter;
 use crate::model::ClaimKey;
 use crate::project::Folder;
+use crate::sandbox::HostRule;
 
 /// A way to run one configured agent.
 pub trait Runtime: Send + Sync {
@@ -51,6 +52,8 @@ pub struct Launch {
     pub tools_url: String,
     /// Always there for a local runtime.
     pub folder: Option<Folder>,
+    /// The hosts that its board opens, beside the agent's own.
+    pub network: Vec<HostRule>,
     /// The supervisor enforces this. A remote runtime passes it on too, in case we are gone by then.
     pub time_limit: Duration,
 }
@@ -64,6 +67,8 @@ pub enum Outcome {
     Failed(String),
     /// No run of this agent can work until the operator acts, so it is held. The text gives the cause and the fix.
     Unusable(String),
+    /// The same for the card's board, whatever the agent.
+    BoardUnusable(String),
     /// It ended because the supervisor asked.
     Stopped,
     /// It was lost when one side restarted.

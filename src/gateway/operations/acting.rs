@@ -69,11 +69,11 @@ pub fn stop() -> Operation {
 pub fn approve() -> Operation {
     Operation::new(Access::Write, |SeenCard { id, seen }, Nothing {}| {
         job(|services, grant| async move {
-            let approved = services.actions.approve(&grant, &id, seen).await?;
-            services.store.read(&grant, |tx| card(tx, approved))
+            services.actions.approve(&grant, &id, seen).await?;
+            services.store.read(&grant, |tx| card(tx, tx.card(&id)?))
         })
     })
-    .about("Accepts the work of a card in review. It is refused if the card's branch has moved since its last attempt.")
+    .about("Accepts the work of a card in review, and queues it if the board has `land`. It is refused if the card's branch has moved since its last attempt.")
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -39,6 +39,8 @@ pub enum Block {
     Quote(String),
     /// Text whose spacing matters, such as a shell command.
     Verbatim(String),
+    /// Lines of a diff, coloured where the surface can.
+    Diff(String),
     /// An empty line.
     Gap,
 }

@@ -14,4 +14,4 @@ pub(crate) use line::Line;
 pub use line::Span;
 pub use message::{Block, Reply, Tone};
 pub(crate) use message::{Button, ButtonStyle, File};
-pub(crate) use plain::{printable, printable_line};
+pub(crate) use plain::{printable, printable_line, with_hidden_shown};

@@ -32,6 +32,19 @@ fn write_printable(out: &mut Formatter<'_>, text: &str, line_break: char) -> fmt
     out.write_str(&text[written..])
 }
 
+/// Code to review, with each character that would not be seen spelled out. Such a one can make code read as it does not run.
+pub fn with_hidden_shown(code: &str) -> String {
+    let mut shown = String::with_capacity(code.len());
+    for character in code.replace("\r\n", "\n").chars() {
+        match character {
+            '\n' | '\t' => shown.push(character),
+            _ if steers_display(character) => shown.extend(character.escape_unicode()),
+            _ => shown.push(character),
+        }
+    }
+    shown
+}
+
 fn steers_display(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -70,7 +83,7 @@ impl Display for Reply {
                 Block::Heading(text) if index == 0 => writeln!(out, "{}", printable_line(text))?,
                 Block::Heading(text) => writeln!(out, "\n{}", printable_line(text))?,
                 Block::Quote(text) => write_indented(out, "> ", text)?,
-                Block::Verbatim(text) => write_indented(out, "    ", text)?,
+                Block::Verbatim(text) | Block::Diff(text) => write_indented(out, "    ", text)?,
                 Block::Gap => writeln!(out)?,
             }
         }

@@ -47,7 +47,8 @@ impl Tx<'_> {
     /// The summary or reason with which the card came to its column, if that was within its last 200 events.
     pub fn reason_for_status(&self, card: &Card) -> Result<Option<String>> {
         let sql = "SELECT detail FROM (SELECT * FROM events WHERE card = :card ORDER BY sequence DESC LIMIT 200)
-                   WHERE from_status <> to_status OR ending IS NOT NULL ORDER BY sequence DESC LIMIT 1";
+                   WHERE from_status <> to_status OR ending NOT IN ('landed', 'not_landed')
+                   ORDER BY sequence DESC LIMIT 1";
         Ok(self
             .one(sql, named_params! { ":card": card.row }, |columns| columns.next())?
             .flatten())
@@ -56,7 +57,8 @@ impl Tx<'_> {
     /// What was said when work on the card last ended. An earlier attempt's summary never stands in for it.
     pub fn result_of(&self, card: &Card) -> Result<Option<String>> {
         let sql = "SELECT detail FROM (SELECT * FROM events WHERE card = :card ORDER BY sequence DESC LIMIT 200)
-                   WHERE ending IS NOT NULL OR (from_status = 'running' AND to_status <> 'running' AND NOT imported)
+                   WHERE ending NOT IN ('landed', 'not_landed')
+                      OR (from_status = 'running' AND to_status <> 'running' AND NOT imported)
                    ORDER BY sequence DESC LIMIT 1";
         let last = self.one(sql, named_params! { ":card": card.row }, |columns| columns.next())?;
         Ok(last.unwrap_or_else(|| card.metadata.automation.summary.clone()))

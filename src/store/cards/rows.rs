@@ -10,9 +10,10 @@ macro_rules! select_card {
     ($rest:literal) => {
         concat!(
             "SELECT row, id, board, title, status, priority, labels, agent_id, position, updated_at, created_at,
-                    started_at, completed_at, status_changed_at, placement, creator_id, creator_name, session_key,
-                    run_id, task_id, tally, attempt, source_url, notes, archived_at, lifecycle_reported_at,
-                    failure_count, needs_review, template, claim, worker_protocol, stale, diagnostics, automation
+                    started_at, completed_at, status_changed_at, placement, queued_at, creator_id, creator_name,
+                    session_key, run_id, task_id, tally, attempt, source_url, notes, archived_at,
+                    lifecycle_reported_at, failure_count, needs_review, approval, template, claim, worker_protocol,
+                    stale, diagnostics, automation
              FROM cards ",
             $rest
         )
@@ -38,6 +39,7 @@ pub(crate) fn read_card(columns: &mut Columns) -> rusqlite::Result<Card> {
         completed_at: columns.next()?,
         status_changed_at: columns.next()?,
         placement: columns.next()?,
+        queued_at: columns.next()?,
         created_by: columns.actor()?,
         session_key: columns.next()?,
         run_id: columns.next()?,
@@ -51,6 +53,7 @@ pub(crate) fn read_card(columns: &mut Columns) -> rusqlite::Result<Card> {
             lifecycle_status_source_updated_at: columns.next()?,
             failure_count: columns.next()?,
             needs_review: columns.next()?,
+            approval: columns.sparse()?,
             template_id: columns.next()?,
             claim: columns.sparse()?,
             worker_protocol: columns.sparse()?,
@@ -117,6 +120,9 @@ saved_columns! { |card, now|
     needs_review: card.metadata.needs_review,
     template: card.metadata.template_id,
     placement: card.placement,
+    queued_at: card.queued_at,
+    approval: sparse(&card.metadata.approval),
+    landing_at: card.landing().map(|approval| approval.at),
     creator_id: card.created_by.as_ref().map(|creator| &creator.id),
     creator_name: card.created_by.as_ref().map(|creator| &creator.name),
     session_key: card.session_key,

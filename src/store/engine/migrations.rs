@@ -28,6 +28,7 @@ const MIGRATIONS: &[&[&str]] = &[
         include_str!("../schema/format_2/names.sql"),
         include_str!("../schema/format_2/attempts.sql"),
         include_str!("../schema/format_2/allowances.sql"),
+        include_str!("../schema/format_2/landing.sql"),
     ],
 ];
 

@@ -13,6 +13,24 @@ const MATCHES_COUNTED: usize = 100;
 const MOST_LINKED: i64 = 50;
 
 impl Tx<'_> {
+    /// The cards whose approvals wait to be landed, oldest first, on any board.
+    pub fn cards_to_land(&self) -> Result<Vec<Card>> {
+        self.all(
+            select_card!("WHERE landing_at IS NOT NULL ORDER BY landing_at"),
+            [],
+            read_card,
+        )
+    }
+
+    /// The cards that wait for a start that nobody needs to ask for, oldest first, on any board.
+    pub fn cards_to_start(&self) -> Result<Vec<Card>> {
+        self.all(
+            select_card!("WHERE queued_at IS NOT NULL ORDER BY queued_at"),
+            [],
+            read_card,
+        )
+    }
+
     /// The one card whose id is, or starts with, `prefix`. Letter case counts.
     pub fn card_by_prefix(&self, prefix: &str) -> Result<Card> {
         let rows = self.rows_by_prefix(prefix, MATCHES_COUNTED + 1)?;

@@ -24,6 +24,8 @@ pub struct AttemptOutput {
     pub run_id: String,
     pub transcript: String,
     pub diff: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub new_diff: Option<String>,
 }
 
 /// One agent's use on one board on one day.
@@ -70,7 +72,8 @@ impl Tx<'_> {
         visit: impl FnMut(AttemptOutput) -> Result<(), E>,
     ) -> Result<(), E> {
         self.require_every_board()?;
-        let sql = "SELECT id, o.run_id, transcript, diff FROM attempt_outputs AS o CROSS JOIN cards ON row = card
+        let sql = "SELECT id, o.run_id, transcript, diff, new_diff
+                   FROM attempt_outputs AS o CROSS JOIN cards ON row = card
                    ORDER BY card, o.run_id";
         let read = |columns: &mut Columns| {
             Ok(AttemptOutput {
@@ -78,6 +81,7 @@ impl Tx<'_> {
                 run_id: columns.next()?,
                 transcript: columns.next()?,
                 diff: columns.next()?,
+                new_diff: columns.next()?,
             })
         };
         self.each(sql, [], read, visit)
@@ -118,7 +122,8 @@ impl WriteTx<'_> {
     }
 
     pub fn restore_attempt_output(&self, card: &Card, output: &AttemptOutput) -> Result<bool> {
-        let sql = "INSERT INTO attempt_outputs (card, run_id, transcript, diff) VALUES (:card, :run_id, :transcript, :diff) ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO attempt_outputs (card, run_id, transcript, diff, new_diff)
+                   VALUES (:card, :run_id, :transcript, :diff, :new_diff) ON CONFLICT DO NOTHING";
         Ok(self.run(
             sql,
             named_params! {
@@ -126,6 +131,7 @@ impl WriteTx<'_> {
                 ":run_id": output.run_id,
                 ":transcript": output.transcript,
                 ":diff": output.diff,
+            ":new_diff": output.new_diff,
             },
         )? > 0)
     }

@@ -3,10 +3,11 @@
 use maud::{Markup, html};
 
 use super::pieces::{badge, time, words};
+use super::report::{blocks, line};
 use super::sheet::Sheet;
 use crate::actions::Transcript;
-use crate::model::{Attempt, Card, Millis};
-use crate::present::{attempt_facts, attempt_state, frozen_commit};
+use crate::model::{Attempt, Card, FileDiff, Millis};
+use crate::present::{attempt_facts, attempt_state, file_line, findings, frozen_commit, with_hidden_shown};
 use crate::web::paths::{self, encoded};
 
 fn address(card: &Card, attempt: &Attempt) -> String {
@@ -43,6 +44,7 @@ fn summary(attempt: &Attempt, now: Millis, link: &Markup) -> Markup {
                 @if let Some(changes) = &attempt.changes { span.quiet { (changes) } }
             }
         }
+        (blocks(&findings(attempt), now))
         @if let Some(error) = &attempt.error { (words(error)) }
     }
 }
@@ -61,14 +63,15 @@ pub(crate) fn transcript(card: &Card, Transcript { attempt, text }: &Transcript,
     }
 }
 
-pub(crate) fn changes(card: &Card, attempt: &Attempt, diff: Option<&str>, now: Millis) -> Sheet {
+pub(crate) fn changes(card: &Card, attempt: &Attempt, diff: &str, new_diff: Option<&str>, now: Millis) -> Sheet {
     let body = html! {
         (heading(card, attempt, now))
+        @if let Some(new_diff) = new_diff {
+            section #new-diff { h2 { "New since the last review" } (files(new_diff, true, "Nothing is new.", now)) }
+        }
         section #diff {
-            @match diff {
-                Some(diff) => (coloured(diff)),
-                None => p.quiet { "No files changed." },
-            }
+            @if new_diff.is_some() { h2 { "All changes" } }
+            (files(diff, new_diff.is_none(), "No files changed.", now))
         }
     };
     Sheet {
@@ -81,6 +84,19 @@ fn heading(card: &Card, attempt: &Attempt, now: Millis) -> Markup {
     html! {
         h1 dir="auto" { (card.title) }
         ul.entries { li { (summary(attempt, now, &html! {})) } }
+    }
+}
+
+fn files(diff: &str, unfold: bool, if_none: &str, now: Millis) -> Markup {
+    let files = FileDiff::all_in(diff);
+    html! {
+        @if files.is_empty() { p.quiet { (if_none) } }
+        @for file in &files {
+            details open[unfold && !file.is_generated()] {
+                summary { (line(&file_line(file), now)) }
+                @if !file.hunks.is_empty() { (coloured(&with_hidden_shown(file.hunks))) }
+            }
+        }
     }
 }
 

@@ -5,11 +5,12 @@ use maud::{Markup, html};
 use super::entries::{Part, Section};
 use super::icons::icon;
 use super::pieces::{badge, hidden, link, name, option, problem_line, time, words};
+use super::report::blocks;
 use super::sessions::linked_session;
 use super::sheet::Sheet;
 use crate::actions::{Action, offered};
 use crate::model::{Card, Millis, Status, Summary};
-use crate::present::{action_label, status_heading};
+use crate::present::{self, action_label, status_heading};
 use crate::web::paths;
 
 pub(crate) struct CardPage {
@@ -38,6 +39,7 @@ pub(crate) fn card_page(page: &CardPage) -> Sheet {
     let body = html! {
         h1 #title dir="auto" { (card.title) }
         @if page.writable { (actions(page)) }
+        (landing(card, page.now))
         (callouts(page))
         (facts(page))
         @if let Some(notes) = &card.notes { section #notes { h2 { "Notes" } (words(notes)) } }
@@ -129,6 +131,11 @@ fn upkeep(card: &Card) -> Markup {
             button.plain.danger { "Delete" }
         }
     }
+}
+
+fn landing(card: &Card, now: Millis) -> Markup {
+    let told = present::landing(card);
+    html! { @if !told.is_empty() { #landing .callout data-status=(card.status) { (blocks(&told, now)) } } }
 }
 
 /// What someone who opens the card needs to know first.

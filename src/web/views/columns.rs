@@ -55,8 +55,18 @@ fn notices(screen: &Screen) -> Markup {
         };
         Some((&agent.board, why_not_started(&reason)))
     });
+    let held_boards = screen.overview.held.iter().filter(|(board, _)| in_view(board.as_str()));
+    let held_boards = held_boards.map(|(board, cause)| {
+        (
+            board,
+            why_not_started(&Reason::BoardHeld {
+                board: board.clone(),
+                cause: cause.clone(),
+            }),
+        )
+    });
     html! {
-        @for (board, why) in paused.chain(held) {
+        @for (board, why) in paused.chain(held_boards).chain(held) {
             form.notice.row method="post" action={ (HOME) "/resume" } data-write data-tone="warning" {
                 (why)
                 @if screen.viewing.visitor.can_write() { (hidden("board", board.as_str())) button.end { "Resume" } }

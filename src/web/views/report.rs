@@ -21,13 +21,26 @@ pub(crate) fn dispatch_report(reply: &Reply, now: Millis) -> Sheet {
                     },
                     Block::Heading(text) => h2 { (text) },
                     Block::Quote(text) => .callout data-tone="failed" { (words(text)) },
-                    Block::Verbatim(text) => pre { (text) },
+                    Block::Verbatim(text) | Block::Diff(text) => pre { (text) },
                     Block::Gap => {}
                 }
             }
         }
     };
     Sheet::titled("Dispatch", body)
+}
+
+/// Lines of ours, and the words that they quote.
+pub(super) fn blocks(blocks: &[Block], now: Millis) -> Markup {
+    html! {
+        @for block in blocks {
+            @match block {
+                Block::Line(text) => p { (line(text, now)) },
+                Block::Heading(text) | Block::Quote(text) | Block::Verbatim(text) | Block::Diff(text) => (words(text)),
+                Block::Gap => {}
+            }
+        }
+    }
 }
 
 pub(super) fn line(line: &Line, now: Millis) -> Markup {

@@ -54,7 +54,8 @@ pub fn busy_board() -> Scene {
         tx.add_open_attempt(&run, "2027-01-15")?;
         tx.book_cost(&card.id, "2027-01-15", 0.4)?;
         tx.remove_open_attempt(&card.id, "2027-01-15", true)?;
-        tx.save_attempt_output(&card, "run-1", "I looked.\nI fixed it.", Some("-old\n+new"))?;
+        tx.save_transcript(&card, "run-1", "I looked.\nI fixed it.")?;
+        tx.save_diffs(&card, "run-1", Some("-old\n+new"), Some("+new"))?;
         tx.set_paused(&card.board, true)
     };
     scene.write(finish).unwrap();

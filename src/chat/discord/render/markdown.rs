@@ -44,6 +44,10 @@ pub fn code_block(text: &str) -> String {
     format!("```\n{}\n```", without_backtick_runs(&printable(text).to_string()))
 }
 
+pub fn diff_block(text: &str) -> String {
+    code_block(text.trim_end_matches('\n')).replacen("```", "```diff", 1)
+}
+
 fn push_text(out: &mut String, text: &str) {
     let starts_line = out.trim_start().is_empty();
     push_escaped(out, text, starts_line);

@@ -22,6 +22,7 @@ pub fn pieces(reply: &Reply) -> Vec<String> {
                     .flat_map(parts)
                     .map(|part| markdown::behind("> ", part)),
             ),
+            Block::Diff(text) => out.extend(parts(text).map(markdown::diff_block)),
             Block::Verbatim(text) => out.extend(parts(text).map(markdown::code_block)),
             Block::Gap => out.push(String::new()),
         }

@@ -16,6 +16,7 @@ pub struct News {
     /// It tells of the attempt's end, or of one that is still running. A later move is about the card alone.
     pub(super) is_about_work: bool,
     pub(super) proof: Vec<Proof>,
+    /// Present if the notice is to show the attempt's work. It is empty if that changes no file.
     pub(super) diff: Option<String>,
 }
 
@@ -23,10 +24,12 @@ impl News {
     pub fn is_news(logged: &LoggedEvent) -> bool {
         let event = &logged.event;
         let has_ended = matches!(event.to_status, Some(Status::Done | Status::Review | Status::Blocked));
+        // A failed check that goes back to its agent needs nobody, but whoever approved work is waiting for it to land.
+        let is_sent_back = event.ending == Some(Ending::Returned) && event.from_status == Some(Status::Review);
         let is_news = match event.kind {
-            EventKind::Moved => has_ended && event.from_status != event.to_status,
+            EventKind::Moved => (has_ended || is_sent_back) && event.from_status != event.to_status,
             // A second question or summary, which leaves the card where it was.
-            EventKind::Notification => has_ended,
+            EventKind::Notification => has_ended || event.ending == Some(Ending::Landed),
             kind => kind == EventKind::Stale,
         };
         is_news && !logged.imported
@@ -47,7 +50,12 @@ impl News {
             .rfind(|it| it.run_id == event.run_id && has_begun(it));
         let since = attempt.as_ref().map_or(0, |attempt| attempt.started_at.min(event.at));
         let mut proof = tx.newest::<Proof>(&card, RECENT_ENTRIES)?;
-        proof.retain(|proof| (since..=event.at).contains(&proof.created_at));
+        let is_of_landing = event.from_status != Some(Status::Running)
+            && matches!(
+                event.ending,
+                Some(Ending::Landed | Ending::NotLanded | Ending::Returned)
+            );
+        proof.retain(|proof| (since..=event.at).contains(&proof.created_at) && !is_of_landing);
         let is_about_work = event.kind == EventKind::Stale
             || event.from_status == Some(Status::Running)
             || event.ending == Some(Ending::Unsaved);
@@ -58,7 +66,7 @@ impl News {
             .filter(|_| shows_changes)
             .map(|attempt| tx.diff(&card, &attempt.id))
             .transpose()?
-            .flatten();
+            .map(Option::unwrap_or_default);
         Ok(Some(Self {
             event,
             card,

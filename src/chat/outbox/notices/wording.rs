@@ -3,10 +3,13 @@
 use super::news::News;
 use crate::chat::outbox::audience::ReadAccess;
 use crate::commands::card_buttons;
-use crate::model::{ChatId, Ending, Status, shorten};
-use crate::present::{File, Line, PROOF_HEADING, Reply, Tone, attempt_facts, branch_line, counted, proof_blocks};
+use crate::model::{Attempt, ChatId, Ending, FileDiff, Status, shorten};
+use crate::present::{
+    self, Block, File, Line, PROOF_HEADING, Reply, Tone, attempt_facts, branch_line, counted, proof_blocks,
+};
 
 const DIGEST_TITLE_CHARS: usize = 80;
+const FILES_NAMED: usize = 10;
 
 impl News {
     /// The notice, for someone who can press its buttons.
@@ -17,6 +20,9 @@ impl News {
         if let Some(words) = &self.event.detail {
             reply.quote(words.clone());
         }
+        if self.event.ending == Some(Ending::Returned) {
+            reply.line("It goes back to its agent, and will need a new approval.");
+        }
         if self.event.ending == Some(Ending::Unusable) {
             reply.line(
                 Line::from("Once that is fixed, use ")
@@ -24,13 +30,11 @@ impl News {
                     .text("."),
             );
         }
-        if let Some(diff) = &self.diff {
-            reply.gap();
-            reply.blocks.extend(self.attempt.as_ref().and_then(branch_line));
-            reply.files.push(File {
-                name: "changes.diff".to_owned(),
-                text: diff.clone(),
-            });
+        if let (Some(attempt), Some(diff)) = (&self.attempt, &self.diff) {
+            add_work(&mut reply, attempt, diff);
+        }
+        if self.event.to_status == Some(Status::Done) && self.is_current() {
+            reply.blocks.extend(present::landing(&self.card));
         }
         if !self.proof.is_empty() {
             reply.heading(PROOF_HEADING);
@@ -40,6 +44,12 @@ impl News {
         }
         if self.is_current() {
             reply.buttons = card_buttons(&self.card);
+            let attempt = self.attempt.as_ref().filter(|_| self.card.status == Status::Review);
+            reply.footer = match self.event.ending {
+                Some(Ending::NotLanded) => Some("Approve tries again."),
+                _ => attempt.and_then(present::on_approval),
+            }
+            .map(str::to_owned);
         } else {
             reply.footer = Some(format!(
                 "The card has since moved on, and is now in {}",
@@ -64,6 +74,12 @@ impl News {
 
     fn headline(&self) -> (Tone, &'static str) {
         match (self.event.to_status, self.event.ending) {
+            (_, Some(Ending::NotLanded)) => (Tone::Failure, "❌ Not landed"),
+            (_, Some(Ending::Returned)) => (Tone::Attention, "↩️ Sent back"),
+            (_, Some(Ending::CheckFailed)) => (Tone::Failure, "❌ Check failed"),
+            (Some(status), Some(Ending::Landed)) if status != Status::Done => {
+                (Tone::Attention, "⚠️ Its landing could not be stopped")
+            }
             (Some(Status::Done), _) => (Tone::Success, "✅ Done"),
             (Some(Status::Review), _) => (Tone::Attention, "👀 Needs review"),
             (_, Some(Ending::Asked)) => (Tone::Attention, "❓ Needs an answer"),
@@ -91,6 +107,30 @@ impl News {
     }
 }
 
+/// The branch, what we found out about it, and the first of its files.
+fn add_work(reply: &mut Reply, attempt: &Attempt, diff: &str) {
+    let branch = branch_line(attempt).filter(|_| !diff.is_empty());
+    let mut blocks: Vec<_> = branch.into_iter().collect();
+    let files = FileDiff::all_in(diff);
+    blocks.extend(
+        files
+            .iter()
+            .take(FILES_NAMED)
+            .map(|file| Block::Line(present::file_line(file))),
+    );
+    if files.len() > FILES_NAMED {
+        blocks.push(Block::Line(format!("and {} more", files.len() - FILES_NAMED).into()));
+    }
+    blocks.extend(present::findings(attempt));
+    reply
+        .blocks
+        .extend((!blocks.is_empty()).then_some(Block::Gap).into_iter().chain(blocks));
+    reply.files.extend((!diff.is_empty()).then(|| File {
+        name: "changes.diff".to_owned(),
+        text: diff.to_owned(),
+    }));
+}
+
 /// Many finished cards in one message.
 pub fn digest(news: &[News]) -> Reply {
     let mut reply = Reply::titled(
@@ -101,7 +141,8 @@ pub fn digest(news: &[News]) -> Reply {
         reply.line(
             Line::new()
                 .code(card.id.short().to_owned())
-                .text(format!(" {}", shorten(&card.title, DIGEST_TITLE_CHARS))),
+                .text(format!(" {}", shorten(&card.title, DIGEST_TITLE_CHARS)))
+                .then(present::aside(present::nothing_landed(card).map(|_| "not landed"))),
         );
     }
     reply.footer = Some("/workboard show has each card's summary".to_owned());

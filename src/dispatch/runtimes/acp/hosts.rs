@@ -16,7 +16,7 @@ use crate::sandbox::{Destination, HostRequests};
 /// In one attempt. Later ones are refused unasked, so that no worker can ping people without end.
 const MOST_HOSTS: usize = 20;
 
-pub(super) struct Hosts {
+pub(crate) struct Hosts {
     reporter: Reporter,
     /// Refused without a word.
     side_hosts: &'static [&'static str],
@@ -26,7 +26,12 @@ pub(super) struct Hosts {
 }
 
 impl Hosts {
-    pub fn new(reporter: Reporter, side_hosts: &'static [&'static str], sign_in: Option<Arc<Loan>>) -> Self {
+    /// For a command that is no agent.
+    pub fn asking(reporter: Reporter) -> Self {
+        Self::new(reporter, &[], None)
+    }
+
+    pub(super) fn new(reporter: Reporter, side_hosts: &'static [&'static str], sign_in: Option<Arc<Loan>>) -> Self {
         Self {
             reporter,
             side_hosts,

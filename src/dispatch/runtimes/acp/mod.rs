@@ -13,4 +13,5 @@ mod state;
 mod transport;
 mod updates;
 
+pub(crate) use hosts::Hosts;
 pub(crate) use runtime::{AcpRuntime, Host};

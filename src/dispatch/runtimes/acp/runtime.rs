@@ -36,16 +36,19 @@ pub(crate) struct Host {
     pub scrubber: Scrubber,
 }
 
+impl Host {
+    /// What all the processes of a run have in their environment.
+    pub fn mark(&self, run_id: &str) -> String {
+        format!("{run_id} {}", self.database.display())
+    }
+}
+
 pub(crate) struct AcpRuntime {
     pub agent: AgentSettings,
     pub host: Arc<Host>,
 }
 
 impl AcpRuntime {
-    fn mark(&self, run_id: &str) -> String {
-        format!("{run_id} {}", self.host.database.display())
-    }
-
     async fn work(&self, run_id: &str, folder: &Folder, launch: Option<&Launch>, reporter: &Reporter) -> Outcome {
         let outcome = self.try_work(run_id, folder, launch, reporter).await;
         match outcome.unwrap_or_else(Outcome::Unusable) {
@@ -66,11 +69,14 @@ impl AcpRuntime {
         reporter: &Reporter,
     ) -> Result<Outcome, String> {
         let (agent, mut policy) = (&self.agent, self.agent.policy());
+        policy
+            .network
+            .extend(launch.iter().flat_map(|launch| launch.network.iter().cloned()));
         let site = match folder.site(policy.isolation).await {
             Ok(site) => site,
             Err(error) => return Ok(Outcome::Failed(format!("Its workspace could not be prepared: {error}"))),
         };
-        let mut job = job::build(agent, site, self.mark(run_id))?;
+        let mut job = job::build(agent, site, self.host.mark(run_id))?;
         job.services
             .extend(launch.and_then(|launch| Destination::of_url(&launch.tools_url)));
         preset::apply(agent, folder, &mut job);
@@ -87,11 +93,21 @@ impl AcpRuntime {
             state = made.map_err(|error| format!("Its settings and sign-in could not be lent: {error}."))?;
         }
         let sign_in = state.as_ref().and_then(|state| state.sign_in.clone());
-        let hosts = Arc::new(Hosts::new(reporter.clone(), side_hosts, sign_in));
+        let learn_tokens = || {
+            sign_in
+                .iter()
+                .for_each(|loan| self.host.scrubber.learn_from(&loan.contents()))
+        };
+        learn_tokens();
+        let hosts = Arc::new(Hosts::new(reporter.clone(), side_hosts, sign_in.clone()));
         let started = self.host.launcher.start(&policy, job, hosts).await;
-        Ok(self
+        let outcome = self
             .see_through(started.map_err(|error| error.to_string())?, folder, launch, reporter)
-            .await)
+            .await;
+        // They may have been renewed meanwhile.
+        drop(state);
+        learn_tokens();
+        Ok(outcome)
     }
 
     async fn see_through(
@@ -143,7 +159,7 @@ impl AcpRuntime {
                 .site(self.agent.isolation)
                 .await
                 .map_err(|error| error.to_string())?;
-            found.push(checkup::try_sandbox(&self.agent, &self.host.launcher, &site, &self.mark(&run_id)).await?);
+            found.push(checkup::try_sandbox(&self.agent, &self.host.launcher, &site, &self.host.mark(&run_id)).await?);
         }
         let (reporter, _) = Reporter::new(self.host.scrubber.clone(), CancellationToken::new());
         match self.work(&run_id, &folder, None, &reporter).await {
@@ -170,7 +186,7 @@ impl Runtime for AcpRuntime {
 
     fn recover<'a>(&'a self, run: RunName, _: Duration, _: &'a Reporter) -> BoxFuture<'a, Outcome> {
         Box::pin(async move {
-            sandbox::end_leftovers(&self.mark(&run.run_id), self.host.stop_grace).await;
+            sandbox::end_leftovers(&self.host.mark(&run.run_id), self.host.stop_grace).await;
             Outcome::Interrupted
         })
     }

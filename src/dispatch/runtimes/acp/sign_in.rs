@@ -71,6 +71,10 @@ impl SignIns {
 }
 
 impl Loan {
+    pub fn contents(&self) -> String {
+        String::from_utf8_lossy(&self.state.lock().agreed).into_owned()
+    }
+
     /// Waits for the turn to renew. It is refused if another worker has just renewed: the agent then reads its copy again.
     pub async fn may_renew(&self) -> bool {
         if self.state.lock().turn.is_some() {

@@ -245,7 +245,7 @@ impl Sessions {
         self.gateways
             .iter()
             .map(Arc::as_ref)
-            .filter(move |gateway| gateway.settings.boards.contains(board))
+            .filter(move |gateway| gateway.settings.boards().contains(board))
     }
 
     /// The agent so named, for a writer who reaches one of its boards; if `board` is given, that one.
@@ -254,7 +254,9 @@ impl Sessions {
         let fits = |served: &BoardId| grant.sees(served) && board.is_none_or(|board| board == served);
         let mut gateways = self.gateways.iter().map(Arc::as_ref);
         gateways
-            .find(|gateway| gateway.name.eq_ignore_ascii_case(agent.trim()) && gateway.settings.boards.iter().any(fits))
+            .find(|gateway| {
+                gateway.name.eq_ignore_ascii_case(agent.trim()) && gateway.settings.boards().iter().any(fits)
+            })
             .ok_or_else(|| Error::not_found("OpenClaw agent of this board", agent))
     }
 

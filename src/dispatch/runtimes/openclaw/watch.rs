@@ -183,7 +183,7 @@ impl SessionWatch<'_> {
                 .as_deref()
                 .and_then(|key| self.sessions.home_of(self.grant, &card, key));
             let is_ours = home.is_some_and(|home| home.name == self.gateway.name)
-                || (by_id && self.gateway.settings.boards.contains(&card.board));
+                || (by_id && self.gateway.settings.boards().contains(&card.board));
             if is_ours {
                 let followed = report.clone();
                 if let Err(error) = store

@@ -1,0 +1,125 @@
+//! An attempt's first phase: its folder is made and set up.
+
+use std::sync::Arc;
+
+use super::context::Context;
+use super::workers::Worker;
+use crate::board::{self, Prepared};
+use crate::dispatch::runtimes::{Hosts, Outcome};
+use crate::dispatch::scripts::Script;
+use crate::dispatch::terms::Terms;
+use crate::model::{Card, Error, WorkspaceKind};
+use crate::project::{Earlier, Place, ProjectError};
+
+pub(super) struct Preparing<'a> {
+    pub context: &'a Context,
+    pub terms: &'a Terms,
+    pub worker: &'a Worker,
+}
+
+impl Preparing<'_> {
+    /// The error is the outcome of an attempt whose worker is never launched.
+    pub async fn make(&self, card: &Card) -> Result<Option<Place>, Outcome> {
+        if !self.terms.sees_files {
+            return Ok(None);
+        }
+        let (context, rules) = (self.context, &self.terms.rules);
+        context.scrubber.learn_copied(rules);
+        let prepared = context.workspaces.prepare(card, &self.earlier(card)?, rules).await;
+        let mut place = prepared.map_err(|error| self.outcome_of(error))?;
+        let Some(new) = place.new.take() else {
+            return Ok(Some(place));
+        };
+        if let Some(command) = &self.terms.board.setup {
+            let failure = self.set_up(command, &place, new.is_approved).await;
+            match failure {
+                Some(failure) if new.is_approved => return Err(Outcome::BoardUnusable(failure)),
+                // The card's own files may be the cause, and its agent can mend those.
+                failure => place.warnings.extend(failure),
+            }
+        }
+        new.mark_ready().map_err(|error| self.outcome_of(error))?;
+        Ok(Some(place))
+    }
+
+    /// The folder that an earlier process made, if a worker can have been in it.
+    pub async fn find(&self, card: &Card) -> Result<Option<Place>, Outcome> {
+        if !self.terms.sees_files {
+            return Ok(None);
+        }
+        let last = self.earlier(card)?.commits;
+        let found = self
+            .context
+            .workspaces
+            .find(card, last.as_ref(), &self.terms.rules)
+            .await;
+        found.map_err(|error| self.outcome_of(error))
+    }
+
+    /// Records that a worker may be in the folder from now on.
+    pub async fn record(&self, card: &Card, place: Option<&Place>) -> Result<(), Outcome> {
+        let (context, board, open) = (self.context, &self.terms.board, self.worker.open.clone());
+        let asks_for_scratch =
+            (card.metadata.automation.workspace.as_ref()).is_some_and(|asked| asked.kind == WorkspaceKind::Scratch);
+        let warnings = place.map(|place| place.warnings.join("\n")).unwrap_or_default();
+        let prepared = Prepared {
+            branch: place.and_then(|place| place.branch.clone()),
+            warning: context.scrubber.scrub(&warnings).into_owned(),
+            is_unseen: (board.check.is_some() || board.land.is_some()) && (place.is_none() || asks_for_scratch),
+        };
+        let record = context
+            .store
+            .write(&context.system, move |tx| board::start_work(tx, &open, prepared));
+        record.await.map_err(failed)
+    }
+
+    async fn set_up(&self, command: &str, place: &Place, is_approved: bool) -> Option<String> {
+        let (context, terms, worker) = (self.context, self.terms, self.worker);
+        worker.reporter.did(&format!("Setting up: {command}"));
+        context.workers.tick();
+        let policy = if is_approved {
+            terms.policy_with_public_hosts()
+        } else {
+            terms.policy.clone()
+        };
+        let script = Script {
+            context,
+            terms,
+            command,
+            folder: &place.folder,
+            run_id: &worker.open.id,
+        };
+        let hosts = Arc::new(Hosts::asking(worker.reporter.clone()));
+        script.run(&policy, hosts).await.failure("setup", "")
+    }
+
+    fn earlier(&self, card: &Card) -> Result<Earlier, Outcome> {
+        let earlier = self.context.read(|tx| {
+            let mut parents = Vec::new();
+            for parent in tx.parents(card)? {
+                let approval = tx.card(&parent.id)?.metadata.approval;
+                parents.push((parent.id, approval.map(|approval| approval.commit)));
+            }
+            Ok(Earlier {
+                parents,
+                commits: tx.last_attempt_on_branch(card)?.and_then(|last| last.commits),
+            })
+        });
+        earlier.map_err(failed)
+    }
+
+    fn outcome_of(&self, error: ProjectError) -> Outcome {
+        let board = &self.terms.board;
+        match error {
+            ProjectError::Workspace(_) if board.workspace.is_some() || board.base.is_some() || board.land.is_some() => {
+                Outcome::BoardUnusable(error.to_string())
+            }
+            ProjectError::Workspace(_) => Outcome::Unusable(error.to_string()),
+            _ => Outcome::Failed(format!("Its workspace could not be prepared. {error}")),
+        }
+    }
+}
+
+pub(super) fn failed(error: Error) -> Outcome {
+    Outcome::Failed(error.to_string())
+}

@@ -1,0 +1,335 @@
+//! Landing one approved card. The base only ever moves to a commit on which the board's check has passed.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+
+use super::attempt::{Context, changed, list_files};
+use super::scripts::{self, Script};
+use super::terms::Terms;
+use crate::board;
+use crate::model::{Approval, Attempt, Card, CheckResult, Land, Landing, Note, RequestKind, Text};
+use crate::project::{Candidate, ProjectError, Proposal, Route};
+use crate::sandbox::{Destination, HostRequests};
+
+/// A base that moves this often during one landing is left to settle.
+const MOST_ROUNDS: usize = 10;
+
+/// Why work did not land.
+enum Setback {
+    /// Its agent has to change it.
+    Returned(String),
+    /// Something else has to change.
+    Stuck(String),
+    /// The approval was withdrawn, or this process is shutting down.
+    Dropped,
+}
+
+impl From<ProjectError> for Setback {
+    fn from(error: ProjectError) -> Self {
+        Self::Stuck(error.to_string())
+    }
+}
+
+pub(super) struct Lander {
+    pub context: Arc<Context>,
+    pub card: Card,
+    pub approval: Approval,
+    /// The one that was approved.
+    pub attempt: Attempt,
+}
+
+impl Lander {
+    /// If shutdown cuts this short the card stays in the queue, and the next start lands it or finds that it has landed.
+    pub async fn land(self) {
+        let outcome = AssertUnwindSafe(self.try_land()).catch_unwind().await;
+        let outcome =
+            outcome.unwrap_or_else(|_| Err(Setback::Stuck("An internal error ended it. The log has more.".into())));
+        let (context, id, approval) = (&self.context, self.card.id.clone(), self.approval.clone());
+        let scrub = |text: &str| context.scrubber.scrub(text).into_owned();
+        let landing = match outcome {
+            Ok(landing) => landing,
+            Err(Setback::Dropped) => return,
+            Err(Setback::Stuck(cause)) => Landing::Stuck {
+                cause: Note::cut(&scrub(&cause)).expect("every error has words"),
+            },
+            Err(Setback::Returned(cause)) => {
+                let cause = scrub(&cause);
+                context
+                    .write_until_stored(move |tx| board::send_back(tx, &id, &approval, &cause))
+                    .await;
+                return;
+            }
+        };
+        let account = self.account_of(&landing);
+        tracing::info!("{account}");
+        context
+            .write_until_stored(move |tx| board::end_landing(tx, &id, &approval, &landing, &account))
+            .await;
+    }
+
+    async fn try_land(&self) -> Result<Landing, Setback> {
+        let context = &self.context;
+        let agent = context
+            .agents
+            .for_recovery(self.attempt.agent_id.as_deref().unwrap_or_default());
+        let terms = context.terms(&agent, &self.card.board);
+        let commits = self
+            .attempt
+            .commits
+            .as_ref()
+            .filter(|commits| commits.head == self.approval.commit);
+        let (Some(land), Some(commits)) = (terms.board.land, commits) else {
+            return Err(Setback::Stuck(
+                "The board no longer has `land`, or the approved attempt is gone.".into(),
+            ));
+        };
+        context.scrubber.learn_copied(&terms.rules);
+        let route = self
+            .while_wanted(async {
+                Ok(context
+                    .workspaces
+                    .route(&self.card, commits, &terms.rules, land)
+                    .await?)
+            })
+            .await?;
+        let outcome = self.go_round(&route, &terms, land).await;
+        if terms.board.check.is_some() && !context.shutdown.is_cancelled() {
+            scripts::end_leftovers(context, &self.run_id()).await;
+            if let Err(error) = route.clear().await {
+                tracing::warn!("could not remove a landing's worktree: {error}");
+            }
+        }
+        outcome
+    }
+
+    /// Merges, checks and advances, until the base has stood still for all three.
+    async fn go_round(&self, route: &Route<'_>, terms: &Terms, land: Land) -> Result<Landing, Setback> {
+        let tip = || self.while_wanted(async { Ok(route.tip().await?) });
+        let mut onto = tip().await?;
+        let mut passed: Option<(String, Text<200>)> = None;
+        for _ in 0..MOST_ROUNDS {
+            let landed = |commit: String, passed: Option<(String, Text<200>)>| Landing::Landed {
+                branch: route.target(),
+                check: passed
+                    .filter(|(checked, _)| *checked == commit)
+                    .map(|(_, command)| command),
+                commit,
+            };
+            let candidate = match route.propose(onto, &self.message()).await? {
+                Proposal::Landed(commit) => return Ok(landed(commit, passed)),
+                Proposal::Empty => return Ok(Landing::Empty),
+                Proposal::Conflict(files) => {
+                    let cause = list_files(&format!("It conflicts with {} in:", route.target()), &files);
+                    return Err(Setback::Returned(cause.unwrap_or_default()));
+                }
+                Proposal::Ready(candidate) => candidate,
+            };
+            let check = self.while_wanted(self.check(route, terms, &candidate)).await?;
+            if land == Land::PullRequest {
+                let (title, body) = (self.title(), self.description(check.as_deref()));
+                let url = self.to_its_end(route.open_pull_request(&title, &body)).await??;
+                return Ok(Landing::Opened {
+                    url: Text::cut(&url).expect("an address is not blank"),
+                });
+            }
+            passed = check.map(|command| (candidate.commit.clone(), command));
+            // A check takes long enough for the base to have been taken back, and a push would then undo that.
+            onto = if passed.is_some() {
+                tip().await?
+            } else {
+                candidate.onto.clone()
+            };
+            if onto != candidate.onto {
+                continue;
+            }
+            let Err(refusal) = self.to_its_end(route.advance(&candidate)).await? else {
+                return Ok(landed(candidate.commit, passed));
+            };
+            // The base may have moved, or the push may have arrived and its answer been lost.
+            onto = self
+                .context
+                .within_grace(route.tip())
+                .await
+                .ok_or(Setback::Dropped)?
+                .map_err(|_| {
+                    Setback::Stuck(format!(
+                        "{refusal}\nThe remote cannot be asked whether it arrived. Trying again is safe."
+                    ))
+                })?;
+            if onto == candidate.onto {
+                return Err(refusal.into());
+            }
+        }
+        Err(Setback::Stuck(format!(
+            "{} moved {MOST_ROUNDS} times while this was being checked.",
+            route.target()
+        )))
+    }
+
+    /// Runs `setup` and `check` on a fresh checkout of the candidate, and returns the check that passed, if the board has one.
+    async fn check(
+        &self,
+        route: &Route<'_>,
+        terms: &Terms,
+        candidate: &Candidate,
+    ) -> Result<Option<Text<200>>, Setback> {
+        let Some(check) = &terms.board.check else {
+            return Ok(None);
+        };
+        let (context, run_id) = (&*self.context, &self.run_id());
+        scripts::end_leftovers(context, run_id).await;
+        let folder = &route.check_out(candidate).await?;
+        let hosts = Arc::new(AllowedHosts {
+            context: Arc::clone(&self.context),
+            card: self.card.clone(),
+            agent: self.attempt.agent_id.clone().unwrap_or_default(),
+        });
+        let place = format!(" on its merge with {} at {:.7}", route.target(), candidate.onto);
+        if let Some(command) = &terms.board.setup {
+            let setup = Script {
+                context,
+                terms,
+                command,
+                folder,
+                run_id,
+            };
+            if let Some(failure) = setup
+                .run(&terms.policy_with_public_hosts(), hosts.clone())
+                .await
+                .failure("setup", &place)
+            {
+                return Err(Setback::Stuck(failure));
+            }
+        }
+        let ran = Script {
+            context,
+            terms,
+            command: check,
+            folder,
+            run_id,
+        }
+        .run(&terms.policy, hosts)
+        .await;
+        match ran.failure("check", &place) {
+            None => Ok(Some(ran.command)),
+            Some(failure) if ran.result == CheckResult::Unfinished => Err(Setback::Stuck(failure)),
+            Some(failure) => Err(Setback::Returned(failure)),
+        }
+    }
+
+    fn is_wanted(&self) -> bool {
+        let card = self.context.read(|tx| tx.find_card(&self.card.id));
+        matches!(card, Ok(Some(card)) if card.landing() == Some(&self.approval))
+            && !self.context.shutdown.is_cancelled()
+    }
+
+    /// For a step that changes nothing that anyone else sees, and so can be dropped at any point.
+    async fn while_wanted<T>(&self, step: impl Future<Output = Result<T, Setback>>) -> Result<T, Setback> {
+        let mut changes = self
+            .context
+            .store
+            .changes()
+            .map_err(|error| Setback::Stuck(error.to_string()))?;
+        let withdrawn = async {
+            while self.is_wanted() {
+                changed(&mut changes).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            () = self.context.shutdown.cancelled() => Err(Setback::Dropped),
+            () = withdrawn => Err(Setback::Dropped),
+            outcome = step => outcome,
+        }
+    }
+
+    /// For a step that others see. Once begun it is not taken back, and shutdown gives it time to finish.
+    async fn to_its_end<T>(&self, step: impl Future<Output = T>) -> Result<T, Setback> {
+        if !self.is_wanted() {
+            return Err(Setback::Dropped);
+        }
+        self.context.within_grace(step).await.ok_or(Setback::Dropped)
+    }
+
+    /// The same for all of a repository's landings, so that each ends what a crash left of the last.
+    fn run_id(&self) -> String {
+        let project = self.attempt.commits.as_ref().map_or("", |commits| &commits.project);
+        format!("landing:{project}")
+    }
+
+    fn title(&self) -> String {
+        one_line(&self.context.scrubber.scrub(&self.card.title))
+    }
+
+    fn trailers(&self) -> String {
+        let by = &self.approval.by;
+        format!(
+            "Workboard-Card: {}\nApproved-by: {} ({})\n",
+            one_line(self.card.id.as_str()),
+            one_line(&by.name),
+            one_line(&by.id)
+        )
+    }
+
+    fn message(&self) -> String {
+        format!("{}\n\n{}", self.title(), self.trailers())
+    }
+
+    /// All of it is in a code block, where GitHub pings nobody and closes no issue.
+    fn description(&self, check: Option<&str>) -> String {
+        let summary = self
+            .card
+            .metadata
+            .automation
+            .summary
+            .as_deref()
+            .map(|summary| format!("The agent says:\n{summary}\n\n"));
+        let check = check.map(|command| format!("Check passed: {command}\n"));
+        let text = summary.unwrap_or_default() + &self.trailers() + &check.unwrap_or_default();
+        self.context
+            .scrubber
+            .scrub(&text)
+            .split(['\n', '\r'])
+            .map(|line| format!("    {line}\n"))
+            .collect()
+    }
+
+    fn account_of(&self, landing: &Landing) -> String {
+        let approved = format!("{:.7}, approved by {},", self.approval.commit, self.approval.by.name);
+        match landing {
+            Landing::Landed { branch, commit, .. } => format!("{approved} landed on {branch} as {commit:.7}."),
+            Landing::Opened { url } => format!("{approved} has a pull request: {url}"),
+            Landing::Empty => format!("{approved} adds nothing to the base."),
+            Landing::Stuck { cause } => format!("{approved} did not land. {cause}"),
+            Landing::Queued => format!("{approved} waits to land."),
+        }
+    }
+}
+
+/// So that nobody's text can add a trailer of its own.
+fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// A landing asks nobody. It reaches the hosts that have been allowed for its card, or for its agent on its board.
+struct AllowedHosts {
+    context: Arc<Context>,
+    card: Card,
+    agent: String,
+}
+
+impl HostRequests for AllowedHosts {
+    fn allows<'a>(&'a self, host: &'a Destination) -> BoxFuture<'a, bool> {
+        let found = self
+            .context
+            .read(|tx| tx.allowance_for(&self.card, &self.agent, RequestKind::Host, &host.to_string()));
+        std::future::ready(matches!(found, Ok(Some(_)))).boxed()
+    }
+
+    fn refused_as_private(&self, _: &Destination) -> BoxFuture<'_, ()> {
+        std::future::ready(()).boxed()
+    }
+}

@@ -1,0 +1,95 @@
+//! The work that the board itself asks for: landing approved cards, and starting those that were sent back.
+//!
+//! Both are read from the file, so they go on after a restart, and whichever process asked.
+
+use std::collections::HashSet;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+use tokio::time::sleep;
+use tracing::Instrument;
+
+use super::attempt::changed;
+use super::dispatcher::Dispatcher;
+use super::landing::Lander;
+use crate::model::Result;
+
+/// A busy board is looked at no more often than this.
+const LOOK_PAUSE: Duration = Duration::from_millis(20);
+/// A daily cap ends with no change to the board.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+/// The landings under way: one for each repository. Each gives its repository's name when it ends.
+#[derive(Default)]
+struct Landings {
+    busy: HashSet<String>,
+    tasks: FuturesUnordered<JoinHandle<String>>,
+}
+
+impl Dispatcher {
+    pub(super) async fn do_what_is_owed(&self, mut changes: watch::Receiver<u64>) -> Infallible {
+        let mut landings = Landings::default();
+        loop {
+            changes.mark_unchanged();
+            let looked = match self.start_landings(&mut landings) {
+                Ok(()) => self.start_queued().await.map(drop),
+                failed => failed,
+            };
+            if let Err(error) = looked {
+                tracing::warn!("could not look for cards to land or start, and will try again: {error}");
+            }
+            sleep(LOOK_PAUSE).await;
+            tokio::select! {
+                () = changed(&mut changes) => {}
+                () = sleep(LONGEST_WAIT) => {}
+                Some(Ok(project)) = landings.tasks.next() => drop(landings.busy.remove(&project)),
+            }
+        }
+    }
+
+    fn start_landings(&self, landings: &mut Landings) -> Result<()> {
+        let context = &self.0;
+        context.read(|tx| {
+            for card in tx.cards_to_land()? {
+                let Some(approval) = card.landing().cloned() else {
+                    continue;
+                };
+                let attempt = tx.attempt(&card, &approval.attempt)?.unwrap_or_default();
+                let project = attempt
+                    .commits
+                    .as_ref()
+                    .map(|commits| commits.project.clone())
+                    .unwrap_or_default();
+                if landings.busy.insert(project.clone()) {
+                    let span = tracing::info_span!(parent: None, "landing", card = card.id.short());
+                    let lander = Lander {
+                        context: Arc::clone(context),
+                        card,
+                        approval,
+                        attempt,
+                    };
+                    let land = async move {
+                        lander.land().await;
+                        project
+                    };
+                    landings.tasks.push(context.tasks.spawn(land.instrument(span)));
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Completes when no card waits to land.
+    pub(super) async fn all_landed(&self) -> Result<()> {
+        let mut changes = self.0.store.changes()?;
+        while !self.0.read(|tx| tx.cards_to_land())?.is_empty() {
+            changed(&mut changes).await;
+        }
+        Ok(())
+    }
+}
