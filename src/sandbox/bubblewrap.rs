@@ -42,6 +42,10 @@ pub(super) async fn command(
         .args(["--new-session", "--die-with-parent", "--hostname", HOSTNAME])
         .args(["--uid", &user.to_string(), "--gid", &group.to_string()])
         .args(["--dev", "/dev", "--proc", "/proc"]);
+    if rustix::process::geteuid().is_root() {
+        // Root may write the kernel's settings without any capability, and bubblewrap leaves them writable.
+        command.args(["--ro-bind", "/proc/sys", "/proc/sys"]);
+    }
     // These are in memory and have no limit, so they become read-only once all is mounted in them.
     let mut sealed = vec![Path::new("/"), Path::new("/dev")];
     for (number, (place, mount)) in mounts.iter().enumerate() {

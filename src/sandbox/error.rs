@@ -18,6 +18,8 @@ pub(crate) enum Error {
         .0.display()
     )]
     ShowsOurs(PathBuf),
+    #[error("The sandbox cannot show all of {}. List the paths inside it that the agent needs.", .0.display())]
+    ShowsTooMuch(PathBuf),
     #[error("The sandbox cannot open {0}, since its port is below 1024. Move that service to a higher port.")]
     LowPort(SocketAddr),
     /// With what bubblewrap said.

@@ -8,6 +8,9 @@ use super::system::TEMPORARY;
 use crate::sandbox::error::Error;
 use crate::sandbox::job::Mount;
 
+/// The host's would show its processes, devices and services' sockets.
+const OWN_FOLDERS: &[&str] = &["/proc", "/dev", "/run"];
+
 /// From the weakest claim on a place to the strongest. Of nested places, the deepest decides.
 #[derive(Default)]
 pub(super) struct Wishes {
@@ -60,6 +63,12 @@ impl Wishes {
             .chain(writable.map(|path| write(&path.real)))
             .chain([write(&self.root)])
             .collect();
+        if let Some(path) = listed
+            .keys()
+            .find(|path| OWN_FOLDERS.iter().any(|own| Path::new(own).starts_with(path)))
+        {
+            return Err(Error::ShowsTooMuch(path.clone()));
+        }
         for path in &self.ours {
             if path.real.parent().is_none() || listed.contains_key(&path.real) {
                 return Err(Error::ShowsOurs(path.real.clone()));
@@ -206,6 +215,18 @@ mod tests {
             }),
             [""; 0]
         );
+    }
+
+    #[test]
+    fn the_whole_host_cannot_be_listed() {
+        for path in ["/", "/run", "/proc"] {
+            let wishes = Wishes {
+                readable: folders(&[path]),
+                root: "/card".into(),
+                ..Wishes::default()
+            };
+            assert!(matches!(wishes.mounts(), Err(Error::ShowsTooMuch(_))), "{path}");
+        }
     }
 
     #[test]

@@ -6,6 +6,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use super::resolve::{Resolved, resolve};
+
 /// A `bin` with one of these in it and a `lib` beside it is part of a toolchain.
 const TOOLCHAINS: &[&str] = &[
     "node", "python3", "rustc", "go", "java", "ruby", "perl", "php", "gcc", "clang",
@@ -13,26 +15,26 @@ const TOOLCHAINS: &[&str] = &[
 /// Version managers whose `bin` starts programs from elsewhere in their folder.
 const MANAGERS: &[&str] = &[".volta", ".pyenv", ".rbenv", ".asdf"];
 
-/// `folder`, which holds programs, and what they need.
-pub(super) fn around(folder: &Path) -> Vec<PathBuf> {
-    let mut shown = installation(folder);
-    for name in TOOLCHAINS {
-        let program = folder.join(name);
-        if program.is_symlink()
-            && let Ok(real) = program.canonicalize()
-        {
-            shown.extend(real.parent().into_iter().flat_map(installation));
-            shown.push(program);
-        }
+/// A program, a script or a folder of programs, and what it needs.
+pub(super) fn with_needs(path: &Path) -> Vec<Resolved> {
+    let Some(start) = resolve(path) else { return Vec::new() };
+    let folder = start.folder();
+    let linked = TOOLCHAINS
+        .iter()
+        .map(|name| folder.join(name))
+        .filter(|program| program.is_symlink());
+    let mut shown = Vec::new();
+    for program in linked
+        .filter_map(|program| start.leading_to(&program))
+        .chain([start.clone()])
+    {
+        shown.extend(
+            installation(program.folder())
+                .iter()
+                .filter_map(|part| program.leading_to(part)),
+        );
+        shown.push(program);
     }
-    shown
-}
-
-/// `file`, which is a program or a script, and what it needs.
-pub(super) fn with_program(file: &Path) -> Vec<PathBuf> {
-    let real = file.canonicalize().ok();
-    let mut shown = real.as_deref().and_then(Path::parent).map(around).unwrap_or_default();
-    shown.push(file.into());
     shown
 }
 
@@ -47,16 +49,13 @@ pub(super) fn is_manager(folder: &Path) -> bool {
 }
 
 fn installation(folder: &Path) -> Vec<PathBuf> {
-    let Ok(real) = folder.canonicalize() else {
-        return Vec::new();
-    };
     let mut shown = vec![folder.to_owned()];
-    let packages = real.ancestors().filter(|above| above.ends_with("node_modules"));
+    let packages = folder.ancestors().filter(|above| above.ends_with("node_modules"));
     shown.extend(packages.last().map(Into::into));
-    let Some(prefix) = real.parent() else { return shown };
-    let is_bin = real.ends_with("bin");
-    let is_managed = real.ends_with("shims") || (is_bin && is_manager(prefix));
-    let is_toolchain = || prefix.join("lib").is_dir() && TOOLCHAINS.iter().any(|name| real.join(name).exists());
+    let Some(prefix) = folder.parent() else { return shown };
+    let is_bin = folder.ends_with("bin");
+    let is_managed = folder.ends_with("shims") || (is_bin && is_manager(prefix));
+    let is_toolchain = || prefix.join("lib").is_dir() && TOOLCHAINS.iter().any(|name| folder.join(name).exists());
     // These hold much else, even when a toolchain has been installed into them.
     let is_shared = || prefix.ends_with(".local") || prefix.join(".git").exists();
     if is_managed || (is_bin && is_toolchain() && !is_shared()) {

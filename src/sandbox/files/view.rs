@@ -30,27 +30,27 @@ pub(crate) fn view(policy: &Policy, job: &Job, private: &Private, own_home: Path
     let search_path = search_path();
     let rustup = toolchains::rustup_home(&search_path, &home);
 
-    let mut needed: BTreeSet<_> = system::shown().chain(rustup.clone()).collect();
-    needed.extend(
-        BTreeSet::from_iter(&search_path)
-            .into_iter()
-            .flat_map(|folder| toolchains::around(folder)),
-    );
-    needed.extend(
-        CERTIFICATE_VARIABLES
-            .iter()
-            .filter_map(|name| Some(job.variables.get(*name)?.into())),
-    );
-    needed.extend(toolchains::with_program(&job.program));
+    let certificates = CERTIFICATE_VARIABLES
+        .iter()
+        .filter_map(|name| Some(job.variables.get(*name)?.into()));
+    let mut needed = resolved(system::shown().chain(rustup.clone()).chain(certificates));
     let mut files = job
         .arguments
         .iter()
         .map(Path::new)
         .filter(|path| path.is_absolute() && path.is_file());
     // The first is the script that an interpreter runs.
-    needed.extend(files.next().into_iter().flat_map(toolchains::with_program));
-    needed.extend(files.map(Into::into));
-    let mut needed = resolved(needed);
+    let programs = search_path
+        .iter()
+        .chain([&job.program])
+        .map(PathBuf::as_path)
+        .chain(files.next());
+    needed.extend(
+        BTreeSet::from_iter(programs)
+            .into_iter()
+            .flat_map(toolchains::with_needs),
+    );
+    needed.extend(resolved(files));
     let real_home = home.canonicalize().unwrap_or_default();
     let holds_much_else = |path: &Path| {
         real_home.starts_with(path) || SHARED_FOLDERS.iter().any(|shared| Path::new(shared).starts_with(path))
@@ -89,6 +89,7 @@ pub(crate) fn view(policy: &Policy, job: &Job, private: &Private, own_home: Path
         .iter()
         .map(|path| &path.real)
         .filter(|path| toolchains::is_manager(path));
+    let managers = BTreeSet::from_iter(managers);
     let links = policy
         .readable
         .iter()

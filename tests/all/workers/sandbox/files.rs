@@ -49,6 +49,10 @@ fn a_worker_writes_only_in_its_workspace_and_where_the_config_says() {
         format!("for place in . .git /tmp / /dev /etc /usr {other} {cache}; do touch $place/new && echo $place; done");
     assert_eq!(output_of(&wb, &tries), format!(".\n/tmp\n{cache}"));
     assert_eq!(
+        output_of(&wb, "test -w /proc/sys/kernel/core_pattern || echo sealed"),
+        "sealed"
+    );
+    assert_eq!(
         output_of(&wb, &format!("cat {other}/file {secret}/file /tmp/new")),
         "content"
     );
@@ -197,11 +201,12 @@ fn links_planted_in_the_home_or_a_writable_folder_open_nothing_for_the_next_atte
     let mut wb =
         isolated("writable = ['~/cache']\nreadable = ['~/cache/docs', '~/.config/tool']\nrequire_review = true");
     wb.set_env("HOME", home.path().to_str().unwrap());
+    put_first_on_path(&mut wb, &[&home.path().join("cache")]);
     let path = secret.path().display();
     let id = running(
         &wb,
         &format!(
-            "cat ~/cache/docs/file; rm -r ~/.config; ln -s {path} ~/.config; ln -s {path} ~/cache/docs; echo planted"
+            "cat {path}/file; ln -s {path}/file ~/cache/node; rm -r ~/.config; ln -s {path} ~/.config; ln -s {path} ~/cache/docs; echo planted"
         ),
     );
     run(&wb, &id);

@@ -53,7 +53,7 @@ async fn a_host_is_asked_about_once_even_if_its_first_connections_give_up() {
     );
 
     // Another request is open meanwhile, and nobody answers it.
-    let next = running(wb, "curl -s three.invalid > /dev/null & curl -sf one.invalid");
+    let next = running(wb, "curl -s three.invalid > /dev/null 2>&1 & curl -sf one.invalid");
     ada.slash("start", &[("card", &next)]).await;
     assert_eq!(printed(&wb.reaches(&next, "done").await), "SERVED");
 }
