@@ -11,6 +11,7 @@ mod dispatcher;
 mod lock;
 mod progress;
 mod queue;
+mod reach;
 mod reason;
 mod runtimes;
 mod scrub;

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 /// A WebSocket message, an HTTP body or a line of standard input.
 pub const MESSAGE_BYTES: usize = 2 << 20;
+/// On the local workers' own port. One sandbox can hold an eighth of these.
+pub const WORKER_CONNECTIONS: usize = 1024;
 /// The `connect` frame, which is parsed before its sender is known.
 pub const CONNECT_BYTES: usize = 64 << 10;
 /// Levels of arrays and objects in a request's parameters.
@@ -51,6 +53,3 @@ mod tests {
         }
     }
 }
-
-/// On the local workers' own port. One sandbox can hold an eighth of these.
-pub const WORKER_CONNECTIONS: usize = 1024;
