@@ -14,6 +14,7 @@ mod lock;
 mod owed;
 mod progress;
 mod queue;
+mod reach;
 mod reason;
 mod runtimes;
 mod scripts;
