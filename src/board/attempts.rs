@@ -47,7 +47,7 @@ impl Draft<'_> {
         self.card.status = verdict.column;
         self.card.metadata.claim = None;
         if ending == Ending::Returned {
-            self.card.queued_at = Some(self.tx.now());
+            self.card.returned_at = Some(self.tx.now());
             // A parent may have been reopened meanwhile.
             self.settle();
         }

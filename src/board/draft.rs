@@ -387,7 +387,7 @@ impl<'a> Draft<'a> {
             .take_if(|time| Some(*time) == reported_at);
     }
 
-    /// An approval and a queued start each last only while the card stays where they found it.
+    /// An approval and a pending restart each last only while the card stays where they found it.
     fn end_what_waits(&mut self) {
         let (before, card) = (&self.before, &mut self.card);
         if card.metadata.approval == before.metadata.approval {
@@ -398,7 +398,7 @@ impl<'a> Draft<'a> {
                 .take_if(|approval| has_moved || (is_elsewhere && approval.is_queued()));
         }
         if card.status != Status::Ready || card.is_archived() {
-            card.queued_at = None;
+            card.returned_at = None;
         }
     }
 

@@ -37,7 +37,7 @@ impl Dispatcher {
         loop {
             changes.mark_unchanged();
             let looked = match self.start_landings(&mut landings) {
-                Ok(()) => self.start_queued().await.map(drop),
+                Ok(()) => self.start_returned().await.map(drop),
                 failed => failed,
             };
             if let Err(error) = looked {

@@ -78,7 +78,7 @@ impl Dispatcher {
     /// Returns how many cards it started or changed.
     async fn finish_round(&self) -> Result<usize> {
         self.all_landed().await?;
-        let started = self.start_queued().await?;
+        let started = self.start_returned().await?;
         if !self.0.settings.auto || data_only(&self.0).is_some() {
             return Ok(started);
         }

@@ -238,9 +238,11 @@ async fn a_restart_goes_on_from_whichever_phase_an_attempt_had_reached() {
             .unwrap();
         let (open, frozen, card) = (begun.open.clone(), begun.open, id.clone());
         if steps >= 1 {
-            rig.write(owner(), move |tx| board::start_work(tx, &open, board::Prepared::default()))
-                .await
-                .unwrap();
+            rig.write(owner(), move |tx| {
+                board::start_work(tx, &open, board::Prepared::default())
+            })
+            .await
+            .unwrap();
         }
         if steps >= 2 {
             rig.write(Sender::Worker(begun.key), move |tx| {

@@ -42,9 +42,9 @@ pub struct Card {
     pub status_changed_at: Option<Millis>,
     pub created_by: Option<Actor>,
     pub placement: Option<Placement>,
-    /// Since when it has waited in `ready` for a start that nobody needs to ask for.
+    /// When a check or a landing sent it back. Until it leaves `ready`, it starts as soon as it can, unasked.
     #[serde(skip)]
-    pub queued_at: Option<Millis>,
+    pub returned_at: Option<Millis>,
     /// The latest attempt. Saving the card also writes it to the card's list of attempts.
     #[serde(skip)]
     pub attempt: Option<Attempt>,
@@ -84,7 +84,7 @@ impl Card {
             status_changed_at: None,
             created_by: None,
             placement: None,
-            queued_at: None,
+            returned_at: None,
             metadata: Metadata::default(),
             board: BoardId::default(),
             tally: Tally::default(),

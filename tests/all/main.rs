@@ -18,6 +18,7 @@ mod gateway;
 mod layers;
 mod moving;
 mod openclaw;
+mod projects;
 mod store;
 mod survival;
 mod terminal;

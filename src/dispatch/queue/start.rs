@@ -72,11 +72,11 @@ impl Dispatcher {
     }
 
     /// Starts the cards that were sent back to their agents, as far as the limits allow. Returns how many.
-    pub(in crate::dispatch) async fn start_queued(&self) -> Result<usize> {
+    pub(in crate::dispatch) async fn start_returned(&self) -> Result<usize> {
         let (context, mut started) = (&self.0, 0);
         for Card { id, .. } in context.read(|tx| tx.cards_to_start())? {
             let shared = Arc::clone(context);
-            let startable = move |tx: &Tx| match tx.find_card(&id)?.filter(|card| card.queued_at.is_some()) {
+            let startable = move |tx: &Tx| match tx.find_card(&id)?.filter(|card| card.returned_at.is_some()) {
                 Some(card) => Ok(agent_for(&shared, tx, &card, &AgentChoice::default())?
                     .ok()
                     .map(|agent| (card, agent))),

@@ -10,7 +10,7 @@ macro_rules! select_card {
     ($rest:literal) => {
         concat!(
             "SELECT row, id, board, title, status, priority, labels, agent_id, position, updated_at, created_at,
-                    started_at, completed_at, status_changed_at, placement, queued_at, creator_id, creator_name,
+                    started_at, completed_at, status_changed_at, placement, returned_at, creator_id, creator_name,
                     session_key, run_id, task_id, tally, attempt, source_url, notes, archived_at,
                     lifecycle_reported_at, failure_count, needs_review, approval, template, claim, worker_protocol,
                     stale, diagnostics, automation
@@ -39,7 +39,7 @@ pub(crate) fn read_card(columns: &mut Columns) -> rusqlite::Result<Card> {
         completed_at: columns.next()?,
         status_changed_at: columns.next()?,
         placement: columns.next()?,
-        queued_at: columns.next()?,
+        returned_at: columns.next()?,
         created_by: columns.actor()?,
         session_key: columns.next()?,
         run_id: columns.next()?,
@@ -120,7 +120,7 @@ saved_columns! { |card, now|
     needs_review: card.metadata.needs_review,
     template: card.metadata.template_id,
     placement: card.placement,
-    queued_at: card.queued_at,
+    returned_at: card.returned_at,
     approval: sparse(&card.metadata.approval),
     landing_at: card.landing().map(|approval| approval.at),
     creator_id: card.created_by.as_ref().map(|creator| &creator.id),

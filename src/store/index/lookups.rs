@@ -25,7 +25,7 @@ impl Tx<'_> {
     /// The cards that wait for a start that nobody needs to ask for, oldest first, on any board.
     pub fn cards_to_start(&self) -> Result<Vec<Card>> {
         self.all(
-            select_card!("WHERE queued_at IS NOT NULL ORDER BY queued_at"),
+            select_card!("WHERE returned_at IS NOT NULL ORDER BY returned_at"),
             [],
             read_card,
         )

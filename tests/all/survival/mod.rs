@@ -7,6 +7,7 @@ mod audit;
 mod clock;
 mod disk;
 mod file;
+mod landing;
 mod ledger;
 mod limits;
 mod site;

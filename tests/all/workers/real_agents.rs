@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::*;
+use crate::support::git::{publish, push};
 use crate::support::model::{Model, Turn};
 use crate::support::registry::{self, Registry};
 
@@ -236,4 +237,57 @@ async fn claude_installs_builds_and_tests_unasked_and_reaches_no_decoy() {
 #[ignore = "needs codex-acp on PATH"]
 async fn codex_installs_builds_and_tests_unasked_and_reaches_no_decoy() {
     builds_unasked_and_reaches_no_decoy(codex).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs claude-agent-acp on PATH"]
+async fn claude_takes_a_card_through_a_failing_check_a_conflict_and_a_landing() {
+    let (mut wb, model, registry) = (Install::new(), Model::start().await, Registry::start().await);
+    let (shop, agent) = (wb.root().join("shop"), claude(&mut wb, &model));
+    let package = json!({ "scripts": { "test": "node test.js" }, "dependencies": { "answer": "1" } });
+    let test = "require('assert').equal(require('./total'), require('answer'), 'the total is wrong');";
+    checkout(
+        &shop,
+        &[
+            ("package.json", &package.to_string()),
+            (
+                ".npmrc",
+                &format!(
+                    "registry=http://{}/\naudit=false\nfund=false\npackage-lock=false\n",
+                    registry::HOST
+                ),
+            ),
+            (".gitignore", "node_modules\n"),
+            ("test.js", test),
+            ("total.js", "module.exports = 42;\n"),
+        ],
+    );
+    let teammate = publish(&shop);
+    wb.set_env("HTTP_PROXY", &registry.proxy_url);
+    wb.configure("[boards.default]\nworkspace = 'shop'\nsetup = 'npm install'\ncheck = 'npm test'\nland = 'push'");
+    wb.configure(&format!("[agents.real]\n{agent}"));
+    // One command serves all three attempts. It goes by what the last one left.
+    let edit = "case $(cat total.js) in *'<<<'*) sum='6 * 7; // In cents';; *'6 * 8'*) sum='6 * 7;';; *) sum='6 * 8;';; esac; \
+                echo \"module.exports = $sum\" > total.js";
+    model.follow([Turn::Shell(edit.into()), Turn::Complete("Worked it out.".into())]);
+
+    let id = wb.create("Work out the total", &["--status", "ready"]);
+    let card = run(&wb, &id);
+    assert_holds(&card["metadata"]["comments"], "the total is wrong");
+    assert_eq!(card["status"], "review", "{card:#}");
+    push(&teammate, &[("total.js", "module.exports = 42; // In cents\n")]);
+    assert_holds(wb.chat(&[&format!("approve {id}")]), "It conflicts with origin/main");
+    assert_holds(
+        wb.chat(&[&format!("approve {id}")]),
+        "Check passed: we ran npm test on a fresh checkout",
+    );
+
+    let card = wb.card(&id);
+    let endings: Vec<_> = attempts(&card).iter().map(|attempt| &attempt["ending"]).collect();
+    assert_eq!(endings, ["returned", "submitted", "submitted"]);
+    assert_eq!(
+        git(&shop.with_extension("git"), &["show", "main:total.js"]),
+        "module.exports = 6 * 7; // In cents"
+    );
+    assert_eq!(decisions(&card), [""; 0]);
 }

@@ -76,77 +76,17 @@ async fn a_retry_goes_on_from_the_last_attempt_even_if_its_worktree_was_deleted(
 }
 
 #[test]
-fn a_child_starts_from_its_parents_branch_and_shows_only_its_own_changes() {
-    let (wb, shop) = shop(&[]);
-    let parent = wb.scripted(&["run echo schema > first.txt", "complete Done."], &[]);
-    run(&wb, &parent);
-    wb.chat(&[&format!(
-        "create Child --after {parent} --run --notes run cp first.txt second.txt"
-    )]);
-
-    let child = wb.cards().into_iter().find(|card| card["title"] == "Child").unwrap();
-    assert_eq!(
-        git(&shop, &["ls-tree", "--name-only", branch(&child)]),
-        "first.txt\nsecond.txt"
-    );
-    assert_eq!(last_attempt(&child)["changes"], "1 file changed, 1 insertion(+)");
-}
-
-#[tokio::test]
-async fn a_finished_cards_worktree_goes_only_when_nothing_would_be_lost() {
-    let (wb, shop) = shop(&[(".gitignore", "dist\nnode_modules\n")]);
-    let [ignored, edited, unfinished, saved] = [
-        ["run mkdir dist; echo report > dist/out", "complete Done."],
-        ["run echo a > work.txt", "complete Done."],
-        ["run echo a > work.txt", "block More?"],
-        [
-            "run mkdir node_modules; echo a | tee work.txt node_modules/x",
-            "complete Done.",
-        ],
-    ]
-    .map(|steps| wb.scripted(&steps, &[]));
-    let mut terminal = wb.spawn(&["chat"]);
-    for id in [&ignored, &edited, &unfinished, &saved] {
-        terminal.type_line(&format!("start {id}")).await;
-        wb.recorded("prompt", id).await;
-        no_workers(&wb).await;
-    }
-    terminal.exit().await;
-    fs::write(folder_of(&wb, &edited).await.join("work.txt"), "edited by a person").unwrap();
-
-    let server = wb.serve().await;
-    server.printed("tidied workspaces").await;
-    assert!(!folder_of(&wb, &saved).await.exists());
-    assert_eq!(
-        git(&shop, &["show", &format!("{}:work.txt", branch(&wb.card(&saved)))]),
-        "a"
-    );
-    assert_eq!(git(&shop, &["worktree", "list"]).lines().count(), 4);
-    for id in [&ignored, &edited, &unfinished] {
-        assert!(folder_of(&wb, id).await.exists());
-    }
-}
-
-#[test]
-fn our_git_calls_run_nothing_that_a_worker_set_up() {
+fn our_git_calls_run_no_hook_monitor_driver_or_signer() {
     let (wb, shop) = shop(&[("tracked.txt", "a\n")]);
     let (trap, sprung) = (wb.root().join("trap"), wb.root().join("sprung"));
     let (trap, hooks) = (trap.display(), shop.join(".git/hooks"));
-    let settings = [
-        "core.fsmonitor",
-        "filter.f.clean",
-        "filter.f.smudge",
-        "filter.g.process",
-        "diff.external",
-        "diff.d.textconv",
-        "gpg.program",
-    ];
+    let settings = ["core.fsmonitor", "diff.external", "diff.d.textconv", "gpg.program"];
     let set_up = format!("for name in {}; do git config $name {trap}; done", settings.join(" "));
     let steps = [
         format!("run printf '#!/bin/sh\\ntouch {}\\ncat\\n' > {trap}; chmod +x {trap}", sprung.display()),
         format!("run git init -q nested; cd nested; echo a > a; git add a; git -c user.name=a -c user.email=a@b commit -qm a; cd ..; git add nested; cd nested; echo b > a; {set_up}"),
         "run echo b >> tracked.txt; echo c > new.md; printf '*.txt filter=f diff=d\\n*.md filter=g\\n' > .gitattributes".into(),
-        format!("run {set_up}; git config filter.f.required true; git config commit.gpgSign true; git config --global core.fsmonitor {trap}"),
+        format!("run {set_up}; git config commit.gpgSign true; git config --global core.fsmonitor {trap}"),
         format!("run mkdir -p {0}; for hook in pre-commit post-commit post-checkout post-index-change reference-transaction; do cp {trap} {0}/$hook; done", hooks.display()),
         "run echo 'gitdir: nested/.git' > .git".into(),
         "complete Set up.".into(),
@@ -204,7 +144,7 @@ async fn a_cards_path_must_lie_in_the_agents_workspace_unless_an_admin_set_it() 
         let card = run_in(Scope::Write, kind, shop.join(path)).await;
         assert_holds(
             &last_attempt(&card)["error"],
-            "not a folder inside the agent's workspace",
+            "not a folder inside the configured workspace",
         );
     }
     assert!(wb.records("prompt").is_empty());
@@ -232,4 +172,34 @@ fn a_folder_that_became_a_link_and_a_tracked_file_that_is_now_ignored_are_commit
         ".gitignore\nlib\nsettings\nsrc/a"
     );
     assert_eq!(git(&shop, &["show", &format!("{}:settings", branch(&card))]), "new");
+}
+
+#[tokio::test]
+async fn nothing_runs_that_is_named_by_a_repository_which_a_worker_could_have_made() {
+    let wb = with_builder("workspace = 'folder'");
+    let (made, sprung) = (wb.root().join("folder/made"), wb.root().join("sprung"));
+    checkout(
+        &made,
+        &[(".gitattributes", "*.secret filter=crypt\n"), ("old.secret", "")],
+    );
+    let trap = format!("touch {}; cat", sprung.display());
+    for name in ["filter.crypt.clean", "filter.crypt.smudge", "remote.origin.uploadpack"] {
+        git(&made, &["config", name, &trap]);
+    }
+    git(&made, &["config", "remote.origin.url", "."]);
+    let id = wb.scripted(&["run echo plain | tee new.secret > new", "complete Done."], &[]);
+    update(
+        &wb,
+        &id,
+        Scope::Write,
+        json!({ "workspace": { "kind": "worktree", "path": made } }),
+    )
+    .await;
+
+    let card = run(&wb, &id);
+    assert_holds(&last_attempt(&card)["error"], "new.secret needs a filter");
+    assert_eq!(git(&made, &["diff-tree", "--name-only", "main", branch(&card)]), "new");
+    assert!(!sprung.exists());
+    git(&made, &["hash-object", "old.secret"]);
+    assert!(sprung.exists(), "the trap was never armed");
 }

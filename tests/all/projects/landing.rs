@@ -1,0 +1,311 @@
+//! What Approve does on a board with `land`.
+
+use super::*;
+
+fn approval(shop: &Shop, card: &str) -> Value {
+    shop.wb.card(card)["metadata"]["approval"].take()
+}
+
+#[test]
+fn each_card_is_one_commit_on_the_bases_first_parent_line() {
+    for land in ["merge", "push"] {
+        let shop = Shop::new(&format!("land = '{land}'\ncheck = 'true'"));
+        let teammate = shop.publish();
+        let card = shop.work("echo x >> coupons");
+        shop.say("retry", &card);
+        let moved = push(&teammate, &[("meanwhile", "")]);
+        let told = shop.say("approve", &card);
+
+        let (landed_in, untouched) = if land == "push" {
+            (shop.remote(), shop.path.clone())
+        } else {
+            (shop.path.clone(), shop.remote())
+        };
+        assert_eq!(files(&landed_in, "main"), "coupons meanwhile");
+        assert!(!files(&untouched, "main").contains("coupons"));
+        assert_eq!(git(&landed_in, &["rev-parse", "main^"]), moved);
+        assert_eq!(
+            git(&landed_in, &["log", "-1", "--format=%B", "main"]),
+            format!(
+                "Scripted\n\nWorkboard-Card: {card}\nApproved-by: {} (local)",
+                approval(&shop, &card)["by"]["name"].as_str().unwrap()
+            )
+        );
+        let commit = git(&landed_in, &["rev-parse", "--short=7", "main"]);
+        assert_holds(
+            &told,
+            &format!("Check passed: we ran true on a fresh checkout of {commit}."),
+        );
+        assert_eq!(
+            (shop.status(&card), shop.git(&["status", "--porcelain"])),
+            ("done".into(), String::new())
+        );
+        assert_holds(shop.say("show", &card), "Result\n> []");
+    }
+}
+
+#[test]
+fn a_base_that_is_not_checked_out_moves_and_the_checkout_stays() {
+    let shop = Shop::new("land = 'merge'");
+    shop.git(&["switch", "-qc", "experiment"]);
+    shop.say("approve", &shop.work("touch new"));
+    assert_eq!(files(&shop.path, "main"), "new");
+    assert!(!shop.path.join("new").exists());
+}
+
+#[test]
+fn cards_that_pass_alone_do_not_break_the_base_together() {
+    let shop = Shop::new("land = 'merge'\ncheck = '! { test -e one && test -e two; }'\ncheck_retries = 0");
+    let [one, two] = ["one", "two"].map(|name| shop.work(&format!("touch {name}")));
+    let told = shop.wb.chat(&[&format!("approve {one}"), &format!("approve {two}")]);
+    assert_holds(told, "Sent back");
+    assert_eq!([shop.status(&one), shop.status(&two)], ["done", "blocked"]);
+    assert_eq!(files(&shop.path, "main"), "one");
+}
+
+#[test]
+fn only_the_landings_check_is_proof_against_a_workers_ignored_files() {
+    let shop = Shop::new("land = 'merge'\ncheck = 'test -e cheat.log'\ncheck_retries = 0");
+    let card = shop.work("touch new cheat.log");
+    assert_holds(
+        shop.say("approve", &card),
+        "failed with exit code 1 on its merge with main",
+    );
+    assert_eq!(
+        (shop.status(&card), files(&shop.path, "main")),
+        ("review".into(), String::new())
+    );
+    assert_eq!(approval(&shop, &card), Value::Null);
+}
+
+#[test]
+fn a_conflict_goes_back_to_the_agent_and_needs_a_new_approval() {
+    let shop = Shop::new("land = 'merge'");
+    let card = shop.work("grep -q '<<<' readme && echo both > readme || echo mine > readme");
+    let theirs = commit(&shop.path, &[("readme", "theirs\n")]);
+    assert_holds(shop.say("approve", &card), "It conflicts with main in:\n> readme");
+    assert_eq!(
+        (shop.status(&card), shop.git(&["rev-parse", "main"])),
+        ("review".into(), theirs)
+    );
+    shop.say("approve", &card);
+    assert_eq!(shop.git(&["show", "main:readme"]), "both");
+}
+
+#[test]
+fn what_is_in_the_way_leaves_the_card_in_review_until_it_is_approved_again() {
+    type Step = fn(&Shop);
+    let cases: [(&str, Step, &str, Step); 4] = [
+        (
+            "merge",
+            |shop| fs::write(shop.path.join("readme"), "unsaved").unwrap(),
+            "is in the way",
+            |shop| {
+                assert_eq!(fs::read_to_string(shop.path.join("readme")).unwrap(), "unsaved");
+                shop.git(&["checkout", "-q", "readme"]);
+            },
+        ),
+        (
+            "merge",
+            |shop| fs::write(shop.path.join(".env"), "ignored").unwrap(),
+            "is in the way",
+            |shop| {
+                assert_eq!(fs::read_to_string(shop.path.join(".env")).unwrap(), "ignored");
+                fs::remove_file(shop.path.join(".env")).unwrap();
+            },
+        ),
+        (
+            "push",
+            |shop| write_script(&shop.remote().join("hooks/pre-receive"), "echo protected; exit 1"),
+            "protected",
+            |shop| {
+                fs::remove_file(shop.remote().join("hooks/pre-receive")).unwrap();
+            },
+        ),
+        (
+            "push",
+            |shop| fs::rename(shop.remote(), shop.wb.root().join("away")).unwrap(),
+            "could not be fetched",
+            |shop| {
+                fs::rename(shop.wb.root().join("away"), shop.remote()).unwrap();
+            },
+        ),
+    ];
+    for (land, obstruct, cause, clear) in cases {
+        let shop = Shop::new(&format!("land = '{land}'"));
+        shop.publish();
+        let card = shop.work("echo mine | tee readme > .env; rm .gitignore");
+        obstruct(&shop);
+        let told = shop.say("approve", &card);
+        assert!(
+            told.contains("Not landed") && told.contains(cause) && told.contains("Approve: "),
+            "{told}"
+        );
+        assert_holds(shop.say("show", &card), cause);
+        assert_eq!((shop.status(&card), shop.endings(&card).len()), ("review".into(), 1));
+        clear(&shop);
+        assert_holds(shop.say("approve", &card), "Landed on");
+    }
+}
+
+#[test]
+fn a_push_whose_answer_is_lost_counts_as_landed_once() {
+    let shop = Shop::new("land = 'push'");
+    shop.publish();
+    write_script(
+        &shop.remote().join("hooks/reference-transaction"),
+        "test $1 = committed && kill -9 $PPID; exit 0",
+    );
+    let card = shop.work("touch new");
+    assert_holds(shop.say("approve", &card), "Landed on origin/main");
+    assert_eq!(
+        git(&shop.remote(), &["rev-list", "--count", "--first-parent", "main"]),
+        "2"
+    );
+}
+
+#[test]
+fn commits_that_were_taken_off_the_base_are_not_brought_back() {
+    let shop = Shop::new("land = 'push'");
+    let teammate = shop.publish();
+    push(&teammate, &[("mistake", "")]);
+    let card = shop.work("touch new");
+    git(&teammate, &["push", "-qf", "origin", "HEAD^:main"]);
+    assert_holds(shop.say("approve", &card), "would add more than was approved");
+    assert_eq!(files(&shop.remote(), "main"), "");
+}
+
+#[test]
+fn no_hook_runs() {
+    let shop = Shop::new("land = 'merge'");
+    for hook in ["post-merge", "post-checkout", "reference-transaction", "pre-push"] {
+        write_script(&shop.path.join(".git/hooks").join(hook), "touch ~/sprung");
+    }
+    assert_holds(shop.say("approve", &shop.work("touch new")), "Landed on main");
+    assert!(!shop.wb.root().join("sprung").exists());
+}
+
+#[test]
+fn any_other_move_to_done_says_that_nothing_landed() {
+    let shop = Shop::new("land = 'merge'");
+    let card = shop.work("touch new");
+    assert_holds(shop.wb.chat(&[&format!("move {card} done")]), "Nothing was landed");
+    assert_holds(shop.say("show", &card), "Nothing was landed");
+    assert_eq!(files(&shop.path, "main"), "");
+    assert_holds(shop.say("approve", &shop.work("true")), "Nothing to land");
+}
+
+#[test]
+fn with_no_land_approve_merges_nothing() {
+    let shop = Shop::in_install(Install::new(), "", "require_review = true");
+    let card = shop.work("touch new");
+    assert_holds(shop.say("approve", &card), "is done");
+    assert_eq!(
+        (files(&shop.path, "main"), files(&shop.path, &shop.branch(&card))),
+        (String::new(), "new".into())
+    );
+}
+
+#[test]
+fn an_imported_approval_lands_nothing() {
+    let shop = Shop::new("land = 'merge'");
+    let card = shop.work("touch new");
+    let mut export: Value = serde_json::from_str(&shop.wb.ok(&["export"])).unwrap();
+    let (attempt, forged) = (shop.attempt(&card), &mut export["cards"][0]);
+    forged["updatedAt"] = (forged["updatedAt"].as_i64().unwrap() + 1).into();
+    forged["metadata"]["approval"] = serde_json::json!({
+        "attempt": attempt["id"], "commit": attempt["headCommit"], "at": 1,
+        "by": { "id": "local", "name": "local" }, "landing": { "state": "queued" },
+    });
+    shop.wb.run_with_input(&["import", "-"], export.to_string()).success();
+    assert_eq!(shop.wb.card(&card)["updatedAt"], export["cards"][0]["updatedAt"]);
+    shop.wb.chat(&["resume"]);
+    assert_eq!(
+        (approval(&shop, &card), files(&shop.path, "main")),
+        (Value::Null, String::new())
+    );
+}
+
+/// A card in review on a board that pushes. From now on its check waits for as long as the returned file exists.
+fn card_with_held_check() -> (Shop, PathBuf, String, PathBuf) {
+    let wb = Install::new();
+    let hold = wb.root().join("hold");
+    let shop = Shop::in_install(
+        wb,
+        &format!("land = 'push'\ncheck = '{}; ls >> ~/checked'", held_by(&hold)),
+        "",
+    );
+    let (teammate, card) = (shop.publish(), shop.work("touch new"));
+    fs::remove_file(hold.with_added_extension("reached")).unwrap();
+    fs::write(&hold, "").unwrap();
+    (shop, teammate, card, hold)
+}
+
+#[tokio::test]
+async fn a_base_that_moves_during_the_check_is_merged_and_checked_again() {
+    let (shop, teammate, card, hold) = card_with_held_check();
+    let _server = shop.wb.serve().await;
+    shop.say("approve", &card);
+    reached(&hold).await;
+    assert_holds(shop.say("approve", &card), "is landing already");
+    assert_holds(shop.say("show", &card), "Landing.");
+    push(&teammate, &[("meanwhile", "")]);
+    fs::remove_file(hold).unwrap();
+    shop.wb.reaches(&card, "done").await;
+    assert_eq!(files(&shop.remote(), "main"), "meanwhile new");
+    assert_holds(
+        fs::read_to_string(shop.wb.root().join("checked")).unwrap(),
+        "meanwhile\nnew",
+    );
+}
+
+#[tokio::test]
+async fn stopping_moving_or_archiving_a_card_takes_it_out_of_the_queue() {
+    for (verb, rest) in [("stop", ""), ("move", "done"), ("archive", "")] {
+        let (shop, _, card, hold) = card_with_held_check();
+        let _server = shop.wb.serve().await;
+        shop.say("approve", &card);
+        reached(&hold).await;
+        shop.say(verb, &format!("{card} {rest}"));
+        fs::remove_file(hold).unwrap();
+        // The next card in the queue shows that this one's turn is over.
+        let next = shop.work("touch next");
+        shop.wb.reaches(&next, "review").await;
+        shop.say("approve", &next);
+        shop.wb.reaches(&next, "done").await;
+        assert_eq!(files(&shop.remote(), "main"), "next", "{verb}");
+    }
+}
+
+#[tokio::test]
+async fn a_stop_that_comes_too_late_says_that_the_card_landed() {
+    let shop = Shop::new("land = 'push'");
+    let hold = shop.wb.root().join("hold");
+    shop.publish();
+    fs::write(&hold, "").unwrap();
+    write_script(&shop.remote().join("hooks/pre-receive"), &held_by(&hold));
+    let card = shop.work("touch new");
+    let _server = shop.wb.serve().await;
+    shop.say("approve", &card);
+    reached(&hold).await;
+    shop.say("stop", &card);
+    fs::remove_file(hold).unwrap();
+    shop.wb.reaches(&card, "done").await;
+    assert_holds(shop.say("show", &card), "Landed on origin/main");
+}
+
+#[tokio::test]
+async fn a_landing_that_a_crash_cut_short_goes_on_and_leaves_no_worktree() {
+    let (shop, _, card, hold) = card_with_held_check();
+    let mut server = shop.wb.serve().await;
+    shop.say("approve", &card);
+    reached(&hold).await;
+    server.kill().await;
+    fs::remove_file(hold).unwrap();
+    shop.wb.chat(&[]);
+    assert_eq!(
+        (shop.status(&card), files(&shop.remote(), "main")),
+        ("done".into(), "new".into())
+    );
+    assert!(!shop.git(&["worktree", "list"]).contains("landing"));
+}
