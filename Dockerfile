@@ -5,7 +5,7 @@ RUN cargo install --locked --path . --root /out
 
 FROM debian:bookworm-slim
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends bubblewrap ca-certificates git tini tzdata \
+    && apt-get install -y --no-install-recommends bubblewrap ca-certificates git openssh-client tini tzdata \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 workboard \
     && install -d -o workboard -m 700 /data

@@ -11,6 +11,7 @@ mod clients;
 mod handler;
 mod load;
 mod operations;
+mod project;
 mod report;
 mod sandbox;
 mod seed;
@@ -55,6 +56,7 @@ enum Section {
     Load,
     Moving,
     Sandbox,
+    Project,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -70,8 +72,8 @@ async fn main() {
     };
     let mut report = Report::default();
     for &section in sections {
-        // The size of the board makes no difference to the sandbox.
-        let sizes = if matches!(section, Section::Sandbox) {
+        // The size of the board makes no difference to these.
+        let sizes = if matches!(section, Section::Sandbox | Section::Project) {
             &options.cards[..1]
         } else {
             &options.cards
@@ -91,6 +93,7 @@ async fn main() {
                 Section::Load => load::measure(bench, sheet, options.commands).await,
                 Section::Moving => cli::measure_moving(&bench, sheet),
                 Section::Sandbox => sandbox::measure(sheet).await,
+                Section::Project => project::measure(sheet).await,
             }
         }
         println!("## {section:?}\n\n{}", std::mem::take(&mut report));

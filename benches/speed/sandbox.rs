@@ -4,7 +4,6 @@ use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpListener};
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::json;
 
@@ -12,6 +11,7 @@ use crate::agent::RUN_SCRIPT;
 use crate::report::Sheet;
 use crate::support::agent::no_workers;
 use crate::support::gateway::Gateway;
+use crate::support::git::checkout;
 use crate::support::install::Install;
 
 const STARTS: usize = 31;
@@ -25,16 +25,7 @@ const ROUTES: [(&str, &str); 2] = [
 
 pub async fn measure(sheet: &mut Sheet) {
     let (install, shared, server) = (Install::new(), tempfile::tempdir().unwrap(), serve_download());
-    let checkout =
-        "git init -q shop && git -C shop -c user.name=a -c user.email=a@example.com commit -qm a --allow-empty";
-    assert!(
-        Command::new("sh")
-            .args(["-c", checkout])
-            .current_dir(install.root())
-            .status()
-            .unwrap()
-            .success()
-    );
+    checkout(&install.root().join("shop"), &[]);
     let agent = format!(
         "command = {}\nworkspace = 'shop'",
         json!([std::env::current_exe().unwrap(), "--agent"])
