@@ -111,7 +111,7 @@ impl AgentList {
             workspaces: agents.values().filter_map(|agent| agent.workspace.clone()).collect(),
         };
         let host = Arc::new(Host {
-            launcher: Launcher(private),
+            launcher: Launcher::new(private),
             sign_ins: Default::default(),
             database,
             stop_grace: settings.stop_grace(),

@@ -2,6 +2,7 @@
 
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -24,7 +25,11 @@ const GRACE: Duration = Duration::from_secs(2);
 
 /// Starts commands, and keeps our own files from them.
 #[derive(Clone, Debug)]
-pub(crate) struct Launcher(pub Private);
+pub(crate) struct Launcher {
+    private: Private,
+    /// Found at start-up, since an upgrade may rename or delete the file that we run from.
+    our_program: PathBuf,
+}
 
 /// How a job that was run to its end went.
 pub(crate) struct Finished {
@@ -35,6 +40,12 @@ pub(crate) struct Finished {
 }
 
 impl Launcher {
+    pub fn new(private: Private) -> Self {
+        // This fails only without `/proc`, and then so does bubblewrap.
+        let our_program = std::env::current_exe().unwrap_or_default();
+        Self { private, our_program }
+    }
+
     /// Dropping the process kills all that it started.
     pub async fn start(
         &self,
@@ -88,7 +99,7 @@ impl Launcher {
             mounts,
             links,
             variables,
-        } = files::view(policy, &job, &self.0, home)?;
+        } = files::view(policy, &job, &self.private, home, &self.our_program)?;
         // Bubblewrap binds these, and they must stay for as long as it runs.
         let made = tempfile::tempdir_in(&job.site.storage).map_err(Error::Files)?;
         let orders = Orders {

@@ -1,7 +1,7 @@
 //! What every sandbox holds, whatever its policy.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
 
 use crate::sandbox::bubblewrap::{HOSTNAME, identity};
 use crate::sandbox::job::Mount;
@@ -86,7 +86,7 @@ pub(super) fn shown() -> impl Iterator<Item = PathBuf> {
 }
 
 /// What does not come from the host's own place. `home` is the card's home on the host.
-pub(super) fn made(home: PathBuf) -> io::Result<Vec<(PathBuf, Mount)>> {
+pub(super) fn made(home: PathBuf, our_program: &Path) -> Vec<(PathBuf, Mount)> {
     let (user, group) = identity();
     let file = |text: String| Mount::File(text.into());
     let mounts = [
@@ -100,14 +100,7 @@ pub(super) fn made(home: PathBuf) -> io::Result<Vec<(PathBuf, Mount)>> {
             file(format!("127.0.0.1 localhost {HOSTNAME}\n::1 ip6-localhost\n")),
         ),
         (HOME, Mount::Write(home)),
-        (OUR_PROGRAM, Mount::Read(our_program()?)),
+        (OUR_PROGRAM, Mount::Read(our_program.into())),
     ];
-    Ok(mounts.into_iter().map(|(place, mount)| (place.into(), mount)).collect())
-}
-
-fn our_program() -> io::Result<PathBuf> {
-    let path = env::current_exe()?;
-    // Linux adds this once an upgrade has replaced the file.
-    let replaced = path.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
-    Ok(replaced.map_or_else(|| path.clone(), PathBuf::from))
+    mounts.into_iter().map(|(place, mount)| (place.into(), mount)).collect()
 }

@@ -25,7 +25,13 @@ pub(crate) struct View {
 }
 
 /// `own_home` is the card's home on the host.
-pub(crate) fn view(policy: &Policy, job: &Job, private: &Private, own_home: PathBuf) -> Result<View, Error> {
+pub(crate) fn view(
+    policy: &Policy,
+    job: &Job,
+    private: &Private,
+    own_home: PathBuf,
+    our_program: &Path,
+) -> Result<View, Error> {
     let home = env::home_dir().unwrap_or_default();
     let search_path = search_path();
     let rustup = toolchains::rustup_home(&search_path, &home);
@@ -72,7 +78,7 @@ pub(crate) fn view(policy: &Policy, job: &Job, private: &Private, own_home: Path
         readable: resolved(&policy.readable),
         writable: resolved(&policy.writable),
         root: job.site.root.clone(),
-        given: [system::made(own_home).map_err(Error::Files)?, job.site.mounts.clone()].concat(),
+        given: [system::made(own_home, our_program), job.site.mounts.clone()].concat(),
         ours: resolved(&private.ours),
     };
 

@@ -65,8 +65,8 @@ mod tests {
                             paused_boards attempt_outputs subscriptions";
     const REBUILT_BY_IMPORT: &str = "counters dependencies import_holds search list_counts list_index";
     /// Secrets, and the state of this installation's workers and messages.
-    const LEFT_BEHIND: &str = "agent_holds card_threads claim_keys configured_channels live_boards notice_cursor
-                               notices open_attempts saved_filters threadless_channels";
+    const LEFT_BEHIND: &str = "agent_holds allowances card_threads claim_keys configured_channels live_boards
+                               notice_cursor notices open_attempts saved_filters threadless_channels";
 
     #[test]
     fn every_table_is_exported_or_is_known_not_to_need_it() {

@@ -31,7 +31,13 @@ fn shop(wb: &Install) -> PathBuf {
     shop
 }
 
+/// The presets may reach their real providers. As the operator's proxy, the scripted model refuses every tunnel.
+fn keep_from_the_provider(wb: &mut Install, model: &Model) {
+    wb.set_env("HTTPS_PROXY", &model.url);
+}
+
 fn claude(wb: &mut Install, model: &Model) -> String {
+    keep_from_the_provider(wb, model);
     let variables = [
         ("ANTHROPIC_BASE_URL", model.url.as_str()),
         ("ANTHROPIC_API_KEY", KEY),
@@ -44,6 +50,7 @@ fn claude(wb: &mut Install, model: &Model) -> String {
 }
 
 fn codex(wb: &mut Install, model: &Model) -> String {
+    keep_from_the_provider(wb, model);
     let config = format!(
         "model_provider = 'scripted'
          analytics.enabled = false

@@ -100,11 +100,11 @@ pub(super) async fn old_node(agent: &AgentSettings) -> Option<String> {
         .next()?
         .parse()
         .ok()?;
-    (major < preset.oldest_node).then(|| {
+    (major < preset::OLDEST_NODE).then(|| {
         format!(
             "{} needs Node {} or later, and {} is Node {major}. Put a newer one first on PATH.",
             preset.program,
-            preset.oldest_node,
+            preset::OLDEST_NODE,
             node.display()
         )
     })

@@ -13,16 +13,16 @@ use crate::sandbox::{self, Job, Mount};
 /// Where a preset's agent finds its state for one run, so that no run reads or changes another's.
 pub(super) const STATE_FOLDER: &str = "/run/agent";
 
+/// The oldest release of Node that the presets' packages run on.
+pub(super) const OLDEST_NODE: u32 = 22;
+
 pub(super) struct Preset {
     pub program: &'static str,
     /// The npm package that provides the program.
     pub package: &'static str,
-    /// The oldest release of Node that the package runs on.
-    pub oldest_node: u32,
     /// The variables that give it a key, or a provider that needs no sign-in.
     keys: &'static [&'static str],
-    /// Its model's host when it has a key.
-    key_host: &'static str,
+    pub model_hosts: &'static [&'static str],
     /// Hosts that it calls for ends of its own, and works without.
     pub side_hosts: &'static [&'static str],
     pub state: State,
@@ -43,7 +43,6 @@ pub(super) struct SignInFile {
     pub name: &'static str,
     /// A JSON pointer to the token that a renewal uses up and replaces.
     pub refresh_token: &'static str,
-    pub model_host: &'static str,
     pub renewal_host: &'static str,
     /// The agent uses this file even when it is given a key.
     pub wins_over_a_key: bool,
@@ -52,7 +51,6 @@ pub(super) struct SignInFile {
 pub(super) const CLAUDE: Preset = Preset {
     program: "claude-agent-acp",
     package: "@agentclientprotocol/claude-agent-acp",
-    oldest_node: 22,
     keys: &[
         "ANTHROPIC_API_KEY",
         "ANTHROPIC_AUTH_TOKEN",
@@ -61,7 +59,7 @@ pub(super) const CLAUDE: Preset = Preset {
         "CLAUDE_CODE_USE_FOUNDRY",
         "CLAUDE_CODE_USE_VERTEX",
     ],
-    key_host: "api.anthropic.com",
+    model_hosts: &["api.anthropic.com"],
     side_hosts: &["mcp-proxy.anthropic.com", "statsig.anthropic.com"],
     state: State {
         variable: "CLAUDE_CONFIG_DIR",
@@ -71,7 +69,6 @@ pub(super) const CLAUDE: Preset = Preset {
     sign_in: SignInFile {
         name: ".credentials.json",
         refresh_token: "/claudeAiOauth/refreshToken",
-        model_host: "api.anthropic.com",
         renewal_host: "platform.claude.com",
         wins_over_a_key: false,
     },
@@ -80,10 +77,10 @@ pub(super) const CLAUDE: Preset = Preset {
 const CODEX: Preset = Preset {
     program: "codex-acp",
     package: "@agentclientprotocol/codex-acp",
-    oldest_node: 16,
     keys: &["CODEX_API_KEY", "OPENAI_API_KEY"],
-    key_host: "api.openai.com",
-    side_hosts: &["chatgpt.com", "ab.chatgpt.com"],
+    // It lists its models at the second even when it has a key, and a refusal delays every turn by seconds.
+    model_hosts: &["api.openai.com", "chatgpt.com"],
+    side_hosts: &["ab.chatgpt.com"],
     state: State {
         variable: "CODEX_HOME",
         folder: ".codex",
@@ -92,7 +89,6 @@ const CODEX: Preset = Preset {
     sign_in: SignInFile {
         name: "auth.json",
         refresh_token: "/tokens/refresh_token",
-        model_host: "chatgpt.com",
         renewal_host: "auth.openai.com",
         wins_over_a_key: true,
     },
@@ -113,14 +109,6 @@ pub(super) fn of(kind: RuntimeKind) -> Option<&'static Preset> {
 impl Preset {
     pub fn has_key(&self, agent: &AgentSettings) -> bool {
         agent.env.iter().any(|name| self.keys.contains(&name.as_str()))
-    }
-
-    pub fn model_hosts(&self, agent: &AgentSettings) -> Vec<&'static str> {
-        // A sign-in file may hold a key too.
-        [self.key_host]
-            .into_iter()
-            .chain((!self.has_key(agent)).then_some(self.sign_in.model_host))
-            .collect()
     }
 }
 

@@ -76,7 +76,7 @@ impl AcpRuntime {
         preset::apply(agent, folder, &mut job);
         let (mut state, mut side_hosts) = (None, &[][..]);
         if let Some(preset) = preset::of(agent.runtime) {
-            let hosts = preset.model_hosts(agent).into_iter();
+            let hosts = preset.model_hosts.iter();
             policy.network.extend(
                 hosts
                     .filter_map(|host| Destination::parse(host, Some(443)))
