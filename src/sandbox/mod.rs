@@ -1,6 +1,6 @@
 //! Running a command where it can reach only what it should, and ending all that it started.
 //!
-//! A [`Policy`] says what the operator has opened, and a [`Job`] what to run and where. [`Launcher::start`] takes both.
+//! A `Policy` says what the operator has opened, and a `Job` what to run and where. A `Launcher` takes both.
 
 mod bubblewrap;
 mod entry;
