@@ -5,7 +5,6 @@ mod connect;
 mod hosts;
 mod ports;
 mod proxy;
-mod relay;
 mod rules;
 
 pub(crate) use connect::{HostRequests, NobodyToAsk};

@@ -14,7 +14,6 @@ use tokio::task::JoinSet;
 use super::connect::{Connector, HostRequests, connect, look_up};
 use super::hosts::{Destination, HostRule, LOWEST_LOCAL_PORT};
 use super::proxy;
-use super::relay::relay;
 use super::rules::Rules;
 use crate::sandbox::error::Error;
 
@@ -115,7 +114,7 @@ async fn serve(stream: TcpStream, service: Option<Destination>, connector: Arc<C
         return proxy::serve(stream, &connector).await;
     };
     match async { connect(look_up(&service).await?).await }.await {
-        Ok(far) => relay(stream.into(), far.into()).await,
+        Ok(far) => proxy::relay(stream, far).await,
         Err(error) => tracing::debug!("a sandbox could not reach {service}: {error}"),
     }
 }

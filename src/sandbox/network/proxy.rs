@@ -14,13 +14,15 @@ use hyper::{Method, Request, Response, StatusCode, Uri};
 use hyper_util::client::proxy::matcher::Intercept;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use parking_lot::Mutex;
+use tokio::io::{AsyncRead, AsyncWrite, copy_bidirectional_with_sizes};
 use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 
 use super::connect::{Connector, Failure};
 use super::hosts::Destination;
-use super::relay::{End, relay};
 
+/// For each direction of a tunnel.
+const BUFFER_BYTES: usize = 128 * 1024;
 /// Headers about one connection, which end at a proxy.
 const HOP_HEADERS: &[&str] = &[
     "connection",
@@ -48,17 +50,24 @@ pub(super) async fn serve(stream: TcpStream, connector: &Connector) {
         .await;
     if let Some((near, far)) = tunnel.into_inner()
         && let Ok(near) = near.await
-        && let Ok(near) = near.try_into()
     {
-        relay(near, far).await;
+        relay(TokioIo::new(near), far).await;
     }
+}
+
+pub(super) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+pub(super) async fn relay(mut near: impl Stream, mut far: impl Stream) {
+    // Either side learns of a failure when its own connection closes.
+    let _ = copy_bidirectional_with_sizes(&mut near, &mut far, BUFFER_BYTES, BUFFER_BYTES).await;
 }
 
 async fn answer(
     mut request: Request<Incoming>,
     connector: &Connector,
     tasks: &Tasks,
-    tunnel: &Mutex<Option<(OnUpgrade, End)>>,
+    tunnel: &Mutex<Option<(OnUpgrade, Box<dyn Stream>)>>,
 ) -> Response<Body> {
     let Some(destination) = destination(request.method(), request.uri()) else {
         let advice = "This is the sandbox's proxy. It takes CONNECT with a host and a port, or an http:// URL.";
@@ -94,10 +103,14 @@ fn destination(method: &Method, target: &Uri) -> Option<Destination> {
     }
 }
 
-async fn open_tunnel(destination: &Destination, connector: &Connector, tasks: &Tasks) -> Result<End, Failure> {
+async fn open_tunnel(
+    destination: &Destination,
+    connector: &Connector,
+    tasks: &Tasks,
+) -> Result<Box<dyn Stream>, Failure> {
     let (stream, upstream) = connector.open(destination, "https").await?;
     let Some(upstream) = upstream else {
-        return Ok(stream.into());
+        return Ok(Box::new(stream));
     };
     let authority = destination.authority();
     let request = Request::connect(&authority)
@@ -107,7 +120,9 @@ async fn open_tunnel(destination: &Destination, connector: &Connector, tasks: &T
     if !response.status().is_success() {
         return Err(io::Error::other(format!("the operator's proxy answered {}", response.status())).into());
     }
-    Ok(upgrade::on(response).await.map_err(io::Error::other)?.try_into()?)
+    Ok(Box::new(TokioIo::new(
+        upgrade::on(response).await.map_err(io::Error::other)?,
+    )))
 }
 
 async fn pass_on(
