@@ -54,14 +54,14 @@ async fn where_the_owners_are_a_role_the_role_is_pinged() {
 async fn always_allow_outlasts_a_restart_and_holds_until_it_is_withdrawn() {
     let team = team("").await;
     team.bind("payroll", "payroll");
-    let (server, ada) = (team.serve().await, team.discord.user("ada"));
+    let (mut server, ada) = (team.serve().await, team.discord.user("ada"));
     let card = start(&team, &["ask make *", "ask make *", "complete $out"]).await;
     let asked = request(&team, "make").await;
     ada.press(&asked, "Always allow").await;
     assert_holds(ada.press(&asked, "Allow for this card").await.text(), "no longer open");
     let card = team.install.reaches(&card, "done").await;
     assert_eq!(decisions(&card), ["Always allowed: make *"; 2]);
-    drop(server);
+    server.kill().await;
 
     let _server = team.serve().await;
     // What was allowed is text to match whole, not a pattern.
