@@ -44,7 +44,7 @@ impl Tx<'_> {
     /// Oldest first.
     pub fn due_notices(&self, destination: &Destination, limit: u32) -> Result<Vec<DueNotice>> {
         self.grant().require(Access::Owner)?;
-        let sql = "SELECT event, events.id, cards.id, to_status, queued_at, digest, posted
+        let sql = "SELECT event, events.id, cards.id, to_status, notices.queued_at, digest, posted
                    FROM notices INDEXED BY notices_due JOIN events ON sequence = event JOIN cards ON row = notices.card
                    WHERE destination = :destination AND shown < wanted ORDER BY event LIMIT :limit";
         self.all(
