@@ -117,7 +117,7 @@ impl AgentList {
                 .collect(),
         };
         let host = Arc::new(Host {
-            launcher: Launcher(private),
+            launcher: Launcher::new(private),
             sign_ins: Default::default(),
             database,
             stop_grace: settings.stop_grace(),
