@@ -20,8 +20,18 @@ pub async fn measure(sheet: &mut Sheet) {
     for files in FILES {
         let install = Install::new();
         let shop = install.root().join("shop");
-        let contents: Vec<_> = (0..files).map(|file| (format!("src/{}/{file}.txt", file % 100), format!("Line of {file}\n").repeat(200))).collect();
-        checkout(&shop, &Vec::from_iter(contents.iter().map(|(name, text)| (name.as_str(), text.as_str()))));
+        let contents: Vec<_> = (0..files)
+            .map(|file| {
+                (
+                    format!("src/{}/{file}.txt", file % 100),
+                    format!("Line of {file}\n").repeat(200),
+                )
+            })
+            .collect();
+        checkout(
+            &shop,
+            &Vec::from_iter(contents.iter().map(|(name, text)| (name.as_str(), text.as_str()))),
+        );
         let teammate = publish(&shop);
         let command = json!([std::env::current_exe().unwrap(), "--agent"]);
         install.configure("[boards.default]\nworkspace = 'shop'\nland = 'push'");
@@ -46,10 +56,20 @@ fn edit(name: &str) -> String {
 async fn ours(gateway: &Gateway, round: usize) -> [f64; 3] {
     let (install, mut rpc) = (&gateway.install, gateway.rpc("admin").await);
     let (script, ended) = (install.root().join("script"), install.root().join("ended"));
-    fs::write(&script, format!("{}; date +%s%3N > {}", edit(&format!("ours{round}")), ended.display())).unwrap();
-    let card = rpc.create(json!({ "title": "Work", "notes": format!("{RUN_SCRIPT}{}", script.display()) })).await;
+    fs::write(
+        &script,
+        format!("{}; date +%s%3N > {}", edit(&format!("ours{round}")), ended.display()),
+    )
+    .unwrap();
+    let card = rpc
+        .create(json!({ "title": "Work", "notes": format!("{RUN_SCRIPT}{}", script.display()) }))
+        .await;
     let began = Instant::now();
-    assert!(rpc.say(&format!("/workboard start {card}")).await.contains("has started"));
+    assert!(
+        rpc.say(&format!("/workboard start {card}"))
+            .await
+            .contains("has started")
+    );
     let start = began.elapsed().as_secs_f64() * 1000.0;
     no_workers(install).await;
     rpc.ok("cards.approve", json!({ "id": card })).await;
@@ -59,7 +79,11 @@ async fn ours(gateway: &Gateway, round: usize) -> [f64; 3] {
     assert_eq!(done["metadata"]["approval"]["landing"]["state"], "landed");
     let time = |at: &Value| at.as_f64().unwrap();
     let written: f64 = fs::read_to_string(ended).unwrap().trim().parse().unwrap();
-    [start, time(&last_attempt(&done)["endedAt"]) - written, time(&done["completedAt"]) - time(&done["metadata"]["approval"]["at"])]
+    [
+        start,
+        time(&last_attempt(&done)["endedAt"]) - written,
+        time(&done["completedAt"]) - time(&done["metadata"]["approval"]["at"]),
+    ]
 }
 
 fn plain(clone: &Path, round: usize) -> [f64; 3] {
@@ -69,10 +93,37 @@ fn plain(clone: &Path, round: usize) -> [f64; 3] {
         commands.iter().for_each(|command| drop(git(folder, command)));
         began.elapsed().as_secs_f64() * 1000.0
     };
-    let start = timed(clone, &[&["fetch", "-q"], &["worktree", "add", "-q", "-b", &name, worktree.to_str().unwrap(), "origin/main"]]);
-    let edited = std::process::Command::new("sh").args(["-c", &edit(&name)]).current_dir(&worktree).status();
+    let start = timed(
+        clone,
+        &[
+            &["fetch", "-q"],
+            &[
+                "worktree",
+                "add",
+                "-q",
+                "-b",
+                &name,
+                worktree.to_str().unwrap(),
+                "origin/main",
+            ],
+        ],
+    );
+    let edited = std::process::Command::new("sh")
+        .args(["-c", &edit(&name)])
+        .current_dir(&worktree)
+        .status();
     assert!(edited.unwrap().success());
-    let commit = timed(&worktree, &[&["add", "-A"], &["commit", "-qm", "Work"], &["diff", "origin/main"]]);
-    let land = timed(clone, &[&["pull", "-q", "--ff-only"], &["merge", "-q", "--no-ff", "-m", "Work", &name], &["push", "-q"]]);
+    let commit = timed(
+        &worktree,
+        &[&["add", "-A"], &["commit", "-qm", "Work"], &["diff", "origin/main"]],
+    );
+    let land = timed(
+        clone,
+        &[
+            &["pull", "-q", "--ff-only"],
+            &["merge", "-q", "--no-ff", "-m", "Work", &name],
+            &["push", "-q"],
+        ],
+    );
     [start, commit, land]
 }

@@ -4,7 +4,7 @@ use super::offers::{Action, offered};
 use super::service::Actions;
 use crate::auth::Grant;
 use crate::board;
-use crate::model::{Access, Card, CardId, Error, Result, Seen, Status};
+use crate::model::{Access, Attempt, Card, CardId, Ending, Error, Result, Seen, Status};
 use crate::store::{Tx, WriteTx};
 
 impl Actions {
@@ -16,6 +16,7 @@ impl Actions {
             check_approvable(tx, &card, seen.as_ref())?;
             tx.last_attempt_on_branch(&card).map(|attempt| (card, attempt))
         })?;
+        let lands = self.dispatcher.lands(&card.board) && is_fit_to_land(&card, attempt.as_ref())?;
         let commits = attempt.as_ref().and_then(|attempt| attempt.commits.as_ref());
         if let Some(shown) = seen.as_ref().and_then(|seen| seen.commit.as_deref())
             && !commits.is_some_and(|commits| commits.head.starts_with(shown))
@@ -37,13 +38,28 @@ impl Actions {
             )));
         }
         // The card may have changed while git was being asked.
-        let (id, checked, lands) = (id.clone(), Seen::of(&card), self.dispatcher.lands(&card.board));
+        let (id, checked) = (id.clone(), Seen::of(&card));
         let approve = move |tx: &WriteTx| {
             check_approvable(tx, &tx.card(&id)?, Some(&checked))?;
             board::approve(tx, &id, attempt.as_ref(), lands)
         };
         self.store.write(grant, approve).await
     }
+}
+
+/// Only the latest attempt's work is shown for review, and only whole work may land. `false` if there is none of ours.
+fn is_fit_to_land(card: &Card, on_branch: Option<&Attempt>) -> Result<bool> {
+    let Some((latest, on_branch)) = card.attempt.as_ref().filter(|latest| !latest.is_unseen).zip(on_branch) else {
+        return Ok(false);
+    };
+    if latest.id != on_branch.id || latest.changes.is_none() || latest.ending == Some(Ending::Unsaved) {
+        return Err(Error::refused(format!(
+            "The last attempt on {} did not leave all of its work committed, so it cannot land. \
+             Request changes, or move it to done to land nothing.",
+            card.id.short()
+        )));
+    }
+    Ok(true)
 }
 
 fn check_approvable(tx: &Tx, card: &Card, seen: Option<&Seen>) -> Result<()> {

@@ -23,7 +23,7 @@ pub fn offered(card: &Card) -> &'static [Action] {
         _ if card.is_archived() => &[],
         _ if card.metadata.claim.is_some() => &[Action::Stop],
         Status::Running => &[Action::Stop],
-        Status::Review if card.landing().is_some() => &[Action::Stop],
+        Status::Review if card.is_landing() => &[Action::Stop],
         // Someone moved it here under its worker, whose work is not committed yet.
         Status::Review if card.attempt.as_ref().is_some_and(Attempt::is_open) => &[Action::RequestChanges],
         Status::Review => &[Action::Approve, Action::RequestChanges],

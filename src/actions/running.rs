@@ -53,7 +53,7 @@ impl Actions {
     pub async fn stop(&self, grant: &Grant, id: &CardId, seen: Option<Seen>) -> Result<Stopped> {
         grant.require(Access::Write)?;
         let precondition = move |card: &Card| seen.iter().try_for_each(|seen| Action::Stop.check(card, seen));
-        if self.store.read(grant, |tx| tx.card(id))?.landing().is_some() {
+        if self.store.read(grant, |tx| tx.card(id))?.is_landing() {
             let (id, reason) = (id.clone(), format!("{} stopped its landing.", grant.actor().name));
             let withdraw = move |tx: &WriteTx| {
                 precondition(&tx.card(&id)?)?;

@@ -30,62 +30,111 @@ pub fn approve(tx: &WriteTx, id: &CardId, attempt: Option<&Attempt>, lands: bool
 /// Takes the card out of the landing queue. It stays in review.
 pub fn withdraw_approval(tx: &WriteTx, id: &CardId, reason: &str) -> Result<Card> {
     let mut draft = Draft::open(tx, id)?;
-    if draft
+    match draft
         .card
         .metadata
         .approval
-        .take_if(|approval| approval.is_queued())
-        .is_none()
+        .take()
+        .and_then(|approval| approval.landing)
     {
-        return Err(Error::refused(format!("{} is not landing.", id.short())));
+        Some(Landing::Queued) => {}
+        Some(Landing::Sending) => {
+            return Err(Error::refused(format!(
+                "{} is going out just now, so it is too late to stop it.",
+                id.short()
+            )));
+        }
+        _ => return Err(Error::refused(format!("{} is not landing.", id.short()))),
     }
     draft.comment(reason)?;
     draft.save()
 }
 
-/// Records how the landing of `approval` ended. `account` says it in a sentence.
-pub fn end_landing(tx: &WriteTx, id: &CardId, approval: &Approval, landing: &Landing, account: &str) -> Result<()> {
-    let Some(card) = tx.find_card(id)? else { return Ok(()) };
-    let mut draft = Draft::of(tx, card);
-    let stands = draft.card.landing() == Some(approval);
-    let has_left_us = matches!(landing, Landing::Landed { .. } | Landing::Opened { .. });
-    if !stands && !has_left_us {
+/// The card, if `approval` still waits on it.
+fn waiting<'a>(tx: &'a WriteTx<'a>, id: &CardId, approval: &Approval) -> Result<Option<Draft<'a>>> {
+    let card = tx
+        .find_card(id)?
+        .filter(|card| card.landing().is_some_and(|waiting| waiting.is_same(approval)));
+    Ok(card.map(|card| Draft::of(tx, card)))
+}
+
+impl Draft<'_> {
+    fn set_landing(&mut self, landing: &Landing) {
+        self.card
+            .metadata
+            .approval
+            .iter_mut()
+            .for_each(|approval| approval.landing = Some(landing.clone()));
+    }
+}
+
+/// Moves a landing between `Queued` and `Sending`, unless its card has left the queue.
+pub fn mark_landing(tx: &WriteTx, id: &CardId, approval: &Approval, landing: &Landing) -> Result<()> {
+    let Some(mut draft) = waiting(tx, id, approval)?.filter(|draft| draft.card.is_landing()) else {
+        return Ok(());
+    };
+    draft.set_landing(landing);
+    if draft.card == draft.before {
         return Ok(());
     }
+    // Nobody needs to hear of this, but clients tell a changed card by its time.
+    draft.card.updated_at = tx.now().max(draft.card.updated_at.saturating_add(1));
+    draft.store(&[]).map(drop)
+}
+
+/// Ends a landing that nobody wants any more, and of which nothing went out.
+pub fn drop_landing(tx: &WriteTx, id: &CardId, approval: &Approval) -> Result<()> {
+    let Some(mut draft) = waiting(tx, id, approval)?.filter(|draft| !draft.card.is_landing()) else {
+        return Ok(());
+    };
+    draft.card.metadata.approval = None;
+    draft.save().map(drop)
+}
+
+/// Records how the landing of `approval` ended. `account` says it in a sentence.
+pub fn end_landing(tx: &WriteTx, id: &CardId, approval: &Approval, landing: &Landing, account: &str) -> Result<()> {
+    let Some(mut draft) = waiting(tx, id, approval)? else {
+        return Ok(());
+    };
     draft.comment(account)?;
-    // An approval can be withdrawn too late. The work has gone out all the same, and people must be told.
-    let is_same_work = tx
-        .last_attempt_on_branch(&draft.card)?
-        .is_some_and(|last| last.id == approval.attempt);
-    if !is_same_work || !matches!(draft.card.status, Status::Review | Status::Done) {
-        draft.explain(account);
-        draft.ending = Some(Ending::Landed);
-        draft.notify(NotificationKind::Completed, account)?;
-        return draft.save().map(drop);
-    }
-    draft.card.metadata.approval = Some(Box::new(Approval {
-        landing: Some(landing.clone()),
-        ..approval.clone()
-    }));
-    if let Landing::Stuck { cause } = landing {
-        draft.explain(cause);
-        draft.ending = Some(Ending::NotLanded);
-        draft.notify(NotificationKind::Failed, account)?;
-    } else {
-        (draft.card.status, draft.ending) = (Status::Done, Some(Ending::Landed));
-        draft.notify(NotificationKind::Completed, account)?;
+    draft.set_landing(landing);
+    match (landing, draft.card.status) {
+        (Landing::Stuck { cause }, Status::Review) => {
+            draft.explain(cause);
+            draft.ending = Some(Ending::NotLanded);
+            draft.notify(NotificationKind::Failed, account)?;
+        }
+        (Landing::Stuck { .. }, _) => draft.card.metadata.approval = None,
+        (_, Status::Review | Status::Done)
+            if draft
+                .card
+                .attempt
+                .as_ref()
+                .is_some_and(|latest| latest.id == approval.attempt) =>
+        {
+            (draft.card.status, draft.ending) = (Status::Done, Some(Ending::Landed));
+            draft.notify(NotificationKind::Completed, account)?;
+        }
+        // The card was moved while its work was going out. It stays where it is, and people are told.
+        _ => {
+            (draft.card.metadata.approval, draft.ending) = (None, Some(Ending::Landed));
+            draft.explain(account);
+            draft.notify(NotificationKind::Completed, account)?;
+        }
     }
     draft.save().map(drop)
 }
 
 /// Gives work that could not land back to its agent. Whatever comes of that needs a new approval.
 pub fn send_back(tx: &WriteTx, id: &CardId, approval: &Approval, cause: &str) -> Result<()> {
-    let Some(card) = tx.find_card(id)?.filter(|card| card.landing() == Some(approval)) else {
+    let Some(mut draft) = waiting(tx, id, approval)? else {
         return Ok(());
     };
-    let mut draft = Draft::of(tx, card);
-    draft.card.metadata.needs_review = true;
-    draft.comment(cause)?;
-    draft.carry_out(&Verdict::returned(cause))?;
+    if draft.card.is_landing() {
+        draft.card.metadata.needs_review = true;
+        draft.comment(cause)?;
+        draft.carry_out(&Verdict::returned(cause))?;
+    }
+    draft.card.metadata.approval = None;
     draft.save().map(drop)
 }

@@ -3,8 +3,9 @@
 use super::changes::{self, Change};
 use crate::auth::Role;
 use crate::model::{
-    Access, Actor, Attempt, Card, CardId, Comment, DiagnosticKind, Ending, Entry, Error, Event, EventKind, LogLevel,
-    Note, Notification, NotificationKind, Placement, Result, Status, Text, Verdict, WorkerLog, new_id, shorten,
+    Access, Actor, Attempt, Card, CardId, Comment, DiagnosticKind, Ending, Entry, Error, Event, EventKind, Landing,
+    LogLevel, Note, Notification, NotificationKind, Placement, Result, Status, Text, Verdict, WorkerLog, new_id,
+    shorten,
 };
 use crate::store::WriteTx;
 
@@ -393,9 +394,11 @@ impl<'a> Draft<'a> {
         if card.metadata.approval == before.metadata.approval {
             let is_elsewhere = card.board != before.board || card.is_archived() || card.metadata.claim.is_some();
             let has_moved = card.status != before.status;
-            card.metadata
-                .approval
-                .take_if(|approval| has_moved || (is_elsewhere && approval.is_queued()));
+            card.metadata.approval.take_if(|approval| match approval.landing {
+                Some(Landing::Sending) => false,
+                Some(Landing::Queued) => has_moved || is_elsewhere,
+                _ => has_moved,
+            });
         }
         if card.status != Status::Ready || card.is_archived() {
             card.returned_at = None;

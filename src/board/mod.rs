@@ -29,7 +29,7 @@ mod recovery;
 mod removal;
 mod settling;
 
-pub(crate) use approvals::{approve, end_landing, send_back, withdraw_approval};
+pub(crate) use approvals::{approve, drop_landing, end_landing, mark_landing, send_back, withdraw_approval};
 pub(crate) use boards::delete_board;
 pub use boards::{archive_board, list_boards, stats, upsert_board};
 pub use claims::{claim, heartbeat, release};

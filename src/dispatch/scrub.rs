@@ -46,7 +46,10 @@ impl Scrubber {
         let lists = rules.copy.iter().map(|entry| rules.files_to_copy(entry));
         for file in lists.filter(|files| files.len() <= MOST_SETTINGS_FILES).flatten() {
             let file = rules.workspace.clone().unwrap_or_default().join(file);
-            if file.metadata().is_ok_and(|found| found.len() <= LARGEST_SETTINGS) {
+            if file
+                .symlink_metadata()
+                .is_ok_and(|found| found.is_file() && found.len() <= LARGEST_SETTINGS)
+            {
                 self.learn_from(&String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()));
             }
         }

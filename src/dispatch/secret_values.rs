@@ -9,24 +9,43 @@ const SHORTEST_SECRET: usize = 6;
 /// From this length a value counts as a secret whatever its name, unless it is a path or an API's address.
 const LONG_VALUE: usize = 12;
 
-/// A word this long with a digit in it was made by a machine.
-const RANDOM_WORD: usize = 10;
+/// A word this long was made by a machine. With a digit in it, half as long is enough.
+const RANDOM_WORD: usize = 20;
+/// In a file, a secret's name ends in one of these. `AUTH_PROVIDER` and `TOKEN_TTL` name no secrets.
+const SECRET_ENDINGS: &[&str] = &[
+    "KEY",
+    "KEY_BASE",
+    "TOKEN",
+    "SECRET",
+    "PASS",
+    "PASSWORD",
+    "PASSPHRASE",
+    "PWD",
+    "CREDENTIALS",
+    "AUTH",
+];
+/// Stand-ins that development databases use. As secrets they would vanish from every diff.
+const PLACEHOLDERS: &[&str] = &[
+    "changeme",
+    "default",
+    "development",
+    "example",
+    "password",
+    "postgres",
+    "secret",
+    "testing",
+];
 
 /// For a variable that the operator has named, and so probably cares about.
 pub(super) fn is_secret(name: &str, value: &str) -> bool {
     let name = name.to_ascii_uppercase();
-    if is_secrets_name(&name) {
+    if SECRET_NAMES.iter().any(|part| name.contains(part)) {
         value.len() >= SHORTEST_SECRET
     } else {
         // Whoever is asked to allow a command must be able to see where it connects.
         let is_address = name.ends_with("BASE_URL") && !value.contains(['@', '?']);
         value.len() >= LONG_VALUE && !value.starts_with('/') && !is_address
     }
-}
-
-fn is_secrets_name(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    SECRET_NAMES.iter().any(|part| name.contains(part))
 }
 
 /// The secrets in JSON, or in lines such as `NAME=value`, `name: value` or those of a PEM key.
@@ -76,15 +95,22 @@ fn add(name: &str, value: &str, found: &mut Vec<String>) {
     let password = address
         .and_then(|rest| rest.rsplit_once('@')?.0.split_once(':'))
         .map(|(_, password)| password);
-    let is_random = |word: &str| word.len() >= RANDOM_WORD && word.contains(|it: char| it.is_ascii_digit());
-    let looks_random = !value.contains(' ') && value.split(|it: char| !it.is_ascii_alphanumeric()).any(is_random);
-    // A development password such as "postgres" would otherwise vanish from every diff.
-    let is_guarded = |value: &str| {
-        value.len() >= SHORTEST_SECRET
-            && (value.len() >= LONG_VALUE || !value.bytes().all(|it| it.is_ascii_lowercase()))
+    let is_random = |word: &str| {
+        word.len()
+            >= RANDOM_WORD
+                / if word.contains(|it: char| it.is_ascii_digit()) {
+                    2
+                } else {
+                    1
+                }
     };
-    let is_named =
-        is_secrets_name(name) && address.is_none() && !value.starts_with(['/', '.', '~']) && is_guarded(value);
+    let looks_random = !value.contains(' ') && value.split(|it: char| !it.is_ascii_alphanumeric()).any(is_random);
+    let is_guarded =
+        |value: &str| value.len() >= SHORTEST_SECRET && !PLACEHOLDERS.contains(&value.to_ascii_lowercase().as_str());
+    let has_secrets_name = SECRET_ENDINGS
+        .iter()
+        .any(|ending| name.trim().to_ascii_uppercase().ends_with(ending));
+    let is_named = has_secrets_name && address.is_none() && !value.starts_with(['/', '.', '~']) && is_guarded(value);
     found.extend((is_named || looks_random || password.is_some()).then(|| value.to_owned()));
     found.extend(password.filter(|password| is_guarded(password)).map(str::to_owned));
 }
@@ -97,7 +123,8 @@ mod tests {
     fn a_settings_file_gives_its_secrets_and_none_of_its_ordinary_values() {
         let dotenv = "\u{feff}APP_NAME=shop-frontend\r\nexport STRIPE_KEY=\"sk test-1\" # ours\r\nAUTH_URL=http://localhost:3000\n\
                       DB_PASSWORD=postgres\nDSN=pg://shop:Hunter22@db/shop\nHOOK=https://example.org/B01234abcdEF\n\
-                      # A note\ntoken: abc-123\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASC==\nKEY_FILE=./certs/a.pem\n";
+                      # A note\ntoken: abc-123\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASC==\nKEY_FILE=./certs/a.pem\n\
+                      AUTH_PROVIDER=Google\nAUTH_TOKEN_TTL=604800\nSIGNING=AbCdEfGhIjKlMnOpQrStUv\nPASSWORD=correcthors";
         assert_eq!(
             secrets_in(dotenv),
             [
@@ -106,7 +133,9 @@ mod tests {
                 "Hunter22",
                 "https://example.org/B01234abcdEF",
                 "abc-123",
-                "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC=="
+                "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC==",
+                "AbCdEfGhIjKlMnOpQrStUv",
+                "correcthors"
             ]
         );
         let json = r#"{"oauth": {"accessToken": "at-Secret", "scopes": ["user:inference"]}}"#;

@@ -24,7 +24,12 @@ pub struct Approval {
 
 impl Approval {
     pub fn is_queued(&self) -> bool {
-        self.landing == Some(Landing::Queued)
+        matches!(self.landing, Some(Landing::Queued | Landing::Sending))
+    }
+
+    /// Whether both record one act of approval, however far its landing has come.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (&self.attempt, self.at) == (&other.attempt, other.at)
     }
 }
 
@@ -32,8 +37,10 @@ impl Approval {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum Landing {
-    /// It waits its turn, or is under way.
+    /// It waits its turn, or is being checked.
     Queued,
+    /// It may be going out, so it cannot be taken back. Only the landing itself ends this state.
+    Sending,
     /// It is in review again, and another approval tries again.
     Stuck { cause: Note },
     /// `check` is the command that we saw pass on `commit`.
@@ -42,6 +49,8 @@ pub enum Landing {
         commit: String,
         check: Option<Text<200>>,
     },
+    /// The base had the work before it was approved.
+    Found { branch: String, commit: String },
     /// A pull request is open.
     Opened { url: Text<2000> },
     /// The work adds nothing to the base.

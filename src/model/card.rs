@@ -150,6 +150,7 @@ pub struct Summary {
     pub archived: bool,
     /// Parents that are not done yet.
     pub open_parents: u32,
+    pub is_landing: bool,
 }
 
 impl From<&Card> for Summary {
@@ -166,6 +167,7 @@ impl From<&Card> for Summary {
             updated_at: card.updated_at,
             archived: card.is_archived(),
             open_parents: card.tally.open_parents,
+            is_landing: card.is_landing(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! When each diagnostic applies to a card, and what it says.
 
 use super::card::Card;
+use super::check::CheckResult;
 use super::diagnostics::{Diagnostic, DiagnosticAction, DiagnosticKind, Severity};
 use super::entries::List;
 use super::status::Status;
@@ -28,7 +29,9 @@ impl DiagnosticKind {
             Self::MissingProof => {
                 let tally = &card.tally;
                 let evidence = tally.of(List::Proof) + tally.of(List::Artifacts) + tally.of(List::Attachments);
-                (card.status == Status::Done && evidence == tally.failed_proof).then_some(0)
+                let check = card.attempt.as_ref().and_then(|attempt| attempt.check.as_ref());
+                let has_passed = check.is_some_and(|check| check.result == CheckResult::Passed);
+                (card.status == Status::Done && evidence == tally.failed_proof && !has_passed).then_some(0)
             }
             Self::OrphanedSession => {
                 (running && card.session_key.is_some() && card.linked_attempt().is_none()).then_some(0)

@@ -82,6 +82,11 @@ impl Card {
             .filter(|approval| approval.is_queued())
     }
 
+    /// Whether it waits in review to be landed.
+    pub fn is_landing(&self) -> bool {
+        self.landing().is_some() && self.status == Status::Review && !self.is_archived()
+    }
+
     pub fn retries_are_spent(&self) -> bool {
         self.metadata
             .automation

@@ -71,7 +71,7 @@ pub fn stop_reply(id: &CardId, stopped: Stopped) -> Reply {
         Stopped::Worker => ". It stays blocked until someone retries it.",
         Stopped::AlreadyEnding => ". It had already left running, and stays where it is.",
         Stopped::WorkerOnly => ". The board is busy, and will show it as blocked as soon as it can.",
-        Stopped::Landing => " from landing, unless that was going out just now. It stays in review.",
+        Stopped::Landing => " from landing. It stays in review.",
         Stopped::ClaimOnly => " and took its claim away. Its worker was started elsewhere, so it may still be running.",
     };
     Reply::saying(Tone::Success, Line::from("Stopped ").then(short_id(id)).text(outcome))

@@ -28,6 +28,9 @@ pub fn card_row(card: &Summary, with_board: bool) -> Line {
     if card.open_parents > 0 {
         row = row.text(" · waits for a parent");
     }
+    if card.is_landing {
+        row = row.text(" · landing");
+    }
     if card.archived { row.text(" · archived") } else { row }
 }
 

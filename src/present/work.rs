@@ -3,7 +3,7 @@
 use super::reply::{Block, Line, Reply, Tone};
 use super::row::short_id;
 use super::units::grouped;
-use crate::model::{Attempt, Card, FileChange, FileDiff, Land, Landing, Status, shorten};
+use crate::model::{Attempt, Card, CheckResult, FileChange, FileDiff, Land, Landing, Status, shorten};
 
 const PATH_CHARS: usize = 120;
 
@@ -26,14 +26,22 @@ pub(crate) fn findings(attempt: &Attempt) -> Vec<Block> {
             .commit
             .as_deref()
             .map_or_else(Line::new, |id| Line::from(" on ").then(commit(id)));
-        let result = Line::new().strong(format!("Check {}", check.result));
-        lines.push(
-            result
+        let (result, command) = (
+            Line::new().strong(format!("Check {}", check.result)),
+            Line::new().code(check.command.to_string()),
+        );
+        lines.push(match check.result {
+            CheckResult::Unfinished => Line::new()
+                .strong("Unchecked")
+                .text(": ")
+                .then(command)
+                .text(format!(" {}.", check.result)),
+            _ => result
                 .text(": we ran ")
-                .code(check.command.to_string())
+                .then(command)
                 .then(place)
                 .text(" in the card's folder."),
-        );
+        });
     }
     if let Some(merge) = &attempt.trial_merge {
         let base = Line::new()
@@ -68,7 +76,7 @@ pub(crate) fn landing(card: &Card) -> Vec<Block> {
         .then(commit(&approval.commit))
         .text(".");
     let (state, more) = match landing {
-        Landing::Queued => (Line::new().strong("Landing").text("."), None),
+        Landing::Queued | Landing::Sending => (Line::new().strong("Landing").text("."), None),
         Landing::Stuck { cause } => (
             Line::new().strong("Not landed").text(". Approve it to try again."),
             Some(Block::Quote(cause.to_string())),
@@ -96,6 +104,16 @@ pub(crate) fn landing(card: &Card) -> Vec<Block> {
                 check,
             )
         }
+        Landing::Found { branch, commit: id } => (
+            Line::new()
+                .strong("Nothing to land")
+                .text(": ")
+                .code(branch.clone())
+                .text(" has had this commit since ")
+                .then(commit(id))
+                .text(". If that was reverted, it stays so."),
+            None,
+        ),
         Landing::Opened { url } => (Line::new().strong("Pull request").text(": ").link(url.as_str()), None),
         Landing::Empty => (
             Line::new()
@@ -125,7 +143,7 @@ pub(crate) fn nothing_landed(card: &Card) -> Option<Line> {
     match &attempt.branch {
         _ if is_landed => None,
         Some(branch) => Some(
-            line.text(". Its work is on ")
+            line.text(" by finishing it. Its work was left on ")
                 .code(branch.clone())
                 .text(". To land it, move the card to review and approve it."),
         ),

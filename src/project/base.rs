@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use super::error::{GitError, ProjectError, Result};
 use super::repository::Repository;
+use super::rules::Rules;
+use super::source::of_workspace;
 use crate::model::Land;
 
 /// A start waits this long for a remote before it goes on with what was fetched last.
@@ -21,6 +23,13 @@ pub(super) struct Base {
 pub(super) struct Upstream {
     pub remote: String,
     pub branch: String,
+}
+
+/// The commit that a card starts from now.
+pub(super) struct Start {
+    pub base: Base,
+    pub commit: String,
+    pub warnings: Vec<String>,
 }
 
 /// Where the base stands.
@@ -170,6 +179,53 @@ impl Repository {
         };
         let (local, upstream) = tokio::try_join!(self.git.commit(&local), upstream)?;
         Ok(Tips { local, upstream })
+    }
+
+    /// A board's `base` and `land` are about its own repository, so they count only in one that is trusted.
+    pub async fn fetch_start(&self, rules: &Rules) -> Result<Start> {
+        let rules = Some(rules).filter(|_| self.checkout.is_some());
+        let land = rules.and_then(|rules| rules.land);
+        let base = self.base(rules.and_then(|rules| rules.base.as_deref()), true).await?;
+        let (fetched, mut warnings) = (self.fetch(&base).await, Vec::new());
+        let commit = match (self.start_of(&base, land).await, fetched) {
+            (Ok(commit), Ok(())) => commit,
+            (Ok(commit), Err(error)) => {
+                warnings.push(format!(
+                    "It started from {} as last fetched, which may be out of date: {error}",
+                    base.branch
+                ));
+                commit
+            }
+            (Err(error), Ok(())) | (Err(_), Err(error)) => {
+                return Err(if rules.is_some() { of_workspace(error) } else { error });
+            }
+        };
+        if land == Some(Land::Merge) {
+            warnings.extend(self.divergence(&base).await?.map(|error| error.to_string()));
+        }
+        Ok(Start { base, commit, warnings })
+    }
+
+    /// The error, if the local branch and its upstream each have commits that the other lacks.
+    pub async fn divergence(&self, base: &Base) -> Result<Option<ProjectError>> {
+        let Some(name) = base.upstream.as_ref().map(Upstream::name) else {
+            return Ok(None);
+        };
+        let Tips {
+            local: Some(local),
+            upstream: Some(upstream),
+        } = self.tips(base).await?
+        else {
+            return Ok(None);
+        };
+        let has_diverged = self
+            .fork_point(&local, &upstream)
+            .await?
+            .is_none_or(|fork| fork != local && fork != upstream);
+        Ok(has_diverged.then(|| ProjectError::BaseDiverged {
+            local: base.branch.clone(),
+            upstream: name,
+        }))
     }
 
     /// The commit that cards start from, as last fetched.

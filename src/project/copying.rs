@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use super::error::{Result, at};
+use super::error::Result;
 use super::folder::without_links;
 use super::git::{Git, entries};
 use super::index::as_path;
@@ -14,7 +15,8 @@ use super::rules::Rules;
 use super::worktree::Worktree;
 
 impl Rules {
-    /// The files at or below one entry of `copy`, relative to the workspace. No link is followed.
+    /// The files at or below one entry of `copy`, relative to the workspace. No link is followed: one inside a folder
+    /// counts as a file if it is relative, as those in `node_modules/.bin` are.
     pub fn files_to_copy(&self, entry: &Path) -> Vec<PathBuf> {
         let Some(workspace) = &self.workspace else {
             return Vec::new();
@@ -29,7 +31,9 @@ impl Rules {
                         .flatten()
                         .map(|entry| entry.path()),
                 ),
-                Ok(found) if found.is_file() => files.extend(path.strip_prefix(workspace).map(Path::to_owned)),
+                Ok(found) if found.is_file() || path.read_link().is_ok_and(|target| target.is_relative()) => {
+                    files.extend(path.strip_prefix(workspace).map(Path::to_owned))
+                }
                 _ => {}
             }
         }
@@ -94,21 +98,34 @@ impl Worktree {
                     .map(as_path)
                     .try_for_each(|file| copy(&from.join(file), &to.join(file)))
             };
-            tokio::task::spawn_blocking(copy_all)
+            let copied = tokio::task::spawn_blocking(copy_all)
                 .await
                 .map_err(io::Error::other)
-                .flatten()
-                .map_err(at(entry))?;
+                .flatten();
+            passed_over.extend(
+                copied
+                    .err()
+                    .map(|cause| format!("{} could not be copied: {cause}.", entry.display())),
+            );
         }
         Ok(passed_over)
     }
 }
 
+/// A copy that is newer than its source stays, since the agent may have changed it for its work.
 fn copy(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to.parent().unwrap_or(to))?;
+    if let Ok(target) = from.read_link() {
+        return if to.exists() { Ok(()) } else { symlink(target, to) };
+    }
     let mut source = File::open(from)?;
-
-    let mut target = File::create(to)?;
+    if let Ok(existing) = to.symlink_metadata() {
+        if !existing.is_file() || existing.modified()? >= source.metadata()?.modified()? {
+            return Ok(());
+        }
+        fs::remove_file(to)?;
+    }
+    let mut target = File::create_new(to)?;
     target.set_permissions(source.metadata()?.permissions())?;
     io::copy(&mut source, &mut target).map(drop)
 }

@@ -49,10 +49,12 @@ pub(crate) enum ProjectError {
     NoUpstream(String),
     #[error("{upstream} could not be fetched. {cause}")]
     NotFetched { upstream: String, cause: String },
-    #[error("The card was worked on in another repository than its board's.")]
+    #[error(
+        "The card was worked on in another repository than its board's, or that has moved. Request changes to run it there."
+    )]
     OtherRepository,
     #[error(
-        "{0} lacks the commit that the card's changes were counted from, so landing would add more than was approved. Bring {0} up to date, or request changes to have them counted afresh."
+        "{0} lacks the commit that the card's changes were counted from, so landing would add more than was approved. Request changes, and the card's own changes are moved onto it."
     )]
     BaseLacksStart(String),
     #[error("The checkout at {} is in the way. Commit or stash its changes. {cause}", checkout.display())]
@@ -61,6 +63,10 @@ pub(crate) enum ProjectError {
     OldGit(String),
     #[error("The card's branch is checked out in {}. Switch that to another branch.", .0.display())]
     CheckedOutElsewhere(PathBuf),
+    #[error(
+        "{local} and {upstream} have diverged, so cards start from {upstream} and cannot land. Run git pull on {local}."
+    )]
+    BaseDiverged { local: String, upstream: String },
     #[error("The GitHub CLI, gh, is not installed on this host.")]
     NoGh,
     #[error("gh gave no address for the pull request: {0}")]

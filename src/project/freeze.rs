@@ -1,12 +1,13 @@
 //! Committing what a worker left in its worktree, and comparing that with the base.
 
+use super::base::Upstream;
 use super::diff::Diff;
 use super::error::{ProjectError, Result, at};
 use super::merging::{Signature, commit_tree};
 use super::rules::Rules;
 use super::screening::{LeftOut, Screen};
 use super::workspaces::Workspaces;
-use crate::model::{CardId, Commits, TrialMerge};
+use crate::model::{CardId, Commits, Land, TrialMerge};
 
 const CONFLICTS_NAMED: usize = 10;
 
@@ -95,8 +96,13 @@ impl Workspaces {
             conflicts = repository.merge(&commit, &frozen.head).await?.conflicts;
             conflicts.truncate(CONFLICTS_NAMED);
         }
+        let is_local = repository.git.commit(&base.reference()).await?.as_ref() == Some(&commit);
+        let upstream = base
+            .upstream
+            .as_ref()
+            .filter(|_| !is_local || rules.land.is_some_and(|land| land != Land::Merge));
         Ok(TrialMerge {
-            branch: base.branch,
+            branch: upstream.map_or(base.branch.clone(), Upstream::name),
             commit,
             conflicts,
         })
@@ -114,8 +120,15 @@ impl Workspaces {
         if !self.has_repository(&frozen.project) {
             return Ok(true);
         }
-        let tip = self.repository(&frozen.project).await?.branch_of(card).await?.tip;
-        // An empty branch may have been cleared away.
-        Ok(tip.as_ref().unwrap_or(&frozen.base) == &frozen.head)
+        let repository = self.repository(&frozen.project).await?;
+        if let Some(tip) = repository.branch_of(card).await?.tip {
+            return Ok(tip == frozen.head);
+        }
+        // A branch that has landed, or is empty, may have been cleared away.
+        let holders = repository
+            .git
+            .text(&["for-each-ref", "--count=1", "--contains", &frozen.head])
+            .await;
+        Ok(holders.is_ok_and(|holders| !holders.is_empty()))
     }
 }

@@ -85,7 +85,7 @@ impl Git {
 
     /// With the operator's environment, global config and credentials. Only for a repository whose config is theirs too.
     #[must_use]
-    pub fn as_operator(self) -> Self {
+    pub fn for_operator(self) -> Self {
         Self {
             is_operators: true,
             ..self

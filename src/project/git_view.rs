@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use super::error::{Result, at};
 use super::folder::Folder;
 use super::git::Git;
-use crate::sandbox::{Isolation, Mount, Site};
+use crate::sandbox::{Isolation, Mount, Site, find_program};
 
 /// The settings without which git would misread the repository or see changes that are none.
 const KEPT_SETTINGS: &[&str] = &[
@@ -23,6 +23,8 @@ const KEPT_SETTINGS: &[&str] = &[
     "core.symlinks",
     "extensions.objectformat",
 ];
+/// Without its filter, git would take every file in Git LFS for changed. The filter needs somewhere to write.
+const LFS_SETTINGS: &str = "[filter \"lfs\"]\nclean = git-lfs clean -- %f\n[lfs]\nstorage = /tmp/lfs\n";
 /// Shown as they are, from the folder that all worktrees share.
 const SHARED: &[&str] = &["objects", "shallow", "info/exclude", "info/attributes"];
 /// Shown as they are, from a work tree's own. These are the beginnings of names.
@@ -133,5 +135,6 @@ fn config(settings: &str) -> String {
         (KEPT_SETTINGS.contains(&key) && value.chars().all(char::is_alphanumeric))
             .then(|| format!("[{section}]\n{name} = {value}\n"))
     };
-    settings.split('\0').filter_map(kept).collect()
+    let lfs = find_program("git-lfs").map(|_| LFS_SETTINGS.to_owned());
+    settings.split('\0').filter_map(kept).chain(lfs).collect()
 }

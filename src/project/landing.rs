@@ -15,7 +15,7 @@ use super::rules::Rules;
 use super::source::Source;
 use super::workspaces::Workspaces;
 use super::worktree::Worktree;
-use crate::model::{Card, CardId, Commits, Land, new_id};
+use crate::model::{Card, CardId, Commits, Land, Millis, SECOND, new_id};
 
 /// Begins the names of scratch worktrees and their homes. Each has a new name, since a killed process's git may still be
 /// writing to the last.
@@ -34,10 +34,15 @@ pub(crate) struct Route<'a> {
 
 pub(crate) enum Proposal {
     /// The base has the approved commit already, since this commit.
-    Landed(String),
+    Landed {
+        commit: String,
+        at: Millis,
+    },
     /// The work adds nothing to the base.
     Empty,
     Conflict(Vec<String>),
+    /// These files still have the markers of an earlier conflict.
+    Unresolved(Vec<String>),
     Ready(Candidate),
 }
 
@@ -118,12 +123,36 @@ impl Route<'_> {
         }
         let (has_landed, has_start) = tokio::try_join!(git.is_in(head, &onto), git.is_in(base, &onto))?;
         if has_landed {
-            return self.commit_that_brought(&onto).await.map(Proposal::Landed);
+            let commit = self.commit_that_brought(&onto).await?;
+            let seconds = git
+                .text(&[
+                    "rev-list",
+                    "--max-count=1",
+                    "--no-commit-header",
+                    "--format=%ct",
+                    &commit,
+                ])
+                .await?;
+            return Ok(Proposal::Landed {
+                commit,
+                at: seconds.parse::<Millis>().unwrap_or(0).saturating_mul(SECOND),
+            });
         }
         if !has_start {
-            return Err(ProjectError::BaseLacksStart(self.target()));
+            let diverged = repository
+                .divergence(&self.base)
+                .await?
+                .filter(|_| self.land == Land::Merge);
+            return Err(diverged.unwrap_or(ProjectError::BaseLacksStart(self.target())));
         }
-        let (merged, before) = tokio::try_join!(repository.merge(&onto, head), repository.tree_of(&onto))?;
+        let (merged, before, diff) = tokio::try_join!(
+            repository.merge(&onto, head),
+            repository.tree_of(&onto),
+            repository.diff(base, head)
+        )?;
+        if !diff.unresolved.is_empty() {
+            return Ok(Proposal::Unresolved(diff.unresolved));
+        }
         if !merged.conflicts.is_empty() {
             return Ok(Proposal::Conflict(merged.conflicts));
         }

@@ -3,10 +3,16 @@
 use super::error::Result;
 use super::git::{Git, entries};
 use super::repository::Repository;
+use crate::model::CardId;
 
 pub(crate) struct Signature<'a> {
     pub author: &'a str,
     pub message: &'a str,
+}
+
+/// The line by which a commit names its card.
+pub(crate) fn card_trailer(card: &CardId) -> String {
+    format!("Workboard-Card: {card}")
 }
 
 pub(super) struct Merged {

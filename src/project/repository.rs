@@ -82,7 +82,7 @@ impl Repository {
         }
         let git = match &checkout {
             Some(checkout) => Git::around(checkout)
-                .as_operator()
+                .for_operator()
                 .with_variable("WORKBOARD_CHECKOUT", checkout)
                 .with_variable("WORKBOARD_EMPTY", &empty)
                 .with_variable("WORKBOARD_REPOSITORY", &git_folder),
@@ -133,9 +133,14 @@ impl Repository {
         remotes
     }
 
+    /// Ours have every file even if the operator's checkout is sparse, since a check of part of a tree proves nothing.
+    pub fn git_for_worktrees(&self) -> Git {
+        self.git.clone().with("core.sparseCheckout", "false")
+    }
+
     /// For work on the files in `work_tree`, with the index and `HEAD` in `git_folder`.
     pub async fn git_on(&self, git_folder: &Path, work_tree: &Path) -> Result<Git> {
-        let git = self.git.clone().on(git_folder, work_tree);
+        let git = self.git_for_worktrees().on(git_folder, work_tree);
         if self.checkout.is_some() {
             return Ok(git);
         }

@@ -32,7 +32,7 @@ pub(crate) enum LeftOut {
     Secret(PathBuf),
     #[error("{} is a copied file that git no longer ignores", .0.display())]
     Copied(PathBuf),
-    #[error("{} is {} MB, over the limit of {} MB", path.display(), bytes.div_ceil(1 << 20), limit >> 20)]
+    #[error("{} is {} MB, over the board's max_file_mb of {}", path.display(), bytes.div_ceil(1 << 20), limit >> 20)]
     TooLarge { path: PathBuf, bytes: u64, limit: u64 },
     #[error("{} needs a filter, and only those of a configured workspace are run", .0.display())]
     NeedsFilter(PathBuf),
@@ -128,7 +128,7 @@ impl Worktree {
                 LeftOut::Secret(path)
             } else if !is_trusted && filters.contains_key(name) {
                 LeftOut::NeedsFilter(path)
-            } else if bytes > limit && !is_in_lfs(name) {
+            } else if bytes > limit && !is_in_lfs(name) && !self.is_only_moved(git, screen.base, &path).await? {
                 LeftOut::TooLarge { path, bytes, limit }
             } else {
                 continue;
@@ -136,6 +136,19 @@ impl Worktree {
             kept_out.insert(name, why);
         }
         Ok(kept_out)
+    }
+
+    /// Whether `commit` has the same contents under some name, so that the file adds nothing to the repository.
+    async fn is_only_moved(&self, git: &Git, commit: &str, path: &Path) -> Result<bool> {
+        let object = git
+            .run(&["hash-object".as_ref(), "--".as_ref(), path.as_os_str()], &[])
+            .await?
+            .text();
+        Ok(git
+            .text(&["ls-tree", "-r", "--object-only", commit])
+            .await?
+            .lines()
+            .any(|listed| listed == object))
     }
 
     async fn is_in_commit(&self, commit: &str, secret: &SecretString) -> Result<bool> {

@@ -62,7 +62,7 @@ impl Worktree {
             remove_folder(&self.git_folder()).await?;
             let add = ["worktree", "add", "--quiet", "--no-checkout"].map(OsStr::new);
             let arguments = [&add[..], &[self.path.as_os_str(), start.as_ref()]].concat();
-            self.repository.git.run(&arguments, &[]).await?;
+            self.repository.git_for_worktrees().run(&arguments, &[]).await?;
         }
         self.git().await?.bytes(&["read-tree", "--reset", "-u", "HEAD"]).await?;
         Ok(aside)

@@ -164,12 +164,17 @@ impl Changes {
     }
 }
 
-/// Pieces that each fit a message. Only a line that is too long for one is split.
+/// Pieces that each fit a message. Only a very long line is split.
 fn parts_of(mut hunks: &str) -> Vec<&str> {
     let mut parts = Vec::new();
     while hunks.len() > HUNK_BYTES {
         let most = hunks.floor_char_boundary(HUNK_BYTES);
-        let (part, rest) = hunks.split_at(hunks[..most].rfind('\n').map_or(most, |at| at + 1));
+        let (part, rest) = hunks.split_at(
+            hunks[..most]
+                .rfind('\n')
+                .filter(|at| *at > HUNK_BYTES / 2)
+                .map_or(most, |at| at + 1),
+        );
         parts.push(part);
         hunks = rest;
     }

@@ -11,7 +11,7 @@ use crate::dispatch::day;
 use crate::dispatch::runtimes::Outcome;
 use crate::dispatch::terms::Terms;
 use crate::model::{Attempt, ClaimKey, Commits, Ending, List, Result, Status, Verdict, shorten};
-use crate::project::{Committed, ProjectError, Screen, Signature};
+use crate::project::{Committed, ProjectError, Screen, Signature, card_trailer};
 use crate::store::WriteTx;
 
 /// What was committed, and what of it is new since the last review.
@@ -93,7 +93,7 @@ impl Closing<'_> {
         let (context, card, rules) = (self.context, &self.worker.open.card, &self.terms.rules);
         context.scrubber.learn_copied(rules);
         let title = self.worker.state.lock().title.clone();
-        let message = format!("{}\n\nWorkboard-Card: {card}\n", self.scrub(&title));
+        let message = format!("{}\n\n{}\n", self.scrub(&title), card_trailer(card));
         let signature = Signature {
             author: &self.agent.name,
             message: &message,

@@ -16,5 +16,5 @@ pub(crate) use context::{Context, changed};
 pub(crate) use request::OpenRequest;
 pub use request::PermissionRequest;
 pub(crate) use supervisor::{launch, recover};
-pub(crate) use verdict::list_files;
+pub(crate) use verdict::{describe_unresolved, list_files};
 pub(crate) use workers::{Attendance, LaunchState, Worker, Workers};

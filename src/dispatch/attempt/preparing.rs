@@ -27,18 +27,24 @@ impl Preparing<'_> {
         context.scrubber.learn_copied(rules);
         let prepared = context.workspaces.prepare(card, &self.earlier(card)?, rules).await;
         let mut place = prepared.map_err(|error| self.outcome_of(error))?;
-        let Some(new) = place.new.take() else {
-            return Ok(Some(place));
-        };
-        if let Some(command) = &self.terms.board.setup {
-            let failure = self.set_up(command, &place, new.is_approved).await;
-            match failure {
-                Some(failure) if new.is_approved => return Err(Outcome::BoardUnusable(failure)),
+        let new = place.new.take();
+        // Other people's commits may have changed the dependencies.
+        if let Some(command) = self
+            .terms
+            .board
+            .setup
+            .as_ref()
+            .filter(|_| new.is_some() || place.has_taken_commits)
+        {
+            let is_approved = new.as_ref().is_some_and(|new| new.is_approved);
+            match self.set_up(command, &place, is_approved).await {
+                Some(failure) if is_approved => return Err(Outcome::BoardUnusable(failure)),
                 // The card's own files may be the cause, and its agent can mend those.
                 failure => place.warnings.extend(failure),
             }
         }
-        new.mark_ready().map_err(|error| self.outcome_of(error))?;
+        new.map_or(Ok(()), |new| new.mark_ready())
+            .map_err(|error| self.outcome_of(error))?;
         Ok(Some(place))
     }
 

@@ -16,17 +16,11 @@ pub(super) fn workspace_advice(place: Option<&Place>, board: &BoardSettings) -> 
         ));
     }
     if place.has_taken_commits {
-        let setup = board
-            .setup
-            .as_ref()
-            .map(|setup| format!(" If dependencies changed, run `{setup}` again."));
-        items.push(format!(
-            "Other people's latest commits have been merged into your folder.{}",
-            setup.unwrap_or_default()
-        ));
+        items.push("Other people's latest commits have been merged into your folder.".to_owned());
     }
     items.extend(list_files(
-        "Merging other work into your folder left conflicts. Resolve them first, keeping what both sides meant, and remove every marker:",
+        "Merging other work into your folder left conflicts. Resolve them first, keeping what both sides meant. \
+         A binary file, or one that a side deleted, has no markers: compare it in the last commits. Remove every marker in:",
         &place.conflicts,
     ));
     items.extend(place.warnings.iter().cloned());

@@ -45,7 +45,7 @@ pub(super) fn describe_left_out(left_out: &[LeftOut]) -> Option<String> {
     )
 }
 
-pub(super) fn describe_unresolved(files: &[String]) -> Option<String> {
+pub(crate) fn describe_unresolved(files: &[String]) -> Option<String> {
     list_files("These files still have the markers of a conflict:", files)
 }
 

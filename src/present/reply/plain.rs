@@ -35,7 +35,12 @@ fn write_printable(out: &mut Formatter<'_>, text: &str, line_break: char) -> fmt
 /// Code to review, with each character that would not be seen spelled out. Such a one can make code read as it does not run.
 pub fn with_hidden_shown(code: &str) -> String {
     let mut shown = String::with_capacity(code.len());
-    for character in code.replace("\r\n", "\n").chars() {
+    // A carriage return is worth showing only where some lines have one and others do not.
+    let is_all_crlf = code
+        .split('\n')
+        .filter(|line| line.starts_with(['+', '-', ' ']))
+        .all(|line| line.ends_with('\r'));
+    for character in code.replace("\r\n", if is_all_crlf { "\n" } else { "␍\n" }).chars() {
         match character {
             '\n' | '\t' => shown.push(character),
             _ if steers_display(character) => shown.extend(character.escape_unicode()),

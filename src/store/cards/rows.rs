@@ -77,6 +77,7 @@ fn read_summary(columns: &mut Columns) -> rusqlite::Result<Summary> {
         updated_at: columns.next()?,
         archived: columns.next()?,
         open_parents: columns.next()?,
+        is_landing: columns.next()?,
     })
 }
 
@@ -175,7 +176,8 @@ impl Tx<'_> {
 
     pub(crate) fn summary_at(&self, row: i64) -> Result<Summary> {
         let sql = "SELECT id, board, title, status, priority, labels, agent_id, position, updated_at,
-                          archived_at IS NOT NULL, open_parents
+                          archived_at IS NOT NULL, open_parents,
+                          iif(status = 'review', landing_at IS NOT NULL AND archived_at IS NULL, 0)
                    FROM cards WHERE row = :row";
         self.one(sql, named_params! { ":row": row }, read_summary)?
             .ok_or_else(|| dangling(row))

@@ -75,7 +75,7 @@ async fn a_report_is_posted_once_with_its_cost_and_all_of_its_diff() {
     assert!(notice.files[0].1.contains("+mended"), "{notice:?}");
     team.discord.user("ada").press(&notice, "Approve").await;
     let notice = edited(&team, &notice, "Approved").await;
-    assert!(notice.labels().is_empty(), "{notice:?}");
+    assert_eq!(notice.labels(), ["Changes"]);
     assert_eq!(posts_saying(&team, id_of("general"), "Fixed it").len(), 1);
 }
 

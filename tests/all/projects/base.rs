@@ -85,7 +85,7 @@ fn a_child_has_all_of_its_parents_work_and_their_conflict_to_resolve() {
         "ls; grep -c '^[<=>]' readme; echo both > readme",
     );
     assert_eq!(shop.printed(&child), "api readme schema 3");
-    assert_holds(shop.last_prompt(), "remove every marker:\nreadme");
+    assert_holds(shop.last_prompt(), "Remove every marker in:\nreadme");
     assert_eq!(
         shop.attempt(&child)["changes"],
         "3 files changed, 1 insertion(+), 1 deletion(-)"

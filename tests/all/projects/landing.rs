@@ -71,6 +71,10 @@ fn only_the_landings_check_is_proof_against_a_workers_ignored_files() {
         shop.say("approve", &card),
         "failed with exit code 1 on its merge with main",
     );
+    assert_holds(
+        shop.say("retry", &card),
+        "The agent changed no file since the last review.",
+    );
     assert_eq!(
         (shop.status(&card), files(&shop.path, "main")),
         ("review".into(), String::new())
@@ -138,7 +142,7 @@ fn what_is_in_the_way_leaves_the_card_in_review_until_it_is_approved_again() {
         obstruct(&shop);
         let told = shop.say("approve", &card);
         assert!(
-            told.contains("Not landed") && told.contains(cause) && told.contains("Approve: "),
+            told.contains("Not landed") && told.contains(cause) && told.contains("You can type: approve"),
             "{told}"
         );
         assert_holds(shop.say("show", &card), cause);
@@ -172,7 +176,15 @@ fn commits_that_were_taken_off_the_base_are_not_brought_back() {
     let card = shop.work("touch new");
     git(&teammate, &["push", "-qf", "origin", "HEAD^:main"]);
     assert_holds(shop.say("approve", &card), "would add more than was approved");
-    assert_eq!(files(&shop.remote(), "main"), "");
+    assert_holds(shop.say("retry", &card), "Only the card's own changes were kept");
+    shop.say("approve", &card);
+    assert_eq!(
+        git(
+            &shop.remote(),
+            &["log", "--format=", "--name-only", "main", "--", "mistake", "new"]
+        ),
+        "new"
+    );
 }
 
 #[test]
@@ -278,20 +290,93 @@ async fn stopping_moving_or_archiving_a_card_takes_it_out_of_the_queue() {
 }
 
 #[tokio::test]
-async fn a_stop_that_comes_too_late_says_that_the_card_landed() {
+async fn a_push_that_is_under_way_cannot_be_stopped_and_is_told_even_after_a_crash_and_a_move() {
     let shop = Shop::new("land = 'push'");
     let hold = shop.wb.root().join("hold");
     shop.publish();
     fs::write(&hold, "").unwrap();
     write_script(&shop.remote().join("hooks/pre-receive"), &held_by(&hold));
     let card = shop.work("touch new");
-    let _server = shop.wb.serve().await;
+    let mut server = shop.wb.serve().await;
     shop.say("approve", &card);
     reached(&hold).await;
-    shop.say("stop", &card);
+    assert_holds(shop.say("stop", &card), "too late to stop it");
+    assert_holds(shop.wb.chat(&["list"]), "Scripted · builder · landing");
+    server.kill().await;
+    shop.wb.ok(&["move", &card, "--status", "todo"]);
     fs::remove_file(hold).unwrap();
-    shop.wb.reaches(&card, "done").await;
-    assert_holds(shop.say("show", &card), "Landed on origin/main");
+    eventually("the push arrives", || {
+        (files(&shop.remote(), "main") == "new").then_some(())
+    })
+    .await;
+
+    assert_holds(shop.wb.chat(&[]), "landed on origin/main as");
+    assert_eq!(
+        (shop.status(&card), approval(&shop, &card)),
+        ("todo".into(), Value::Null)
+    );
+}
+
+#[test]
+fn a_move_to_review_lets_neither_conflict_markers_nor_part_of_the_work_land() {
+    let shop = Shop::new("land = 'merge'\ncheck_retries = 0\nmax_file_mb = 1");
+    let marked = shop.work("grep -q '<<<' readme || echo mine > readme");
+    let theirs = commit(&shop.path, &[("readme", "theirs\n")]);
+    shop.say("approve", &marked);
+    let partial = shop.work("touch fine; truncate -s 2M dump");
+    for (card, cause) in [
+        (marked, "still have the markers"),
+        (partial, "did not leave all of its work committed"),
+    ] {
+        assert_eq!(shop.status(&card), "blocked");
+        assert_holds(
+            shop.wb
+                .chat(&[&format!("move {card} review"), &format!("approve {card}")]),
+            cause,
+        );
+        assert_eq!(shop.git(&["rev-parse", "main"]), theirs);
+    }
+}
+
+#[test]
+fn a_conflict_that_leaves_no_marker_is_shown_to_the_reviewer() {
+    let shop = Shop::new("land = 'merge'");
+    let card = shop.work("echo mine > readme");
+    shop.git(&["rm", "-q", "readme"]);
+    commit(&shop.path, &[]);
+    assert_holds(
+        shop.say("approve", &card),
+        "It has conflicted with other work in readme.",
+    );
+    assert_holds(shop.say("retry", &card), "It has conflicted with other work in readme.");
+}
+
+#[test]
+fn a_local_base_that_has_diverged_is_named_at_review_and_at_landing() {
+    let shop = Shop::new("land = 'merge'");
+    push(&shop.publish(), &[("theirs", "")]);
+    commit(&shop.path, &[("local", "")]);
+    let card = shop.card("touch new");
+    for verb in ["start", "approve"] {
+        assert_holds(shop.say(verb, &card), "main and origin/main have diverged");
+    }
+    shop.git(&["pull", "-q", "--rebase"]);
+    shop.say("approve", &card);
+    assert_eq!(files(&shop.path, "main"), "local new theirs");
+}
+
+#[test]
+fn approving_work_that_landed_long_ago_does_not_claim_to_land_it() {
+    let mut shop = Shop::new("land = 'merge'");
+    shop.wb.set_env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z");
+    let card = shop.work("touch new");
+    shop.wb.chat(&[&format!("approve {card}")]);
+    shop.git(&["revert", "--no-edit", "-m", "1", "HEAD"]);
+    shop.wb.ok(&["move", &card, "--status", "review"]);
+    assert_holds(
+        shop.say("approve", &card),
+        "Nothing to land: main has had this commit since",
+    );
 }
 
 #[tokio::test]

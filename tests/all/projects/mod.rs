@@ -6,6 +6,7 @@ mod clearing;
 mod landing;
 mod pull_requests;
 mod review;
+mod sandboxed;
 mod secrets;
 mod trees;
 
@@ -101,7 +102,7 @@ impl Shop {
     }
 
     fn last_prompt(&self) -> String {
-        self.wb.records("prompt").last().unwrap()["text"]
+        self.wb.records("prompt").last().unwrap()["prompt"]
             .as_str()
             .unwrap()
             .to_owned()

@@ -102,3 +102,45 @@ fn with_no_gh_nothing_is_pushed_and_the_card_stays_in_review() {
         ("review".into(), "* main".into())
     );
 }
+
+/// A shop whose `gh` only prints an address, with a teammate's clone and a card that has a pull request, to which the
+/// teammate has added a commit.
+fn reviewed_pull_request() -> (Shop, PathBuf, String) {
+    let mut shop = Shop::new("land = 'pull-request'");
+    let programs = shop.wb.root().join("bin");
+    write_script(&programs.join("gh"), &format!("echo {ADDRESS}"));
+    shop.wb.set_env(
+        "PATH",
+        &format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()),
+    );
+    let (teammate, card) = (shop.publish(), shop.work("echo mine >> work"));
+    assert_holds(shop.say("approve", &card), ADDRESS);
+    git(&teammate, &["fetch", "-q"]);
+    git(&teammate, &["switch", "-q", &shop.branch(&card)]);
+    push(&teammate, &[("work", "reviewed\n")]);
+    (shop, teammate, card)
+}
+
+#[test]
+fn a_retry_takes_in_what_a_reviewer_pushed_to_the_pull_request() {
+    let (shop, _, card) = reviewed_pull_request();
+    shop.say("retry", &card);
+    assert_holds(shop.say("approve", &card), ADDRESS);
+    assert_eq!(
+        git(&shop.remote(), &["show", &format!("{}:work", shop.branch(&card))]),
+        "reviewed\nmine"
+    );
+}
+
+#[test]
+fn a_child_does_not_get_a_pull_request_again_that_was_changed_and_squashed() {
+    let (shop, teammate, parent) = reviewed_pull_request();
+    git(&teammate, &["switch", "-q", "main"]);
+    git(&teammate, &["merge", "-q", "--squash", &shop.branch(&parent)]);
+    git(&teammate, &["commit", "-q", "--no-edit"]);
+    git(&teammate, &["push", "-q"]);
+    let child = shop.card("cat work");
+    shop.wb
+        .chat(&[&format!("edit {child} --after {parent}"), &format!("start {child}")]);
+    assert_eq!(shop.printed(&child), "reviewed");
+}

@@ -65,8 +65,19 @@ fn a_value_that_the_base_holds_is_no_secret_and_a_copied_one_is_scrubbed() {
 fn an_oversized_file_is_left_out_and_said_until_the_agent_removes_it() {
     let shop = shop_with_secrets();
     let card = shop.work("touch fine; rm dump || truncate -s 3M dump");
-    assert_holds(&shop.attempt(&card)["error"], "dump is 3 MB, over the limit of 1 MB");
+    assert_holds(
+        &shop.attempt(&card)["error"],
+        "dump is 3 MB, over the board's max_file_mb of 1",
+    );
     assert_eq!(files(&shop.path, &shop.branch(&card)), ".env.example fine");
     shop.say("retry", &card);
     assert_eq!(shop.status(&card), "done");
+}
+
+#[test]
+fn an_oversized_file_that_the_base_has_may_be_renamed() {
+    let shop = shop_with_secrets();
+    commit(&shop.path, &[("old", &"x".repeat(2 << 20))]);
+    let card = shop.work("mv old new");
+    assert_eq!(files(&shop.path, &shop.branch(&card)), ".env.example new");
 }

@@ -16,6 +16,17 @@ fn copy_and_setup_make_a_working_tree_once_and_stay_off_the_branch() {
 }
 
 #[test]
+fn a_retry_gets_a_changed_copy_and_is_set_up_again_if_the_base_has_moved() {
+    let shop = Shop::new("copy = ['.env']\nsetup = 'cp readme deps'\nland = 'merge'");
+    fs::write(shop.path.join(".env"), "old\n").unwrap();
+    let card = shop.work("cat .env deps; touch new");
+    fs::write(shop.path.join(".env"), "new\n").unwrap();
+    commit(&shop.path, &[("readme", "later\n")]);
+    shop.say("retry", &card);
+    assert_eq!(shop.printed(&card), "new later");
+}
+
+#[test]
 fn copy_follows_no_link_and_says_what_it_passed_over() {
     let shop = Shop::new("copy = ['.env', 'deps', 'readme']");
     fs::write(shop.wb.root().join("private"), "private").unwrap();
@@ -24,8 +35,9 @@ fn copy_follows_no_link_and_says_what_it_passed_over() {
     for link in [".env", "deps/link"] {
         std::os::unix::fs::symlink(shop.wb.root().join("private"), shop.path.join(link)).unwrap();
     }
-    let card = shop.work("ls -A deps; test -e .env || echo absent");
-    assert_eq!(shop.printed(&card), "lib absent");
+    std::os::unix::fs::symlink("lib", shop.path.join("deps/relative")).unwrap();
+    let card = shop.work("ls -AF deps; test -e .env || echo absent");
+    assert_eq!(shop.printed(&card), "lib relative@ absent");
     assert_eq!(
         shop.attempt(&card)["warning"],
         ".env was not copied, since it is missing, or a link.\nreadme was not copied, since git does not ignore it."
@@ -159,4 +171,27 @@ fn lfs_files_are_checked_out_committed_as_pointers_and_pushed() {
     );
     git(&teammate, &["pull", "-q"]);
     assert_eq!(teammate.join("new.bin").metadata().unwrap().len(), 2_688_895);
+}
+
+#[test]
+fn a_sparse_checkout_makes_no_sparse_worktree_and_stays_sparse() {
+    let shop = Shop::new("land = 'merge'\ncheck = 'test -e api/routes'");
+    fs::create_dir(shop.path.join("api")).unwrap();
+    commit(&shop.path, &[("api/routes", "")]);
+    shop.git(&["sparse-checkout", "set", "web"]);
+    assert_holds(shop.say("approve", &shop.work("echo x > api/routes")), "Landed on main");
+    assert!(!shop.path.join("api").exists());
+}
+
+#[test]
+fn a_card_goes_on_after_its_repository_has_moved() {
+    let shop = Shop::new("land = 'merge'");
+    let (card, moved) = (shop.work("echo line >> work"), shop.wb.root().join("moved"));
+    fs::rename(&shop.path, &moved).unwrap();
+    let config = fs::read_to_string(shop.wb.config()).unwrap();
+    fs::write(shop.wb.config(), config.replace("'shop'", "'moved'")).unwrap();
+    assert_holds(shop.say("approve", &card), "Request changes to run it there");
+    shop.say("retry", &card);
+    shop.say("approve", &card);
+    assert_eq!(git(&moved, &["show", "main:work"]), "line\nline");
 }

@@ -18,6 +18,8 @@ pub struct News {
     pub(super) proof: Vec<Proof>,
     /// Present if the notice is to show the attempt's work. It is empty if that changes no file.
     pub(super) diff: Option<String>,
+    /// The work is as it was at the last review.
+    pub(super) is_unchanged: bool,
 }
 
 impl News {
@@ -45,7 +47,7 @@ impl News {
         // The clock may have gone back during the attempt, so the time decides only where no run id can.
         let has_begun = |attempt: &Attempt| event.run_id.is_some() || attempt.started_at <= event.at;
         let attempts = tx.newest::<Attempt>(&card, RECENT_ENTRIES)?;
-        let attempt = attempts
+        let mut attempt = attempts
             .into_iter()
             .rfind(|it| it.run_id == event.run_id && has_begun(it));
         let since = attempt.as_ref().map_or(0, |attempt| attempt.started_at.min(event.at));
@@ -67,7 +69,17 @@ impl News {
             .map(|attempt| tx.diff(&card, &attempt.id))
             .transpose()?
             .map(Option::unwrap_or_default);
+        let new_diff = attempt
+            .as_ref()
+            .filter(|_| diff.is_some())
+            .map(|attempt| tx.new_diff(&card, &attempt.id));
+        let is_unchanged = new_diff.transpose()?.flatten().is_some_and(|new| new.is_empty());
+        if let Some(attempt) = attempt.as_mut().filter(|_| is_of_landing) {
+            // The landing has newer news of the base.
+            attempt.trial_merge = None;
+        }
         Ok(Some(Self {
+            is_unchanged,
             event,
             card,
             attempt,

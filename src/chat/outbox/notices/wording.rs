@@ -32,6 +32,9 @@ impl News {
         }
         if let (Some(attempt), Some(diff)) = (&self.attempt, &self.diff) {
             add_work(&mut reply, attempt, diff);
+            if self.is_unchanged && self.event.ending != Some(Ending::NotLanded) {
+                reply.line(Line::new().strong("The agent changed no file since the last review."));
+            }
         }
         if self.event.to_status == Some(Status::Done) && self.is_current() {
             reply.blocks.extend(present::landing(&self.card));
@@ -96,6 +99,15 @@ impl News {
         let id = Line::new().code(self.card.id.short().to_owned());
         match (self.attempt.as_ref().filter(|_| self.is_about_work), &self.event.actor) {
             (Some(attempt), _) => id.text(format!(" · {}", attempt_facts(attempt))),
+            // A landing is nobody's own doing.
+            (None, _)
+                if matches!(
+                    self.event.ending,
+                    Some(Ending::Landed | Ending::NotLanded | Ending::Returned)
+                ) =>
+            {
+                id
+            }
             (None, Some(actor)) if actor.id.parse::<ChatId>().is_ok() => id.text(" · by ").person(actor.id.clone()),
             (None, Some(actor)) => id.text(format!(" · by {}", actor.name)),
             (None, None) => id,

@@ -24,7 +24,7 @@ async fn only_listed_variables_are_passed_and_no_secret_is_stored() {
     assert_eq!(names, ["HOME", "MODEL_KEY", "PATH", "TZ", "WORKBOARD_RUN"]);
     assert_eq!(card["metadata"]["automation"]["summary"], "[redacted] [redacted]");
     let stored = String::from_utf8_lossy(&fs::read(wb.database()).unwrap()).into_owned();
-    assert_holds(&stored, "+[redacted] [redacted]");
+    assert_holds(&stored, "leak.txt holds a secret");
     for secret in wb.recorded("secrets", &id).await["out"].as_str().unwrap().split(' ') {
         assert!(
             !stored.contains(secret) && !seen["prompt"].as_str().unwrap().contains(secret),

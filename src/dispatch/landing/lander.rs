@@ -4,15 +4,15 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 
-use super::attempt::{Context, changed, list_files};
-use super::scripts::{self, Script};
-use super::terms::Terms;
+use super::hosts::AllowedHosts;
+use super::messages::Messages;
 use crate::board;
-use crate::model::{Approval, Attempt, Card, CheckResult, Land, Landing, Note, RequestKind, Text};
+use crate::dispatch::attempt::{Context, changed, describe_unresolved, list_files};
+use crate::dispatch::scripts::{self, Script};
+use crate::dispatch::terms::Terms;
+use crate::model::{Approval, Attempt, Card, CheckResult, Land, Landing, Note, SECOND, Text};
 use crate::project::{Candidate, ProjectError, Proposal, Route};
-use crate::sandbox::{Destination, HostRequests};
 
 /// A base that moves this often during one landing is left to settle.
 const MOST_ROUNDS: usize = 10;
@@ -33,7 +33,7 @@ impl From<ProjectError> for Setback {
     }
 }
 
-pub(super) struct Lander {
+pub(in crate::dispatch) struct Lander {
     pub context: Arc<Context>,
     pub card: Card,
     pub approval: Approval,
@@ -51,7 +51,13 @@ impl Lander {
         let scrub = |text: &str| context.scrubber.scrub(text).into_owned();
         let landing = match outcome {
             Ok(landing) => landing,
-            Err(Setback::Dropped) => return,
+            Err(Setback::Dropped) if context.shutdown.is_cancelled() => return,
+            Err(Setback::Dropped) => {
+                context
+                    .write_until_stored(move |tx| board::drop_landing(tx, &id, &approval))
+                    .await;
+                return;
+            }
             Err(Setback::Stuck(cause)) => Landing::Stuck {
                 cause: Note::cut(&scrub(&cause)).expect("every error has words"),
             },
@@ -63,7 +69,7 @@ impl Lander {
                 return;
             }
         };
-        let account = self.account_of(&landing);
+        let account = self.messages().account_of(&landing);
         tracing::info!("{account}");
         context
             .write_until_stored(move |tx| board::end_landing(tx, &id, &approval, &landing, &account))
@@ -88,12 +94,7 @@ impl Lander {
         };
         context.scrubber.learn_copied(&terms.rules);
         let route = self
-            .while_wanted(async {
-                Ok(context
-                    .workspaces
-                    .route(&self.card, commits, &terms.rules, land)
-                    .await?)
-            })
+            .look(context.workspaces.route(&self.card, commits, &terms.rules, land))
             .await?;
         let outcome = self.go_round(&route, &terms, land).await;
         if terms.board.check.is_some() && !context.shutdown.is_cancelled() {
@@ -107,8 +108,7 @@ impl Lander {
 
     /// Merges, checks and advances, until the base has stood still for all three.
     async fn go_round(&self, route: &Route<'_>, terms: &Terms, land: Land) -> Result<Landing, Setback> {
-        let tip = || self.while_wanted(async { Ok(route.tip().await?) });
-        let mut onto = tip().await?;
+        let mut onto = self.look(route.tip()).await?;
         let mut passed: Option<(String, Text<200>)> = None;
         for _ in 0..MOST_ROUNDS {
             let landed = |commit: String, passed: Option<(String, Text<200>)>| Landing::Landed {
@@ -118,8 +118,18 @@ impl Lander {
                     .map(|(_, command)| command),
                 commit,
             };
-            let candidate = match route.propose(onto, &self.message()).await? {
-                Proposal::Landed(commit) => return Ok(landed(commit, passed)),
+            let candidate = match route.propose(onto, &self.messages().message()).await? {
+                // Git's times are in whole seconds.
+                Proposal::Landed { commit, at } if at + SECOND <= self.approval.at => {
+                    return Ok(Landing::Found {
+                        branch: route.target(),
+                        commit,
+                    });
+                }
+                Proposal::Unresolved(files) => {
+                    return Err(Setback::Returned(describe_unresolved(&files).unwrap_or_default()));
+                }
+                Proposal::Landed { commit, .. } => return Ok(landed(commit, passed)),
                 Proposal::Empty => return Ok(Landing::Empty),
                 Proposal::Conflict(files) => {
                     let cause = list_files(&format!("It conflicts with {} in:", route.target()), &files);
@@ -127,9 +137,10 @@ impl Lander {
                 }
                 Proposal::Ready(candidate) => candidate,
             };
+            self.mark(Landing::Queued).await?;
             let check = self.while_wanted(self.check(route, terms, &candidate)).await?;
             if land == Land::PullRequest {
-                let (title, body) = (self.title(), self.description(check.as_deref()));
+                let (title, body) = (self.messages().title(), self.messages().description(check.as_deref()));
                 let url = self.to_its_end(route.open_pull_request(&title, &body)).await??;
                 return Ok(Landing::Opened {
                     url: Text::cut(&url).expect("an address is not blank"),
@@ -138,7 +149,7 @@ impl Lander {
             passed = check.map(|command| (candidate.commit.clone(), command));
             // A check takes long enough for the base to have been taken back, and a push would then undo that.
             onto = if passed.is_some() {
-                tip().await?
+                self.while_wanted(async { Ok(route.tip().await?) }).await?
             } else {
                 candidate.onto.clone()
             };
@@ -186,8 +197,13 @@ impl Lander {
             context: Arc::clone(&self.context),
             card: self.card.clone(),
             agent: self.attempt.agent_id.clone().unwrap_or_default(),
+            refused: None.into(),
         });
-        let place = format!(" on its merge with {} at {:.7}", route.target(), candidate.onto);
+        let place = format!(
+            " on its merge with {} at {:.7}, in a fresh checkout with none of the card's ignored files",
+            route.target(),
+            candidate.onto
+        );
         if let Some(command) = &terms.board.setup {
             let setup = Script {
                 context,
@@ -211,19 +227,50 @@ impl Lander {
             folder,
             run_id,
         }
-        .run(&terms.policy, hosts)
+        .run(&terms.policy, hosts.clone())
         .await;
+        let refused = hosts.refused.lock().take();
         match ran.failure("check", &place) {
             None => Ok(Some(ran.command)),
             Some(failure) if ran.result == CheckResult::Unfinished => Err(Setback::Stuck(failure)),
-            Some(failure) => Err(Setback::Returned(failure)),
+            Some(failure) => Err(match refused {
+                // That may be the cause, and no agent can mend it.
+                Some(host) => Setback::Stuck(format!(
+                    "The check was refused a connection to {host}. If it needs that, add it to the board's `network`. Otherwise request changes.\n{failure}"
+                )),
+                None => Setback::Returned(failure),
+            }),
+        }
+    }
+
+    fn messages(&self) -> Messages<'_> {
+        Messages {
+            scrubber: &self.context.scrubber,
+            card: &self.card,
+            approval: &self.approval,
         }
     }
 
     fn is_wanted(&self) -> bool {
         let card = self.context.read(|tx| tx.find_card(&self.card.id));
-        matches!(card, Ok(Some(card)) if card.landing() == Some(&self.approval))
+        matches!(card, Ok(Some(card)) if card.is_landing() && card.landing().is_some_and(|waiting| waiting.is_same(&self.approval)))
             && !self.context.shutdown.is_cancelled()
+    }
+
+    /// For finding out where the base stands. After a crash that may have followed a push, that must be known either way.
+    async fn look<T>(&self, step: impl Future<Output = Result<T, ProjectError>>) -> Result<T, Setback> {
+        if self.approval.landing == Some(Landing::Sending) {
+            return Ok(self.context.within_grace(step).await.ok_or(Setback::Dropped)??);
+        }
+        self.while_wanted(async { Ok(step.await?) }).await
+    }
+
+    async fn mark(&self, landing: Landing) -> Result<(), Setback> {
+        let (id, approval) = (self.card.id.clone(), self.approval.clone());
+        let marked = self
+            .context
+            .write_until_stored(move |tx| board::mark_landing(tx, &id, &approval, &landing));
+        marked.await.filter(|()| self.is_wanted()).ok_or(Setback::Dropped)
     }
 
     /// For a step that changes nothing that anyone else sees, and so can be dropped at any point.
@@ -248,9 +295,7 @@ impl Lander {
 
     /// For a step that others see. Once begun it is not taken back, and shutdown gives it time to finish.
     async fn to_its_end<T>(&self, step: impl Future<Output = T>) -> Result<T, Setback> {
-        if !self.is_wanted() {
-            return Err(Setback::Dropped);
-        }
+        self.mark(Landing::Sending).await?;
         self.context.within_grace(step).await.ok_or(Setback::Dropped)
     }
 
@@ -258,78 +303,5 @@ impl Lander {
     fn run_id(&self) -> String {
         let project = self.attempt.commits.as_ref().map_or("", |commits| &commits.project);
         format!("landing:{project}")
-    }
-
-    fn title(&self) -> String {
-        one_line(&self.context.scrubber.scrub(&self.card.title))
-    }
-
-    fn trailers(&self) -> String {
-        let by = &self.approval.by;
-        format!(
-            "Workboard-Card: {}\nApproved-by: {} ({})\n",
-            one_line(self.card.id.as_str()),
-            one_line(&by.name),
-            one_line(&by.id)
-        )
-    }
-
-    fn message(&self) -> String {
-        format!("{}\n\n{}", self.title(), self.trailers())
-    }
-
-    /// All of it is in a code block, where GitHub pings nobody and closes no issue.
-    fn description(&self, check: Option<&str>) -> String {
-        let summary = self
-            .card
-            .metadata
-            .automation
-            .summary
-            .as_deref()
-            .map(|summary| format!("The agent says:\n{summary}\n\n"));
-        let check = check.map(|command| format!("Check passed: {command}\n"));
-        let text = summary.unwrap_or_default() + &self.trailers() + &check.unwrap_or_default();
-        self.context
-            .scrubber
-            .scrub(&text)
-            .split(['\n', '\r'])
-            .map(|line| format!("    {line}\n"))
-            .collect()
-    }
-
-    fn account_of(&self, landing: &Landing) -> String {
-        let approved = format!("{:.7}, approved by {},", self.approval.commit, self.approval.by.name);
-        match landing {
-            Landing::Landed { branch, commit, .. } => format!("{approved} landed on {branch} as {commit:.7}."),
-            Landing::Opened { url } => format!("{approved} has a pull request: {url}"),
-            Landing::Empty => format!("{approved} adds nothing to the base."),
-            Landing::Stuck { cause } => format!("{approved} did not land. {cause}"),
-            Landing::Queued => format!("{approved} waits to land."),
-        }
-    }
-}
-
-/// So that nobody's text can add a trailer of its own.
-fn one_line(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
-
-/// A landing asks nobody. It reaches the hosts that have been allowed for its card, or for its agent on its board.
-struct AllowedHosts {
-    context: Arc<Context>,
-    card: Card,
-    agent: String,
-}
-
-impl HostRequests for AllowedHosts {
-    fn allows<'a>(&'a self, host: &'a Destination) -> BoxFuture<'a, bool> {
-        let found = self
-            .context
-            .read(|tx| tx.allowance_for(&self.card, &self.agent, RequestKind::Host, &host.to_string()));
-        std::future::ready(matches!(found, Ok(Some(_)))).boxed()
-    }
-
-    fn refused_as_private(&self, _: &Destination) -> BoxFuture<'_, ()> {
-        std::future::ready(()).boxed()
     }
 }

@@ -1,0 +1,7 @@
+//! Takes approved cards onto their base.
+
+mod hosts;
+mod lander;
+mod messages;
+
+pub(super) use lander::Lander;
