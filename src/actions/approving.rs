@@ -4,7 +4,7 @@ use super::offers::{Action, offered};
 use super::service::Actions;
 use crate::auth::Grant;
 use crate::board;
-use crate::model::{Access, Attempt, Card, CardId, Ending, Error, Result, Seen, Status};
+use crate::model::{Access, Attempt, Card, CardId, Ending, Error, Landing, Note, Result, Seen, Status};
 use crate::store::{Tx, WriteTx};
 
 impl Actions {
@@ -16,7 +16,13 @@ impl Actions {
             check_approvable(tx, &card, seen.as_ref())?;
             tx.last_attempt_on_branch(&card).map(|attempt| (card, attempt))
         })?;
-        let lands = self.dispatcher.lands(&card.board) && is_fit_to_land(&card, attempt.as_ref())?;
+        let land = self.dispatcher.land_of(&card.board);
+        let lands = land.is_some() && is_fit_to_land(&card, attempt.as_ref())?;
+        // The notice said what Approve would do. If the config has changed that, it takes a second approval.
+        let was_told = attempt.as_ref().is_some_and(|attempt| attempt.land == land) || card.metadata.approval.is_some();
+        let surprise = land
+            .filter(|_| !was_told)
+            .map(|land| format!("The board's `land` has become {land} since this was put up for review."));
         let commits = attempt.as_ref().and_then(|attempt| attempt.commits.as_ref());
         if let Some(shown) = seen.as_ref().and_then(|seen| seen.commit.as_deref())
             && !commits.is_some_and(|commits| commits.head.starts_with(shown))
@@ -33,7 +39,7 @@ impl Actions {
         {
             return Err(Error::refused(format!(
                 "The branch of {} has changed since its last attempt, so nothing was approved. \
-                 Request changes to have it looked at again, or move the card to done.",
+                 Request changes to have it looked at again, or move the card to done, which lands nothing.",
                 id.short()
             )));
         }
@@ -41,7 +47,12 @@ impl Actions {
         let (id, checked) = (id.clone(), Seen::of(&card));
         let approve = move |tx: &WriteTx| {
             check_approvable(tx, &tx.card(&id)?, Some(&checked))?;
-            board::approve(tx, &id, attempt.as_ref(), lands)
+            let card = board::approve(tx, &id, attempt.as_ref(), lands)?;
+            let Some((approval, cause)) = card.landing().zip(surprise.as_deref().and_then(Note::cut)) else {
+                return Ok(card);
+            };
+            board::end_landing(tx, &id, approval, &Landing::Stuck { cause: cause.clone() }, &cause)?;
+            tx.card(&id)
         };
         self.store.write(grant, approve).await
     }

@@ -7,7 +7,7 @@ use super::dispatcher::Dispatcher;
 use super::settings::RuntimeKind;
 use super::terms::Terms;
 use crate::auth::Grant;
-use crate::model::{BoardId, Result};
+use crate::model::{BoardId, Land, Result};
 
 /// As far as the grant reaches: from one board, only that board's agents, workers, starts and spend.
 #[derive(Clone, Debug, PartialEq)]
@@ -71,12 +71,8 @@ pub struct BoardCheck {
 }
 
 impl Dispatcher {
-    pub(crate) fn lands(&self, board: &BoardId) -> bool {
-        self.0
-            .settings
-            .boards
-            .get(board)
-            .is_some_and(|board| board.land.is_some())
+    pub(crate) fn land_of(&self, board: &BoardId) -> Option<Land> {
+        self.0.settings.boards.get(board)?.land
     }
 
     /// What the config lacks, if no agent serves `board`.

@@ -25,4 +25,4 @@ pub(crate) use requests::{allowance_list, allowed, decided, lasting_label, withd
 pub(crate) use row::{action_label, card_row, short_id, status_heading};
 pub use templates::template;
 pub(crate) use units::{counted, duration, grouped, total_cards, usd};
-pub(crate) use work::{approved, file_line, findings, landing, nothing_landed, on_approval};
+pub(crate) use work::{approved, file_line, findings, has_not_landed, landing, nothing_landed, on_approval};

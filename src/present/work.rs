@@ -76,7 +76,7 @@ pub(crate) fn landing(card: &Card) -> Vec<Block> {
         .then(commit(&approval.commit))
         .text(".");
     let (state, more) = match landing {
-        Landing::Queued | Landing::Sending => (Line::new().strong("Landing").text("."), None),
+        Landing::Queued | Landing::Sending => (Line::new().strong("In the queue").text(" to land."), None),
         Landing::Stuck { cause } => (
             Line::new().strong("Not landed").text(". Approve it to try again."),
             Some(Block::Quote(cause.to_string())),
@@ -151,6 +151,16 @@ pub(crate) fn nothing_landed(card: &Card) -> Option<Line> {
     }
 }
 
+/// Whether its landing is stuck, or it was finished without one.
+pub(crate) fn has_not_landed(card: &Card) -> bool {
+    let landing = card
+        .metadata
+        .approval
+        .as_ref()
+        .and_then(|approval| approval.landing.as_ref());
+    matches!(landing, Some(Landing::Stuck { .. })) || nothing_landed(card).is_some()
+}
+
 /// What Approve will do with this attempt's work, if that is more than to finish the card.
 pub(crate) fn on_approval(attempt: &Attempt) -> Option<&'static str> {
     Some(match attempt.land.filter(|_| attempt.has_changes())? {
@@ -162,13 +172,18 @@ pub(crate) fn on_approval(attempt: &Attempt) -> Option<&'static str> {
 
 /// The answer to an approval.
 pub(crate) fn approved(card: &Card) -> Reply {
-    let state = if card.landing().is_some() {
-        " is landing. It stays in review until that is done."
-    } else {
-        " is done."
+    let (tone, state) = match card.status {
+        _ if card.is_landing() => {
+            return Reply::saying(
+                Tone::Success,
+                short_id(&card.id).text(" is landing. It stays in review until that is done."),
+            );
+        }
+        Status::Done => (Tone::Success, " is done."),
+        _ => (Tone::Attention, " stays in review."),
     };
-    let mut reply = Reply::saying(Tone::Success, short_id(&card.id).text(state));
-    nothing_landed(card).into_iter().for_each(|line| reply.line(line));
+    let mut reply = Reply::saying(tone, short_id(&card.id).text(state));
+    reply.blocks.extend(landing(card));
     reply
 }
 

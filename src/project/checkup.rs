@@ -29,6 +29,9 @@ impl Workspaces {
         let base = repository.base(rules.base.as_deref(), true).await?;
         repository.fetch(&base).await?;
         let commit = repository.start_of(&base, rules.land).await?;
+        if rules.land == Some(Land::Merge) {
+            repository.divergence(&base).await?.map_or(Ok(()), Err)?;
+        }
         match rules.land {
             Some(_) if base.branch == "HEAD" => Err(ProjectError::NoBase),
             Some(Land::PullRequest) if find_program("gh").is_none() => Err(ProjectError::NoGh),

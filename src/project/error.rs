@@ -57,7 +57,7 @@ pub(crate) enum ProjectError {
         "{0} lacks the commit that the card's changes were counted from, so landing would add more than was approved. Request changes, and the card's own changes are moved onto it."
     )]
     BaseLacksStart(String),
-    #[error("The checkout at {} is in the way. Commit or stash its changes. {cause}", checkout.display())]
+    #[error("The checkout at {} is in the way. {cause}", checkout.display())]
     CheckoutInTheWay { checkout: PathBuf, cause: GitError },
     #[error("Merging needs git 2.38 or later, and this is {0}.")]
     OldGit(String),

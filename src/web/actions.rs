@@ -38,8 +38,11 @@ pub(super) async fn move_card(visitor: Visitor, Path(id): Path<CardId>, Form(to)
         }
     };
     let card = visitor.write(move_card).await?;
+    let caveat = present::nothing_landed(&card)
+        .map(|line| format!(" {line}"))
+        .unwrap_or_default();
     Ok(Outcome::saying(format!(
-        "Moved {} to {}.",
+        "Moved {} to {}.{caveat}",
         card.id.short(),
         card.status
     )))

@@ -6,7 +6,7 @@ use super::icons::icon;
 use super::pieces::{badge, hidden, time};
 use crate::dispatch::Reason;
 use crate::model::{Card, List, Millis, Priority, Status, shorten};
-use crate::present::{grouped, status_heading, why_not_started};
+use crate::present::{grouped, has_not_landed, status_heading, why_not_started};
 use crate::web::paths::{self, HOME, with_query};
 use crate::web::screen::{Column, Screen, Viewing};
 
@@ -172,6 +172,8 @@ fn marks(card: &Card, now: Millis) -> Markup {
         @if let Some(due) = due { (time(due, now)) }
         @if card.tally.open_parents > 0 { span.mark title="Unfinished parents" { (icon("waits")) (card.tally.open_parents) } }
         @if comments > 0 { span.mark title="Comments" { (icon("comment")) (comments) } }
+        @if card.is_landing() { span.toned { "landing" } }
+        @if has_not_landed(card) { span.toned data-tone="warning" { "not landed" } }
         @if card.metadata.stale.is_some() { span.toned data-tone="warning" { "stale" } }
         @if let Some(finding) = finding {
             span.mark.toned data-tone=(finding.severity) title=(finding.title) { (icon("finding")) }

@@ -188,6 +188,18 @@ fn commits_that_were_taken_off_the_base_are_not_brought_back() {
 }
 
 #[test]
+fn an_approval_that_would_do_more_than_its_notice_said_is_asked_for_again() {
+    let shop = Shop::new("land = 'merge'");
+    shop.publish();
+    let card = shop.work("touch new");
+    let config = fs::read_to_string(shop.wb.config()).unwrap();
+    fs::write(shop.wb.config(), config.replace("'merge'", "'push'")).unwrap();
+    assert_holds(shop.say("approve", &card), "`land` has become push");
+    assert_eq!(files(&shop.remote(), "main"), "");
+    assert_holds(shop.say("approve", &card), "Landed on origin/main");
+}
+
+#[test]
 fn no_hook_runs() {
     let shop = Shop::new("land = 'merge'");
     for hook in ["post-merge", "post-checkout", "reference-transaction", "pre-push"] {
@@ -260,7 +272,7 @@ async fn a_base_that_moves_during_the_check_is_merged_and_checked_again() {
     shop.say("approve", &card);
     reached(&hold).await;
     assert_holds(shop.say("approve", &card), "is landing already");
-    assert_holds(shop.say("show", &card), "Landing.");
+    assert_holds(shop.say("show", &card), "In the queue");
     push(&teammate, &[("meanwhile", "")]);
     fs::remove_file(hold).unwrap();
     shop.wb.reaches(&card, "done").await;
@@ -301,7 +313,7 @@ async fn a_push_that_is_under_way_cannot_be_stopped_and_is_told_even_after_a_cra
     shop.say("approve", &card);
     reached(&hold).await;
     assert_holds(shop.say("stop", &card), "too late to stop it");
-    assert_holds(shop.wb.chat(&["list"]), "Scripted · builder · landing");
+    assert_holds(shop.wb.chat(&["list"]), "Scripted · landing");
     server.kill().await;
     shop.wb.ok(&["move", &card, "--status", "todo"]);
     fs::remove_file(hold).unwrap();

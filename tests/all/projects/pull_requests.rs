@@ -47,7 +47,7 @@ async fn gh_opens_one_pull_request_for_the_approved_commit() {
     for (name, value) in [
         ("GH_HOST", "github.localhost"),
         ("GH_TOKEN", "made-up"),
-        ("GH_REPO", "team/shop"),
+        ("GIT_SSH_VARIANT", "simple"),
         ("GH_TELEMETRY", "false"),
     ] {
         shop.wb.set_env(name, value);
@@ -57,6 +57,11 @@ async fn gh_opens_one_pull_request_for_the_approved_commit() {
         .with_state(Arc::clone(&opened));
     let _github = AbortOnDropHandle::new(tokio::spawn(async { axum::serve(listener, routes).await.unwrap() }));
     shop.publish();
+    // gh takes the repository's name from this address. Git reaches the bare remote through a stand-in for ssh.
+    shop.git(&["remote", "set-url", "origin", "git@github.localhost:team/shop.git"]);
+    let ssh = shop.wb.root().join("ssh");
+    write_script(&ssh, &format!("exec ${{2%% *}} {}", shop.remote().display()));
+    shop.wb.set_env("GIT_SSH", ssh.to_str().unwrap());
 
     let card = shop.wb.create(
         "Add it @everyone",

@@ -72,7 +72,7 @@ async fn a_notice_names_the_files_that_conflict_with_the_base_as_it_is_by_then()
     let theirs = push(&teammate, &[("readme", "theirs\n")]);
     shop.wb.open_gate("pushed");
     terminal
-        .printed(&format!("Conflicts with main at {theirs:.7}: readme"))
+        .printed(&format!("Conflicts with origin/main at {theirs:.7}: readme"))
         .await;
 }
 

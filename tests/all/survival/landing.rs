@@ -62,7 +62,7 @@ async fn each_approved_card_lands_once_and_the_base_always_passes_its_check() {
         while soak.count("cards WHERE landing_at IS NOT NULL") == 0 {
             soak.take_a_turn().await;
         }
-        sleep(Duration::from_micros(soak.random.u64(..400_000))).await;
+        sleep(Duration::from_micros(soak.random.u64(..150_000))).await;
         soak.gateway.server.kill().await;
         let log = soak.gateway.server.output();
         assert!(!log.contains("ERROR") && !log.contains("panicked"), "{log}");

@@ -20,8 +20,10 @@ impl News {
         if let Some(words) = &self.event.detail {
             reply.quote(words.clone());
         }
-        if self.event.ending == Some(Ending::Returned) {
-            reply.line("It goes back to its agent, and will need a new approval.");
+        match self.event.ending {
+            Some(Ending::Returned) => reply.line("It goes back to its agent, and will need a new approval."),
+            Some(Ending::Unsaved) => reply.line("Retry has the agent deal with this."),
+            _ => {}
         }
         if self.event.ending == Some(Ending::Unusable) {
             reply.line(
@@ -45,7 +47,9 @@ impl News {
                 .blocks
                 .extend(self.proof.iter().flat_map(|proof| proof_blocks(proof, &self.card)));
         }
-        if self.is_current() {
+        if self.event.ending == Some(Ending::Returned) {
+            // It starts by itself, so there is nothing to press.
+        } else if self.is_current() {
             reply.buttons = card_buttons(&self.card);
             let attempt = self.attempt.as_ref().filter(|_| self.card.status == Status::Review);
             reply.footer = match self.event.ending {
@@ -121,7 +125,7 @@ impl News {
 
 /// The branch, what we found out about it, and the first of its files.
 fn add_work(reply: &mut Reply, attempt: &Attempt, diff: &str) {
-    let branch = branch_line(attempt).filter(|_| !diff.is_empty());
+    let branch = branch_line(attempt).filter(|_| !diff.is_empty() || attempt.ending == Some(Ending::Submitted));
     let mut blocks: Vec<_> = branch.into_iter().collect();
     let files = FileDiff::all_in(diff);
     blocks.extend(
@@ -154,7 +158,7 @@ pub fn digest(news: &[News]) -> Reply {
             Line::new()
                 .code(card.id.short().to_owned())
                 .text(format!(" {}", shorten(&card.title, DIGEST_TITLE_CHARS)))
-                .then(present::aside(present::nothing_landed(card).map(|_| "not landed"))),
+                .then(present::aside(present::has_not_landed(card).then_some("not landed"))),
         );
     }
     reply.footer = Some("/workboard show has each card's summary".to_owned());
