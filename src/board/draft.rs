@@ -1,11 +1,11 @@
 //! A card being changed. Opening one applies the guards; saving it applies what follows from the change, and logs it.
 
 use super::changes::{self, Change};
+use super::consequences::{end_what_waits, follow_status};
 use crate::auth::Role;
 use crate::model::{
-    Access, Actor, Attempt, Card, CardId, Comment, DiagnosticKind, Ending, Entry, Error, Event, EventKind, Landing,
-    LogLevel, Note, Notification, NotificationKind, Placement, Result, Status, Text, Verdict, WorkerLog, new_id,
-    shorten,
+    Access, Actor, Attempt, Card, CardId, Comment, DiagnosticKind, Ending, Entry, Error, Event, EventKind, LogLevel,
+    Note, Notification, NotificationKind, Placement, Result, Status, Text, Verdict, WorkerLog, new_id, shorten,
 };
 use crate::store::WriteTx;
 
@@ -222,8 +222,8 @@ impl<'a> Draft<'a> {
     pub fn save(mut self) -> Result<Card> {
         self.confine_worker()?;
         self.require_review();
-        self.follow_status();
-        self.end_what_waits();
+        follow_status(&self.before, &mut self.card, self.tx.now());
+        end_what_waits(&self.before, &mut self.card);
         self.list_attempt()?;
         if self.card.run() != self.before.run() && self.card.attempt == self.before.attempt {
             self.record(EventKind::ExecutionUpdated);
@@ -361,47 +361,6 @@ impl<'a> Draft<'a> {
     fn require_review(&mut self) {
         if self.card.status == Status::Done && self.before.status != Status::Done {
             self.card.status = self.finished_column();
-        }
-    }
-
-    fn follow_status(&mut self) {
-        let (before, card, now) = (&self.before, &mut self.card, self.tx.now());
-        if card.status == before.status {
-            return;
-        }
-        card.status_changed_at = Some(now);
-        card.completed_at = (card.status == Status::Done).then(|| card.completed_at.unwrap_or(now));
-        if card.status == Status::Running {
-            card.started_at.get_or_insert(now);
-        } else {
-            // A claim left behind would let its worker finish a card that has moved on.
-            card.metadata.claim = None;
-        }
-        card.placement.take_if(|placement| match placement {
-            Placement::Forced => false,
-            Placement::Parked => card.status != Status::Backlog,
-            Placement::Orphaned => true,
-        });
-        let reported_at = before.metadata.lifecycle_status_source_updated_at;
-        card.metadata
-            .lifecycle_status_source_updated_at
-            .take_if(|time| Some(*time) == reported_at);
-    }
-
-    /// An approval and a pending restart each last only while the card stays where they found it.
-    fn end_what_waits(&mut self) {
-        let (before, card) = (&self.before, &mut self.card);
-        if card.metadata.approval == before.metadata.approval {
-            let is_elsewhere = card.board != before.board || card.is_archived() || card.metadata.claim.is_some();
-            let has_moved = card.status != before.status;
-            card.metadata.approval.take_if(|approval| match approval.landing {
-                Some(Landing::Sending) => false,
-                Some(Landing::Queued) => has_moved || is_elsewhere,
-                _ => has_moved,
-            });
-        }
-        if card.status != Status::Ready || card.is_archived() {
-            card.returned_at = None;
         }
     }
 

@@ -80,7 +80,8 @@ impl CardFields {
         }
     }
 
-    /// Applies all but the status, the execution, the parents and the lists in `metadata`, which have rules of their own.
+    /// Applies all but the status, the execution, the parents and the lists in `metadata`, which have rules of their
+    /// own.
     pub(super) fn apply(&self, card: &mut Card, grant: &Grant) -> Result<()> {
         if let Some(automation) = self.metadata.as_ref().and_then(|metadata| metadata.automation.as_ref()) {
             automation.apply_automation(card, grant)?;

@@ -9,6 +9,7 @@ mod attempts;
 mod boards;
 mod changes;
 mod claims;
+mod consequences;
 mod context;
 mod create;
 mod dependencies;

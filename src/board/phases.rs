@@ -1,7 +1,7 @@
 //! The writes that take an attempt of ours from its claim to the end of its worker. `settling` has the rest.
 //!
-//! The card stays in `running` until the attempt is settled, unless a person moves it. Each write checks that the card is
-//! still this attempt's, so that nothing late lands on a card that has moved on.
+//! The card stays in `running` until the attempt is settled, unless a person moves it. Each write checks that the card
+//! is still this attempt's, so that nothing late lands on a card that has moved on.
 
 use super::claims::DEFAULT_CLAIM_SECONDS;
 use super::draft::Draft;

@@ -10,9 +10,9 @@ pub enum Input<'a> {
         verb: &'a str,
         options: &'a [(&'a str, &'a str)],
     },
-    /// A button, by its [`id`](super::Button::id).
+    /// A button, by its `id`.
     Press { id: &'a str, on: Pressed },
-    /// A filled form, by its [`id`](super::Form::id), with each field's name and value.
+    /// A filled form, by its `id`, with each field's name and value.
     Submit {
         id: &'a str,
         fields: &'a [(&'a str, &'a str)],

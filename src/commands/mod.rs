@@ -1,4 +1,4 @@
-//! Chat commands for every platform: an [`Input`] goes in and a [`Reply`] comes out.
+//! Chat commands for every platform: an [`Input`] goes in and a [`Reply`](crate::present::Reply) comes out.
 //!
 //! There are two steps. [`Commands::admit`] parses, passes the gate and finds the cards named, without waiting for
 //! anything, so a surface knows at once whether to refuse and who may see the answer. [`Commands::run`] does the work.

@@ -1,8 +1,8 @@
 //! Starts agents on cards, sees them through, and lands what is approved.
 //!
 //! A launch is not atomic. The claim is committed first, the launch happens outside any transaction, and each phase is
-//! recorded as it is reached, so the next start-up can go on from wherever a crash left an attempt. An attempt fills its
-//! slot until it is settled, so a card never has two workers.
+//! recorded as it is reached, so the next start-up can go on from wherever a crash left an attempt. An attempt fills
+//! its slot until it is settled, so a card never has two workers.
 
 mod agents;
 mod attempt;

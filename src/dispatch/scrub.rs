@@ -41,7 +41,8 @@ impl Scrubber {
         scrubber
     }
 
-    /// Learns the secrets in the files that a board copies. They are read each time, since the operator may change them.
+    /// Learns the secrets in the files that a board copies. They are read each time, since the operator may change
+    /// them.
     pub(super) fn learn_copied(&self, rules: &Rules) {
         let lists = rules.copy.iter().map(|entry| rules.files_to_copy(entry));
         for file in lists.filter(|files| files.len() <= MOST_SETTINGS_FILES).flatten() {

@@ -9,6 +9,8 @@ use super::terms::Terms;
 use crate::auth::Grant;
 use crate::model::{BoardId, Land, Result};
 
+const NO_CHECKOUT: &str = "`land`, `base` and `copy` need a git checkout. Set the board's `workspace` to one";
+
 /// As far as the grant reaches: from one board, only that board's agents, workers, starts and spend.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Overview {
@@ -110,7 +112,7 @@ impl Dispatcher {
             }
             tried.push(rules.workspace.clone());
             outcomes.extend(match context.workspaces.check(&rules).await {
-                Ok(None) if needs_git => Some(Err(format!("{} works in no git checkout here, so `land`, `base` and `copy` do nothing. Set the board's `workspace`", agent.name))),
+                Ok(None) if needs_git => Some(Err(NO_CHECKOUT.to_owned())),
                 Ok(found) => found.map(Ok),
                 Err(error) => Some(Err(context.scrubber.scrub(&error.to_string()).into_owned())),
             });

@@ -107,7 +107,7 @@ pub fn time_patch<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Patch<Wh
     })
 }
 
-/// An optional [`Name`], for a record that holds it as a plain string.
+/// An optional `Name`, for a record that holds it as a plain string.
 pub fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     Ok(text(deserializer)?.map(|name: Name| name.into()))
 }

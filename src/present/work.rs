@@ -1,4 +1,5 @@
-//! What we know of a card's work ourselves: its files, its check, and how its landing went. None of it is the agent's word.
+//! What we know of a card's work ourselves: its files, its check, and how its landing went. None of it is the agent's
+//! word.
 
 use super::reply::{Block, Line, Reply, Tone};
 use super::row::short_id;

@@ -54,7 +54,8 @@ pub(crate) enum ProjectError {
     )]
     OtherRepository,
     #[error(
-        "{0} lacks the commit that the card's changes were counted from, so landing would add more than was approved. Request changes, and the card's own changes are moved onto it."
+        "{0} lacks the commit that the card's changes were counted from, so landing would add more than was approved. \
+         Request changes, and the card's own changes are moved onto it."
     )]
     BaseLacksStart(String),
     #[error("The checkout at {} is in the way. {cause}", checkout.display())]

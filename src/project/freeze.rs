@@ -115,7 +115,8 @@ impl Workspaces {
             .await
     }
 
-    /// Whether the card's branch is still at `frozen.head`. A repository that this host lacks has nothing to contradict that.
+    /// Whether the card's branch is still at `frozen.head`. A repository that this host lacks has nothing to contradict
+    /// that.
     pub async fn is_unmoved(&self, card: &CardId, frozen: &Commits) -> Result<bool> {
         if !self.has_repository(&frozen.project) {
             return Ok(true);

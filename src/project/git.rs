@@ -1,7 +1,8 @@
 //! Runs git so that it runs nothing that a worker could have written.
 //!
-//! We run outside the sandbox, on files that a worker has edited. So the repository is named rather than discovered, only
-//! plumbing touches a card's files (porcelain starts git inside nested repositories, under their config), and no hook runs.
+//! We run outside the sandbox, on files that a worker has edited. So the repository is named rather than discovered,
+//! only plumbing touches a card's files (porcelain starts git inside nested repositories, under their config), and no
+//! hook runs.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -83,7 +84,8 @@ impl Git {
         }
     }
 
-    /// With the operator's environment, global config and credentials. Only for a repository whose config is theirs too.
+    /// With the operator's environment, global config and credentials. Only for a repository whose config is theirs
+    /// too.
     #[must_use]
     pub fn for_operator(self) -> Self {
         Self {

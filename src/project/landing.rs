@@ -1,7 +1,7 @@
 //! The git side of landing: merging an approved commit with the base, and moving the base to the result.
 //!
-//! The result is always a merge commit. So the base holds the approved commit exactly when the card has landed, and after
-//! a crash git alone says whether it has.
+//! The result is always a merge commit. So the base holds the approved commit exactly when the card has landed, and
+//! after a crash git alone says whether it has.
 
 use std::collections::BTreeSet;
 use std::fs::DirEntry;
@@ -17,8 +17,8 @@ use super::workspaces::Workspaces;
 use super::worktree::Worktree;
 use crate::model::{Card, CardId, Commits, Land, Millis, SECOND, new_id};
 
-/// Begins the names of scratch worktrees and their homes. Each has a new name, since a killed process's git may still be
-/// writing to the last.
+/// Begins the names of scratch worktrees and their homes. Each has a new name, since a killed process's git may still
+/// be writing to the last.
 const SCRATCH_PREFIX: &str = "landing-";
 
 /// One card's way onto its base.

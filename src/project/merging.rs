@@ -65,7 +65,8 @@ impl Repository {
         if merged.conflicts.is_empty() {
             return Ok(merged.tree == self.tree_of(base).await?);
         }
-        // The base may have taken a squash and changed the same lines since. Then one of its commits has the same patch.
+        // The base may have taken a squash and changed the same lines since. Then one of its commits has the same
+        // patch.
         let signature = Signature {
             author: "workboard",
             message: "Squash",

@@ -1,7 +1,8 @@
 //! A repository that cards are worked on in, and how far its config is trusted.
 //!
-//! The repository of a configured workspace is the operator's, since no sandbox lets a worker write its config. There we
-//! fetch, push and run filters as the operator would. Any other may be a worker's own making, so nothing that it names runs.
+//! The repository of a configured workspace is the operator's, since no sandbox lets a worker write its config. There
+//! we fetch, push and run filters as the operator would. Any other may be a worker's own making, so nothing that it
+//! names runs.
 
 use std::fs::{self, DirBuilder};
 use std::os::unix::ffi::OsStrExt;
@@ -19,10 +20,12 @@ const REPOSITORY_LINK: &str = ".repository";
 const CHECKOUT_LINK: &str = ".checkout";
 const EMPTY_FOLDER: &str = ".empty";
 
-/// Git starts a filter in the worktree, where `./clean.sh` would be the worker's. So it is moved to the operator's checkout.
+/// Git starts a filter in the worktree, where `./clean.sh` would be the worker's. So it is moved to the operator's
+/// checkout.
 const IN_CHECKOUT: &str = "cd \"$WORKBOARD_CHECKOUT\" || exit; unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE;";
 /// Git LFS trusts the size of any file that has the name of the one it is given, so it gets a folder with none.
-const IN_EMPTY_FOLDER: &str = "cd \"$WORKBOARD_EMPTY\" || exit; GIT_DIR=$WORKBOARD_REPOSITORY; export GIT_DIR; unset GIT_WORK_TREE GIT_INDEX_FILE;";
+const IN_EMPTY_FOLDER: &str = "cd \"$WORKBOARD_EMPTY\" || exit; export GIT_DIR=\"$WORKBOARD_REPOSITORY\"; \
+    unset GIT_WORK_TREE GIT_INDEX_FILE;";
 
 #[derive(Clone)]
 pub(super) struct Repository {

@@ -1,7 +1,7 @@
 //! A worktree's submodules: checking out their files, and finding what a worker changed in them.
 //!
-//! They get files only, and no `.git`. Their commits are fetched once, into a store that all of a repository's worktrees
-//! share. Their addresses come from the base, never from a card's tree.
+//! They get files only, and no `.git`. Their commits are fetched once, into a store that all of a repository's
+//! worktrees share. Their addresses come from the base, never from a card's tree.
 
 use std::ffi::OsStr;
 use std::fs;

@@ -262,7 +262,8 @@ impl Repository {
         Ok(self.git.text(&arguments).await?.is_empty())
     }
 
-    /// A warning that names the files that have conflicted on the branch. In a binary or a deleted file no marker shows it.
+    /// A warning that names the files that have conflicted on the branch. In a binary or a deleted file no marker shows
+    /// it.
     pub async fn past_conflicts(&self, base: &str, head: &str) -> Result<Option<String>> {
         if base == head {
             return Ok(None);

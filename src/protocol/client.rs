@@ -51,7 +51,7 @@ pub struct Opening {
     challenge: Challenge,
 }
 
-/// The connection closes when the last clone and the last [`Responses`] are dropped.
+/// The connection closes when the last clone and the last `Responses` are dropped.
 #[derive(Clone)]
 pub struct Client {
     requests: mpsc::Sender<QueuedRequest>,

@@ -20,7 +20,8 @@ pub(super) fn workspace_advice(place: Option<&Place>, board: &BoardSettings) -> 
     }
     items.extend(list_files(
         "Merging other work into your folder left conflicts. Resolve them first, keeping what both sides meant. \
-         A binary file, or one that a side deleted, has no markers: compare it in the last commits. Remove every marker in:",
+         A binary file, or one that a side deleted, has no markers: compare it in the last commits. \
+         Remove every marker in:",
         &place.conflicts,
     ));
     items.extend(place.warnings.iter().cloned());

@@ -42,7 +42,8 @@ pub(in crate::dispatch) struct Lander {
 }
 
 impl Lander {
-    /// If shutdown cuts this short the card stays in the queue, and the next start lands it or finds that it has landed.
+    /// If shutdown cuts this short the card stays in the queue, and the next start lands it or finds that it has
+    /// landed.
     pub async fn land(self) {
         let outcome = AssertUnwindSafe(self.try_land()).catch_unwind().await;
         let outcome =
@@ -180,7 +181,7 @@ impl Lander {
         )))
     }
 
-    /// Runs `setup` and `check` on a fresh checkout of the candidate, and returns the check that passed, if the board has one.
+    /// Runs `setup` and `check` on a fresh checkout of the candidate. Returns the check that passed, if there is one.
     async fn check(
         &self,
         route: &Route<'_>,
@@ -236,7 +237,8 @@ impl Lander {
             Some(failure) => Err(match refused {
                 // That may be the cause, and no agent can mend it.
                 Some(host) => Setback::Stuck(format!(
-                    "The check was refused a connection to {host}. If it needs that, add it to the board's `network`. Otherwise request changes.\n{failure}"
+                    "The check was refused a connection to {host}. If it needs that, add it to the board's `network`. \
+                     Otherwise request changes.\n{failure}"
                 )),
                 None => Setback::Returned(failure),
             }),
@@ -253,11 +255,12 @@ impl Lander {
 
     fn is_wanted(&self) -> bool {
         let card = self.context.read(|tx| tx.find_card(&self.card.id));
-        matches!(card, Ok(Some(card)) if card.is_landing() && card.landing().is_some_and(|waiting| waiting.is_same(&self.approval)))
-            && !self.context.shutdown.is_cancelled()
+        let is_ours = |card: Card| card.is_landing() && card.landing().is_some_and(|it| it.is_same(&self.approval));
+        card.ok().flatten().is_some_and(is_ours) && !self.context.shutdown.is_cancelled()
     }
 
-    /// For finding out where the base stands. After a crash that may have followed a push, that must be known either way.
+    /// For finding out where the base stands. After a crash that may have followed a push, that must be known either
+    /// way.
     async fn look<T>(&self, step: impl Future<Output = Result<T, ProjectError>>) -> Result<T, Setback> {
         if self.approval.landing == Some(Landing::Sending) {
             return Ok(self.context.within_grace(step).await.ok_or(Setback::Dropped)??);

@@ -73,7 +73,10 @@ pub fn approve() -> Operation {
             services.store.read(&grant, |tx| card(tx, tx.card(&id)?))
         })
     })
-    .about("Accepts the work of a card in review, and queues it if the board has `land`. It is refused if the card's branch has moved since its last attempt.")
+    .about(
+        "Accepts the work of a card in review, and queues it if the board has `land`. \
+         It is refused if the card's branch has moved since its last attempt.",
+    )
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -32,7 +32,8 @@ fn write_printable(out: &mut Formatter<'_>, text: &str, line_break: char) -> fmt
     out.write_str(&text[written..])
 }
 
-/// Code to review, with each character that would not be seen spelled out. Such a one can make code read as it does not run.
+/// Code to review, with each character that would not be seen spelled out. Such a one can make code read as it does not
+/// run.
 pub fn with_hidden_shown(code: &str) -> String {
     let mut shown = String::with_capacity(code.len());
     // A carriage return is worth showing only where some lines have one and others do not.

@@ -79,7 +79,8 @@ impl WriteTx<'_> {
         let sql = "INSERT INTO daily_use (day, board, agent, starts, spent, unpriced)
                    SELECT :day, board, agent, :starts, :spent, :unpriced FROM open_attempts WHERE card_id = :card_id
                    ON CONFLICT DO UPDATE SET
-                       starts = starts + :starts, spent = coalesce(spent + :spent, spent, :spent), unpriced = unpriced + :unpriced";
+                       starts = starts + :starts, spent = coalesce(spent + :spent, spent, :spent),
+                           unpriced = unpriced + :unpriced";
         self.run(
             sql,
             named_params! {

@@ -90,9 +90,12 @@ impl Tx<'_> {
 impl WriteTx<'_> {
     pub fn save_board(&self, board: &Board) -> Result<()> {
         self.grant().scope(Some(&board.id))?;
-        let sql = "INSERT OR REPLACE INTO boards (id, name, description, icon, color, automation_job_id, default_workspace,
-                                                  default_workspace_access, orchestration, created_at, updated_at, archived_at)
-                   VALUES (:id, :name, :description, :icon, :color, :automation_job_id, :default_workspace, :default_workspace_access, :orchestration, :created_at, :updated_at, :archived_at)";
+        let sql = "INSERT OR REPLACE INTO boards (id, name, description, icon, color, automation_job_id,
+                   default_workspace,
+                                                  default_workspace_access, orchestration, created_at, updated_at,
+                                                      archived_at)
+                   VALUES (:id, :name, :description, :icon, :color, :automation_job_id, :default_workspace,
+                       :default_workspace_access, :orchestration, :created_at, :updated_at, :archived_at)";
         let values = named_params! {
             ":id": board.id,
             ":name": board.name,

@@ -30,7 +30,8 @@ impl Tx<'_> {
         if card.tally.of(E::LIST) <= skip {
             return Ok(Vec::new());
         }
-        let sql = "SELECT body FROM entries WHERE card = :card AND list = :list ORDER BY ordinal DESC LIMIT :limit OFFSET :skip";
+        let sql = "SELECT body FROM entries WHERE card = :card AND list = :list ORDER BY ordinal DESC
+                   LIMIT :limit OFFSET :skip";
         let mut entries = self.all(
             sql,
             named_params! { ":card": card.row, ":list": E::LIST, ":limit": limit, ":skip": skip },
@@ -59,7 +60,8 @@ impl Tx<'_> {
 impl WriteTx<'_> {
     pub fn append_entry<E: Entry>(&self, card: &mut Card, entry: &E) -> Result<()> {
         let sql = "INSERT INTO entries (card, list, ordinal, id, target, body) VALUES (
-                       :card, :list, coalesce((SELECT max(ordinal) + 1 FROM entries WHERE card = :card AND list = :list), 0),
+                       :card, :list, coalesce((SELECT max(ordinal) + 1 FROM entries WHERE card = :card
+                           AND list = :list), 0),
                        :id, :target, :body
                    )";
         self.run(
@@ -78,8 +80,10 @@ impl WriteTx<'_> {
 
     /// Puts `entry` in the place of the one with its id.
     pub fn replace_entry<E: Entry>(&self, card: &mut Card, entry: &E) -> Result<()> {
-        let sql = "UPDATE entries SET target = :target, body = :body WHERE card = :card AND list = :list AND ordinal = (
-                       SELECT ordinal FROM entries WHERE card = :card AND list = :list AND id = :id ORDER BY ordinal DESC
+        let sql =
+            "UPDATE entries SET target = :target, body = :body WHERE card = :card AND list = :list AND ordinal = (
+                       SELECT ordinal FROM entries WHERE card = :card AND list = :list AND id = :id
+                           ORDER BY ordinal DESC
                    )";
         self.run(
             sql,

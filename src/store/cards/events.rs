@@ -122,7 +122,8 @@ impl WriteTx<'_> {
     /// If the card's last event is a heartbeat, updates its time and returns true. This keeps a long run from filling
     /// the history with heartbeats.
     pub fn extend_heartbeat(&self, card: &Card) -> Result<bool> {
-        let sql = "UPDATE events SET at = :now WHERE kind = :kind AND sequence = (SELECT max(sequence) FROM events WHERE card = :card)";
+        let sql = "UPDATE events SET at = :now WHERE kind = :kind AND sequence = (SELECT max(sequence)
+                   FROM events WHERE card = :card)";
         Ok(self.run(
             sql,
             named_params! { ":now": self.now(), ":kind": EventKind::Heartbeat, ":card": card.row },

@@ -30,7 +30,8 @@ macro_rules! unread {
         select_notification!(
             "WHERE ",
             $place,
-            " AND (rank, n.id) > (:rank, :id) AND (:session_key IS NULL OR n.session_key = :session_key) AND (:run_id IS NULL OR n.run_id = :run_id)
+            " AND (rank, n.id) > (:rank, :id) AND (:session_key IS NULL OR n.session_key = :session_key)
+             AND (:run_id IS NULL OR n.run_id = :run_id)
               AND (:kinds IS NULL OR kind IN (SELECT value FROM json_each(:kinds)))
               ORDER BY rank, n.id LIMIT :limit"
         )
@@ -145,7 +146,8 @@ impl Tx<'_> {
     /// Oldest first.
     pub fn subscriptions(&self, board: Option<&BoardId>, card: Option<&CardId>) -> Result<Vec<Subscription>> {
         let sql = select_subscription!(
-            "WHERE (:board IS NULL OR board = :board) AND (:card_id IS NULL OR card_id = :card_id) ORDER BY created_at, rowid"
+            "WHERE (:board IS NULL OR board = :board) AND (:card_id IS NULL OR card_id = :card_id)
+             ORDER BY created_at, rowid"
         );
         self.all(
             sql,
@@ -181,8 +183,10 @@ impl WriteTx<'_> {
             card_id: _,
         } = notification;
         let rank = rank(*sequence, *created_at);
-        let sql = "INSERT INTO notifications (rank, id, card, board, kind, created_at, sequence, message, session_key, run_id)
-                   VALUES (:rank, :id, :card, :board, :kind, :created_at, :sequence, :message, :session_key, :run_id) ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO notifications (rank, id, card, board, kind, created_at, sequence, message, session_key,
+                   run_id)
+                   VALUES (:rank, :id, :card, :board, :kind, :created_at, :sequence, :message, :session_key,
+                       :run_id) ON CONFLICT DO NOTHING";
         let values = named_params! {
             ":rank": rank,
             ":id": id,
@@ -204,9 +208,11 @@ impl WriteTx<'_> {
         let sql =
             "INSERT INTO subscriptions (id, board, card_id, session_key, run_id, target, event_kinds, last_event_at,
                                               last_event_id, last_event_sequence, created_at, updated_at)
-                   VALUES (:id, :board, :card_id, :session_key, :run_id, :target, :event_kinds, :last_event_at, :last_event_id, :last_event_sequence, :created_at, :updated_at)
+                   VALUES (:id, :board, :card_id, :session_key, :run_id, :target, :event_kinds, :last_event_at,
+                       :last_event_id, :last_event_sequence, :created_at, :updated_at)
                    ON CONFLICT (id) DO UPDATE
-                   SET last_event_at = :last_event_at, last_event_id = :last_event_id, last_event_sequence = :last_event_sequence, updated_at = :updated_at";
+                   SET last_event_at = :last_event_at, last_event_id = :last_event_id,
+                       last_event_sequence = :last_event_sequence, updated_at = :updated_at";
         let values = named_params! {
             ":id": subscription.id,
             ":board": subscription.board_id,

@@ -81,7 +81,8 @@ fn read_summary(columns: &mut Columns) -> rusqlite::Result<Summary> {
     })
 }
 
-/// Turns one list of columns and their values into the two statements that save a card, and the function that binds them.
+/// Turns one list of columns and their values into the two statements that save a card, and the function that binds
+/// them.
 macro_rules! saved_columns {
     (|$card:ident, $now:ident| $first:ident: $first_value:expr, $($column:ident: $value:expr,)+) => {
         const INSERT_CARD: &str = concat!(

@@ -43,7 +43,8 @@ impl WriteTx<'_> {
         self.grant().require(Access::Owner)?;
         let before = board_of(self.connection, channel)?;
         if before.as_ref() != Some(board) {
-            let sql = "INSERT OR REPLACE INTO bindings (channel, board, bound_at, after_event) VALUES (:channel, :board, :bound_at, :after_event)";
+            let sql = "INSERT OR REPLACE INTO bindings (channel, board, bound_at, after_event)
+                       VALUES (:channel, :board, :bound_at, :after_event)";
             self.run(
                 sql,
                 named_params! {

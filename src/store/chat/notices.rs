@@ -129,7 +129,8 @@ impl WriteTx<'_> {
 
     /// Records that `posted` shows the log up to `shown`, and keeps it for later facts.
     pub fn notice_shown(&self, destination: &Destination, event: i64, posted: &Posted, shown: i64) -> Result<()> {
-        let sql = "UPDATE notices SET posted = :posted, shown = :shown, problem = NULL WHERE destination = :destination AND event = :event";
+        let sql = "UPDATE notices SET posted = :posted, shown = :shown, problem = NULL
+                   WHERE destination = :destination AND event = :event";
         self.run(
             sql,
             named_params! {
@@ -152,7 +153,8 @@ impl WriteTx<'_> {
     }
 
     pub fn note_notice_problem(&self, destination: &Destination, event: i64, problem: &str) -> Result<()> {
-        let sql = "UPDATE notices SET problem = :problem WHERE destination = :destination AND event = :event AND problem IS NOT :problem";
+        let sql = "UPDATE notices SET problem = :problem WHERE destination = :destination AND event = :event
+                   AND problem IS NOT :problem";
         self.run(
             sql,
             named_params! { ":problem": problem, ":destination": Json(destination), ":event": event },

@@ -154,7 +154,8 @@ impl Tx<'_> {
     /// How many of each assignee's cards pass the board, status, priority and archive parts of `filter`.
     pub fn counts_by_assignee(&self, filter: &Filter) -> Result<BTreeMap<Assignee, u64>> {
         let sql = "SELECT substr(facet, 2), lane, cards FROM list_counts
-                   WHERE facet >= '@' AND facet < 'A' AND (:board IS NULL OR board = :board) AND lane >> 2 & 15 BETWEEN :first AND :last";
+                   WHERE facet >= '@' AND facet < 'A' AND (:board IS NULL OR board = :board)
+                       AND lane >> 2 & 15 BETWEEN :first AND :last";
         let (first, last) = filter
             .status
             .map_or((Status::Triage, Status::Done), |status| (status, status));
@@ -227,7 +228,8 @@ impl WriteTx<'_> {
             ":card": card.row,
         };
         self.run(
-            "INSERT INTO list_index (facet, board, lane, position, created_at, card) VALUES (:facet, :board, :lane, :position, :created_at, :card)",
+            "INSERT INTO list_index (facet, board, lane, position, created_at, card)
+             VALUES (:facet, :board, :lane, :position, :created_at, :card)",
             key,
         )?;
         if count {
@@ -248,10 +250,12 @@ impl WriteTx<'_> {
             ":card": card.row,
         };
         self.run(
-            "DELETE FROM list_index WHERE (facet, board, lane, position, created_at, card) = (:facet, :board, :lane, :position, :created_at, :card)",
+            "DELETE FROM list_index WHERE (facet, board, lane, position, created_at, card) = (:facet, :board, :lane,
+             :position, :created_at, :card)",
             key,
         )?;
-        let one_fewer = "UPDATE list_counts SET cards = cards - 1 WHERE (facet, board, lane) = (:facet, :board, :lane) AND cards > 1";
+        let one_fewer = "UPDATE list_counts SET cards = cards - 1
+                         WHERE (facet, board, lane) = (:facet, :board, :lane) AND cards > 1";
         if count && self.run(one_fewer, &key[..3])? == 0 {
             self.run(
                 "DELETE FROM list_counts WHERE (facet, board, lane) = (:facet, :board, :lane)",

@@ -75,7 +75,8 @@ impl Tx<'_> {
 
     pub fn card_by_idempotency_key(&self, key: &str, board: &BoardId, tenant: Option<&str>) -> Result<Option<Card>> {
         let sql = select_card!(
-            "INDEXED BY cards_by_idempotency_key WHERE idempotency_key = :key AND board = :board AND tenant IS :tenant LIMIT 1"
+            "INDEXED BY cards_by_idempotency_key WHERE idempotency_key = :key AND board = :board
+             AND tenant IS :tenant LIMIT 1"
         );
         self.if_reached(self.one(
             sql,
@@ -187,7 +188,8 @@ impl Tx<'_> {
             return Ok(Vec::new());
         }
         let sql = select_card!(
-            "INDEXED BY cards_done_by_agent WHERE agent_id = :agent AND board = :board AND status = 'done' AND row <> :card
+            "INDEXED BY cards_done_by_agent WHERE agent_id = :agent AND board = :board AND status = 'done'
+             AND row <> :card
              ORDER BY updated_at DESC LIMIT :limit"
         );
         self.all(

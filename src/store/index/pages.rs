@@ -224,12 +224,14 @@ impl Tx<'_> {
         let backward = cursor.is_some_and(|cursor| cursor.backward);
         let (sql, edge) = if backward {
             let sql = "SELECT position, created_at, card FROM list_index
-                       WHERE facet = :facet AND board = :board AND lane = :lane AND (position, created_at, card) < (:position, :created_at, :card)
+                       WHERE facet = :facet AND board = :board AND lane = :lane
+                           AND (position, created_at, card) < (:position, :created_at, :card)
                        ORDER BY position DESC, created_at DESC, card DESC LIMIT :limit";
             (sql, i64::MAX)
         } else {
             let sql = "SELECT position, created_at, card FROM list_index
-                       WHERE facet = :facet AND board = :board AND lane = :lane AND (position, created_at, card) > (:position, :created_at, :card)
+                       WHERE facet = :facet AND board = :board AND lane = :lane
+                           AND (position, created_at, card) > (:position, :created_at, :card)
                        ORDER BY position, created_at, card LIMIT :limit";
             (sql, i64::MIN)
         };

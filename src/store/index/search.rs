@@ -20,7 +20,8 @@ const CANDIDATES: usize = 1000;
 const LONGEST_QUERY: usize = 200;
 /// More trigrams would cost more than the few candidates that they rule out.
 const TRIGRAMS_ASKED: usize = 6;
-/// Indexing costs several pages a commit, so new cards wait until there are this many. Till then they are read directly.
+/// Indexing costs several pages a commit, so new cards wait until there are this many. Till then they are read
+/// directly.
 const INDEX_BATCH: i64 = 32;
 /// A card's rowid in the index is this number minus its row. That puts the newest first, and FTS5 reads forwards much
 /// faster than backwards.
@@ -196,13 +197,15 @@ impl Tx<'_> {
         let (unindexed_sql, indexed_sql) = if backward {
             (
                 "SELECT row FROM cards WHERE row > :low AND row < :high ORDER BY row",
-                "SELECT :mirror - rowid FROM search WHERE rowid < :mirror - :low AND rowid > :mirror - :high AND search MATCH :expression
+                "SELECT :mirror - rowid FROM search WHERE rowid < :mirror - :low AND rowid > :mirror - :high
+                 AND search MATCH :expression
                  ORDER BY rowid DESC",
             )
         } else {
             (
                 "SELECT row FROM cards WHERE row > :low AND row < :high ORDER BY row DESC",
-                "SELECT :mirror - rowid FROM search WHERE rowid < :mirror - :low AND rowid > :mirror - :high AND search MATCH :expression
+                "SELECT :mirror - rowid FROM search WHERE rowid < :mirror - :low AND rowid > :mirror - :high
+                 AND search MATCH :expression
                  ORDER BY rowid",
             )
         };

@@ -135,7 +135,8 @@ impl<'a> BulkWriter<'a> {
     }
 
     fn add_entries<E: Entry>(&self, card: &Card, entries: &[E]) -> Result<()> {
-        let sql = "INSERT INTO entries (card, list, ordinal, id, target, body) VALUES (:card, :list, :ordinal, :id, :target, :body)";
+        let sql = "INSERT INTO entries (card, list, ordinal, id, target, body)
+                   VALUES (:card, :list, :ordinal, :id, :target, :body)";
         (0_i64..).zip(entries).try_for_each(|(ordinal, entry)| {
             self.tx
                 .run(
@@ -180,7 +181,8 @@ impl<'a> BulkWriter<'a> {
     /// The attachments of new cards whose bytes never came.
     pub fn each_empty_attachment(&self, mut visit: impl FnMut(Attachment)) -> Result<()> {
         let sql = "SELECT body FROM entries WHERE card > :last_row AND list = :list
-                   AND NOT EXISTS (SELECT 1 FROM attachment_contents AS c WHERE c.id = entries.id AND c.card = entries.card)";
+                   AND NOT EXISTS (SELECT 1 FROM attachment_contents AS c WHERE c.id = entries.id
+                       AND c.card = entries.card)";
         let visit = |attachment| {
             visit(attachment);
             Ok(())

@@ -146,7 +146,8 @@ impl WriteTx<'_> {
             spent_micro_usd,
             unpriced_runs,
         } = usage;
-        let sql = "INSERT INTO daily_use (day, board, agent, starts, spent, unpriced) VALUES (:day, :board, :agent, :starts, :spent, :unpriced)
+        let sql = "INSERT INTO daily_use (day, board, agent, starts, spent, unpriced)
+                   VALUES (:day, :board, :agent, :starts, :spent, :unpriced)
                    ON CONFLICT DO NOTHING";
         Ok(self.run(
             sql,
@@ -164,7 +165,8 @@ impl WriteTx<'_> {
     /// The channel gets notices only for events after this one.
     pub fn restore_binding(&self, binding: &BoundChannel) -> Result<bool> {
         self.grant().require(Access::Owner)?;
-        let sql = "INSERT INTO bindings (channel, board, bound_at, after_event) VALUES (:channel, :board, :bound_at, :after_event) ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO bindings (channel, board, bound_at, after_event)
+                   VALUES (:channel, :board, :bound_at, :after_event) ON CONFLICT DO NOTHING";
         Ok(self.run(
             sql,
             named_params! {

@@ -5,6 +5,7 @@ mod checks;
 mod clearing;
 mod landing;
 mod pull_requests;
+mod queue;
 mod review;
 mod sandboxed;
 mod secrets;
@@ -116,6 +117,10 @@ impl Shop {
             .rfind(|prompt| prompt["card"] == card);
         prompt.unwrap()["cwd"].as_str().unwrap().into()
     }
+}
+
+fn approval(shop: &Shop, card: &str) -> Value {
+    shop.wb.card(card)["metadata"]["approval"].take()
 }
 
 /// The files of a commit, without those that every shop has.

@@ -1,6 +1,7 @@
 //! Clients that write for as long as they are left to, and record what was acknowledged.
 //!
-//! Each is dropped in the middle of whatever it is doing. Any refusal that the board's rules do not explain is a failure.
+//! Each is dropped in the middle of whatever it is doing. Any refusal that the board's rules do not explain is a
+//! failure.
 
 use std::process::Stdio;
 use std::time::{Duration, Instant};

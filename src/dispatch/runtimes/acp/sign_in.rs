@@ -75,7 +75,8 @@ impl Loan {
         String::from_utf8_lossy(&self.state.lock().agreed).into_owned()
     }
 
-    /// Waits for the turn to renew. It is refused if another worker has just renewed: the agent then reads its copy again.
+    /// Waits for the turn to renew. It is refused if another worker has just renewed: the agent then reads its copy
+    /// again.
     pub async fn may_renew(&self) -> bool {
         if self.state.lock().turn.is_some() {
             return true;
