@@ -1,25 +1,27 @@
 //! A kanban board of AI-agent work that lives in chat.
 
+#![warn(unreachable_pub)]
+
 pub mod actions;
 pub mod app;
 pub mod auth;
 pub mod board;
-pub mod chat;
-pub mod cli;
+mod chat;
+mod cli;
 pub mod commands;
 pub mod dispatch;
 pub mod gateway;
-pub mod metrics;
+mod metrics;
 pub mod model;
 pub mod present;
-pub mod project;
+mod project;
 pub mod protocol;
 mod retry;
-pub mod sandbox;
+mod sandbox;
 pub mod store;
 pub mod transfer;
-pub mod web;
-pub mod wire;
+mod web;
+mod wire;
 
 #[cfg(test)]
 #[path = "../tests/all/fuzz.rs"]

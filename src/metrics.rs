@@ -21,7 +21,7 @@ static RECORDED: Mutex<Requests> = Mutex::new(Requests {
 
 /// Displays in Prometheus's text format.
 #[derive(Clone)]
-pub struct Requests {
+pub(crate) struct Requests {
     /// By surface, name and outcome.
     outcomes: BTreeMap<(Label, Label, Label), u64>,
     /// By surface.
@@ -36,11 +36,11 @@ struct Histogram {
 }
 
 /// The word for how a request ended.
-pub fn outcome<T>(result: &Result<T>) -> Label {
+pub(crate) fn outcome<T>(result: &Result<T>) -> Label {
     result.as_ref().map_or_else(Error::kind, |_| "done")
 }
 
-pub fn record(surface: Label, name: Label, outcome: Label, took: Duration) {
+pub(crate) fn record(surface: Label, name: Label, outcome: Label, took: Duration) {
     let bucket = EDGES.partition_point(|&edge| edge < took.as_secs_f64());
     let mut recorded = RECORDED.lock();
     *recorded.outcomes.entry((surface, name, outcome)).or_default() += 1;
@@ -49,12 +49,12 @@ pub fn record(surface: Label, name: Label, outcome: Label, took: Duration) {
     histogram.total += took;
 }
 
-pub fn requests() -> Requests {
+pub(crate) fn requests() -> Requests {
     RECORDED.lock().clone()
 }
 
 /// Starts a family of series.
-pub fn describe(f: &mut fmt::Formatter<'_>, name: &str, kind: &str, help: &str) -> fmt::Result {
+pub(crate) fn describe(f: &mut fmt::Formatter<'_>, name: &str, kind: &str, help: &str) -> fmt::Result {
     writeln!(f, "# HELP {name} {help}\n# TYPE {name} {kind}")
 }
 

@@ -7,7 +7,7 @@ use crate::model::{Attempt, Card, Result, Seen, Status};
 /// Buttons in chat hold these names, so each must keep its meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Action {
+pub(crate) enum Action {
     Start,
     Stop,
     Approve,
@@ -18,7 +18,7 @@ pub enum Action {
 }
 
 /// What can be done to the card as it is now, the likeliest first.
-pub fn offered(card: &Card) -> &'static [Action] {
+pub(crate) fn offered(card: &Card) -> &'static [Action] {
     match card.status {
         _ if card.is_archived() => &[],
         _ if card.metadata.claim.is_some() => &[Action::Stop],
@@ -35,7 +35,7 @@ pub fn offered(card: &Card) -> &'static [Action] {
 
 impl Action {
     /// What a surface hands back with this action, to say what it showed.
-    pub fn seen(self, card: &Card) -> Seen {
+    pub(crate) fn seen(self, card: &Card) -> Seen {
         match self {
             Self::Approve => Seen::with_commit_of(card),
             _ => Seen::of(card),
@@ -43,7 +43,7 @@ impl Action {
     }
 
     /// Refuses an action that was offered for an earlier attempt, or for a state that the card has left.
-    pub fn check(self, card: &Card, seen: &Seen) -> Result<()> {
+    pub(crate) fn check(self, card: &Card, seen: &Seen) -> Result<()> {
         let now = Seen::of(card);
         // Moving between the waiting columns does not change what `Start` means.
         let has_not_moved = self == Self::Start || seen.since.is_none() || seen.since == now.since;

@@ -10,7 +10,7 @@ use tracing_subscriber::util::SubscriberInitExt;
 use tracing_subscriber::{Layer, fmt};
 
 /// Logs at `usual` unless `RUST_LOG` says otherwise.
-pub fn start(usual: Level) -> anyhow::Result<()> {
+pub(super) fn start(usual: Level) -> anyhow::Result<()> {
     let wanted = match std::env::var("RUST_LOG") {
         Ok(levels) if !levels.is_empty() => levels.parse().context("RUST_LOG should read like `debug`")?,
         _ => Targets::new().with_default(usual),

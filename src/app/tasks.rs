@@ -13,7 +13,7 @@ pub(super) struct Tasks {
 
 impl Tasks {
     /// From here on, SIGTERM and SIGINT ask for a clean stop.
-    pub fn new() -> anyhow::Result<Self> {
+    pub(super) fn new() -> anyhow::Result<Self> {
         let signals = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];
         Ok(Self {
             running: JoinSet::new(),
@@ -23,12 +23,12 @@ impl Tasks {
     }
 
     /// What tells a part to finish.
-    pub fn stop(&self) -> CancellationToken {
+    pub(super) fn stop(&self) -> CancellationToken {
         self.stop.clone()
     }
 
     /// `name` starts the message if the part fails.
-    pub fn spawn<E: Into<anyhow::Error>>(
+    pub(super) fn spawn<E: Into<anyhow::Error>>(
         &mut self,
         name: &'static str,
         part: impl Future<Output = Result<(), E>> + Send + 'static,
@@ -38,7 +38,7 @@ impl Tasks {
     }
 
     /// Waits until every part has stopped, and returns the first failure. A second signal stops the waiting.
-    pub async fn finish(mut self) -> anyhow::Result<()> {
+    pub(super) async fn finish(mut self) -> anyhow::Result<()> {
         let [terminate, interrupt] = &mut self.signals;
         let mut next_signal = async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
         let (mut outcome, mut signalled) = (Ok(()), false);

@@ -7,7 +7,7 @@ use crate::model::{
 use crate::store::WriteTx;
 
 /// Accepts the work of `attempt`. If that `lands`, the card stays in review until it has; otherwise it is done now.
-pub fn approve(tx: &WriteTx, id: &CardId, attempt: Option<&Attempt>, lands: bool) -> Result<Card> {
+pub(crate) fn approve(tx: &WriteTx, id: &CardId, attempt: Option<&Attempt>, lands: bool) -> Result<Card> {
     let mut draft = Draft::open(tx, id)?;
     draft.ask_for(Status::Done)?;
     draft.card.metadata.approval = attempt.and_then(|attempt| {
@@ -28,7 +28,7 @@ pub fn approve(tx: &WriteTx, id: &CardId, attempt: Option<&Attempt>, lands: bool
 }
 
 /// Takes the card out of the landing queue. It stays in review.
-pub fn withdraw_approval(tx: &WriteTx, id: &CardId, reason: &str) -> Result<Card> {
+pub(crate) fn withdraw_approval(tx: &WriteTx, id: &CardId, reason: &str) -> Result<Card> {
     let mut draft = Draft::open(tx, id)?;
     match draft
         .card
@@ -69,7 +69,7 @@ impl Draft<'_> {
 }
 
 /// Moves a landing between `Queued` and `Sending`, unless its card has left the queue.
-pub fn mark_landing(tx: &WriteTx, id: &CardId, approval: &Approval, landing: &Landing) -> Result<()> {
+pub(crate) fn mark_landing(tx: &WriteTx, id: &CardId, approval: &Approval, landing: &Landing) -> Result<()> {
     let Some(mut draft) = waiting(tx, id, approval)?.filter(|draft| draft.card.is_landing()) else {
         return Ok(());
     };
@@ -83,7 +83,7 @@ pub fn mark_landing(tx: &WriteTx, id: &CardId, approval: &Approval, landing: &La
 }
 
 /// Ends a landing that nobody wants any more, and of which nothing went out.
-pub fn drop_landing(tx: &WriteTx, id: &CardId, approval: &Approval) -> Result<()> {
+pub(crate) fn drop_landing(tx: &WriteTx, id: &CardId, approval: &Approval) -> Result<()> {
     let Some(mut draft) = waiting(tx, id, approval)?.filter(|draft| !draft.card.is_landing()) else {
         return Ok(());
     };
@@ -92,7 +92,13 @@ pub fn drop_landing(tx: &WriteTx, id: &CardId, approval: &Approval) -> Result<()
 }
 
 /// Records how the landing of `approval` ended. `account` says it in a sentence.
-pub fn end_landing(tx: &WriteTx, id: &CardId, approval: &Approval, landing: &Landing, account: &str) -> Result<()> {
+pub(crate) fn end_landing(
+    tx: &WriteTx,
+    id: &CardId,
+    approval: &Approval,
+    landing: &Landing,
+    account: &str,
+) -> Result<()> {
     let Some(mut draft) = waiting(tx, id, approval)? else {
         return Ok(());
     };
@@ -126,7 +132,7 @@ pub fn end_landing(tx: &WriteTx, id: &CardId, approval: &Approval, landing: &Lan
 }
 
 /// Gives work that could not land back to its agent. Whatever comes of that needs a new approval.
-pub fn send_back(tx: &WriteTx, id: &CardId, approval: &Approval, cause: &str) -> Result<()> {
+pub(crate) fn send_back(tx: &WriteTx, id: &CardId, approval: &Approval, cause: &str) -> Result<()> {
     let Some(mut draft) = waiting(tx, id, approval)? else {
         return Ok(());
     };

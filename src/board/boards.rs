@@ -104,7 +104,7 @@ pub fn archive_board(tx: &WriteTx, id: BoardId, archived: bool) -> Result<Board>
 }
 
 /// Whether the board had a record.
-pub fn delete_board(tx: &WriteTx, id: &BoardId) -> Result<bool> {
+pub(crate) fn delete_board(tx: &WriteTx, id: &BoardId) -> Result<bool> {
     if id.is_default() {
         return Err(Error::refused("The default board cannot be deleted."));
     }

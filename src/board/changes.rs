@@ -13,7 +13,7 @@ pub(super) struct Change<'a> {
 
 impl Change<'_> {
     /// `event` makes a plain event of a kind.
-    pub fn events(&self, event: impl Fn(EventKind) -> Event + Copy) -> Vec<Event> {
+    pub(super) fn events(&self, event: impl Fn(EventKind) -> Event + Copy) -> Vec<Event> {
         let (before, card) = (self.before, self.card);
         // A new parent is the cause of the move that comes with it.
         let (links, recorded): (Vec<EventKind>, Vec<EventKind>) =

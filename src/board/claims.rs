@@ -11,7 +11,7 @@ use crate::model::{
 };
 use crate::store::WriteTx;
 
-pub const DEFAULT_CLAIM_SECONDS: i64 = 30 * 60;
+pub(super) const DEFAULT_CLAIM_SECONDS: i64 = 30 * 60;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -44,7 +44,7 @@ pub fn claim(tx: &WriteTx, id: &CardId, request: ClaimRequest) -> Result<(Card, 
 
 impl Draft<'_> {
     /// Settles the card and claims it for `owner`, with a generated key unless one is `chosen`.
-    pub fn claim(&mut self, owner: &str, seconds: i64, chosen: Option<ClaimKey>) -> Result<ClaimKey> {
+    pub(super) fn claim(&mut self, owner: &str, seconds: i64, chosen: Option<ClaimKey>) -> Result<ClaimKey> {
         self.settle();
         self.check_claimable(owner)?;
         let now = self.tx.now();

@@ -31,7 +31,7 @@ pub(super) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     /// An agent may open a claimed card only as the claim's owner or with its key.
-    pub fn open(tx: &'a WriteTx<'a>, id: &CardId) -> Result<Self> {
+    pub(super) fn open(tx: &'a WriteTx<'a>, id: &CardId) -> Result<Self> {
         let mut draft = Self::open_to_recover(tx, id)?;
         if let (Role::Agent { id: agent, key }, Some(claim)) = (tx.grant().role(), &draft.card.metadata.claim)
             && *agent != claim.owner_id
@@ -50,7 +50,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Without the claim guard, for the operations that exist to get a card back from its owner.
-    pub fn open_to_recover(tx: &'a WriteTx<'a>, id: &CardId) -> Result<Self> {
+    pub(super) fn open_to_recover(tx: &'a WriteTx<'a>, id: &CardId) -> Result<Self> {
         let card = tx.card(id)?;
         if tx.is_others(&card) {
             return Err(Error::denied(Access::Write, "A worker may change only its own card."));
@@ -59,7 +59,7 @@ impl<'a> Draft<'a> {
     }
 
     /// With no guard, for a card that our own rules chose and that was read in this transaction.
-    pub fn of(tx: &'a WriteTx<'a>, card: Card) -> Self {
+    pub(super) fn of(tx: &'a WriteTx<'a>, card: Card) -> Self {
         Self {
             tx,
             before: card.clone(),
@@ -74,7 +74,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Moves the card because someone asked for that column, unless a hold forbids it.
-    pub fn move_to(&mut self, status: Status) -> Result<()> {
+    pub(super) fn move_to(&mut self, status: Status) -> Result<()> {
         self.ask_for(status)?;
         if self.own_attempt.is_none() || status == Status::Running {
             self.card.status = status;
@@ -93,7 +93,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Refuses a column that a hold forbids, and notes that a person chose it.
-    pub fn ask_for(&mut self, status: Status) -> Result<()> {
+    pub(super) fn ask_for(&mut self, status: Status) -> Result<()> {
         self.card.check_holds(status, self.tx.now())?;
         if *self.tx.grant().role() == Role::Operator {
             let stays_forced = status == self.card.status && self.card.placement == Some(Placement::Forced);
@@ -105,18 +105,18 @@ impl<'a> Draft<'a> {
     }
 
     /// Puts a waiting card where its parents and schedule say.
-    pub fn settle(&mut self) {
+    pub(super) fn settle(&mut self) {
         self.card.status = self.card.settled_status(self.tx.now());
     }
 
     /// Adds a new entry and returns its id. A full list refuses it: nothing is ever dropped to make room.
-    pub fn add<E: Entry>(&mut self, mut entry: E) -> Result<String> {
+    pub(super) fn add<E: Entry>(&mut self, mut entry: E) -> Result<String> {
         entry.stamp(self.tx.now());
         self.append_within_limit(&entry)?;
         Ok(entry.id().to_owned())
     }
 
-    pub fn append_within_limit<E: Entry>(&mut self, entry: &E) -> Result<()> {
+    pub(super) fn append_within_limit<E: Entry>(&mut self, entry: &E) -> Result<()> {
         if self.card.tally.of(E::LIST) >= E::LIST.limit() {
             let (card, limit, list) = (self.card.id.short(), E::LIST.limit(), E::LIST);
             return Err(Error::refused(format!(
@@ -126,12 +126,12 @@ impl<'a> Draft<'a> {
         self.append(entry)
     }
 
-    pub fn append<E: Entry>(&mut self, entry: &E) -> Result<()> {
+    pub(super) fn append<E: Entry>(&mut self, entry: &E) -> Result<()> {
         self.recorded.push(E::ADDED);
         self.tx.append_entry(&mut self.card, entry)
     }
 
-    pub fn comment_by_actor(&self, body: Note) -> Comment {
+    pub(super) fn comment_by_actor(&self, body: Note) -> Comment {
         Comment {
             author: Some(self.tx.grant().actor().clone()),
             ..body.into()
@@ -140,13 +140,13 @@ impl<'a> Draft<'a> {
 
     /// Says why the card moved, in its `moved` event and in a comment.
     /// It and [`Self::log`] pass over a list's limit, so that a full card can still be closed.
-    pub fn note(&mut self, text: &str) -> Result<()> {
+    pub(super) fn note(&mut self, text: &str) -> Result<()> {
         self.explain(text);
         self.comment(text)
     }
 
     /// Adds a comment by whoever writes, unless `text` is blank.
-    pub fn comment(&mut self, text: &str) -> Result<()> {
+    pub(super) fn comment(&mut self, text: &str) -> Result<()> {
         let Some(body) = Note::cut(text) else { return Ok(()) };
         let mut comment = self.comment_by_actor(body);
         comment.stamp(self.tx.now());
@@ -154,12 +154,12 @@ impl<'a> Draft<'a> {
     }
 
     /// Says why the card moved, in its `moved` event alone.
-    pub fn explain(&mut self, text: &str) {
+    pub(super) fn explain(&mut self, text: &str) {
         self.explanation = Note::cut(text).map(String::from);
     }
 
     /// Adds a line of our own to the worker log.
-    pub fn log(&mut self, level: LogLevel, message: &str) -> Result<()> {
+    pub(super) fn log(&mut self, level: LogLevel, message: &str) -> Result<()> {
         let Some(message) = Text::cut(message) else {
             return Ok(());
         };
@@ -177,12 +177,12 @@ impl<'a> Draft<'a> {
         })
     }
 
-    pub fn notify(&mut self, kind: NotificationKind, message: &str) -> Result<()> {
+    pub(super) fn notify(&mut self, kind: NotificationKind, message: &str) -> Result<()> {
         self.notify_about(kind, message, None, None)
     }
 
     /// A `session` or `run` that is given stands in for the card's own.
-    pub fn notify_about(
+    pub(super) fn notify_about(
         &mut self,
         kind: NotificationKind,
         message: &str,
@@ -207,11 +207,11 @@ impl<'a> Draft<'a> {
     }
 
     /// Logs an event that the change itself would not show.
-    pub fn record(&mut self, kind: EventKind) {
+    pub(super) fn record(&mut self, kind: EventKind) {
         self.recorded.push(kind);
     }
 
-    pub fn clear_findings(&mut self, kinds: &[DiagnosticKind]) {
+    pub(super) fn clear_findings(&mut self, kinds: &[DiagnosticKind]) {
         self.card
             .metadata
             .diagnostics
@@ -219,7 +219,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Stores the change with its events. If nothing changed, nothing is written.
-    pub fn save(mut self) -> Result<Card> {
+    pub(super) fn save(mut self) -> Result<Card> {
         self.confine_worker()?;
         self.require_review();
         follow_status(&self.before, &mut self.card, self.tx.now());
@@ -267,7 +267,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Writes the latest attempt to the card's list of attempts, if it has changed.
-    pub fn list_attempt(&mut self) -> Result<()> {
+    pub(super) fn list_attempt(&mut self) -> Result<()> {
         if self.card.attempt == self.listed_attempt {
             return Ok(());
         }
@@ -302,7 +302,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Counts failures in a row. One write counts one failure, however many ways it says so.
-    pub fn count(&mut self, ending: Ending) {
+    pub(super) fn count(&mut self, ending: Ending) {
         if ending.is_failure() {
             self.card.metadata.failure_count = self.before.metadata.failure_count.saturating_add(1);
         } else if ending.is_success() {
@@ -310,7 +310,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub fn store(mut self, events: &[Event]) -> Result<Card> {
+    pub(super) fn store(mut self, events: &[Event]) -> Result<Card> {
         self.card.tally.events += events.len() as u32;
         self.tx.update_card(&self.before, &self.card)?;
         events
@@ -338,12 +338,12 @@ impl<'a> Draft<'a> {
     }
 
     /// Marks the card if `agent`'s work needs a person's approval. The mark is never taken off.
-    pub fn mark_for_review(&mut self, agent: &str) {
+    pub(super) fn mark_for_review(&mut self, agent: &str) {
         self.card.metadata.needs_review |= self.tx.grant().agent_rules(agent).require_review;
     }
 
     /// Where the card goes if whoever writes finishes it.
-    pub fn finished_column(&mut self) -> Status {
+    pub(super) fn finished_column(&mut self) -> Status {
         let Role::Agent { id, .. } = self.tx.grant().role() else {
             return Status::Done;
         };

@@ -59,7 +59,7 @@ pub fn update(tx: &WriteTx, target: &Target, fields: CardFields) -> Result<Card>
 }
 
 /// As [`update`], and the card then goes where its new start time puts it.
-pub fn update_and_reschedule(tx: &WriteTx, target: &Target, fields: CardFields) -> Result<Card> {
+pub(crate) fn update_and_reschedule(tx: &WriteTx, target: &Target, fields: CardFields) -> Result<Card> {
     let mut draft = target.open(tx)?;
     let start_time = fields.scheduled_at.clone();
     draft.edit(fields)?;
@@ -74,7 +74,7 @@ pub fn update_and_reschedule(tx: &WriteTx, target: &Target, fields: CardFields) 
 }
 
 impl Draft<'_> {
-    pub fn edit(&mut self, fields: CardFields) -> Result<()> {
+    pub(super) fn edit(&mut self, fields: CardFields) -> Result<()> {
         fields.apply(&mut self.card, self.tx.grant())?;
         self.take_client_report(&fields)?;
         if let Some(metadata) = fields.metadata {

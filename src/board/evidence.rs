@@ -30,7 +30,7 @@ pub fn add_proof(tx: &WriteTx, id: &CardId, proof: Proof) -> Result<Card> {
 }
 
 /// Also returns the proof's id.
-pub fn add_proof_with_artifact(
+pub(crate) fn add_proof_with_artifact(
     tx: &WriteTx,
     id: &CardId,
     proof: Proof,
@@ -111,7 +111,7 @@ fn decode(base64: &str) -> Result<Vec<u8>> {
     Ok(clean)
 }
 
-pub fn delete_attachment(tx: &WriteTx, id: &CardId, attachment_id: &str) -> Result<Card> {
+pub(crate) fn delete_attachment(tx: &WriteTx, id: &CardId, attachment_id: &str) -> Result<Card> {
     let mut draft = Draft::open(tx, id)?;
     if !tx.remove_entry::<Attachment>(&mut draft.card, attachment_id)? {
         return Err(Error::not_found("Attachment", attachment_id));

@@ -65,7 +65,7 @@ pub fn follow_session(tx: &WriteTx, id: &CardId, report: &SessionReport) -> Resu
 }
 
 /// Links a card to a new session in which a person will do the work.
-pub fn link_for_manual_work(tx: &WriteTx, id: &CardId, session_key: &str, agent: &str) -> Result<Card> {
+pub(crate) fn link_for_manual_work(tx: &WriteTx, id: &CardId, session_key: &str, agent: &str) -> Result<Card> {
     let mut draft = Draft::open(tx, id)?;
     check_open_to_manual_work(&draft.card)?;
     draft.withdraw("Another session was opened for the card.")?;
@@ -88,7 +88,7 @@ pub fn link_for_manual_work(tx: &WriteTx, id: &CardId, session_key: &str, agent:
 }
 
 /// Refuses a card whose link must not be replaced.
-pub fn check_open_to_manual_work(card: &Card) -> Result<()> {
+pub(crate) fn check_open_to_manual_work(card: &Card) -> Result<()> {
     let id = card.id.short();
     match &card.metadata.claim {
         _ if card.is_archived() => Err(Error::refused(format!("{id} is archived. Restore it first."))),

@@ -78,7 +78,7 @@ pub fn subscribe(tx: &WriteTx, request: NewSubscription) -> Result<Subscription>
 }
 
 /// Whether there was such a subscription.
-pub fn unsubscribe(tx: &WriteTx, id: &str) -> Result<bool> {
+pub(crate) fn unsubscribe(tx: &WriteTx, id: &str) -> Result<bool> {
     tx.subscription(id)?.map_or(Ok(false), |subscription| {
         tx.delete_subscription(&subscription).map(|()| true)
     })

@@ -50,7 +50,7 @@ fn open_to_report<'a>(tx: &'a WriteTx<'a>, id: &CardId) -> Result<Draft<'a>> {
 }
 
 impl Draft<'_> {
-    pub fn complete(&mut self, completion: Completion) -> Result<()> {
+    pub(super) fn complete(&mut self, completion: Completion) -> Result<()> {
         let Completion {
             summary,
             proof,

@@ -24,7 +24,7 @@ pub struct DataPass {
 }
 
 /// The board that was `named`, or all within reach, leaving out those that are archived.
-pub fn dispatchable_boards(tx: &Tx, named: Option<&BoardId>) -> Result<Vec<Board>> {
+pub(super) fn dispatchable_boards(tx: &Tx, named: Option<&BoardId>) -> Result<Vec<Board>> {
     let mut boards = Vec::new();
     for id in tx.board_ids(named)? {
         boards.push(tx.board_or_blank(id)?);

@@ -15,7 +15,7 @@ use crate::store::{OpenAttempt, WriteTx};
 const RENEWAL: Millis = 5 * MINUTE;
 
 /// The agent that an attempt is begun for.
-pub struct Assignment<'a> {
+pub(crate) struct Assignment<'a> {
     pub agent: &'a str,
     pub engine: &'a str,
     pub model: Option<&'a str>,
@@ -26,7 +26,7 @@ pub struct Assignment<'a> {
 }
 
 /// An attempt that is stored and not yet launched.
-pub struct Begun {
+pub(crate) struct Begun {
     pub card: Card,
     pub open: OpenAttempt,
     pub key: ClaimKey,
@@ -34,7 +34,7 @@ pub struct Begun {
 
 /// Claims the card and opens an attempt, which counts as a start on `day`.
 /// If a rule of the board forbids the claim, nothing is written and the inner error gives the rule.
-pub fn begin_attempt(tx: &WriteTx, card: Card, to: &Assignment, day: &str) -> Result<Result<Begun, String>> {
+pub(crate) fn begin_attempt(tx: &WriteTx, card: Card, to: &Assignment, day: &str) -> Result<Result<Begun, String>> {
     let mut draft = Draft::of(tx, card);
     if to.is_chosen {
         draft.card.agent_id = Some(to.agent.to_owned());
@@ -92,7 +92,7 @@ pub fn begin_attempt(tx: &WriteTx, card: Card, to: &Assignment, day: &str) -> Re
 }
 
 /// Whether the card still has the claim that the attempt began with.
-pub fn is_held_by(card: &Card, open: &OpenAttempt) -> bool {
+pub(crate) fn is_held_by(card: &Card, open: &OpenAttempt) -> bool {
     card.metadata
         .claim
         .as_ref()
@@ -111,14 +111,14 @@ pub(super) fn edit(tx: &WriteTx, open: &OpenAttempt, change: impl FnOnce(&mut Dr
 
 /// Where an attempt's worker is about to work.
 #[derive(Default)]
-pub struct Prepared {
+pub(crate) struct Prepared {
     pub branch: Option<(String, Commits)>,
     pub warning: String,
     pub is_unseen: bool,
 }
 
 /// Records where the worker is about to work, so that a later process can commit what it leaves.
-pub fn start_work(tx: &WriteTx, open: &OpenAttempt, prepared: Prepared) -> Result<()> {
+pub(crate) fn start_work(tx: &WriteTx, open: &OpenAttempt, prepared: Prepared) -> Result<()> {
     edit(tx, open, |draft| {
         draft.amend_attempt(&open.id, |attempt| {
             attempt.phase = Some(Phase::Working);
@@ -129,7 +129,12 @@ pub fn start_work(tx: &WriteTx, open: &OpenAttempt, prepared: Prepared) -> Resul
 }
 
 /// Records that the agent took the work. What it does not name stays as it was.
-pub fn accept_launch(tx: &WriteTx, open: &OpenAttempt, session_key: Option<&str>, model: Option<&str>) -> Result<()> {
+pub(crate) fn accept_launch(
+    tx: &WriteTx,
+    open: &OpenAttempt,
+    session_key: Option<&str>,
+    model: Option<&str>,
+) -> Result<()> {
     edit(tx, open, |draft| {
         if tx
             .attempt(&draft.card, &open.id)?
@@ -153,7 +158,7 @@ pub fn accept_launch(tx: &WriteTx, open: &OpenAttempt, session_key: Option<&str>
 }
 
 /// Whether the claim is this attempt's, and old by the wall clock.
-pub fn needs_renewal(card: &Card, open: &OpenAttempt, now: Millis) -> bool {
+pub(crate) fn needs_renewal(card: &Card, open: &OpenAttempt, now: Millis) -> bool {
     is_held_by(card, open)
         && card
             .metadata
@@ -162,7 +167,7 @@ pub fn needs_renewal(card: &Card, open: &OpenAttempt, now: Millis) -> bool {
             .is_some_and(|claim| now - claim.last_heartbeat_at >= RENEWAL)
 }
 
-pub fn renew_claim(tx: &WriteTx, open: &OpenAttempt) -> Result<()> {
+pub(crate) fn renew_claim(tx: &WriteTx, open: &OpenAttempt) -> Result<()> {
     edit(tx, open, |draft| {
         if needs_renewal(&draft.card, open, tx.now()) {
             draft
@@ -177,12 +182,12 @@ pub fn renew_claim(tx: &WriteTx, open: &OpenAttempt) -> Result<()> {
 }
 
 /// Adds a line of our own to the card's worker log.
-pub fn log_for_attempt(tx: &WriteTx, open: &OpenAttempt, level: LogLevel, line: &str) -> Result<()> {
+pub(crate) fn log_for_attempt(tx: &WriteTx, open: &OpenAttempt, level: LogLevel, line: &str) -> Result<()> {
     edit(tx, open, |draft| draft.log(level, line))
 }
 
 /// Stops the worker's key from working, so that it can report no more. What it has reported stands.
-pub fn revoke_key(tx: &WriteTx, open: &OpenAttempt) -> Result<()> {
+pub(crate) fn revoke_key(tx: &WriteTx, open: &OpenAttempt) -> Result<()> {
     match tx.find_card(&open.card)? {
         Some(card) if is_held_by(&card, open) => tx.delete_claim_key(&card),
         _ => Ok(()),

@@ -141,7 +141,7 @@ pub fn reclaim(tx: &WriteTx, id: &CardId, Reclaim { status, reason }: Reclaim) -
 }
 
 /// Blocks a running card at once, with no failure counted. Its claim goes, so its worker's key stops working.
-pub fn stop(tx: &WriteTx, id: &CardId, reason: &str) -> Result<Card> {
+pub(crate) fn stop(tx: &WriteTx, id: &CardId, reason: &str) -> Result<Card> {
     let mut draft = Draft::open(tx, id)?;
     draft.carry_out(&Verdict::blocked(Ending::Stopped, reason))?;
     draft.comment(reason)?;
@@ -149,7 +149,7 @@ pub fn stop(tx: &WriteTx, id: &CardId, reason: &str) -> Result<Card> {
 }
 
 /// Makes a card ready for another attempt, which will be given `note`.
-pub fn make_ready_again(tx: &WriteTx, id: &CardId, note: Option<&str>) -> Result<Card> {
+pub(crate) fn make_ready_again(tx: &WriteTx, id: &CardId, note: Option<&str>) -> Result<Card> {
     let mut draft = Draft::open(tx, id)?;
     draft.move_to(Status::Ready)?;
     draft.note(note.unwrap_or_default())?;

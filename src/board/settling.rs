@@ -11,7 +11,7 @@ use crate::store::{OpenAttempt, WriteTx};
 
 /// What is known of an attempt once its worker has gone and its files have been committed.
 #[derive(Clone)]
-pub struct Frozen {
+pub(crate) struct Frozen {
     /// What is to happen if the worker gave no verdict of its own.
     pub otherwise: Verdict,
     /// Why some of the work is not on the branch. This overrules any verdict.
@@ -30,7 +30,7 @@ pub struct Frozen {
 }
 
 impl Frozen {
-    pub fn new(otherwise: Verdict) -> Self {
+    pub(crate) fn new(otherwise: Verdict) -> Self {
         Self {
             otherwise,
             unsaved: None,
@@ -48,7 +48,7 @@ impl Frozen {
 }
 
 /// Records the attempt's work and its final verdict. The card does not move yet.
-pub fn freeze_attempt(tx: &WriteTx, open: &OpenAttempt, frozen: &Frozen) -> Result<()> {
+pub(crate) fn freeze_attempt(tx: &WriteTx, open: &OpenAttempt, frozen: &Frozen) -> Result<()> {
     revoke_key(tx, open)?;
     let cost_usd = tx.booked_cost(&open.card)?;
     edit(tx, open, |draft| {
@@ -85,7 +85,7 @@ pub fn freeze_attempt(tx: &WriteTx, open: &OpenAttempt, frozen: &Frozen) -> Resu
 }
 
 /// Records that the check may write in the worktree from now on.
-pub fn start_check(tx: &WriteTx, open: &OpenAttempt) -> Result<()> {
+pub(crate) fn start_check(tx: &WriteTx, open: &OpenAttempt) -> Result<()> {
     edit(tx, open, |draft| {
         draft.amend_attempt(&open.id, |attempt| attempt.phase = Some(Phase::Checking))
     })
@@ -93,7 +93,7 @@ pub fn start_check(tx: &WriteTx, open: &OpenAttempt) -> Result<()> {
 
 /// What we found out about frozen work.
 #[derive(Clone, Default)]
-pub struct Findings {
+pub(crate) struct Findings {
     pub check: Option<Check>,
     pub rejection: Option<Rejection>,
     pub trial_merge: Option<TrialMerge>,
@@ -101,14 +101,14 @@ pub struct Findings {
 
 /// Why work that is said to be finished is not.
 #[derive(Clone)]
-pub struct Rejection {
+pub(crate) struct Rejection {
     pub cause: String,
     /// How many times in a row work may go back to its agent before the card blocks.
     pub retries: u32,
 }
 
 /// Carries out a frozen attempt's verdict, unless the findings overrule it, and frees its slot.
-pub fn settle_attempt(tx: &WriteTx, open: &OpenAttempt, findings: &Findings, day: &str) -> Result<()> {
+pub(crate) fn settle_attempt(tx: &WriteTx, open: &OpenAttempt, findings: &Findings, day: &str) -> Result<()> {
     let mut was_accepted = true;
     edit(tx, open, |draft| {
         let attempt = tx.attempt(&draft.card, &open.id)?.unwrap_or_default();

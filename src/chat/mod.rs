@@ -3,9 +3,9 @@
 //! Only `discord` and `terminal` know a platform. Another would be one more folder that hands what people do to
 //! `commands` and implements `platform::Platform`.
 
-pub mod discord;
+pub(crate) mod discord;
 mod outbox;
 mod platform;
-pub mod terminal;
+pub(crate) mod terminal;
 
 pub(crate) use outbox::Outbox;

@@ -9,9 +9,9 @@ use crate::model::{ChatId, Error, Millis};
 use crate::present::Reply;
 use crate::store::{Destination, Posted};
 
-pub type Sent<T> = Result<T, Undelivered>;
+pub(super) type Sent<T> = Result<T, Undelivered>;
 
-pub trait Platform: Sync {
+pub(crate) trait Platform: Sync {
     /// Shows `reply` and notifies `pings`. For a few minutes, a repeat with the same key returns the first message.
     fn post(
         &self,
@@ -42,13 +42,13 @@ pub trait Platform: Sync {
 
 /// What an edit does with a message's buttons.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Buttons {
+pub(crate) enum Buttons {
     Keep,
     Replace,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Undelivered {
+pub(crate) enum Undelivered {
     #[error("the message was deleted")]
     Deleted,
     /// Nothing was done, and nothing will be until somebody changes a setting.
@@ -71,22 +71,22 @@ impl From<Error> for Undelivered {
 
 /// Identifies one message. It is the same after a restart.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Key(String);
+pub(crate) struct Key(String);
 
 impl Key {
     /// `subject` must be unique beyond this database, since a fresh one may post in the same channel.
-    pub fn new(to: &Destination, subject: impl Display) -> Self {
+    pub(crate) fn new(to: &Destination, subject: impl Display) -> Self {
         let hash = digest(&SHA256, format!("{to} {subject}").as_bytes());
         Self(hex::encode(&hash.as_ref()[..12]))
     }
 
     /// What a message's footer ends with, so that it can be recognised when the platform has forgotten its key.
-    pub fn mark(&self) -> String {
+    pub(crate) fn mark(&self) -> String {
         format!("ref {}", &self.0[..10])
     }
 
     #[must_use]
-    pub fn marking(&self, mut reply: Reply) -> Reply {
+    pub(crate) fn marking(&self, mut reply: Reply) -> Reply {
         let earlier = reply.footer.map(|footer| footer + " · ").unwrap_or_default();
         reply.footer = Some(earlier + &self.mark());
         reply

@@ -18,7 +18,7 @@ use crate::model::Text;
     version,
     after_help = "New here? Run `workboard chat` and type `help`."
 )]
-pub struct Arguments {
+pub(crate) struct Arguments {
     /// The config file [default: config.toml in your config folder, if it is there]
     #[arg(long, global = true, env = "WORKBOARD_CONFIG", value_name = "PATH", value_hint = ValueHint::FilePath)]
     pub config: Option<PathBuf>,
@@ -30,7 +30,7 @@ pub struct Arguments {
 }
 
 #[derive(Debug, clap::Subcommand)]
-pub enum Subcommand {
+pub(crate) enum Subcommand {
     /// Type the chat commands in this terminal
     Chat {
         /// Who to act as
@@ -60,14 +60,14 @@ pub enum Subcommand {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-pub enum Role {
+pub(crate) enum Role {
     #[default]
     Owner,
     /// As a channel's member, who cannot write
     Reader,
 }
 
-pub fn print_completions(shell: Shell) -> io::Result<()> {
+pub(crate) fn print_completions(shell: Shell) -> io::Result<()> {
     // The generator panics if it cannot write, so it is not given standard output.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "workboard", &mut script);

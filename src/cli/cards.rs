@@ -17,7 +17,7 @@ use crate::present::printable;
 use crate::store::{Filter, Order, Store, Tx};
 
 #[derive(Debug, Subcommand)]
-pub enum CardCommand {
+pub(crate) enum CardCommand {
     /// Print every card, column by column
     List(List),
     /// Print one card and its notes
@@ -42,7 +42,7 @@ pub enum CardCommand {
 }
 
 #[derive(Debug, Args)]
-pub struct List {
+pub(crate) struct List {
     /// Only this board
     #[arg(long)]
     board: Option<String>,
@@ -57,7 +57,7 @@ pub struct List {
 }
 
 #[derive(Debug, Args)]
-pub struct Create {
+pub(crate) struct Create {
     /// What is to be done
     #[arg(required = true)]
     title: Vec<String>,
@@ -84,14 +84,14 @@ pub struct Create {
 }
 
 #[derive(Clone, Copy, Debug, Args)]
-pub struct Format {
+pub(crate) struct Format {
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 impl CardCommand {
-    pub async fn run(self, store: &Store, grant: &Grant) -> anyhow::Result<()> {
+    pub(crate) async fn run(self, store: &Store, grant: &Grant) -> anyhow::Result<()> {
         let mut out = BufWriter::new(io::stdout());
         // The history is read with the card, so that the two agree.
         let (view, format, with_notes) = match self {

@@ -19,7 +19,7 @@ use crate::present::printable_line;
 use crate::protocol::{ClientError, Connect, Failure, Opening, check_url};
 
 #[derive(Debug, clap::Args)]
-pub struct DispatchCommand {
+pub(crate) struct DispatchCommand {
     /// Only this board [default: every board]
     #[arg(long, value_name = "ID")]
     board: Option<BoardId>,
@@ -50,7 +50,7 @@ fn socket_url(text: &str) -> Result<Url, &'static str> {
 
 impl DispatchCommand {
     /// `open` is not called where the flags name the gateway, since there need be no board on this host.
-    pub async fn run(&self, open: impl FnOnce() -> anyhow::Result<(Services, Settings)>) -> anyhow::Result<()> {
+    pub(crate) async fn run(&self, open: impl FnOnce() -> anyhow::Result<(Services, Settings)>) -> anyhow::Result<()> {
         if let Some(url) = &self.url {
             let token = self
                 .token

@@ -16,7 +16,7 @@ use crate::transfer::{self, ExportError, ImportOptions, Outcomes, Report};
 const ITEMS_SHOWN: usize = 10;
 
 #[derive(Debug, Subcommand)]
-pub enum MovingCommand {
+pub(crate) enum MovingCommand {
     /// Bring in an OpenClaw board, or an export
     Import(Import),
     /// Print every board with all of its history, as JSON
@@ -30,7 +30,7 @@ pub enum MovingCommand {
 }
 
 #[derive(Debug, Args)]
-pub struct Import {
+pub(crate) struct Import {
     /// OpenClaw's state folder, one of its databases, or an export; - reads an export from standard input
     #[arg(value_hint = ValueHint::AnyPath)]
     path: PathBuf,
@@ -53,7 +53,7 @@ pub struct Import {
 
 impl MovingCommand {
     /// Opening a database creates it, so with a mistyped path a nightly backup would go on copying an empty board.
-    pub fn check_database(&self, path: &Path) -> anyhow::Result<()> {
+    pub(crate) fn check_database(&self, path: &Path) -> anyhow::Result<()> {
         let is_missing = matches!(self, Self::Backup { .. }) && !path.exists();
         anyhow::ensure!(
             !is_missing,
@@ -63,7 +63,7 @@ impl MovingCommand {
         Ok(())
     }
 
-    pub async fn run(self, store: &Store, grant: &Grant) -> anyhow::Result<()> {
+    pub(crate) async fn run(self, store: &Store, grant: &Grant) -> anyhow::Result<()> {
         match self {
             Self::Import(import) => import.run(store, grant).await,
             Self::Export => export(store, grant),

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::model::Card;
 use crate::present::printable_line;
 
-pub fn is_closed_pipe(error: &io::Error) -> bool {
+pub(crate) fn is_closed_pipe(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::BrokenPipe
 }
 

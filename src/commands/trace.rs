@@ -14,7 +14,7 @@ pub(super) struct Trace {
 }
 
 impl Trace {
-    pub fn start(sender: &Sender, verb: &'static str) -> Self {
+    pub(super) fn start(sender: &Sender, verb: &'static str) -> Self {
         let sender = match sender {
             Sender::Local { .. } => "local",
             Sender::Chat(sender) => sender.user.as_str(),
@@ -28,7 +28,7 @@ impl Trace {
         }
     }
 
-    pub fn finish(self, outcome: &'static str) {
+    pub(super) fn finish(self, outcome: &'static str) {
         let elapsed = self.started.elapsed();
         metrics::record("chat", self.verb, outcome, elapsed);
         self.span.in_scope(|| tracing::info!(%outcome, ?elapsed));

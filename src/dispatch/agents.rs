@@ -31,7 +31,7 @@ impl Agent {
     }
 
     /// Its running cards, and its workers that are still ending after their cards moved on.
-    pub fn filled_slots(&self, tx: &Tx, open_attempts: &[OpenAttempt]) -> Result<u32> {
+    pub(super) fn filled_slots(&self, tx: &Tx, open_attempts: &[OpenAttempt]) -> Result<u32> {
         let ending = open_attempts
             .iter()
             .filter(|open| open.agent == self.name && !open.fills_slot)
@@ -41,7 +41,7 @@ impl Agent {
             .saturating_add(ending as u32))
     }
 
-    pub async fn check(&self) -> Result<String, String> {
+    pub(super) async fn check(&self) -> Result<String, String> {
         match &self.settings.workspace {
             Some(path) if !path.is_dir() => Err(format!(
                 "There is no folder at {}. Correct `workspace`.",
@@ -96,7 +96,13 @@ pub(super) struct AgentList {
 }
 
 impl AgentList {
-    pub fn new(store: &Store, settings: &Settings, agents: Agents, config: Option<&Path>, scrubber: &Scrubber) -> Self {
+    pub(super) fn new(
+        store: &Store,
+        settings: &Settings,
+        agents: Agents,
+        config: Option<&Path>,
+        scrubber: &Scrubber,
+    ) -> Self {
         let database = store.path().canonicalize().unwrap_or_else(|_| store.path().into());
         // The whole folder, since journals, keys and backups appear in it while a worker runs.
         let mut ours: Vec<_> = database.parent().into_iter().map(Into::into).collect();
@@ -168,7 +174,7 @@ impl AgentList {
 
     /// The same agents, each run by what `runtime` makes.
     #[cfg(test)]
-    pub fn run_by(self, runtime: impl Fn() -> Box<dyn Runtime>) -> Self {
+    pub(super) fn run_by(self, runtime: impl Fn() -> Box<dyn Runtime>) -> Self {
         let replace = |agent: Arc<Agent>| {
             Arc::new(Agent {
                 runtime: runtime(),
@@ -181,29 +187,29 @@ impl AgentList {
         }
     }
 
-    pub fn host(&self) -> &Host {
+    pub(super) fn host(&self) -> &Host {
         &self.host
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.agents.is_empty()
     }
 
     /// The configured agent whose worker made this card, if one did.
-    pub fn maker_of(&self, card: &Card) -> Option<&Arc<Agent>> {
+    pub(super) fn maker_of(&self, card: &Card) -> Option<&Arc<Agent>> {
         let name = card.created_by.as_ref()?.agent()?;
         self.agents.iter().find(|agent| agent.name.eq_ignore_ascii_case(name))
     }
 
     /// The agents that take cards from `board`; with `None`, all.
-    pub fn serving(&self, board: Option<&BoardId>) -> impl Iterator<Item = &Arc<Agent>> {
+    pub(super) fn serving(&self, board: Option<&BoardId>) -> impl Iterator<Item = &Arc<Agent>> {
         self.agents
             .iter()
             .filter(move |agent| board.is_none_or(|board| agent.serves(board)))
     }
 
     /// The agent that takes a card of `board` that is assigned to `name`. Phones capitalise, so letter case is ignored.
-    pub fn taking(&self, board: &BoardId, name: Option<&str>) -> Result<&Arc<Agent>, Reason> {
+    pub(super) fn taking(&self, board: &BoardId, name: Option<&str>) -> Result<&Arc<Agent>, Reason> {
         let mut serving = self.agents.iter().filter(|agent| agent.serves(board));
         if let Some(name) = name {
             let missing = || Reason::NoSuchAgent {
@@ -223,7 +229,7 @@ impl AgentList {
     }
 
     /// The agent of `board` that fits `choice`: the one so named, else the card's own, else the first.
-    pub fn chosen(&self, board: &BoardId, choice: &AgentChoice, assigned: Option<&str>) -> Result<&Arc<Agent>> {
+    pub(super) fn chosen(&self, board: &BoardId, choice: &AgentChoice, assigned: Option<&str>) -> Result<&Arc<Agent>> {
         let named = choice.agent.as_deref().or(choice.provider.as_deref());
         let preferred = [named, assigned]
             .into_iter()
@@ -252,7 +258,7 @@ impl AgentList {
     }
 
     /// The agent that an earlier process ran, or a stand-in that can end what is left of one no longer configured.
-    pub fn for_recovery(&self, name: &str) -> Arc<Agent> {
+    pub(super) fn for_recovery(&self, name: &str) -> Arc<Agent> {
         self.agents
             .iter()
             .find(|agent| agent.name == name)

@@ -29,7 +29,7 @@ pub(super) struct Ran {
 }
 
 impl Script<'_> {
-    pub async fn run(&self, policy: &Policy, hosts: Arc<dyn HostRequests>) -> Ran {
+    pub(super) async fn run(&self, policy: &Policy, hosts: Arc<dyn HostRequests>) -> Ran {
         let (result, output) = self
             .try_run(policy, hosts)
             .await
@@ -83,7 +83,7 @@ pub(super) fn shown(context: &Context, command: &str) -> Text<200> {
 }
 
 impl Ran {
-    pub fn not_run(context: &Context, command: &str, cause: &str) -> Self {
+    pub(super) fn not_run(context: &Context, command: &str, cause: &str) -> Self {
         Self {
             command: shown(context, command),
             result: CheckResult::Unfinished,
@@ -92,7 +92,7 @@ impl Ran {
     }
 
     /// `None` if it passed. `name` is its key in the config, and `place` says where it ran, as in " on 1a2b3c4".
-    pub fn failure(&self, name: &str, place: &str) -> Option<String> {
+    pub(super) fn failure(&self, name: &str, place: &str) -> Option<String> {
         if self.result == CheckResult::Passed {
             return None;
         }

@@ -21,11 +21,11 @@ const MOST_SETTINGS_FILES: usize = 100;
 
 /// Clones share what they know.
 #[derive(Clone, Debug, Default)]
-pub struct Scrubber(Arc<RwLock<Vec<SecretString>>>);
+pub(crate) struct Scrubber(Arc<RwLock<Vec<SecretString>>>);
 
 impl Scrubber {
     /// Knows the values of the variables that the agents' settings name.
-    pub fn for_agents(agents: &Agents) -> Self {
+    pub(crate) fn for_agents(agents: &Agents) -> Self {
         let names = agents
             .values()
             .flat_map(|agent| agent.env.iter().chain(&agent.token_env));
@@ -76,7 +76,7 @@ impl Scrubber {
         self.0.read().clone()
     }
 
-    pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
+    pub(crate) fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.0
             .read()
             .iter()
@@ -91,7 +91,7 @@ impl Scrubber {
     }
 
     /// Scrubs every string in `value`.
-    pub fn scrub_json(&self, value: &mut Value) {
+    pub(crate) fn scrub_json(&self, value: &mut Value) {
         match value {
             Value::String(text) => {
                 if let Cow::Owned(clean) = self.scrub(text) {

@@ -295,7 +295,7 @@ impl AgentSettings {
 }
 
 /// A path from the config: `~` is the home folder, and a relative one starts at `base`.
-pub fn resolve_path(path: &Path, base: &Path) -> PathBuf {
+pub(crate) fn resolve_path(path: &Path, base: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => base.join(path),

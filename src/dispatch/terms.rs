@@ -15,7 +15,7 @@ pub(super) struct Terms {
 }
 
 impl Terms {
-    pub fn new(board: BoardSettings, agent: &AgentSettings) -> Self {
+    pub(super) fn new(board: BoardSettings, agent: &AgentSettings) -> Self {
         let mut policy = Policy {
             isolation: agent.isolation,
             ..agent.policy()
@@ -30,7 +30,7 @@ impl Terms {
     }
 
     /// For a `setup` on nothing but the base and approved work, so that dependencies install with no list to write.
-    pub fn policy_with_public_hosts(&self) -> Policy {
+    pub(super) fn policy_with_public_hosts(&self) -> Policy {
         let mut policy = self.policy.clone();
         policy.network.extend("*".parse::<HostRule>());
         policy

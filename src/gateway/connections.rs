@@ -36,7 +36,7 @@ struct Connection {
 }
 
 impl ConnectionLimit {
-    pub fn new(limit: usize) -> Arc<Self> {
+    pub(super) fn new(limit: usize) -> Arc<Self> {
         Arc::new(Self {
             limit,
             taken: Mutex::default(),
@@ -44,7 +44,7 @@ impl ConnectionLimit {
     }
 
     /// `None` if every connection is held by someone with a token.
-    pub fn take(self: &Arc<Self>, address: IpAddr, reached: IpAddr) -> Option<Peer> {
+    pub(super) fn take(self: &Arc<Self>, address: IpAddr, reached: IpAddr) -> Option<Peer> {
         let mut taken = self.taken.lock();
         if taken.trusted + taken.strangers.len() >= self.limit {
             taken.strangers.pop_first()?.1.cancel();

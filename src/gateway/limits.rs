@@ -4,31 +4,31 @@ use std::num::NonZeroU32;
 use std::time::Duration;
 
 /// A WebSocket message, an HTTP body or a line of standard input.
-pub const MESSAGE_BYTES: usize = 2 << 20;
+pub(super) const MESSAGE_BYTES: usize = 2 << 20;
 /// On the local workers' own port. One sandbox can hold an eighth of these.
-pub const WORKER_CONNECTIONS: usize = 1024;
+pub(super) const WORKER_CONNECTIONS: usize = 1024;
 /// The `connect` frame, which is parsed before its sender is known.
-pub const CONNECT_BYTES: usize = 64 << 10;
+pub(super) const CONNECT_BYTES: usize = 64 << 10;
 /// Levels of arrays and objects in a request's parameters.
-pub const NESTING: usize = 32;
+pub(super) const NESTING: usize = 32;
 /// JSON values in a request. Parsed, a small one takes a hundred times the room that it took as text.
-pub const VALUES: usize = 20_000;
+pub(super) const VALUES: usize = 20_000;
 /// Requests under way on one WebSocket. More are not read until one ends.
-pub const IN_FLIGHT: usize = 64;
+pub(super) const IN_FLIGHT: usize = 64;
 /// Reads of a whole board at one time, over all clients. Each holds a thread and its whole result.
-pub const SCANS: usize = 2;
+pub(super) const SCANS: usize = 2;
 /// Wrong tokens from one address before the answer becomes "too many attempts".
-pub const FAILURES_PER_MINUTE: NonZeroU32 = NonZeroU32::new(10).expect("10 is not zero");
+pub(super) const FAILURES_PER_MINUTE: NonZeroU32 = NonZeroU32::new(10).expect("10 is not zero");
 
 /// How long a client may take to send `connect` or a body, or may accept none of what is sent to it.
-pub const STALL: Duration = Duration::from_secs(10);
+pub(super) const STALL: Duration = Duration::from_secs(10);
 /// How long an HTTP connection may go without a complete request.
-pub const IDLE: Duration = Duration::from_secs(30);
+pub(super) const IDLE: Duration = Duration::from_secs(30);
 /// How long requests under way get to finish at shutdown.
-pub const DRAIN: Duration = Duration::from_secs(5);
+pub(super) const DRAIN: Duration = Duration::from_secs(5);
 
 /// Whether `json` is within [`VALUES`], found without parsing it. An empty list or object counts as two.
-pub fn has_few_values(json: &[u8]) -> bool {
+pub(super) fn has_few_values(json: &[u8]) -> bool {
     let (mut in_string, mut escaped) = (false, false);
     let begins_a_value = |&&byte: &&u8| {
         in_string ^= byte == b'"' && !escaped;

@@ -24,7 +24,7 @@ const SUFFIX: &str = ".gateway";
 
 /// It holds a secret, so it has no `Debug`.
 #[derive(Serialize, Deserialize)]
-pub struct LocalServer {
+pub(crate) struct LocalServer {
     pub address: SocketAddr,
     /// Has `operator.admin`, until that process ends.
     pub token: String,
@@ -32,18 +32,18 @@ pub struct LocalServer {
 
 impl LocalServer {
     /// The `serve` that is running on `store` now.
-    pub fn find(store: &Store) -> Option<Self> {
+    pub(crate) fn find(store: &Store) -> Option<Self> {
         let file = File::open(store.beside(SUFFIX)).ok()?;
         let is_live = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
         is_live.then(|| serde_json::from_reader(io::BufReader::new(file)).ok())?
     }
 
-    pub fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         format!("ws://{}", self.address)
     }
 
     /// That process's answer to a chat command, given with no more than `access`.
-    pub async fn say(&self, message: &str, access: Access) -> Result<String, ClientError> {
+    pub(crate) async fn say(&self, message: &str, access: Access) -> Result<String, ClientError> {
         let connect = Connect::operator(Some(&self.token), &[access.as_str()]);
         let (client, _, mut events) = Opening::open(&self.url()).await?.connect(&connect).await?;
         let message = if addressed(message) {
@@ -71,7 +71,7 @@ pub(super) struct Announcement {
 }
 
 impl Announcement {
-    pub fn publish(services: &Services, address: SocketAddr) -> io::Result<Self> {
+    pub(super) fn publish(services: &Services, address: SocketAddr) -> io::Result<Self> {
         let token = new_secret::<32>().map_err(io::Error::other)?;
         let owner = Client {
             name: "local".into(),

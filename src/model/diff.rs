@@ -46,7 +46,7 @@ pub(crate) enum FileChange<'a> {
 }
 
 impl<'a> FileDiff<'a> {
-    pub fn all_in(diff: &'a str) -> Vec<Self> {
+    pub(crate) fn all_in(diff: &'a str) -> Vec<Self> {
         let is_line_start = |at: &usize| *at == 0 || diff.as_bytes()[at - 1] == b'\n';
         let starts = diff.match_indices(FILE_START).map(|(at, _)| at).filter(is_line_start);
         let bounds: Vec<usize> = starts.chain([diff.len()]).collect();
@@ -54,7 +54,7 @@ impl<'a> FileDiff<'a> {
     }
 
     /// `part` is one file's, from its first line on.
-    pub fn parse(part: &'a str) -> Self {
+    pub(crate) fn parse(part: &'a str) -> Self {
         let (header, hunks) = part.split_at(
             ["\n@@ ", "\n\\ "]
                 .iter()
@@ -87,7 +87,7 @@ impl<'a> FileDiff<'a> {
     }
 
     /// Judged by its name alone, since a worker can write `.gitattributes`.
-    pub fn is_generated(&self) -> bool {
+    pub(crate) fn is_generated(&self) -> bool {
         let mut parts = self.path.trim_end_matches('"').rsplit('/');
         let name = parts.next().unwrap_or_default();
         GENERATED_NAMES.contains(&name)

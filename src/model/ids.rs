@@ -25,7 +25,7 @@ pub fn new_id() -> String {
 }
 
 /// `BYTES` unguessable bytes from the system, in hex, for a key or a token.
-pub fn new_secret<const BYTES: usize>() -> Result<String> {
+pub(crate) fn new_secret<const BYTES: usize>() -> Result<String> {
     let mut bytes = [0; BYTES];
     SystemRandom::new()
         .fill(&mut bytes)

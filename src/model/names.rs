@@ -13,10 +13,10 @@ macro_rules! names {
 
         impl $name {
             #[allow(dead_code, reason = "not every enum is listed whole")]
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-            pub const NAMES: &[&str] = &[$($word),+];
+            $vis const ALL: &[Self] = &[$(Self::$variant),+];
+            $vis const NAMES: &[&str] = &[$($word),+];
 
-            pub const fn as_str(self) -> &'static str {
+            $vis const fn as_str(self) -> &'static str {
                 Self::NAMES[self as usize]
             }
         }

@@ -9,7 +9,7 @@ use serde::{Deserializer, de};
 use super::error::Error;
 
 /// Deserialises a string through `FromStr`.
-pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err = Error>>(deserializer: D) -> Result<T, D::Error> {
+pub(crate) fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err = Error>>(deserializer: D) -> Result<T, D::Error> {
     struct Visitor<T>(PhantomData<T>);
 
     impl<T: FromStr<Err = Error>> de::Visitor<'_> for Visitor<T> {

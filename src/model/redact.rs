@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-pub const REDACTED: &str = "[redacted]";
+pub(crate) const REDACTED: &str = "[redacted]";
 
 /// Marks our keys, so that one can be found in any text without knowing it.
 pub(super) const KEY_PREFIX: &str = "wbk_";
@@ -10,7 +10,7 @@ pub(super) const KEY_PREFIX: &str = "wbk_";
 pub(super) const KEY_BYTES: usize = 20;
 
 /// `text` with every generated claim key, or most of one, replaced. The result is never longer.
-pub fn redact_keys(text: &str) -> Cow<'_, str> {
+pub(crate) fn redact_keys(text: &str) -> Cow<'_, str> {
     if !text.contains(KEY_PREFIX) {
         return text.into();
     }

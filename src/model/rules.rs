@@ -8,7 +8,7 @@ use super::status::Status;
 use super::time::{Millis, SECOND};
 
 /// Whose slot a running card fills when it has neither a claim nor an agent.
-pub const UNASSIGNED_OWNER: &str = "workboard-dispatcher";
+pub(super) const UNASSIGNED_OWNER: &str = "workboard-dispatcher";
 
 impl Card {
     fn is_scheduled_after(&self, now: Millis) -> bool {

@@ -29,13 +29,13 @@ names! {
 
 /// A session key, which reads `agent:<agent>:<rest>`. Without the first two parts it means the default agent's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SessionKey<'a> {
+pub(crate) struct SessionKey<'a> {
     pub agent: Option<&'a str>,
     pub rest: &'a str,
 }
 
 impl<'a> SessionKey<'a> {
-    pub fn parse(key: &'a str) -> Self {
+    pub(crate) fn parse(key: &'a str) -> Self {
         match key.strip_prefix("agent:").and_then(|named| named.split_once(':')) {
             Some((agent, rest)) => Self {
                 agent: Some(agent),
@@ -46,13 +46,13 @@ impl<'a> SessionKey<'a> {
     }
 
     /// The key that OpenClaw gives a card's session.
-    pub fn for_card(agent: Option<&str>, board: &BoardId, card: &CardId) -> String {
+    pub(crate) fn for_card(agent: Option<&str>, board: &BoardId, card: &CardId) -> String {
         let own = format!("{DISPATCHED}{}-{}", key_part(board.as_str()), key_part(card.as_str()));
         agent.map_or(own.clone(), |agent| format!("agent:{}:{own}", key_part(agent)))
     }
 
     /// The card that a dispatch started this session for.
-    pub fn dispatched_card(&self) -> Option<CardId> {
+    pub(crate) fn dispatched_card(&self) -> Option<CardId> {
         let board_and_card = self.rest.strip_prefix(DISPATCHED)?;
         board_and_card
             .get(board_and_card.len().checked_sub(UUID_LENGTH)?..)?

@@ -15,13 +15,13 @@ use super::parse::parsed;
 use super::redact::redact_keys;
 use super::shortening::shorten;
 
-pub type Title = Text<180>;
-pub type Notes = Text<4000>;
+pub(crate) type Title = Text<180>;
+pub(crate) type Notes = Text<4000>;
 /// A comment, a summary or a reason.
-pub type Note = Text<2000>;
+pub(crate) type Note = Text<2000>;
 /// Another system's name for something: an agent, a session, a run, a task.
-pub type Name = Text<1000>;
-pub type Labels = Words<40, 12>;
+pub(crate) type Name = Text<1000>;
+pub(crate) type Labels = Words<40, 12>;
 
 /// Trimmed, not blank, at most `MAX` characters, and free of claim keys.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -11,7 +11,7 @@ use super::event::Event;
 use super::notification::Notification;
 
 /// How many older entries each list leaves out, by the list's name.
-pub type Omitted = BTreeMap<&'static str, u32>;
+pub(crate) type Omitted = BTreeMap<&'static str, u32>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CardView {

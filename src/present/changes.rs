@@ -12,7 +12,7 @@ use crate::model::{Card, CardId, Status, Summary, shorten};
 const EXCERPT_CHARS: usize = 300;
 
 /// What was done, then the card. Its board is named unless it is the channel's own.
-pub fn changed(deed: impl Into<Line>, card: &Card, grant: &Grant) -> Reply {
+pub(crate) fn changed(deed: impl Into<Line>, card: &Card, grant: &Grant) -> Reply {
     // The deed and the lines after it say these, where they matter.
     let summary = Summary {
         archived: false,
@@ -26,12 +26,12 @@ pub fn changed(deed: impl Into<Line>, card: &Card, grant: &Grant) -> Reply {
 }
 
 /// Enough of a comment to show the channel what was said. `show` has all of it.
-pub fn excerpt(text: &str) -> String {
+pub(crate) fn excerpt(text: &str) -> String {
     shorten(text, EXCERPT_CHARS).into_owned()
 }
 
 /// The card's column, and what will take it further.
-pub fn whereabouts(card: &Card) -> Line {
+pub(crate) fn whereabouts(card: &Card) -> Line {
     let column = Line::from("In ").strong(card.status.as_str());
     match (card.status, card.metadata.automation.scheduled_at) {
         (Status::Scheduled, Some(time)) => column.text(", due ").time(time).text("."),
@@ -42,7 +42,7 @@ pub fn whereabouts(card: &Card) -> Line {
     }
 }
 
-pub fn add_start(reply: &mut Reply, start: &Start, column: Status) {
+pub(crate) fn add_start(reply: &mut Reply, start: &Start, column: Status) {
     match start {
         Start::Started(started) => reply.line(Line::new().strong(started.agent_id.clone()).text(" has started on it.")),
         Start::Skipped(reason) => {
@@ -57,7 +57,7 @@ pub fn add_start(reply: &mut Reply, start: &Start, column: Status) {
     }
 }
 
-pub fn add_not_started(reply: &mut Reply, why: &impl Display, column: Status) {
+pub(crate) fn add_not_started(reply: &mut Reply, why: &impl Display, column: Status) {
     reply.tone = Tone::Attention;
     reply.line(
         Line::new()
@@ -66,7 +66,7 @@ pub fn add_not_started(reply: &mut Reply, why: &impl Display, column: Status) {
     );
 }
 
-pub fn stop_reply(id: &CardId, stopped: Stopped) -> Reply {
+pub(crate) fn stop_reply(id: &CardId, stopped: Stopped) -> Reply {
     let outcome = match stopped {
         Stopped::Worker => ". It stays blocked until someone retries it.",
         Stopped::AlreadyEnding => ". It had already left running, and stays where it is.",

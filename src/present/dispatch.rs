@@ -8,9 +8,9 @@ use crate::dispatch::{Reason, Report, Skipped};
 use crate::model::{CardView, Summary};
 
 /// How many cards of a group are named. Also the number of buttons in a row.
-pub const CARDS_NAMED: usize = 5;
+pub(crate) const CARDS_NAMED: usize = 5;
 
-pub fn dispatch_reply(report: &Report, with_board: bool, surface: Surface) -> Reply {
+pub(crate) fn dispatch_reply(report: &Report, with_board: bool, surface: Surface) -> Reply {
     let started = counted(report.started.len() as u64, "card");
     let mut reply = match (report.dry_run, report.started.is_empty()) {
         (true, true) => Reply::titled(Tone::Neutral, "Nothing would start"),

@@ -34,7 +34,7 @@ pub(crate) fn attempt_state(attempt: &Attempt) -> &'static str {
 }
 
 /// Who ran it, for how long and at what cost.
-pub fn attempt_facts(attempt: &Attempt) -> String {
+pub(crate) fn attempt_facts(attempt: &Attempt) -> String {
     let facts = [
         attempt
             .agent_id
@@ -50,7 +50,7 @@ pub fn attempt_facts(attempt: &Attempt) -> String {
     facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
-pub fn attempt_blocks(attempt: &Attempt) -> Vec<Block> {
+pub(crate) fn attempt_blocks(attempt: &Attempt) -> Vec<Block> {
     let head = Line::new()
         .strong(attempt_state(attempt))
         .text(" · ")
@@ -64,7 +64,7 @@ pub fn attempt_blocks(attempt: &Attempt) -> Vec<Block> {
         .collect()
 }
 
-pub fn branch_line(attempt: &Attempt) -> Option<Block> {
+pub(crate) fn branch_line(attempt: &Attempt) -> Option<Block> {
     let mut line = Line::from("Branch ").code(attempt.branch.clone()?);
     if let Some(commit) = frozen_commit(attempt) {
         line = line.text(" at ").code(commit.to_owned());
@@ -91,7 +91,7 @@ pub(crate) fn proof_age(proof: &Proof, card: &Card) -> Option<&'static str> {
     (proof.created_at < latest.started_at).then_some("before the latest attempt")
 }
 
-pub fn proof_blocks(proof: &Proof, card: &Card) -> Vec<Block> {
+pub(crate) fn proof_blocks(proof: &Proof, card: &Card) -> Vec<Block> {
     let head = Line::new()
         .strong(proof.status.as_str())
         .then(aside(proof_age(proof, card)))
@@ -107,7 +107,7 @@ pub fn proof_blocks(proof: &Proof, card: &Card) -> Vec<Block> {
         .collect()
 }
 
-pub fn comment_blocks(comment: &Comment) -> Vec<Block> {
+pub(crate) fn comment_blocks(comment: &Comment) -> Vec<Block> {
     let author = comment.author.as_ref().map_or("unsigned", |author| &author.name);
     let head = Line::new()
         .strong(author.to_owned())
@@ -116,7 +116,7 @@ pub fn comment_blocks(comment: &Comment) -> Vec<Block> {
     vec![Block::Line(head), Block::Quote(comment.body.to_string())]
 }
 
-pub fn artifact_blocks(artifact: &Artifact) -> Vec<Block> {
+pub(crate) fn artifact_blocks(artifact: &Artifact) -> Vec<Block> {
     let label = Line::from(artifact.label.as_deref().unwrap_or("Artifact").to_owned());
     let path = artifact
         .path
@@ -125,7 +125,7 @@ pub fn artifact_blocks(artifact: &Artifact) -> Vec<Block> {
     vec![Block::Line(label.then(address(&artifact.url)).then(path))]
 }
 
-pub fn attachment_blocks(attachment: &Attachment) -> Vec<Block> {
+pub(crate) fn attachment_blocks(attachment: &Attachment) -> Vec<Block> {
     let size = counted(attachment.byte_size as u64, "byte");
     let line = Line::new()
         .code(attachment.file_name.to_string())
@@ -134,7 +134,7 @@ pub fn attachment_blocks(attachment: &Attachment) -> Vec<Block> {
 }
 
 /// `target` is the card that it points to, if the reader may know of it.
-pub fn link_blocks(link: &Link, target: Option<Line>) -> Vec<Block> {
+pub(crate) fn link_blocks(link: &Link, target: Option<Line>) -> Vec<Block> {
     let kind = Line::from(link.kind.as_str().replace('_', " "));
     let target = target.map_or_else(Line::new, |row| Line::from(" ").then(row));
     vec![Block::Line(
@@ -144,7 +144,7 @@ pub fn link_blocks(link: &Link, target: Option<Line>) -> Vec<Block> {
     )]
 }
 
-pub fn log_blocks(line: &WorkerLog) -> Vec<Block> {
+pub(crate) fn log_blocks(line: &WorkerLog) -> Vec<Block> {
     let head = Line::new()
         .strong(line.level.as_str())
         .text(" · ")
@@ -152,7 +152,7 @@ pub fn log_blocks(line: &WorkerLog) -> Vec<Block> {
     vec![Block::Line(head), Block::Quote(line.message.to_string())]
 }
 
-pub fn event_line(event: &Event) -> Line {
+pub(crate) fn event_line(event: &Event) -> Line {
     let what = match (event.kind, event.from_status, event.to_status, &event.detail) {
         (EventKind::Moved, Some(from), Some(to), _) if from != to => format!("{from} → {to}"),
         (EventKind::Moved, ..) => "reordered".to_owned(),
@@ -162,11 +162,11 @@ pub fn event_line(event: &Event) -> Line {
     Line::from(what).then(by(event.actor.as_ref(), event.at))
 }
 
-pub fn by(actor: Option<&Actor>, at: Millis) -> Line {
+pub(crate) fn by(actor: Option<&Actor>, at: Millis) -> Line {
     aside(actor.map(|actor| actor.name.as_str())).text(" · ").time(at)
 }
 
-pub fn aside(text: Option<&str>) -> Line {
+pub(crate) fn aside(text: Option<&str>) -> Line {
     text.map_or_else(Line::new, |text| format!(" · {text}").into())
 }
 

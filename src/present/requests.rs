@@ -8,14 +8,14 @@ use crate::model::{Allowance, Lasting, RequestKind, shorten};
 /// Of an allowed action in a list. The card's log has it whole.
 const LISTED_CHARS: usize = 200;
 
-pub fn lasting_label(lasting: Lasting) -> &'static str {
+pub(crate) fn lasting_label(lasting: Lasting) -> &'static str {
     match lasting {
         Lasting::Card => "Allow for this card",
         Lasting::Always => "Always allow",
     }
 }
 
-pub fn decided(request: &PermissionRequest, allow: bool) -> Reply {
+pub(crate) fn decided(request: &PermissionRequest, allow: bool) -> Reply {
     let outcome = match (allow, request.kind) {
         (false, _) => "has been told no.",
         (true, RequestKind::Action) => "may do that, this once.",
@@ -24,7 +24,7 @@ pub fn decided(request: &PermissionRequest, allow: bool) -> Reply {
     Reply::saying(Tone::Success, format!("{} {outcome}", request.agent))
 }
 
-pub fn allowed(request: &PermissionRequest, lasting: Lasting) -> Reply {
+pub(crate) fn allowed(request: &PermissionRequest, lasting: Lasting) -> Reply {
     let extent = match lasting {
         Lasting::Card => "until this card is done".to_owned(),
         Lasting::Always => format!("on any card of board {}", request.board),
@@ -38,7 +38,7 @@ pub fn allowed(request: &PermissionRequest, lasting: Lasting) -> Reply {
     reply
 }
 
-pub fn allowance_list(allowances: &[Allowance]) -> Reply {
+pub(crate) fn allowance_list(allowances: &[Allowance]) -> Reply {
     if allowances.is_empty() {
         return Reply::saying(Tone::Neutral, "Nothing is allowed beyond the config.");
     }
@@ -54,7 +54,7 @@ pub fn allowance_list(allowances: &[Allowance]) -> Reply {
     reply
 }
 
-pub fn withdrawn(allowance: &Allowance) -> Reply {
+pub(crate) fn withdrawn(allowance: &Allowance) -> Reply {
     let mut reply = Reply::saying(
         Tone::Success,
         Line::from("Withdrawn from ").then(holder(allowance)).text(":"),

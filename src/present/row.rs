@@ -7,12 +7,12 @@ use crate::model::{CardId, Priority, Status, Summary, shorten};
 /// Agent and board names are a hint in a row; `show` has them whole.
 const NAME_CHARS: usize = 24;
 
-pub fn short_id(id: &CardId) -> Line {
+pub(crate) fn short_id(id: &CardId) -> Line {
     Line::new().code(id.short().to_owned())
 }
 
 /// The id and title, then only what sets the card apart. The column is left to a heading above.
-pub fn card_row(card: &Summary, with_board: bool) -> Line {
+pub(crate) fn card_row(card: &Summary, with_board: bool) -> Line {
     let mut row = short_id(&card.id).text(format!(" {}", card.title));
     match card.priority {
         Priority::Normal => {}
@@ -34,7 +34,7 @@ pub fn card_row(card: &Summary, with_board: bool) -> Line {
     if card.archived { row.text(" · archived") } else { row }
 }
 
-pub fn status_heading(status: Status) -> &'static str {
+pub(crate) fn status_heading(status: Status) -> &'static str {
     match status {
         Status::Triage => "Triage",
         Status::Backlog => "Backlog",

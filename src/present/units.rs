@@ -4,7 +4,7 @@ use crate::model::{HOUR, MINUTE, Millis, SECOND};
 use crate::store::Total;
 
 /// A cost that nobody reported is unknown, not zero.
-pub fn usd(amount: Option<f64>) -> String {
+pub(crate) fn usd(amount: Option<f64>) -> String {
     match amount {
         None => "unknown".to_owned(),
         Some(amount) if amount > 0.0 && amount < 0.005 => "under $0.01".to_owned(),
@@ -12,7 +12,7 @@ pub fn usd(amount: Option<f64>) -> String {
     }
 }
 
-pub fn duration(span: Millis) -> String {
+pub(crate) fn duration(span: Millis) -> String {
     match span.max(0) {
         span @ ..MINUTE => format!("{} s", span / SECOND),
         span @ ..HOUR => format!("{} min", span / MINUTE),
@@ -20,7 +20,7 @@ pub fn duration(span: Millis) -> String {
     }
 }
 
-pub fn grouped(number: u64) -> String {
+pub(crate) fn grouped(number: u64) -> String {
     if number < 1000 {
         number.to_string()
     } else {
@@ -28,11 +28,11 @@ pub fn grouped(number: u64) -> String {
     }
 }
 
-pub fn counted(count: u64, noun: &str) -> String {
+pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
-pub fn total_cards(total: Total) -> String {
+pub(crate) fn total_cards(total: Total) -> String {
     if total.exact {
         counted(total.count, "card")
     } else {

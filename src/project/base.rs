@@ -40,17 +40,17 @@ pub(super) struct Tips {
 
 impl Upstream {
     /// As in `origin/main`.
-    pub fn name(&self) -> String {
+    pub(super) fn name(&self) -> String {
         format!("{}/{}", self.remote, self.branch)
     }
 
-    pub fn reference(&self) -> String {
+    pub(super) fn reference(&self) -> String {
         format!("refs/remotes/{}", self.name())
     }
 }
 
 impl Base {
-    pub fn reference(&self) -> String {
+    pub(super) fn reference(&self) -> String {
         match self.branch.as_str() {
             "HEAD" => self.branch.clone(),
             branch => format!("refs/heads/{branch}"),
@@ -60,7 +60,7 @@ impl Base {
 
 impl Repository {
     /// `named` is the board's `base`. If the remote's default branch is not known here, `may_ask` lets the remote be asked.
-    pub async fn base(&self, named: Option<&str>, may_ask: bool) -> Result<Base> {
+    pub(super) async fn base(&self, named: Option<&str>, may_ask: bool) -> Result<Base> {
         let branch = match named {
             Some(named) => named.to_owned(),
             None => self.usual_branch(may_ask).await?,
@@ -135,7 +135,7 @@ impl Repository {
     }
 
     /// Cards that start together share one fetch.
-    pub async fn fetch(&self, base: &Base) -> Result<()> {
+    pub(super) async fn fetch(&self, base: &Base) -> Result<()> {
         let Some(upstream) = base.upstream.as_ref().filter(|_| self.checkout.is_some()) else {
             return Ok(());
         };
@@ -169,7 +169,7 @@ impl Repository {
         })
     }
 
-    pub async fn tips(&self, base: &Base) -> Result<Tips> {
+    pub(super) async fn tips(&self, base: &Base) -> Result<Tips> {
         let (local, upstream) = (base.reference(), base.upstream.as_ref().map(Upstream::reference));
         let upstream = async {
             match &upstream {
@@ -182,7 +182,7 @@ impl Repository {
     }
 
     /// A board's `base` and `land` are about its own repository, so they count only in one that is trusted.
-    pub async fn fetch_start(&self, rules: &Rules) -> Result<Start> {
+    pub(super) async fn fetch_start(&self, rules: &Rules) -> Result<Start> {
         let rules = Some(rules).filter(|_| self.checkout.is_some());
         let land = rules.and_then(|rules| rules.land);
         let base = self.base(rules.and_then(|rules| rules.base.as_deref()), true).await?;
@@ -207,7 +207,7 @@ impl Repository {
     }
 
     /// The error, if the local branch and its upstream each have commits that the other lacks.
-    pub async fn divergence(&self, base: &Base) -> Result<Option<ProjectError>> {
+    pub(super) async fn divergence(&self, base: &Base) -> Result<Option<ProjectError>> {
         let Some(name) = base.upstream.as_ref().map(Upstream::name) else {
             return Ok(None);
         };
@@ -229,7 +229,7 @@ impl Repository {
     }
 
     /// The commit that cards start from, as last fetched.
-    pub async fn start_of(&self, base: &Base, land: Option<Land>) -> Result<String> {
+    pub(super) async fn start_of(&self, base: &Base, land: Option<Land>) -> Result<String> {
         let Tips { local, upstream } = self.tips(base).await?;
         match (local, upstream) {
             (None, None) if self.git.commit("HEAD").await?.is_none() => Err(ProjectError::NoCommit(

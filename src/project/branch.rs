@@ -21,18 +21,18 @@ pub(super) struct Branch {
 }
 
 impl Branch {
-    pub fn reference(&self) -> String {
+    pub(super) fn reference(&self) -> String {
         format!("refs/heads/{}", self.name)
     }
 
     /// The part of its name that comes from its card's id.
-    pub fn suffix(&self) -> &str {
+    pub(super) fn suffix(&self) -> &str {
         self.name.get(PREFIX.len()..).unwrap_or_default()
     }
 }
 
 impl Repository {
-    pub async fn branch_of(&self, card: &CardId) -> Result<Branch> {
+    pub(super) async fn branch_of(&self, card: &CardId) -> Result<Branch> {
         let [usual, other] = [PREFIX, OTHER_PREFIX].map(|prefix| format!("{prefix}{}", branch_suffix(card)));
         // With brackets a pattern matches that name alone, and not the names below it.
         let in_the_way = ["refs/heads/workboar[d]", "refs/remotes/*/workboard"];
@@ -48,7 +48,7 @@ impl Repository {
     }
 
     /// Every branch that is named like a card's. `options` narrow them, as they do for `git for-each-ref`.
-    pub async fn card_branches(&self, options: &[&str]) -> Result<Vec<Branch>> {
+    pub(super) async fn card_branches(&self, options: &[&str]) -> Result<Vec<Branch>> {
         let patterns = [PREFIX, OTHER_PREFIX].map(|prefix| format!("refs/heads/{prefix}*"));
         self.branches(&[options, &[&patterns[0], &patterns[1]]].concat()).await
     }
@@ -68,7 +68,7 @@ impl Repository {
     }
 
     /// Moves or makes the branch, unless someone else has moved it since it was read.
-    pub async fn set_branch(&self, branch: &mut Branch, commit: &str) -> Result<()> {
+    pub(super) async fn set_branch(&self, branch: &mut Branch, commit: &str) -> Result<()> {
         if branch.tip.as_deref() != Some(commit) {
             let expected = branch.tip.as_deref().unwrap_or_default();
             self.git
@@ -80,7 +80,7 @@ impl Repository {
     }
 
     /// Leaves a branch that is checked out anywhere, or has moved since it was read.
-    pub async fn delete_branch(&self, branch: &Branch) -> Result<()> {
+    pub(super) async fn delete_branch(&self, branch: &Branch) -> Result<()> {
         let reference = branch.reference();
         if let Some(tip) = &branch.tip
             && self.checkout_of(&reference).await?.is_none()
@@ -93,7 +93,7 @@ impl Repository {
     }
 
     /// The work tree in which a branch is checked out.
-    pub async fn checkout_of(&self, reference: &str) -> Result<Option<PathBuf>> {
+    pub(super) async fn checkout_of(&self, reference: &str) -> Result<Option<PathBuf>> {
         let _worktrees = self.locks.lock(&self.git_folder).await;
         let listed = self.git.bytes(&["worktree", "list", "--porcelain", "-z"]).await?;
         let mut path = None;

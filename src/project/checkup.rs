@@ -13,7 +13,7 @@ const OLDEST_GIT: [u32; 2] = [2, 38];
 
 impl Workspaces {
     /// Fetches the base, and says where cards would start. `None` if they get no worktree.
-    pub async fn check(&self, rules: &Rules) -> Result<Option<String>> {
+    pub(crate) async fn check(&self, rules: &Rules) -> Result<Option<String>> {
         let Some(workspace) = &rules.workspace else {
             return Ok(None);
         };

@@ -17,7 +17,7 @@ use super::worktree::Worktree;
 impl Rules {
     /// The files at or below one entry of `copy`, relative to the workspace. No link is followed: one inside a folder
     /// counts as a file if it is relative, as those in `node_modules/.bin` are.
-    pub fn files_to_copy(&self, entry: &Path) -> Vec<PathBuf> {
+    pub(crate) fn files_to_copy(&self, entry: &Path) -> Vec<PathBuf> {
         let Some(workspace) = &self.workspace else {
             return Vec::new();
         };

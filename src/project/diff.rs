@@ -23,7 +23,7 @@ pub(crate) struct Diff {
 }
 
 impl Repository {
-    pub async fn diff(&self, from: &str, to: &str) -> Result<Diff> {
+    pub(super) async fn diff(&self, from: &str, to: &str) -> Result<Diff> {
         let mut reader = Reader::new();
         let arguments = [
             "diff-tree",

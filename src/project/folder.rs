@@ -11,7 +11,7 @@ use super::error::{Result, at};
 
 /// Where a worker works.
 #[derive(Clone, Debug)]
-pub struct Folder {
+pub(crate) struct Folder {
     /// Its working directory.
     pub cwd: PathBuf,
     /// What it may change: `cwd`, or the worktree that holds it.

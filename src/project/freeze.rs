@@ -22,7 +22,7 @@ pub(crate) struct Committed {
 impl Workspaces {
     /// Commits the files as they are on the card's branch, whatever a worker may have checked out meanwhile.
     /// `began` is where the attempt started from. Doing this twice changes nothing more.
-    pub async fn freeze(
+    pub(crate) async fn freeze(
         &self,
         card: &CardId,
         began: &Commits,
@@ -74,7 +74,7 @@ impl Workspaces {
     }
 
     /// What is new since the commit that was `reviewed`, without what the base brought meanwhile.
-    pub async fn new_since(&self, reviewed: &str, frozen: &Commits) -> Result<Diff> {
+    pub(crate) async fn new_since(&self, reviewed: &str, frozen: &Commits) -> Result<Diff> {
         let repository = self.repository(&frozen.project).await?;
         let seen = if repository.git.is_in(&frozen.base, reviewed).await? {
             reviewed.to_owned()
@@ -85,7 +85,7 @@ impl Workspaces {
     }
 
     /// Fetches the base, and tries merging the work into it.
-    pub async fn try_merge(&self, frozen: &Commits, rules: &Rules) -> Result<TrialMerge> {
+    pub(crate) async fn try_merge(&self, frozen: &Commits, rules: &Rules) -> Result<TrialMerge> {
         let repository = self.repository(&frozen.project).await?;
         let base = repository.base(rules.base.as_deref(), false).await?;
         // The answer names the commit that it is about, so it is true of an older one too.
@@ -109,7 +109,7 @@ impl Workspaces {
     }
 
     /// Takes whatever a check wrote out of the card's worktree, so that the next attempt does not commit it.
-    pub async fn restore(&self, card: &CardId, frozen: &Commits) -> Result<()> {
+    pub(crate) async fn restore(&self, card: &CardId, frozen: &Commits) -> Result<()> {
         self.worktree(self.repository(&frozen.project).await?, card)
             .restore(&frozen.head)
             .await
@@ -117,7 +117,7 @@ impl Workspaces {
 
     /// Whether the card's branch is still at `frozen.head`. A repository that this host lacks has nothing to contradict
     /// that.
-    pub async fn is_unmoved(&self, card: &CardId, frozen: &Commits) -> Result<bool> {
+    pub(crate) async fn is_unmoved(&self, card: &CardId, frozen: &Commits) -> Result<bool> {
         if !self.has_repository(&frozen.project) {
             return Ok(true);
         }

@@ -26,6 +26,8 @@ const OVERRIDES: &[(&str, &str)] = &[
     ("core.fsmonitor", "false"),
     ("core.splitIndex", "false"),
     ("core.quotePath", "false"),
+    // One for each core.
+    ("checkout.workers", "0"),
     ("submodule.recurse", "false"),
     ("gc.auto", "0"),
     ("maintenance.auto", "false"),
@@ -62,14 +64,14 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub fn text(&self) -> String {
+    pub(super) fn text(&self) -> String {
         String::from_utf8_lossy(&self.bytes).trim().to_owned()
     }
 }
 
 impl Git {
     /// Git finds the repository around `folder`. It reads no global config and reaches no remote.
-    pub fn around(folder: &Path) -> Self {
+    pub(super) fn around(folder: &Path) -> Self {
         let overrides = OVERRIDES
             .iter()
             .map(|&(key, value)| (key.into(), value.into()))
@@ -87,7 +89,7 @@ impl Git {
     /// With the operator's environment, global config and credentials. Only for a repository whose config is theirs
     /// too.
     #[must_use]
-    pub fn for_operator(self) -> Self {
+    pub(super) fn for_operator(self) -> Self {
         Self {
             is_operators: true,
             ..self
@@ -95,18 +97,18 @@ impl Git {
     }
 
     #[must_use]
-    pub fn with_umask(self, umask: Option<u32>) -> Self {
+    pub(super) fn with_umask(self, umask: Option<u32>) -> Self {
         Self { umask, ..self }
     }
 
     #[must_use]
-    pub fn within(self, time_limit: Duration) -> Self {
+    pub(super) fn within(self, time_limit: Duration) -> Self {
         Self { time_limit, ..self }
     }
 
     /// The same settings, run from another folder.
     #[must_use]
-    pub fn in_folder(self, folder: &Path) -> Self {
+    pub(super) fn in_folder(self, folder: &Path) -> Self {
         Self {
             folder: folder.into(),
             ..self
@@ -114,35 +116,35 @@ impl Git {
     }
 
     #[must_use]
-    pub fn with(mut self, key: &str, value: &str) -> Self {
+    pub(super) fn with(mut self, key: &str, value: &str) -> Self {
         self.overrides.push((key.into(), value.into()));
         self
     }
 
     #[must_use]
-    pub fn with_variable(mut self, name: &'static str, value: impl AsRef<OsStr>) -> Self {
+    pub(super) fn with_variable(mut self, name: &'static str, value: impl AsRef<OsStr>) -> Self {
         self.variables.push((name, value.as_ref().into()));
         self
     }
 
     /// For work on `work_tree`, whose own `.git` is not consulted.
     #[must_use]
-    pub fn on(self, git_folder: &Path, work_tree: &Path) -> Self {
+    pub(super) fn on(self, git_folder: &Path, work_tree: &Path) -> Self {
         self.in_folder(work_tree)
             .with_variable("GIT_DIR", git_folder)
             .with_variable("GIT_WORK_TREE", work_tree)
     }
 
-    pub async fn text(&self, arguments: &[&str]) -> Result<String> {
+    pub(super) async fn text(&self, arguments: &[&str]) -> Result<String> {
         Ok(self.run(arguments, &[]).await?.text())
     }
 
-    pub async fn bytes(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+    pub(super) async fn bytes(&self, arguments: &[&str]) -> Result<Vec<u8>> {
         Ok(self.run(arguments, &[]).await?.bytes)
     }
 
     /// For a question to which git answers "no" by exiting with 1.
-    pub async fn ask(&self, arguments: &[&str]) -> Result<Option<String>> {
+    pub(super) async fn ask(&self, arguments: &[&str]) -> Result<Option<String>> {
         match self.text(arguments).await {
             Err(GitError::Failed { code: Some(1), .. }) => Ok(None),
             answer => answer.map(Some),
@@ -150,13 +152,13 @@ impl Git {
     }
 
     /// The answer to a `rev-parse` option that names a path.
-    pub async fn path(&self, option: &str) -> Result<PathBuf> {
+    pub(super) async fn path(&self, option: &str) -> Result<PathBuf> {
         let line = self.bytes(&["rev-parse", "--path-format=absolute", option]).await?;
         Ok(OsStr::from_bytes(line.strip_suffix(b"\n").unwrap_or(&line)).into())
     }
 
     /// The commit that `name` stands for, if any.
-    pub async fn commit(&self, name: &str) -> Result<Option<String>> {
+    pub(super) async fn commit(&self, name: &str) -> Result<Option<String>> {
         self.ask(&[
             "rev-parse",
             "--verify",
@@ -168,17 +170,17 @@ impl Git {
     }
 
     /// Whether `commit` is `tip`, or in its history.
-    pub async fn is_in(&self, commit: &str, tip: &str) -> Result<bool> {
+    pub(super) async fn is_in(&self, commit: &str, tip: &str) -> Result<bool> {
         Ok(self.ask(&["merge-base", "--is-ancestor", commit, tip]).await?.is_some())
     }
 
     /// Feeds git `input`.
-    pub async fn run(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output> {
+    pub(super) async fn run(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output> {
         self.run_program("git", arguments, input).await
     }
 
     /// As [`Self::run`], for a call whose exit status 1 only means "no" or "none".
-    pub async fn run_or_one(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    pub(super) async fn run_or_one(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         match self.stream("git", arguments, input, |chunk| bytes.extend(chunk)).await {
             Ok(_) | Err(GitError::Failed { code: Some(1), .. }) => Ok(bytes),
@@ -187,7 +189,7 @@ impl Git {
     }
 
     /// Runs a program that works on the repository, such as `gh`, just as git would be run.
-    pub async fn run_program(
+    pub(super) async fn run_program(
         &self,
         program: &'static str,
         arguments: &[impl AsRef<OsStr>],
@@ -201,7 +203,7 @@ impl Git {
     }
 
     /// Hands the output to `take` as it comes, and returns the warnings.
-    pub async fn stream(
+    pub(super) async fn stream(
         &self,
         program: &'static str,
         arguments: &[impl AsRef<OsStr>],

@@ -34,7 +34,7 @@ type Mounts = Vec<(PathBuf, Mount)>;
 
 impl Folder {
     /// This folder as the place to run a command, with git as it is now.
-    pub async fn site(&self, isolation: Isolation) -> Result<Site> {
+    pub(crate) async fn site(&self, isolation: Isolation) -> Result<Site> {
         Ok(Site {
             cwd: self.cwd.clone(),
             root: self.root.clone(),

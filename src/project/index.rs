@@ -18,18 +18,18 @@ pub(super) struct Tracked<'a> {
 }
 
 impl Index {
-    pub async fn read(git: &Git) -> Result<Self, GitError> {
+    pub(super) async fn read(git: &Git) -> Result<Self, GitError> {
         git.bytes(&["ls-files", "-z", "-v", "--stage"]).await.map(Self)
     }
 
     /// Each one's path, and the commit that it should be at.
-    pub fn submodules(&self) -> Vec<(PathBuf, String)> {
+    pub(super) fn submodules(&self) -> Vec<(PathBuf, String)> {
         self.files()
             .filter_map(|file| Some((as_path(file.name).into(), file.submodule?.into())))
             .collect()
     }
 
-    pub fn files(&self) -> impl Iterator<Item = Tracked<'_>> {
+    pub(super) fn files(&self) -> impl Iterator<Item = Tracked<'_>> {
         entries(&self.0).filter_map(|entry| {
             // As in "H 100644 OBJECT 0", a tab, and the name.
             let tab = entry.iter().position(|byte| *byte == b'\t')?;

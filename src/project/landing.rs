@@ -54,7 +54,7 @@ pub(crate) struct Candidate {
 }
 
 impl Workspaces {
-    pub async fn route<'a>(
+    pub(crate) async fn route<'a>(
         &self,
         card: &Card,
         approved: &'a Commits,
@@ -88,7 +88,7 @@ impl Workspaces {
 
 impl Route<'_> {
     /// The branch that is landed on, as in `main` or `origin/main`.
-    pub fn target(&self) -> String {
+    pub(crate) fn target(&self) -> String {
         match &self.base.upstream {
             Some(upstream) if self.land != Land::Merge => upstream.name(),
             _ => self.base.branch.clone(),
@@ -96,7 +96,7 @@ impl Route<'_> {
     }
 
     /// Fetches the base, and returns where it stands.
-    pub async fn tip(&self) -> Result<String> {
+    pub(crate) async fn tip(&self) -> Result<String> {
         let (repository, base) = (&self.repository, &self.base);
         let fetched = repository.fetch(base).await;
         if self.land != Land::Merge {
@@ -116,7 +116,7 @@ impl Route<'_> {
     }
 
     /// Merges the approved commit into `onto`, as a commit with `message` that no branch has yet.
-    pub async fn propose(&self, onto: String, message: &str) -> Result<Proposal> {
+    pub(crate) async fn propose(&self, onto: String, message: &str) -> Result<Proposal> {
         let (repository, git, Commits { base, head, .. }) = (&self.repository, &self.repository.git, self.approved);
         if head == base {
             return Ok(Proposal::Empty);
@@ -180,7 +180,7 @@ impl Route<'_> {
     }
 
     /// Checks the candidate out in a new worktree, with a new home. [`Self::clear`] removes both.
-    pub async fn check_out(&self, candidate: &Candidate) -> Result<Folder> {
+    pub(crate) async fn check_out(&self, candidate: &Candidate) -> Result<Folder> {
         self.clear().await?;
         let path = self
             .repository
@@ -199,7 +199,7 @@ impl Route<'_> {
     }
 
     /// Removes the repository's scratch worktrees, also those that a crash left.
-    pub async fn clear(&self) -> Result<()> {
+    pub(crate) async fn clear(&self) -> Result<()> {
         let entries = self.repository.folder.read_dir().into_iter().flatten().flatten();
         let is_ours = |entry: &DirEntry| {
             entry
@@ -224,7 +224,7 @@ impl Route<'_> {
     }
 
     /// Moves the base to the candidate. It fails, and forces nothing, if the base has gone elsewhere meanwhile.
-    pub async fn advance(&self, candidate: &Candidate) -> Result<()> {
+    pub(crate) async fn advance(&self, candidate: &Candidate) -> Result<()> {
         if self.land != Land::Merge {
             let upstream = self
                 .base

@@ -14,7 +14,7 @@ type LastJob = Option<(Instant, Result<(), String>)>;
 pub(super) struct Locks(parking_lot::Mutex<HashMap<PathBuf, Weak<Mutex<LastJob>>>>);
 
 impl Locks {
-    pub async fn lock(&self, path: &Path) -> OwnedMutexGuard<LastJob> {
+    pub(super) async fn lock(&self, path: &Path) -> OwnedMutexGuard<LastJob> {
         let lock = {
             let mut all = self.0.lock();
             all.retain(|_, lock| lock.strong_count() > 0);
@@ -26,7 +26,7 @@ impl Locks {
     }
 
     /// Runs `job` under the lock, unless another caller began it while this one waited. Then that result stands.
-    pub async fn share(&self, path: &Path, job: impl Future<Output = Result<(), String>>) -> Result<(), String> {
+    pub(super) async fn share(&self, path: &Path, job: impl Future<Output = Result<(), String>>) -> Result<(), String> {
         let asked = Instant::now();
         let mut last = self.lock(path).await;
         match &*last {

@@ -22,7 +22,7 @@ pub(super) struct Merged {
 }
 
 impl Repository {
-    pub async fn merge(&self, ours: &str, theirs: &str) -> Result<Merged> {
+    pub(super) async fn merge(&self, ours: &str, theirs: &str) -> Result<Merged> {
         let arguments = ["merge-tree", "--write-tree", "-z", "--name-only", ours, theirs];
         // The tree, then the files that conflict, then an empty entry and messages.
         let listed = self.git.run_or_one(&arguments, &[]).await?;
@@ -42,11 +42,11 @@ impl Repository {
         Ok(Merged { tree, conflicts })
     }
 
-    pub async fn tree_of(&self, commit: &str) -> Result<String> {
+    pub(super) async fn tree_of(&self, commit: &str) -> Result<String> {
         Ok(self.git.text(&["rev-parse", &format!("{commit}^{{tree}}")]).await?)
     }
 
-    pub async fn fork_point(&self, one: &str, other: &str) -> Result<Option<String>> {
+    pub(super) async fn fork_point(&self, one: &str, other: &str) -> Result<Option<String>> {
         if one == other {
             return Ok(Some(one.to_owned()));
         }
@@ -54,7 +54,7 @@ impl Repository {
     }
 
     /// Whether `base` has all of `tip`'s changes, be it by a merge, a squash or there being none.
-    pub async fn has_all_of(&self, base: &str, tip: &str) -> Result<bool> {
+    pub(super) async fn has_all_of(&self, base: &str, tip: &str) -> Result<bool> {
         let Some(fork) = self.fork_point(base, tip).await? else {
             return Ok(false);
         };

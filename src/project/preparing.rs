@@ -36,7 +36,7 @@ pub(crate) struct NewWorktree {
 }
 
 impl NewWorktree {
-    pub fn mark_ready(self) -> Result<()> {
+    pub(crate) fn mark_ready(self) -> Result<()> {
         fs::remove_file(&self.mark).map_err(at(&self.mark))
     }
 }
@@ -56,7 +56,7 @@ impl Place {
 
 impl Workspaces {
     /// Makes or reuses the card's workspace. It may be dropped at any point, and the next call goes on from there.
-    pub async fn prepare(&self, card: &Card, earlier: &Earlier, rules: &Rules) -> Result<Place> {
+    pub(crate) async fn prepare(&self, card: &Card, earlier: &Earlier, rules: &Rules) -> Result<Place> {
         let _card = self.locks.lock(&self.storage(&card.id)).await;
         let place = match Source::of(card, rules.workspace.as_deref()).await? {
             Source::Scratch => self.scratch(&card.id)?,
@@ -68,7 +68,7 @@ impl Workspaces {
     }
 
     /// The workspace that an earlier process prepared, as it is. `None` if no worker can have been in it.
-    pub async fn find(&self, card: &Card, last: Option<&Commits>, rules: &Rules) -> Result<Option<Place>> {
+    pub(crate) async fn find(&self, card: &Card, last: Option<&Commits>, rules: &Rules) -> Result<Option<Place>> {
         let checkout = match Source::of(card, rules.workspace.as_deref()).await? {
             Source::Scratch => return self.scratch(&card.id).map(Some),
             Source::Folder(path) => return Ok(Some(Place::plain(whole(path, self.storage(&card.id))))),

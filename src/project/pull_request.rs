@@ -6,7 +6,7 @@ use crate::sandbox::find_program;
 
 impl Route<'_> {
     /// Returns the pull request's address. Doing this again finds the one that is open.
-    pub async fn open_pull_request(&self, title: &str, body: &str) -> Result<String> {
+    pub(crate) async fn open_pull_request(&self, title: &str, body: &str) -> Result<String> {
         let repository = &self.repository;
         let upstream = self
             .base

@@ -43,12 +43,12 @@ pub(super) struct Repository {
 
 impl Repository {
     /// Our own name for the repository with this git folder.
-    pub fn name_of(git_folder: &Path) -> String {
+    pub(super) fn name_of(git_folder: &Path) -> String {
         hex::encode(&digest(&SHA256, git_folder.as_os_str().as_bytes()).as_ref()[..6])
     }
 
     /// Gives a repository its folder under `root`, and records there what [`Self::open`] needs.
-    pub fn register(root: &Path, git_folder: &Path, checkout: Option<&Path>) -> Result<PathBuf> {
+    pub(super) fn register(root: &Path, git_folder: &Path, checkout: Option<&Path>) -> Result<PathBuf> {
         let folder = root.join(Self::name_of(git_folder));
         DirBuilder::new()
             .recursive(true)
@@ -68,11 +68,11 @@ impl Repository {
         Ok(folder)
     }
 
-    pub fn is_registered(folder: &Path) -> bool {
+    pub(super) fn is_registered(folder: &Path) -> bool {
         folder.join(REPOSITORY_LINK).exists()
     }
 
-    pub async fn open(folder: &Path, locks: &Arc<Locks>) -> Result<Self> {
+    pub(super) async fn open(folder: &Path, locks: &Arc<Locks>) -> Result<Self> {
         let folder = folder.canonicalize().map_err(|_| ProjectError::WorktreeDeleted)?;
         let git_folder = fs::read_link(folder.join(REPOSITORY_LINK)).map_err(at(&folder))?;
         let checkout = fs::read_link(folder.join(CHECKOUT_LINK))
@@ -110,22 +110,22 @@ impl Repository {
         })
     }
 
-    pub fn name(&self) -> String {
+    pub(super) fn name(&self) -> String {
         Self::name_of(&self.git_folder)
     }
 
-    pub fn setting(&self, key: &str) -> Option<&str> {
+    pub(super) fn setting(&self, key: &str) -> Option<&str> {
         self.settings
             .iter()
             .rfind(|(name, _)| name == key)
             .map(|(_, value)| value.as_str())
     }
 
-    pub fn uses_lfs(&self) -> bool {
+    pub(super) fn uses_lfs(&self) -> bool {
         self.checkout.is_some() && self.setting("filter.lfs.clean").is_some()
     }
 
-    pub fn remotes(&self) -> Vec<&str> {
+    pub(super) fn remotes(&self) -> Vec<&str> {
         let named = self
             .settings
             .iter()
@@ -137,12 +137,12 @@ impl Repository {
     }
 
     /// Ours have every file even if the operator's checkout is sparse, since a check of part of a tree proves nothing.
-    pub fn git_for_worktrees(&self) -> Git {
+    pub(super) fn git_for_worktrees(&self) -> Git {
         self.git.clone().with("core.sparseCheckout", "false")
     }
 
     /// For work on the files in `work_tree`, with the index and `HEAD` in `git_folder`.
-    pub async fn git_on(&self, git_folder: &Path, work_tree: &Path) -> Result<Git> {
+    pub(super) async fn git_on(&self, git_folder: &Path, work_tree: &Path) -> Result<Git> {
         let git = self.git_for_worktrees().on(git_folder, work_tree);
         if self.checkout.is_some() {
             return Ok(git);
@@ -153,7 +153,7 @@ impl Repository {
     }
 
     /// With no files at all. So no `.gitattributes` can hide a diff, and no `.lfsconfig` but the operator's is read.
-    pub fn git_without_files(&self) -> Git {
+    pub(super) fn git_without_files(&self) -> Git {
         self.git
             .clone()
             .on(&self.git_folder, &self.folder.join(EMPTY_FOLDER))

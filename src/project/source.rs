@@ -25,7 +25,7 @@ pub(super) struct Checkout {
 }
 
 impl Source {
-    pub async fn of(card: &Card, workspace: Option<&Path>) -> Result<Self> {
+    pub(super) async fn of(card: &Card, workspace: Option<&Path>) -> Result<Self> {
         let asked = card.metadata.automation.workspace.as_ref();
         let kind = asked.map(|asked| asked.kind);
         if kind == Some(WorkspaceKind::Scratch) {
@@ -102,7 +102,7 @@ fn inside(named: &Path, own: Option<&Path>) -> Option<PathBuf> {
 
 impl Checkout {
     /// Takes `folder` for the configured workspace. `None` if it is a plain folder.
-    pub async fn around(folder: &Path) -> Result<Option<Self>> {
+    pub(super) async fn around(folder: &Path) -> Result<Option<Self>> {
         let is_bare = folder.join("HEAD").is_file() && folder.join("objects").is_dir() && folder.join("refs").is_dir();
         // Sandboxes, ours and Codex's, leave an empty `.git` in a plain folder.
         let is_top = |folder: &&Path| folder.join(".git").is_file() || folder.join(".git/HEAD").exists();

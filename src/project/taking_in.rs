@@ -50,7 +50,7 @@ struct Wanted {
 
 impl Repository {
     /// `asked` is the branch that the card itself asks to start from.
-    pub async fn take_in(
+    pub(super) async fn take_in(
         &self,
         start: &Start,
         branch: &Branch,
@@ -264,7 +264,7 @@ impl Repository {
 
     /// A warning that names the files that have conflicted on the branch. In a binary or a deleted file no marker shows
     /// it.
-    pub async fn past_conflicts(&self, base: &str, head: &str) -> Result<Option<String>> {
+    pub(super) async fn past_conflicts(&self, base: &str, head: &str) -> Result<Option<String>> {
         if base == head {
             return Ok(None);
         }

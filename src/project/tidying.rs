@@ -48,7 +48,7 @@ fn list(folder: &Path) -> Vec<PathBuf> {
 }
 
 impl Workspaces {
-    pub async fn tidy(&self, cards: &impl Cards) {
+    pub(crate) async fn tidy(&self, cards: &impl Cards) {
         for path in [SCRATCH, HOMES].iter().flat_map(|name| list(&self.root.join(name))) {
             let Some(card) = card_of(&path) else { continue };
             let _card = self.locks.lock(&self.storage(&card)).await;
@@ -111,7 +111,7 @@ impl Workspaces {
     }
 
     /// What tidying leaves, and why. It removes nothing.
-    pub async fn kept(&self, cards: &impl Cards) -> Result<Vec<Kept>> {
+    pub(crate) async fn kept(&self, cards: &impl Cards) -> Result<Vec<Kept>> {
         let is_finished = |path: &PathBuf| card_of(path).is_some_and(|card| cards.finished(&card).is_some());
         let scratch = list(&self.root.join(SCRATCH)).into_iter().filter(is_finished);
         let mut kept: Vec<_> = scratch.filter(|path| list(path).len() > 1).map(Kept::Scratch).collect();

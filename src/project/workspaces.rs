@@ -28,7 +28,7 @@ pub(crate) struct Workspaces {
 }
 
 impl Workspaces {
-    pub fn at(root: PathBuf) -> Self {
+    pub(crate) fn at(root: PathBuf) -> Self {
         Self {
             root: std::path::absolute(&root).unwrap_or(root),
             locks: Arc::default(),

@@ -21,7 +21,7 @@ pub(super) struct Worktree {
 
 impl Worktree {
     /// Git's own folder for this worktree, which it names after the worktree's.
-    pub fn git_folder(&self) -> PathBuf {
+    pub(super) fn git_folder(&self) -> PathBuf {
         self.repository
             .git_folder
             .join("worktrees")
@@ -29,23 +29,23 @@ impl Worktree {
     }
 
     /// Whether the repository still knows this worktree. `git worktree prune` or a fresh clone makes it forget.
-    pub fn is_registered(&self) -> bool {
+    pub(super) fn is_registered(&self) -> bool {
         ["HEAD", "commondir", "gitdir"]
             .iter()
             .all(|name| self.git_folder().join(name).exists())
     }
 
     /// This file exists from before the worktree is made until it is set up. Until then nothing in it is worth keeping.
-    pub fn unfinished_mark(&self) -> PathBuf {
+    pub(super) fn unfinished_mark(&self) -> PathBuf {
         self.path.with_added_extension("unfinished")
     }
 
-    pub fn is_ready(&self) -> bool {
+    pub(super) fn is_ready(&self) -> bool {
         self.path.is_dir() && self.is_registered() && !self.unfinished_mark().exists()
     }
 
     /// Call it only while no worker is in the worktree. A lock on its index is then one that a killed git left behind.
-    pub async fn git(&self) -> Result<Git> {
+    pub(super) async fn git(&self) -> Result<Git> {
         // Usually there is none. One that cannot be removed fails the next call, with git's own explanation.
         let _ = fs::remove_file(self.git_folder().join("index.lock"));
         self.repository.git_on(&self.git_folder(), &self.path).await
@@ -53,7 +53,7 @@ impl Worktree {
 
     /// Makes the worktree anew, with `start` checked out: a branch's name or a commit.
     /// Returns where an earlier one's files went, if they may be the only copy.
-    pub async fn create(&self, start: &str) -> Result<Option<PathBuf>> {
+    pub(super) async fn create(&self, start: &str) -> Result<Option<PathBuf>> {
         let aside = self.set_aside().await?;
         fs::write(self.unfinished_mark(), "").map_err(at(&self.path))?;
         {
@@ -85,7 +85,7 @@ impl Worktree {
     }
 
     /// Brings in the commits that were added to the branch from elsewhere, which our next commit would undo.
-    pub async fn catch_up(&self, git: &Git, from: &str, tip: &str) -> Result<()> {
+    pub(super) async fn catch_up(&self, git: &Git, from: &str, tip: &str) -> Result<()> {
         // A commit that was made in this worktree is in its files already.
         let moves = fs::read(self.git_folder().join("logs/HEAD")).unwrap_or_default();
         let is_commit_of_tip = |line: &str| line.split(' ').nth(1) == Some(tip) && line.contains("\tcommit");
@@ -107,7 +107,7 @@ impl Worktree {
     }
 
     /// Undoes every change since `commit`, but for ignored files.
-    pub async fn restore(&self, commit: &str) -> Result<()> {
+    pub(super) async fn restore(&self, commit: &str) -> Result<()> {
         let git = self.git().await?;
         git.bytes(&["read-tree", "--reset", "-u", commit]).await?;
         for _ in 0..CLEANING_ROUNDS {
@@ -127,7 +127,7 @@ impl Worktree {
     }
 
     /// The worktree as a place to work, in `subfolder`.
-    pub fn folder(&self, subfolder: &Path, storage: PathBuf) -> Result<Folder> {
+    pub(super) fn folder(&self, subfolder: &Path, storage: PathBuf) -> Result<Folder> {
         // An earlier attempt may have put a link where the subfolder was.
         let cwd = self
             .path
@@ -143,7 +143,7 @@ impl Worktree {
         })
     }
 
-    pub async fn remove(&self) -> Result<()> {
+    pub(super) async fn remove(&self) -> Result<()> {
         // Half a worktree would read as work that deleted the other half.
         fs::write(self.unfinished_mark(), "").map_err(at(&self.path))?;
         remove_folder(&self.path).await?;

@@ -6,7 +6,7 @@ use url::{Host, Url};
 const PRIVATE_DOMAINS: &[&str] = &[".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net"];
 
 /// Refuses an address that cannot be a Gateway's, or that would expose its token.
-pub fn check_url(url: &Url) -> Result<(), &'static str> {
+pub(crate) fn check_url(url: &Url) -> Result<(), &'static str> {
     if !url.username().is_empty() || url.password().is_some() || url.query().is_some() || url.fragment().is_some() {
         return Err("url takes an address alone: give the token apart from it, in a variable");
     }

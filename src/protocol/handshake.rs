@@ -5,9 +5,9 @@ use serde_with::skip_serializing_none;
 
 use crate::model::Millis;
 
-pub const PROTOCOL: u32 = 4;
-pub const CHALLENGE: &str = "connect.challenge";
-pub const CONNECT: &str = "connect";
+pub(crate) const PROTOCOL: u32 = 4;
+pub(crate) const CHALLENGE: &str = "connect.challenge";
+pub(crate) const CONNECT: &str = "connect";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Challenge {

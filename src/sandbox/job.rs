@@ -51,7 +51,7 @@ pub(crate) struct Job {
 }
 
 impl Job {
-    pub fn new(program: PathBuf, arguments: Vec<String>, site: Site, mark: String) -> Self {
+    pub(crate) fn new(program: PathBuf, arguments: Vec<String>, site: Site, mark: String) -> Self {
         let ours = |name: &&str| Some(((*name).to_owned(), env::var_os(name)?));
         Self {
             program,
@@ -63,7 +63,7 @@ impl Job {
         }
     }
 
-    pub fn shell(script: &str, site: Site, mark: String) -> Self {
+    pub(crate) fn shell(script: &str, site: Site, mark: String) -> Self {
         Self::new("/bin/sh".into(), vec!["-c".into(), script.into()], site, mark)
     }
 }

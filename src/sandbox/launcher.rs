@@ -40,14 +40,14 @@ pub(crate) struct Finished {
 }
 
 impl Launcher {
-    pub fn new(private: Private) -> Self {
+    pub(crate) fn new(private: Private) -> Self {
         // This fails only without `/proc`, and then so does bubblewrap.
         let our_program = std::env::current_exe().unwrap_or_default();
         Self { private, our_program }
     }
 
     /// Dropping the process kills all that it started.
-    pub async fn start(
+    pub(crate) async fn start(
         &self,
         policy: &Policy,
         job: Job,
@@ -63,7 +63,7 @@ impl Launcher {
     }
 
     /// Runs the job with no input until it exits or `time_limit` passes, and then ends whatever it left running.
-    pub async fn run(
+    pub(crate) async fn run(
         &self,
         policy: &Policy,
         job: Job,

@@ -55,7 +55,7 @@ pub(super) fn bytes(megabytes: NonZeroU32) -> u64 {
 
 impl Policy {
     /// Whether all that this opens is open under `other` too. In doubt it is not.
-    pub fn is_within(&self, other: &Self) -> bool {
+    pub(crate) fn is_within(&self, other: &Self) -> bool {
         if other.isolation == Isolation::None || self.isolation == Isolation::None {
             return other.isolation == Isolation::None;
         }

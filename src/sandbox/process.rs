@@ -79,19 +79,19 @@ impl Process {
         self.kept = Some((network, files));
     }
 
-    pub async fn exited(&mut self) {
+    pub(crate) async fn exited(&mut self) {
         // A failed wait means that there is nothing left to wait for.
         let _ = self.child.wait().await;
     }
 
     /// Notes the descendants while their parents live; an orphan can no longer be traced.
-    pub async fn note_descendants(&mut self) {
+    pub(crate) async fn note_descendants(&mut self) {
         self.tree.refresh().await;
     }
 
     /// Ends the whole tree once its input is closed: half the time left to leave by itself, then SIGTERM, and at
     /// `deadline` SIGKILL. SIGKILL comes last because an agent cleans up its own shells only if it gets the chance.
-    pub async fn end(mut self, deadline: Instant) -> Exit {
+    pub(crate) async fn end(mut self, deadline: Instant) -> Exit {
         let halfway = Instant::now() + deadline.saturating_duration_since(Instant::now()) / 2;
         let status = timeout_at(halfway, self.child.wait()).await.ok().and_then(Result::ok);
         self.tree.refresh().await;
@@ -145,7 +145,7 @@ pub(super) struct Tail {
 }
 
 impl Tail {
-    pub fn of(mut pipe: impl AsyncRead + Send + Unpin + 'static) -> Self {
+    pub(super) fn of(mut pipe: impl AsyncRead + Send + Unpin + 'static) -> Self {
         let kept = Arc::<Mutex<Vec<u8>>>::default();
         let shared = Arc::clone(&kept);
         let reader = tokio::spawn(async move {
@@ -163,7 +163,7 @@ impl Tail {
         }
     }
 
-    pub async fn text(self) -> String {
+    pub(super) async fn text(self) -> String {
         // The last words of a process that has ended may still be in the pipe.
         let _ = timeout(Duration::from_secs(1), self.reader).await;
         String::from_utf8_lossy(&self.kept.lock()).into_owned()

@@ -37,7 +37,7 @@ pub(super) struct Tree {
 }
 
 impl Tree {
-    pub fn marked(mark: &str) -> Self {
+    pub(super) fn marked(mark: &str) -> Self {
         Self {
             entry: format!("{MARK_VARIABLE}={mark}"),
             members: BTreeSet::new(),
@@ -45,7 +45,7 @@ impl Tree {
     }
 
     /// Drops members that have ended and adds those that have appeared.
-    pub async fn refresh(&mut self) {
+    pub(super) async fn refresh(&mut self) {
         let mut tree = self.clone();
         let scanned = tokio::task::spawn_blocking(move || {
             tree.scan();
@@ -56,7 +56,7 @@ impl Tree {
         }
     }
 
-    pub fn scan(&mut self) {
+    pub(super) fn scan(&mut self) {
         let our_group = rustix::process::getpgrp().as_raw_pid();
         let (mut inside, mut outside): (Vec<_>, Vec<_>) = live_processes()
             .filter(|process| process.group != our_group)
@@ -79,11 +79,11 @@ impl Tree {
         })
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.members.is_empty()
     }
 
-    pub fn signal(&self, signal: Signal, spared: Option<Pid>) {
+    pub(super) fn signal(&self, signal: Signal, spared: Option<Pid>) {
         let pids = self.members.iter().filter_map(|member| Pid::from_raw(member.pid));
         for pid in pids.filter(|pid| Some(*pid) != spared) {
             // It may have ended since the last look.
@@ -91,7 +91,7 @@ impl Tree {
         }
     }
 
-    pub async fn wait_until(&mut self, deadline: Instant) {
+    pub(super) async fn wait_until(&mut self, deadline: Instant) {
         while !self.is_empty() && Instant::now() < deadline {
             sleep(POLL).await;
             self.refresh().await;
@@ -99,7 +99,7 @@ impl Tree {
     }
 
     /// Kills until nothing is left, since a member may fork between a look and the signal.
-    pub async fn kill(&mut self) {
+    pub(super) async fn kill(&mut self) {
         // A process that changed its user, or hangs in the kernel, cannot be killed.
         let give_up = Instant::now() + Duration::from_secs(10);
         while !self.is_empty() && Instant::now() < give_up {

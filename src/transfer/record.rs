@@ -9,7 +9,7 @@ pub(super) const FORMAT: u64 = 2;
 
 names! {
     /// The lists of an export, in the order that it writes them.
-    pub enum Section("list") {
+    pub(super) enum Section("list") {
         Boards = "boards",
         Cards = "cards",
         Attachments = "attachments",

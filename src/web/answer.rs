@@ -28,7 +28,7 @@ pub(super) struct Outcome {
 }
 
 impl Outcome {
-    pub fn saying(said: impl Into<String>) -> Self {
+    pub(super) fn saying(said: impl Into<String>) -> Self {
         Self {
             said: Some(said.into()),
             ..Self::default()
@@ -50,7 +50,7 @@ pub(super) struct Problem {
 }
 
 impl Problem {
-    pub fn new(status: StatusCode, why: impl Into<String>) -> Self {
+    pub(super) fn new(status: StatusCode, why: impl Into<String>) -> Self {
         Self {
             status,
             why: why.into(),

@@ -22,7 +22,7 @@ pub(super) struct Filters {
 
 impl Filters {
     /// `rest` under the page's address, with these filters and `more`.
-    pub fn address(&self, rest: &str, more: &[(&str, &str)]) -> String {
+    pub(super) fn address(&self, rest: &str, more: &[(&str, &str)]) -> String {
         let Self {
             board,
             search,
@@ -42,12 +42,12 @@ impl Filters {
         paths::with_query(rest, &[&own, more].concat())
     }
 
-    pub fn board(&self) -> Result<Option<BoardId>> {
+    pub(super) fn board(&self) -> Result<Option<BoardId>> {
         given(&self.board).map(str::parse).transpose()
     }
 
     /// Whether they leave out any of the board's cards.
-    pub fn narrow(&self) -> bool {
+    pub(super) fn narrow(&self) -> bool {
         [&self.search, &self.priority, &self.agent, &self.label]
             .iter()
             .any(|value| !value.is_empty())

@@ -36,7 +36,7 @@ pub(super) struct Workers {
 }
 
 impl Workers {
-    pub fn seen_by(visitor: &Visitor) -> Self {
+    pub(super) fn seen_by(visitor: &Visitor) -> Self {
         let (dispatcher, grant) = (visitor.dispatcher(), &visitor.grant);
         Self {
             running: dispatcher.running(grant),
@@ -45,7 +45,7 @@ impl Workers {
     }
 
     /// What the card's worker is doing, if it is one of ours.
-    pub fn doing(&self, card: &Card) -> Option<String> {
+    pub(super) fn doing(&self, card: &Card) -> Option<String> {
         if let Some(request) = self.requests.iter().find(|request| request.card == card.id) {
             return Some(format!(
                 "Asking in chat for permission: {}",

@@ -22,7 +22,7 @@ use crate::store::Store;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Asks the `serve` that is running on `store` for a link that signs its owner in, once.
-pub async fn sign_in_link(store: &Store) -> Result<String> {
+pub(crate) async fn sign_in_link(store: &Store) -> Result<String> {
     let server = LocalServer::find(store).ok_or_else(|| {
         Error::refused(format!(
             "No server is running on {}. Start one with: workboard serve",

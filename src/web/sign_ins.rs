@@ -36,7 +36,7 @@ struct Pass {
 }
 
 impl<const LIFETIME: Millis> Passes<LIFETIME> {
-    pub fn issue(&self, client: Client, now: Millis) -> Result<String> {
+    pub(super) fn issue(&self, client: Client, now: Millis) -> Result<String> {
         let secret = new_secret::<24>()?;
 
         let mut passes = self.0.lock();
@@ -55,13 +55,13 @@ impl<const LIFETIME: Millis> Passes<LIFETIME> {
         Ok(secret)
     }
 
-    pub fn holder(&self, secret: &str, now: Millis) -> Option<Client> {
+    pub(super) fn holder(&self, secret: &str, now: Millis) -> Option<Client> {
         let passes = self.0.lock();
         find(&passes, secret, now).map(|index| passes[index].client.clone())
     }
 
     /// As [`Self::holder`], for the last time.
-    pub fn take(&self, secret: &str, now: Millis) -> Option<Client> {
+    pub(super) fn take(&self, secret: &str, now: Millis) -> Option<Client> {
         let mut passes = self.0.lock();
         let index = find(&passes, secret, now)?;
         passes.remove(index).map(|pass| pass.client)

@@ -68,27 +68,27 @@ impl FromRequestParts<Arc<Shared>> for Visitor {
 }
 
 impl Visitor {
-    pub fn can_write(&self) -> bool {
+    pub(super) fn can_write(&self) -> bool {
         self.grant.allows(Access::Write)
     }
 
-    pub fn dispatcher(&self) -> &Dispatcher {
+    pub(super) fn dispatcher(&self) -> &Dispatcher {
         &self.shared.services.dispatcher
     }
 
-    pub fn actions(&self) -> &Actions {
+    pub(super) fn actions(&self) -> &Actions {
         &self.shared.services.actions
     }
 
-    pub fn now(&self) -> Millis {
+    pub(super) fn now(&self) -> Millis {
         self.shared.services.store.now()
     }
 
-    pub fn read<T>(&self, read: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+    pub(super) fn read<T>(&self, read: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         self.shared.services.store.read(&self.grant, read)
     }
 
-    pub async fn write<T: Send + 'static>(
+    pub(super) async fn write<T: Send + 'static>(
         &self,
         write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
     ) -> Result<T> {

@@ -9,7 +9,7 @@ use crate::model::{Attempt, Millis, names};
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Launch {
+pub(crate) struct Launch {
     phase: LaunchPhase,
     requested_session_key: String,
     provisional_run_id: String,

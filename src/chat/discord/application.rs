@@ -10,7 +10,7 @@ use super::settings::Settings;
 
 /// We parse this ourselves, because serenity requires a field of team members that Discord no longer sends.
 #[derive(Debug, Deserialize)]
-pub struct Application {
+pub(super) struct Application {
     pub id: ApplicationId,
     pub name: String,
     owner: Option<Person>,
@@ -21,7 +21,7 @@ pub struct Application {
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Person {
+pub(super) struct Person {
     pub id: UserId,
 }
 
@@ -39,12 +39,12 @@ struct TeamMember {
 }
 
 impl Application {
-    pub async fn fetch(rest: &Rest) -> Result<Self, Failure> {
+    pub(super) async fn fetch(rest: &Rest) -> Result<Self, Failure> {
         rest.fetch(Call::get(Route::Oauth2ApplicationCurrent)).await
     }
 
     /// The owner or, for a team's application, the team's owner and its admins. A team's `owner` is a placeholder.
-    pub fn owners(&self) -> Vec<UserId> {
+    pub(super) fn owners(&self) -> Vec<UserId> {
         let Some(team) = &self.team else {
             return self.owner.iter().map(|owner| owner.id).collect();
         };
@@ -55,7 +55,7 @@ impl Application {
     }
 
     /// Asked before connecting, because Discord resets the token of a bot that logs in too often.
-    pub fn check_intents(&self, settings: &Settings) -> Result<(), Error> {
+    pub(super) fn check_intents(&self, settings: &Settings) -> Result<(), Error> {
         let content = ApplicationFlags::GATEWAY_MESSAGE_CONTENT | ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED;
         if settings.message_content && !self.flags.intersects(content) {
             Err(Error::MissingIntent)
@@ -65,7 +65,7 @@ impl Application {
     }
 
     /// Advice, if slash commands and buttons are being sent somewhere else.
-    pub fn diversion(&self) -> Option<&'static str> {
+    pub(super) fn diversion(&self) -> Option<&'static str> {
         self.interactions_endpoint_url
             .as_ref()
             .filter(|url| !url.is_empty())

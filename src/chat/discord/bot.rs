@@ -15,7 +15,7 @@ use crate::model::ChatId;
 
 const DELETIONS_BUFFERED: usize = 256;
 
-pub struct Bot {
+pub(super) struct Bot {
     pub id: UserId,
     pub channels: Channels,
     pub commands: Commands,
@@ -27,7 +27,7 @@ pub struct Bot {
 }
 
 impl Bot {
-    pub fn new(id: UserId, channels: Channels, commands: Commands) -> Self {
+    pub(super) fn new(id: UserId, channels: Channels, commands: Commands) -> Self {
         let deletions = broadcast::Sender::new(DELETIONS_BUFFERED);
         Self {
             id,
@@ -39,7 +39,7 @@ impl Bot {
         }
     }
 
-    pub fn is_first_delivery(&self, id: impl Into<u64>) -> bool {
+    pub(super) fn is_first_delivery(&self, id: impl Into<u64>) -> bool {
         self.handled.insert(id.into(), ())
     }
 
@@ -63,7 +63,7 @@ impl Bot {
     }
 }
 
-pub struct Handler(pub Arc<Bot>);
+pub(super) struct Handler(pub Arc<Bot>);
 
 #[serenity::async_trait]
 impl RawEventHandler for Handler {
@@ -76,7 +76,7 @@ impl RawEventHandler for Handler {
 }
 
 /// `home` is the channel, a thread's parent, or `None` in a DM.
-pub fn sender(user: &User, roles: &[RoleId], home: Option<ChannelId>) -> Sender {
+pub(super) fn sender(user: &User, roles: &[RoleId], home: Option<ChannelId>) -> Sender {
     Sender::Chat(ChatSender {
         user: ChatId::discord(user.id.get()),
         name: user.display_name().to_owned(),

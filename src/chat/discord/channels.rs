@@ -9,7 +9,7 @@ use super::recent::Recent;
 use super::render::Payload;
 use super::rest::{Call, Failure, Rest};
 
-pub struct Channels {
+pub(super) struct Channels {
     pub rest: Rest,
     /// A thread never moves and a DM channel never changes, so neither can go stale.
     homes: Recent<ChannelId, ChannelId>,
@@ -17,12 +17,12 @@ pub struct Channels {
 }
 
 #[derive(Deserialize)]
-pub struct Created<Id> {
+pub(super) struct Created<Id> {
     pub id: Id,
 }
 
 impl Channels {
-    pub fn new(rest: Rest) -> Self {
+    pub(super) fn new(rest: Rest) -> Self {
         Self {
             rest,
             homes: Recent::default(),
@@ -30,12 +30,12 @@ impl Channels {
         }
     }
 
-    pub async fn post(&self, channel_id: ChannelId, payload: &Payload) -> Result<MessageId, Failure> {
+    pub(super) async fn post(&self, channel_id: ChannelId, payload: &Payload) -> Result<MessageId, Failure> {
         let call = Call::post(Route::ChannelMessages { channel_id }, payload)?.with_files(payload.files());
         Ok(self.rest.fetch::<Created<_>>(call).await?.id)
     }
 
-    pub async fn dm_with(&self, user: UserId) -> Result<ChannelId, Failure> {
+    pub(super) async fn dm_with(&self, user: UserId) -> Result<ChannelId, Failure> {
         if let Some(channel) = self.dms.get(user) {
             return Ok(channel);
         }
@@ -46,7 +46,7 @@ impl Channels {
     }
 
     /// The channel that a server's channel counts as: a thread's parent, or else itself.
-    pub async fn home_of(&self, channel_id: ChannelId) -> Result<ChannelId, Failure> {
+    pub(super) async fn home_of(&self, channel_id: ChannelId) -> Result<ChannelId, Failure> {
         if let Some(home) = self.homes.get(channel_id) {
             return Ok(home);
         }
@@ -57,7 +57,7 @@ impl Channels {
     }
 
     /// `user` with the roles that they have now.
-    pub async fn membership(&self, channel_id: ChannelId, user_id: UserId) -> Result<Membership, Failure> {
+    pub(super) async fn membership(&self, channel_id: ChannelId, user_id: UserId) -> Result<Membership, Failure> {
         let channel: GuildChannel = self.rest.fetch(Call::get(Route::Channel { channel_id })).await?;
         let guild_id = channel.guild_id;
         let (guild, member) = tokio::try_join!(
@@ -71,13 +71,13 @@ impl Channels {
     }
 }
 
-pub struct Membership {
+pub(super) struct Membership {
     pub permissions: Permissions,
     pub roles: Vec<RoleId>,
 }
 
 /// Only a thread's parent counts. Any other channel's parent is a category.
-pub fn home(id: ChannelId, kind: ChannelType, parent: Option<ChannelId>) -> ChannelId {
+pub(super) fn home(id: ChannelId, kind: ChannelType, parent: Option<ChannelId>) -> ChannelId {
     let is_thread = matches!(
         kind,
         ChannelType::PublicThread | ChannelType::PrivateThread | ChannelType::NewsThread

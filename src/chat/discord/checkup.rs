@@ -13,7 +13,7 @@ use crate::model::ChatId;
 
 /// Each text names a cause and its fix.
 #[derive(Debug, Default)]
-pub struct Checkup {
+pub(crate) struct Checkup {
     pub application: String,
     pub invite_link: String,
     pub broken: Vec<String>,
@@ -22,7 +22,7 @@ pub struct Checkup {
 }
 
 /// Checks the token, the intents, and the bot's permissions in the `bound` channels.
-pub async fn check(settings: &Settings, token: &Token, bound: &[ChatId]) -> Result<Checkup, Error> {
+pub(crate) async fn check(settings: &Settings, token: &Token, bound: &[ChatId]) -> Result<Checkup, Error> {
     let channels = Channels::new(settings.rest(token)?);
     let application = Application::fetch(&channels.rest).await?;
     let bot: Person = channels.rest.fetch(Call::get(Route::UserMe)).await?;

@@ -37,7 +37,7 @@ struct Introduction {
 }
 
 /// Runs until `stop`, waiting out any time that Discord is down. An error is something that the operator must fix.
-pub async fn run(
+pub(crate) async fn run(
     settings: Settings,
     token: Token,
     commands: Commands,

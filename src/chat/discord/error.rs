@@ -6,7 +6,7 @@ use serenity::gateway::GatewayError;
 use super::rest::Failure;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub(crate) enum Error {
     #[error(
         "Discord does not accept the token in DISCORD_TOKEN. At https://discord.com/developers/applications open \
          the application's Bot page, press Reset Token and use that; the client secret and public key are not it"

@@ -23,7 +23,7 @@ const DEFER_AFTER: Duration = Duration::from_secs(1);
 const PLACE_UNKNOWN: &str = "Discord did not say which channel this is, so nothing was done. Try again.";
 
 /// What every kind of interaction says about who sent it, and from where.
-pub struct Origin<'a> {
+pub(super) struct Origin<'a> {
     pub user: &'a User,
     pub member: Option<&'a Member>,
     pub guild: Option<GuildId>,
@@ -32,7 +32,7 @@ pub struct Origin<'a> {
     pub bot_permissions: Option<Permissions>,
 }
 
-pub struct Exchange<'a> {
+pub(super) struct Exchange<'a> {
     pub bot: &'a Bot,
     pub origin: Origin<'a>,
     pub responder: Responder<'a>,
@@ -40,7 +40,7 @@ pub struct Exchange<'a> {
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(bot: &'a Bot, origin: Origin<'a>, responder: Responder<'a>) -> Self {
+    pub(super) fn new(bot: &'a Bot, origin: Origin<'a>, responder: Responder<'a>) -> Self {
         Self {
             bot,
             origin,
@@ -50,7 +50,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// `None` if the channel could not be looked up in time.
-    pub async fn sender(&self) -> Option<Sender> {
+    pub(super) async fn sender(&self) -> Option<Sender> {
         let Origin {
             user,
             member,
@@ -73,7 +73,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// `pressed` is the message whose button led here.
-    pub async fn answer(mut self, input: Input<'_>, pressed: Option<&Message>) -> Result<(), Failure> {
+    pub(super) async fn answer(mut self, input: Input<'_>, pressed: Option<&Message>) -> Result<(), Failure> {
         let Some(sender) = self.sender().await else {
             return self.refuse(&Reply::saying(Tone::Refusal, PLACE_UNKNOWN)).await;
         };

@@ -36,7 +36,7 @@ macro_rules! exchange {
 
 impl Bot {
     /// Leaves alone the commands of any other program that shares the application.
-    pub async fn answer_interaction(&self, interaction: Interaction) -> Result<(), Failure> {
+    pub(super) async fn answer_interaction(&self, interaction: Interaction) -> Result<(), Failure> {
         if !self.is_first_delivery(interaction.id()) {
             return Ok(());
         }

@@ -179,7 +179,7 @@ impl From<Failure> for Undelivered {
     }
 }
 
-pub fn snowflake<Id: From<NonZeroU64>>(id: &ChatId) -> Sent<Id> {
+pub(super) fn snowflake<Id: From<NonZeroU64>>(id: &ChatId) -> Sent<Id> {
     let number = id.discord_id().and_then(NonZeroU64::new);
     number
         .map(Id::from)

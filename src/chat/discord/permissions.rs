@@ -12,7 +12,7 @@ const TO_POST: Permissions = Permissions::VIEW_CHANNEL
     .union(Permissions::READ_MESSAGE_HISTORY);
 const FOR_THREADS: Permissions = Permissions::CREATE_PUBLIC_THREADS.union(Permissions::SEND_MESSAGES_IN_THREADS);
 
-pub fn invite_link(application: ApplicationId) -> String {
+pub(super) fn invite_link(application: ApplicationId) -> String {
     let permissions = TO_POST.union(FOR_THREADS).bits() | PIN_MESSAGES;
     format!(
         "https://discord.com/oauth2/authorize?client_id={application}&scope=bot+applications.commands\
@@ -21,12 +21,12 @@ pub fn invite_link(application: ApplicationId) -> String {
 }
 
 /// The names of what notices, typed commands and the live board need and `held` lacks.
-pub fn missing_to_post(held: Permissions) -> Option<String> {
+pub(super) fn missing_to_post(held: Permissions) -> Option<String> {
     names(TO_POST - held)
 }
 
 /// The names of what progress threads need and `held` lacks.
-pub fn missing_for_threads(held: Permissions) -> Option<String> {
+pub(super) fn missing_for_threads(held: Permissions) -> Option<String> {
     names(FOR_THREADS - held)
 }
 

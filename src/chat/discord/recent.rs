@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 const CAPACITY: usize = 4096;
 
-pub struct Recent<K, V>(Mutex<(HashMap<K, V>, VecDeque<K>)>);
+pub(super) struct Recent<K, V>(Mutex<(HashMap<K, V>, VecDeque<K>)>);
 
 impl<K, V> Default for Recent<K, V> {
     fn default() -> Self {
@@ -16,12 +16,12 @@ impl<K, V> Default for Recent<K, V> {
 }
 
 impl<K: Copy + Eq + Hash, V: Copy> Recent<K, V> {
-    pub fn get(&self, key: K) -> Option<V> {
+    pub(super) fn get(&self, key: K) -> Option<V> {
         self.0.lock().0.get(&key).copied()
     }
 
     /// Returns whether the key is new.
-    pub fn insert(&self, key: K, value: V) -> bool {
+    pub(super) fn insert(&self, key: K, value: V) -> bool {
         let (entries, order) = &mut *self.0.lock();
         if entries.insert(key, value).is_some() {
             return false;

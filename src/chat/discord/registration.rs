@@ -43,7 +43,7 @@ impl Shape {
     }
 }
 
-pub async fn register(rest: &Rest, application_id: ApplicationId) -> Result<(), Failure> {
+pub(super) async fn register(rest: &Rest, application_id: ApplicationId) -> Result<(), Failure> {
     let route = Route::Commands { application_id };
     let known: Vec<Shape> = rest.fetch(Call::get(route)).await?;
     let known: Vec<_> = known.into_iter().map(Shape::without_empty_lists).collect();

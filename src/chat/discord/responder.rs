@@ -17,14 +17,14 @@ const UPDATE: u8 = 7;
 
 /// Which message an answer becomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Slot {
+pub(super) enum Slot {
     Public,
     Private,
     /// The one whose button was pressed.
     Pressed,
 }
 
-pub struct Responder<'a> {
+pub(super) struct Responder<'a> {
     rest: &'a Rest,
     application_id: ApplicationId,
     interaction_id: InteractionId,
@@ -39,7 +39,12 @@ struct Callback<'a> {
 }
 
 impl<'a> Responder<'a> {
-    pub fn new(rest: &'a Rest, application_id: ApplicationId, interaction_id: InteractionId, token: &'a str) -> Self {
+    pub(super) fn new(
+        rest: &'a Rest,
+        application_id: ApplicationId,
+        interaction_id: InteractionId,
+        token: &'a str,
+    ) -> Self {
         Self {
             rest,
             application_id,
@@ -50,11 +55,11 @@ impl<'a> Responder<'a> {
     }
 
     /// For the answers that cannot be deferred: a modal, and autocomplete's choices.
-    pub async fn at_once(self, response: &CreateInteractionResponse) -> Result<(), Failure> {
+    pub(super) async fn at_once(self, response: &CreateInteractionResponse) -> Result<(), Failure> {
         self.acknowledge(response, &[]).await
     }
 
-    pub async fn defer(&mut self, slot: Slot) -> Result<(), Failure> {
+    pub(super) async fn defer(&mut self, slot: Slot) -> Result<(), Failure> {
         self.deferred = Some(slot);
         let callback = match slot {
             Slot::Public => json!({ "type": DEFERRED_NEW_MESSAGE }),
@@ -64,7 +69,7 @@ impl<'a> Responder<'a> {
         self.acknowledge(&callback, &[]).await
     }
 
-    pub async fn finish(self, slot: Slot, payload: Payload) -> Result<(), Failure> {
+    pub(super) async fn finish(self, slot: Slot, payload: Payload) -> Result<(), Failure> {
         let (application_id, token) = (self.application_id, self.token);
         let original = Route::WebhookOriginalInteractionResponse { application_id, token };
         if self.deferred == Some(slot) {

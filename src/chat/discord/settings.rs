@@ -9,7 +9,7 @@ use super::error::Error;
 use super::rest::Rest;
 
 /// The environment variable that holds the bot's token.
-pub const TOKEN_VARIABLE: &str = "DISCORD_TOKEN";
+pub(crate) const TOKEN_VARIABLE: &str = "DISCORD_TOKEN";
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -43,11 +43,11 @@ impl Settings {
 }
 
 #[derive(Clone, Debug)]
-pub struct Token(SecretString);
+pub(crate) struct Token(SecretString);
 
 impl Token {
     /// Takes a token as people paste it: with spaces or quotes around it, or `Bot ` in front.
-    pub fn from_environment() -> Option<Self> {
+    pub(crate) fn from_environment() -> Option<Self> {
         let pasted = std::env::var_os(TOKEN_VARIABLE)?;
         let pasted = pasted.to_string_lossy();
         let token = pasted

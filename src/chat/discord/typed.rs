@@ -15,7 +15,7 @@ const CANNOT_SHOW: &str = "I have an answer, but need Embed Links and Attach Fil
                            /workboard from the command menu.";
 
 impl Bot {
-    pub async fn answer_message(&self, message: Message) -> Result<(), Failure> {
+    pub(super) async fn answer_message(&self, message: Message) -> Result<(), Failure> {
         let Some(text) = command_text(&message, self.id) else {
             return Ok(());
         };

@@ -7,7 +7,7 @@ use crate::store::Tx;
 
 /// The channels bound to one board.
 #[derive(Debug, Default)]
-pub struct Audience {
+pub(super) struct Audience {
     /// Channels where everyone may read, each with the last event before it was bound.
     open: Vec<(ChatId, i64)>,
     /// These hold people who may not read, so nothing of the board is posted in them.
@@ -16,13 +16,13 @@ pub struct Audience {
 
 /// Where a person may use the board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ReadAccess {
+pub(super) enum ReadAccess {
     Anywhere,
     InChannel,
 }
 
 impl Audience {
-    pub fn of(tx: &Tx, gate: &Gate, board: &BoardId) -> Result<Self> {
+    pub(super) fn of(tx: &Tx, gate: &Gate, board: &BoardId) -> Result<Self> {
         let mut audience = Self::default();
         for channel in gate
             .configured_channels()
@@ -45,16 +45,16 @@ impl Audience {
         Ok(audience)
     }
 
-    pub fn channels(&self) -> impl Iterator<Item = &ChatId> {
+    pub(super) fn channels(&self) -> impl Iterator<Item = &ChatId> {
         self.channels_told_of(i64::MAX)
     }
 
-    pub fn includes(&self, channel: &ChatId) -> bool {
+    pub(super) fn includes(&self, channel: &ChatId) -> bool {
         self.channels().any(|open| open == channel)
     }
 
     /// The channels that were bound before `event`.
-    pub fn channels_told_of(&self, event: i64) -> impl Iterator<Item = &ChatId> {
+    pub(super) fn channels_told_of(&self, event: i64) -> impl Iterator<Item = &ChatId> {
         self.open
             .iter()
             .filter(move |(_, after)| *after < event)
@@ -62,12 +62,12 @@ impl Audience {
     }
 
     /// Whether a card's creator or followers may have no channel that gets its notices.
-    pub fn needs_direct_messages(&self) -> bool {
+    pub(super) fn needs_direct_messages(&self) -> bool {
         self.open.is_empty() || !self.restricted.is_empty()
     }
 
     /// Checks what `person` may read now, since they may have lost their role after following the card.
-    pub async fn read_access_of(
+    pub(super) async fn read_access_of(
         &self,
         person: &ChatId,
         gate: &Gate,
@@ -92,7 +92,7 @@ impl Audience {
 }
 
 /// The card's followers, and its creator if that is a chat user.
-pub fn interested_in(tx: &Tx, card: &Card) -> Result<Vec<ChatId>> {
+pub(super) fn interested_in(tx: &Tx, card: &Card) -> Result<Vec<ChatId>> {
     let creator = card
         .created_by
         .as_ref()

@@ -12,13 +12,13 @@ use crate::chat::platform::{Sent, Undelivered};
 use crate::retry::{Backoff, Retry};
 
 /// Jobs that make progress while [`Self::one_finished`] is awaited, and end when this is dropped.
-pub struct Jobs<'a, K> {
+pub(super) struct Jobs<'a, K> {
     subjects: HashSet<K>,
     running: FuturesUnordered<BoxFuture<'a, K>>,
 }
 
 impl<'a, K: Clone + Eq + Hash + Send + 'a> Jobs<'a, K> {
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self {
             subjects: HashSet::new(),
             running: FuturesUnordered::new(),
@@ -26,7 +26,7 @@ impl<'a, K: Clone + Eq + Hash + Send + 'a> Jobs<'a, K> {
     }
 
     /// Does nothing while `subject` has a job.
-    pub fn start(&mut self, subject: K, job: impl Future<Output = ()> + Send + 'a) {
+    pub(super) fn start(&mut self, subject: K, job: impl Future<Output = ()> + Send + 'a) {
         if self.subjects.insert(subject.clone()) {
             self.running.push(Box::pin(async {
                 job.await;
@@ -36,7 +36,7 @@ impl<'a, K: Clone + Eq + Hash + Send + 'a> Jobs<'a, K> {
     }
 
     /// Never completes while there are no jobs.
-    pub async fn one_finished(&mut self) {
+    pub(super) async fn one_finished(&mut self) {
         match self.running.next().await {
             Some(subject) => _ = self.subjects.remove(&subject),
             None => std::future::pending().await,
@@ -49,7 +49,7 @@ const AFTER_OUTAGE: Retry = Retry::new(Duration::from_secs(1), Duration::from_se
 const AFTER_REFUSAL: Retry = Retry::new(Duration::from_secs(4), Duration::from_secs(600));
 
 /// The pauses of a job that keeps trying, whichever way it fails.
-pub struct Pauses {
+pub(super) struct Pauses {
     outage: Backoff,
     refusal: Backoff,
 }
@@ -64,7 +64,7 @@ impl Default for Pauses {
 }
 
 impl Pauses {
-    pub async fn after(&mut self, failure: &Undelivered) {
+    pub(super) async fn after(&mut self, failure: &Undelivered) {
         match failure {
             Undelivered::Unavailable(_) => self.outage.pause().await,
             _ => self.refusal.pause().await,
@@ -73,7 +73,7 @@ impl Pauses {
 }
 
 /// Repeats `request` for as long as the platform is unavailable.
-pub async fn persistently<T, F: Future<Output = Sent<T>>>(request: impl Fn() -> F) -> Sent<T> {
+pub(super) async fn persistently<T, F: Future<Output = Sent<T>>>(request: impl Fn() -> F) -> Sent<T> {
     let is_outage = |failure: &Undelivered| matches!(failure, Undelivered::Unavailable(_));
     AFTER_OUTAGE.run(request, is_outage).await
 }

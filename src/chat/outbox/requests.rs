@@ -106,7 +106,7 @@ impl Outbox {
 }
 
 /// Offers `Allow` only if the action can be shown exactly as it is.
-pub fn request_notice(request: &PermissionRequest) -> Reply {
+pub(crate) fn request_notice(request: &PermissionRequest) -> Reply {
     let mut reply = describe(request, Tone::Attention);
     let is_whole = can_be_shown_whole(&request.what);
     reply.line(if is_whole {

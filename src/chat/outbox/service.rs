@@ -11,7 +11,7 @@ use crate::dispatch::Dispatcher;
 use crate::model::{BoardId, Millis, Result};
 use crate::store::{Store, Tx, WriteTx};
 
-pub struct Outbox {
+pub(crate) struct Outbox {
     store: Store,
     pub(crate) gate: Arc<Gate>,
     pub(super) dispatcher: Dispatcher,
@@ -23,7 +23,7 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    pub fn new(store: Store, gate: Arc<Gate>, dispatcher: Dispatcher) -> Result<Self> {
+    pub(crate) fn new(store: Store, gate: Arc<Gate>, dispatcher: Dispatcher) -> Result<Self> {
         let system = gate.system();
         let (changes, started_after) = (store.changes()?, store.read(&system, |tx| tx.last_event())?);
         Ok(Self {
@@ -88,7 +88,7 @@ pub(super) struct Changes<T = u64>(watch::Receiver<T>);
 
 impl<T> Changes<T> {
     /// Completes if there has been a change since the last call.
-    pub async fn next(&mut self) {
+    pub(super) async fn next(&mut self) {
         // The outbox keeps the sending side alive.
         _ = self.0.changed().await;
     }

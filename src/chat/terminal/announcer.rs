@@ -14,7 +14,7 @@ use crate::store::Store;
 
 const BATCH: u32 = 256;
 
-pub struct Announcer {
+pub(crate) struct Announcer {
     store: Store,
     /// The terminal's own actor. Its changes are not announced, since the replies already show them.
     grant: Grant,
@@ -27,7 +27,7 @@ pub struct Announcer {
 }
 
 impl Announcer {
-    pub fn new(store: Store, grant: Grant, dispatcher: Dispatcher, screen: Screen) -> anyhow::Result<Self> {
+    pub(crate) fn new(store: Store, grant: Grant, dispatcher: Dispatcher, screen: Screen) -> anyhow::Result<Self> {
         let cursor = store.read(&grant, |tx| tx.last_event())?;
         Ok(Self {
             store,
@@ -41,7 +41,10 @@ impl Announcer {
     }
 
     /// Announces during `conversation`, and after it until the workers have ended.
-    pub async fn accompany(mut self, conversation: impl Future<Output = std::io::Result<()>>) -> anyhow::Result<()> {
+    pub(crate) async fn accompany(
+        mut self,
+        conversation: impl Future<Output = std::io::Result<()>>,
+    ) -> anyhow::Result<()> {
         let dispatcher = self.dispatcher.clone();
         let attendance = dispatcher.attend();
         self.during(conversation).await??;

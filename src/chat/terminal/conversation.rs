@@ -16,14 +16,14 @@ const GREETING: &str = "Try `create Fix the login test`, `list` or `help`. Ctrl-
 
 type HandOver = dyn Fn(String) -> BoxFuture<'static, Option<Reply>> + Send + Sync;
 
-pub struct Terminal {
+pub(crate) struct Terminal {
     keyboard: Keyboard,
     screen: Screen,
 }
 
 impl Terminal {
     /// `history` is the file that keeps what a person typed. Piped input is not kept.
-    pub fn open(history: PathBuf) -> io::Result<Self> {
+    pub(crate) fn open(history: PathBuf) -> io::Result<Self> {
         if !io::stdin().is_terminal() {
             return Ok(Self {
                 keyboard: Keyboard::piped(),
@@ -43,13 +43,18 @@ impl Terminal {
         })
     }
 
-    pub fn screen(&self) -> Screen {
+    pub(crate) fn screen(&self) -> Screen {
         self.screen.clone()
     }
 
     /// Answers each message in turn, until the input ends. A message about workers goes to `hand_over` first,
     /// which returns an answer if another process runs the workers.
-    pub async fn converse(mut self, commands: &Commands, sender: &Sender, hand_over: &HandOver) -> io::Result<()> {
+    pub(crate) async fn converse(
+        mut self,
+        commands: &Commands,
+        sender: &Sender,
+        hand_over: &HandOver,
+    ) -> io::Result<()> {
         while let Some(line) = self.keyboard.next_line().await {
             let reply = match line.as_deref().map(str::trim) {
                 Ok("") => continue,

@@ -24,7 +24,7 @@ pub(super) struct Keyboard {
 
 impl Keyboard {
     /// With line editing, and history kept in the file `history`.
-    pub fn editing(mut editor: DefaultEditor, history: PathBuf) -> Self {
+    pub(super) fn editing(mut editor: DefaultEditor, history: PathBuf) -> Self {
         let settings = tcgetattr(io::stdin()).ok();
         let ((typed, lines), (ready, mut turn)) = (mpsc::channel(1), mpsc::channel(1));
         thread::spawn(move || {
@@ -53,7 +53,7 @@ impl Keyboard {
         }
     }
 
-    pub fn piped() -> Self {
+    pub(super) fn piped() -> Self {
         let (typed, lines) = mpsc::channel(64);
         thread::spawn(move || {
             let mut input = io::stdin().lock();
@@ -71,7 +71,7 @@ impl Keyboard {
     }
 
     /// `None` at the end of input.
-    pub async fn next_line(&mut self) -> Option<io::Result<String>> {
+    pub(super) async fn next_line(&mut self) -> Option<io::Result<String>> {
         if let Some(ready) = &self.ready {
             ready.send(()).await.ok()?;
         }

@@ -12,7 +12,7 @@ use crate::present::{Button, Reply, printable};
 
 /// Cheap to clone. What it shows while someone is typing goes above their line.
 #[derive(Clone, Default)]
-pub struct Screen(Arc<Mutex<ScreenState>>);
+pub(crate) struct Screen(Arc<Mutex<ScreenState>>);
 
 #[derive(Default)]
 struct ScreenState {
@@ -38,7 +38,7 @@ impl Screen {
         })))
     }
 
-    pub fn show(&self, reply: &Reply) -> io::Result<()> {
+    pub(crate) fn show(&self, reply: &Reply) -> io::Result<()> {
         let mut state = self.0.lock();
         let text = match state.offers.take_in(&reply.buttons).join(" | ") {
             hints if hints.is_empty() => format!("{reply}\n"),

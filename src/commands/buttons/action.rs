@@ -16,7 +16,7 @@ const CARD_ID_BYTES: usize = 36;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum ButtonAction {
+pub(crate) enum ButtonAction {
     /// The page of a list at a cursor.
     List(String, FiltersRef),
     /// One part of a card too long for a message.
@@ -44,11 +44,11 @@ pub enum ButtonAction {
 
 /// A page, and whether it is of only what is new since the last review.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ChangesView(pub bool, pub ChangesPage);
+pub(crate) struct ChangesView(pub bool, pub ChangesPage);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum ChangesPage {
+pub(crate) enum ChangesPage {
     List(usize),
     /// A file, and a part of its hunks.
     File(usize, usize),
@@ -56,30 +56,30 @@ pub enum ChangesPage {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum FiltersRef {
+pub(crate) enum FiltersRef {
     /// The key under which the store keeps filters that are too long for an id.
     Saved(String),
     Inline(ListFilters),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct CardRef(String);
+pub(crate) struct CardRef(String);
 
 impl ButtonAction {
-    pub fn parse(id: &str) -> Option<Self> {
+    pub(crate) fn parse(id: &str) -> Option<Self> {
         serde_json::from_str(id).ok()
     }
 
-    pub fn id(&self) -> String {
+    pub(crate) fn id(&self) -> String {
         serde_json::to_string(self).expect("an action holds only strings and numbers")
     }
 
-    pub fn fits_an_id(&self) -> bool {
+    pub(crate) fn fits_an_id(&self) -> bool {
         self.id().encode_utf16().count() <= MAX_ID
     }
 
     /// What the log calls it, and what it needs.
-    pub fn declaration(&self) -> (&'static str, Access) {
+    pub(crate) fn declaration(&self) -> (&'static str, Access) {
         match self {
             Self::List(..) => ("list", Access::Read),
             Self::Show(..) | Self::All(_) | Self::Changes(..) | Self::Diff(..) => ("show", Access::Read),
@@ -94,7 +94,7 @@ impl ButtonAction {
     }
 
     /// Where its answer goes, if the channel may see it.
-    pub fn delivery(&self) -> Delivery {
+    pub(crate) fn delivery(&self) -> Delivery {
         match self {
             Self::List(..) | Self::Show(..) | Self::Diff(..) | Self::Allowances(_) => Delivery::Replace,
             Self::All(_) | Self::Follow(_) | Self::Changes(..) => Delivery::Private,
@@ -103,7 +103,7 @@ impl ButtonAction {
         }
     }
 
-    pub fn uses_up(&self, other: &Self) -> bool {
+    pub(crate) fn uses_up(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Card(_, card, _) | Self::Note(_, card, ..), Self::Card(_, other, _)) => card == other,
             (Self::Card(Action::Approve, card, _), Self::Follow(other)) => card == other,
@@ -116,16 +116,16 @@ impl ButtonAction {
 }
 
 impl CardRef {
-    pub fn to(card: &Card) -> Self {
+    pub(crate) fn to(card: &Card) -> Self {
         let id = card.id.as_str();
         Self(id[..id.floor_char_boundary(CARD_ID_BYTES)].to_owned())
     }
 
-    pub fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         &self.0
     }
 
-    pub fn short(&self) -> String {
+    pub(crate) fn short(&self) -> String {
         self.0.chars().take(8).collect()
     }
 }

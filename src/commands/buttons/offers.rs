@@ -6,7 +6,7 @@ use crate::model::{Allowance, Attempt, Card, Lasting, List, Status};
 use crate::present::{Button, ButtonStyle, action_label, lasting_label};
 
 /// What can be done to the card as it is now.
-pub fn card_buttons(card: &Card) -> Vec<Button> {
+pub(crate) fn card_buttons(card: &Card) -> Vec<Button> {
     let follow = (card.status != Status::Done && !card.is_archived())
         .then(|| plain_button("Follow", &ButtonAction::Follow(CardRef::to(card))));
     let has_work_to_review = card.status == Status::Review && card.attempt.as_ref().is_some_and(Attempt::has_changes);
@@ -25,7 +25,7 @@ pub fn card_buttons(card: &Card) -> Vec<Button> {
 }
 
 /// `Start` for each card that can take it.
-pub fn start_buttons(cards: &[Card]) -> Vec<Button> {
+pub(crate) fn start_buttons(cards: &[Card]) -> Vec<Button> {
     let startable = cards.iter().filter(|card| offered(card).contains(&Action::Start));
     let labelled = |card| match card_button(Action::Start, card) {
         start if cards.len() == 1 => start,
@@ -56,7 +56,7 @@ pub fn permission_buttons(request_id: &str, shown_whole: bool) -> Vec<Button> {
         .collect()
 }
 
-pub fn withdraw_button(allowance: &Allowance) -> Button {
+pub(crate) fn withdraw_button(allowance: &Allowance) -> Button {
     button(
         &format!("Withdraw {}", allowance.id),
         &ButtonAction::Withdraw(allowance.id),
@@ -64,7 +64,7 @@ pub fn withdraw_button(allowance: &Allowance) -> Button {
     )
 }
 
-pub fn page_buttons(previous: Option<ButtonAction>, next: Option<ButtonAction>) -> Vec<Button> {
+pub(crate) fn page_buttons(previous: Option<ButtonAction>, next: Option<ButtonAction>) -> Vec<Button> {
     let pages = [("Previous", previous), ("Next", next)];
     pages
         .into_iter()
@@ -72,11 +72,11 @@ pub fn page_buttons(previous: Option<ButtonAction>, next: Option<ButtonAction>) 
         .collect()
 }
 
-pub fn whole_card_button(card: &Card) -> Button {
+pub(crate) fn whole_card_button(card: &Card) -> Button {
     plain_button("Whole history", &ButtonAction::All(CardRef::to(card)))
 }
 
-pub fn plain_button(label: &str, action: &ButtonAction) -> Button {
+pub(crate) fn plain_button(label: &str, action: &ButtonAction) -> Button {
     button(label, action, ButtonStyle::Secondary)
 }
 

@@ -7,7 +7,7 @@ use crate::present::{Button, Line, Reply};
 
 /// What stands in for a button.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Typed {
+pub(crate) enum Typed {
     /// A command that does the same, without the `/workboard` prefix.
     Command(String),
     /// It turns a list to the page at this cursor.
@@ -19,7 +19,7 @@ pub enum Typed {
 }
 
 /// `None` for a button that has a use only in chat.
-pub fn typed_form(button: &Button) -> Option<Typed> {
+pub(crate) fn typed_form(button: &Button) -> Option<Typed> {
     let command = match ButtonAction::parse(&button.id)? {
         ButtonAction::Card(Action::Answer | Action::RequestChanges, card, _) => {
             format!("retry {} <text>", card.short())
@@ -43,7 +43,7 @@ pub fn typed_form(button: &Button) -> Option<Typed> {
 }
 
 /// `reply` with a line in place of each button.
-pub fn spell_out(mut reply: Reply) -> Reply {
+pub(crate) fn spell_out(mut reply: Reply) -> Reply {
     let instead = |button: Button| {
         let label = Line::from(format!("{}: ", button.label));
         match typed_form(&button)? {

@@ -8,12 +8,12 @@ use std::str::FromStr;
 
 /// Choices are in their table spelling, flags read `true` or `false`, and counts are numbers from 1.
 #[derive(Debug)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     pub spec: &'static VerbSpec,
     values: Vec<(&'static str, String)>,
 }
 
-pub fn find_verb(typed: &str) -> Result<&'static VerbSpec, Misuse> {
+pub(crate) fn find_verb(typed: &str) -> Result<&'static VerbSpec, Misuse> {
     // OpenClaw takes `read` for `show`, and its users will type it here.
     let name = if same_name(typed, "read") { "show" } else { typed };
     VERBS
@@ -31,7 +31,7 @@ impl Arguments {
     }
 
     /// The arguments of a native command.
-    pub fn from_options(verb: &str, options: &[(&str, &str)]) -> Result<Self, Misuse> {
+    pub(crate) fn from_options(verb: &str, options: &[(&str, &str)]) -> Result<Self, Misuse> {
         let mut arguments = Self::new(find_verb(verb)?);
         for &(name, value) in options {
             let unknown = || Misuse::UnknownOption(arguments.spec, name.to_owned());
@@ -41,7 +41,7 @@ impl Arguments {
         arguments.complete()
     }
 
-    pub fn get(&self, name: &str) -> Option<&str> {
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
         self.values
             .iter()
             .find(|(known, _)| *known == name)
@@ -49,11 +49,11 @@ impl Arguments {
     }
 
     /// The value of an option that the table marks as required.
-    pub fn required(&self, name: &str) -> &str {
+    pub(crate) fn required(&self, name: &str) -> &str {
         self.get(name).unwrap_or_default()
     }
 
-    pub fn flag(&self, name: &str) -> bool {
+    pub(crate) fn flag(&self, name: &str) -> bool {
         self.get(name) == Some("true")
     }
 
@@ -114,6 +114,6 @@ fn checked(param: &Param, typed: &str) -> Option<String> {
 }
 
 /// The value of the option `name`, with an error that names it.
-pub fn parsed<T: FromStr<Err = Error>>(name: &str, typed: &str) -> Result<T, Error> {
+pub(crate) fn parsed<T: FromStr<Err = Error>>(name: &str, typed: &str) -> Result<T, Error> {
     typed.parse().map_err(|error: Error| error.in_field(name))
 }

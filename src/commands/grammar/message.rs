@@ -17,7 +17,7 @@ use crate::commands::verbs::{COMMAND, Kind, Param, Verb};
 const MAX_BYTES: usize = 32 * 1024;
 
 /// Whether `text` starts with `/workboard`.
-pub fn addressed(text: &str) -> bool {
+pub(crate) fn addressed(text: &str) -> bool {
     prefix(trim(text)).is_ok()
 }
 
@@ -25,7 +25,7 @@ fn prefix(input: &str) -> Parsed<'_, ()> {
     (char('/'), tag_no_case(COMMAND), word_end).map(|_| ()).parse(input)
 }
 
-pub fn parse(text: &str) -> Result<Arguments, Misuse> {
+pub(crate) fn parse(text: &str) -> Result<Arguments, Misuse> {
     if text.len() > MAX_BYTES {
         return Err(Misuse::TooLong(MAX_BYTES));
     }

@@ -37,7 +37,7 @@ const MONTHS: [&str; 12] = [
 ];
 
 /// The instant that `typed` names. A day alone means its start; a clock time alone, the next time it comes round.
-pub fn parse_time(typed: &str, now: &ZonedDateTime) -> Option<Timestamp> {
+pub(crate) fn parse_time(typed: &str, now: &ZonedDateTime) -> Option<Timestamp> {
     let typed = trim(typed).trim_matches('`');
     let lower = typed.to_lowercase();
     if lower == "now" {

@@ -39,7 +39,7 @@ pub(super) fn word_end(input: &str) -> Parsed<'_, ()> {
 }
 
 /// An id or a name without what people put around one: backticks, a leading `#` or `@`, a closing full stop.
-pub fn bare_word(text: &str) -> &str {
+pub(crate) fn bare_word(text: &str) -> &str {
     trim(text)
         .trim_start_matches(['`', '#', '@'])
         .trim_end_matches(['`', '.', ',', '!', '?'])

@@ -8,7 +8,7 @@ use crate::model::{BoardId, Card, ChatId, Error, Result};
 use crate::store::Tx;
 
 /// The card whose id starts as typed, whatever a phone did to its letter case.
-pub fn find_card(tx: &Tx, typed: &str) -> Result<Card> {
+pub(crate) fn find_card(tx: &Tx, typed: &str) -> Result<Card> {
     // A suggestion that was edited before sending arrives as its label: the short id, then the title.
     let short_id = typed.split_once(' ').map(|(id, _)| id).filter(|id| id.len() == 8);
     let prefix = bare_word(short_id.unwrap_or(typed));
@@ -18,7 +18,7 @@ pub fn find_card(tx: &Tx, typed: &str) -> Result<Card> {
     }
 }
 
-pub struct Resolver<'a> {
+pub(crate) struct Resolver<'a> {
     pub commands: &'a Commands,
     pub sender: &'a Sender,
     /// Widens, and so turns private, when an owner names another board or its card.
@@ -26,7 +26,7 @@ pub struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    pub fn card(&mut self, typed: &str) -> Result<Card> {
+    pub(crate) fn card(&mut self, typed: &str) -> Result<Card> {
         let find = |grant| self.commands.store.read(grant, |tx| find_card(tx, typed));
         let (missing, wider) = match (find(&self.grant), self.grant.widened()) {
             (Err(missing @ Error::NotFound(_)), Some(wider)) => (missing, wider),
@@ -41,13 +41,13 @@ impl Resolver<'_> {
     }
 
     /// The board that was named, or else the channel's. `None` outside a bound channel.
-    pub fn board(&mut self, typed: Option<&str>) -> Result<Option<BoardId>> {
+    pub(crate) fn board(&mut self, typed: Option<&str>) -> Result<Option<BoardId>> {
         let named = typed.map(|name| parsed("board", name)).transpose()?;
         self.reach(named.as_ref())?;
         Ok(named.or_else(|| self.grant.board().cloned()))
     }
 
-    pub fn reach(&mut self, board: Option<&BoardId>) -> Result<()> {
+    pub(crate) fn reach(&mut self, board: Option<&BoardId>) -> Result<()> {
         if board.is_some() {
             self.grant = self.grant.for_board(board)?;
         }
@@ -55,7 +55,7 @@ impl Resolver<'_> {
     }
 
     /// The configured spelling of an agent's name. Any other name stays, since a card may be for an outside agent.
-    pub fn agent(&self, typed: &str) -> Result<String> {
+    pub(crate) fn agent(&self, typed: &str) -> Result<String> {
         let configured = self.commands.dispatcher.agent_names(&self.grant, None)?;
         Ok(configured
             .into_iter()
@@ -63,7 +63,7 @@ impl Resolver<'_> {
             .unwrap_or_else(|| typed.to_owned()))
     }
 
-    pub fn room(&self) -> Room {
+    pub(crate) fn room(&self) -> Room {
         if matches!(self.sender, Sender::Chat(_)) {
             Room::Message
         } else {
@@ -71,7 +71,7 @@ impl Resolver<'_> {
         }
     }
 
-    pub fn person(&self) -> Result<ChatId> {
+    pub(crate) fn person(&self) -> Result<ChatId> {
         match self.sender {
             Sender::Chat(sender) => Ok(sender.user.clone()),
             _ => Err(Error::refused(
@@ -81,7 +81,7 @@ impl Resolver<'_> {
     }
 
     /// The channel that the command came from, if chat may choose its board.
-    pub fn bindable_channel(&self) -> Result<ChatId> {
+    pub(crate) fn bindable_channel(&self) -> Result<ChatId> {
         let Sender::Chat(ChatSender {
             channel: Some(channel), ..
         }) = self.sender

@@ -11,13 +11,13 @@ use crate::commands::input::Pressed;
 use crate::model::{Card, Error, Result, Seen};
 use crate::present::Form;
 
-pub enum Resolved {
+pub(crate) enum Resolved {
     Command(Command),
     Form(Form),
 }
 
 impl Resolver<'_> {
-    pub fn press(&mut self, action: &ButtonAction, on: Pressed) -> Result<Resolved> {
+    pub(crate) fn press(&mut self, action: &ButtonAction, on: Pressed) -> Result<Resolved> {
         let room = self.room();
         Ok(Resolved::Command(match action {
             ButtonAction::List(cursor, filters) => Command::List {
@@ -91,7 +91,7 @@ impl Resolver<'_> {
         }))
     }
 
-    pub fn submit(&mut self, action: &ButtonAction, fields: &[(&str, &str)]) -> Result<Command> {
+    pub(crate) fn submit(&mut self, action: &ButtonAction, fields: &[(&str, &str)]) -> Result<Command> {
         match action {
             ButtonAction::Note(action, target, seen, _) => {
                 let note = parsed(forms::NOTE, forms::value(fields, forms::NOTE))?;

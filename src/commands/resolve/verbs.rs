@@ -14,7 +14,7 @@ use crate::model::input::Patch;
 use crate::model::{CardId, Error, Result, Status, Words};
 
 impl Resolver<'_> {
-    pub fn verb(&mut self, given: &Arguments) -> Result<Command> {
+    pub(crate) fn verb(&mut self, given: &Arguments) -> Result<Command> {
         let room = self.room();
         Ok(match given.spec.verb {
             Verb::List => Command::List {

@@ -4,10 +4,10 @@ use super::spec::{Kind, Param, Verb, VerbSpec};
 use crate::model::{Access, Priority, Status, TemplateId};
 
 /// The command that holds every verb.
-pub const COMMAND: &str = "workboard";
-pub const COMMAND_SUMMARY: &str = "A board of work for AI agents";
+pub(crate) const COMMAND: &str = "workboard";
+pub(crate) const COMMAND_SUMMARY: &str = "A board of work for AI agents";
 /// The command that turns a message into a card.
-pub const CAPTURE_COMMAND: &str = "Add to Workboard";
+pub(crate) const CAPTURE_COMMAND: &str = "Add to Workboard";
 
 const STATUSES: Kind = Kind::Choice(Status::NAMES);
 const PRIORITIES: Kind = Kind::Choice(Priority::NAMES);

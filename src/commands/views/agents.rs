@@ -12,7 +12,7 @@ use crate::present::{
 /// As much of a transcript's end as is worth scrolling through on a phone.
 const TAIL_BYTES: usize = 1500;
 
-pub fn status(overview: &Overview) -> Reply {
+pub(crate) fn status(overview: &Overview) -> Reply {
     let mut reply = Reply::titled(Tone::Neutral, "Agents");
     if overview.agents.is_empty() {
         reply.line(format!(
@@ -96,7 +96,7 @@ fn add_agent(reply: &mut Reply, agent: &AgentStatus) {
     }
 }
 
-pub fn log(id: &CardId, log: Option<Transcript>, room: Room) -> Reply {
+pub(crate) fn log(id: &CardId, log: Option<Transcript>, room: Room) -> Reply {
     let Some(Transcript {
         attempt,
         text: transcript,

@@ -11,7 +11,7 @@ const FILES_ON_A_PAGE: usize = 8;
 const HUNK_BYTES: usize = 1500;
 const LABEL_CHARS: usize = 30;
 
-pub struct Changes {
+pub(crate) struct Changes {
     pub card: Card,
     pub attempt: Attempt,
     /// The attempt's number, from 1.
@@ -23,7 +23,7 @@ pub struct Changes {
 
 impl Changes {
     /// Everything at once, for a reader with no buttons.
-    pub fn whole(&self) -> Reply {
+    pub(crate) fn whole(&self) -> Reply {
         let mut reply = self.heading(false);
         FileDiff::all_in(&self.diff)
             .iter()
@@ -43,11 +43,11 @@ impl Changes {
     }
 
     /// Whoever has reviewed the card before is shown what is new.
-    pub fn first_file(&self) -> Reply {
+    pub(crate) fn first_file(&self) -> Reply {
         self.view(ChangesView(self.new_diff.is_some(), ChangesPage::File(0, 0)))
     }
 
-    pub fn view(&self, ChangesView(only_new, page): ChangesView) -> Reply {
+    pub(crate) fn view(&self, ChangesView(only_new, page): ChangesView) -> Reply {
         let only_new = only_new && self.new_diff.is_some();
         let files = FileDiff::all_in(self.new_diff.as_ref().filter(|_| only_new).unwrap_or(&self.diff));
         let mut reply = self.heading(only_new);

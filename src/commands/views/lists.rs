@@ -8,7 +8,7 @@ use crate::present::{Line, Reply, Tone, card_row, status_heading, total_cards};
 use crate::store::{Page, Total};
 
 /// `board` is the one that the list covers, if it does not cover them all.
-pub fn list(
+pub(crate) fn list(
     page: &Page<Summary>,
     filters: &ListFilters,
     board: Option<&BoardId>,
@@ -62,7 +62,7 @@ fn narrowing(filters: &ListFilters) -> Vec<String> {
     all.into_iter().flatten().collect()
 }
 
-pub fn diagnostics(cards: &[Card], total: Total, with_board: bool, now: Millis) -> Reply {
+pub(crate) fn diagnostics(cards: &[Card], total: Total, with_board: bool, now: Millis) -> Reply {
     if cards.is_empty() {
         return Reply::saying(Tone::Success, "No card is stuck.");
     }

@@ -10,7 +10,7 @@ const PART_WEIGHT: usize = 5200;
 const MARKUP_WEIGHT: usize = 20;
 
 /// Cuts `reply` down to its part `wanted`, or its last. Returns the part kept, from 0, and how many there are.
-pub fn keep_part(reply: &mut Reply, wanted: usize) -> (usize, usize) {
+pub(crate) fn keep_part(reply: &mut Reply, wanted: usize) -> (usize, usize) {
     let mut parts = split(std::mem::take(&mut reply.blocks));
     let (kept, count) = (wanted.min(parts.len() - 1), parts.len());
     reply.blocks = parts.swap_remove(kept);

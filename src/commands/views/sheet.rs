@@ -16,19 +16,19 @@ const EVENTS_SHOWN: usize = 6;
 const MOST_ENTRIES: u32 = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Depth {
+pub(crate) enum Depth {
     /// The newest few of each list, so that a long history costs no more than a short one.
     Recent,
     Everything,
 }
 
-pub struct Sheet {
+pub(crate) struct Sheet {
     pub reply: Reply,
     /// Older entries were left out.
     pub abridged: bool,
 }
 
-pub fn sheet(tx: &Tx, card: &Card, depth: Depth) -> Result<Sheet> {
+pub(crate) fn sheet(tx: &Tx, card: &Card, depth: Depth) -> Result<Sheet> {
     let tone = match card.status {
         Status::Review | Status::Blocked => Tone::Attention,
         Status::Done => Tone::Success,

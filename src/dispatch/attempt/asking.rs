@@ -25,7 +25,7 @@ pub(super) struct Asking<'a> {
 }
 
 impl<'a> Asking<'a> {
-    pub fn new(context: &'a Context, worker: &'a Worker) -> Self {
+    pub(super) fn new(context: &'a Context, worker: &'a Worker) -> Self {
         Self {
             context,
             worker,
@@ -34,7 +34,11 @@ impl<'a> Asking<'a> {
     }
 
     /// Answers the questions that need no person, so that none of them waits behind one that does.
-    pub async fn sort(&self, questions: &mut mpsc::Receiver<Question>, for_people: mpsc::UnboundedSender<Question>) {
+    pub(super) async fn sort(
+        &self,
+        questions: &mut mpsc::Receiver<Question>,
+        for_people: mpsc::UnboundedSender<Question>,
+    ) {
         while let Some(mut question) = questions.recv().await {
             question.what = self.context.scrubber.scrub(&question.what).into_owned();
             if let Some(why) = question.refusal {
@@ -58,7 +62,7 @@ impl<'a> Asking<'a> {
     }
 
     /// Returns how long the worker waited. `is_current` says that it still has its card and has not reported.
-    pub async fn put_to_people(&self, mut question: Question, is_current: bool) -> Duration {
+    pub(super) async fn put_to_people(&self, mut question: Question, is_current: bool) -> Duration {
         let asked = Instant::now();
         let decision = tokio::select! {
             decision = self.ask(question.kind, &question.what, is_current) => decision,

@@ -25,7 +25,7 @@ pub(super) struct Checking<'a> {
 
 impl Checking<'_> {
     /// `None` if shutdown came first. The next start then checks again.
-    pub async fn examine(&self, questions: &mut mpsc::Receiver<Question>) -> Option<Findings> {
+    pub(super) async fn examine(&self, questions: &mut mpsc::Receiver<Question>) -> Option<Findings> {
         let (context, open) = (self.context, self.worker.open.clone());
         let read = move |tx: &Tx| match tx.find_card(&open.card)? {
             Some(card) => Ok(tx.attempt(&card, &open.id)?.map(|attempt| (card, attempt))),

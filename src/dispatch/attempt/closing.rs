@@ -28,7 +28,7 @@ pub(super) struct Closing<'a> {
 impl Closing<'_> {
     /// Commits what the worker left, and records that with the attempt's facts.
     /// Returns how the launch went, or `None` if shutdown came first.
-    pub async fn freeze(&self, outcome: Outcome, began: Option<Commits>) -> Option<LaunchState> {
+    pub(super) async fn freeze(&self, outcome: Outcome, began: Option<Commits>) -> Option<LaunchState> {
         // Taken now: a worker that ended by itself was not stopped by whatever is asked during the commit.
         let halt = self.worker.state.lock().halt.clone();
         let committed = match began {
@@ -83,7 +83,7 @@ impl Closing<'_> {
     }
 
     /// Moves the card and frees the slot. `None` if shutdown came first.
-    pub async fn settle(&self, findings: Findings) -> Option<()> {
+    pub(super) async fn settle(&self, findings: Findings) -> Option<()> {
         let open = self.worker.open.clone();
         let settle = move |tx: &WriteTx| board::settle_attempt(tx, &open, &findings, &day::of(tx.now()));
         self.context.write_until_stored(settle).await

@@ -38,7 +38,7 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub fn read<T>(&self, read: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+    pub(crate) fn read<T>(&self, read: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         self.store.read(&self.system, read)
     }
 
@@ -50,7 +50,7 @@ impl Context {
     }
 
     /// For a write that work cannot go on without. `None` if shutdown came first.
-    pub async fn write_until_stored(
+    pub(crate) async fn write_until_stored(
         &self,
         change: impl Fn(&WriteTx) -> Result<()> + Send + Sync + 'static,
     ) -> Option<()> {
@@ -62,7 +62,7 @@ impl Context {
         self.until_it_works(write).await
     }
 
-    pub async fn until_it_works<T, F: Future<Output = Result<T>>>(&self, step: impl Fn() -> F) -> Option<T> {
+    pub(crate) async fn until_it_works<T, F: Future<Output = Result<T>>>(&self, step: impl Fn() -> F) -> Option<T> {
         let (mut backoff, mut told) = (RETRY.backoff(), false);
         loop {
             match step().await {
@@ -76,7 +76,7 @@ impl Context {
     }
 
     /// For a step that is better finished than cut short. `None` if it outlasts shutdown's grace.
-    pub async fn within_grace<T>(&self, step: impl Future<Output = T>) -> Option<T> {
+    pub(crate) async fn within_grace<T>(&self, step: impl Future<Output = T>) -> Option<T> {
         let grace = async {
             self.shutdown.cancelled().await;
             sleep(self.settings.stop_grace()).await;

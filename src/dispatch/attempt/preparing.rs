@@ -19,7 +19,7 @@ pub(super) struct Preparing<'a> {
 
 impl Preparing<'_> {
     /// The error is the outcome of an attempt whose worker is never launched.
-    pub async fn make(&self, card: &Card) -> Result<Option<Place>, Outcome> {
+    pub(super) async fn make(&self, card: &Card) -> Result<Option<Place>, Outcome> {
         if !self.terms.sees_files {
             return Ok(None);
         }
@@ -49,7 +49,7 @@ impl Preparing<'_> {
     }
 
     /// The folder that an earlier process made, if a worker can have been in it.
-    pub async fn find(&self, card: &Card) -> Result<Option<Place>, Outcome> {
+    pub(super) async fn find(&self, card: &Card) -> Result<Option<Place>, Outcome> {
         if !self.terms.sees_files {
             return Ok(None);
         }
@@ -63,7 +63,7 @@ impl Preparing<'_> {
     }
 
     /// Records that a worker may be in the folder from now on.
-    pub async fn record(&self, card: &Card, place: Option<&Place>) -> Result<(), Outcome> {
+    pub(super) async fn record(&self, card: &Card, place: Option<&Place>) -> Result<(), Outcome> {
         let (context, board, open) = (self.context, &self.terms.board, self.worker.open.clone());
         let asks_for_scratch =
             (card.metadata.automation.workspace.as_ref()).is_some_and(|asked| asked.kind == WorkspaceKind::Scratch);

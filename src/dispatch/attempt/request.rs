@@ -35,7 +35,7 @@ pub(super) struct Decision {
 }
 
 impl OpenRequest {
-    pub fn answer(self, by: &Grant, allow: bool, lasting: Option<Lasting>) -> Result<PermissionRequest> {
+    pub(crate) fn answer(self, by: &Grant, allow: bool, lasting: Option<Lasting>) -> Result<PermissionRequest> {
         let by = by.actor().name.clone();
         self.decide
             .send(Decision { allow, by, lasting })
@@ -43,7 +43,7 @@ impl OpenRequest {
         Ok(self.request)
     }
 
-    pub fn over() -> Error {
+    pub(crate) fn over() -> Error {
         Error::refused("That request is no longer open: it was answered, ran out of time, or its worker has stopped.")
     }
 }

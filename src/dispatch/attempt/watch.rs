@@ -45,7 +45,12 @@ enum CardState {
 
 impl Watch<'_> {
     /// `left` is what remains of `limit`.
-    pub async fn keep(&self, limit: Duration, left: Duration, questions: &mut mpsc::Receiver<Question>) -> Infallible {
+    pub(super) async fn keep(
+        &self,
+        limit: Duration,
+        left: Duration,
+        questions: &mut mpsc::Receiver<Question>,
+    ) -> Infallible {
         let (asking, (for_people, sorted)) = (Asking::new(self.context, self.worker), mpsc::unbounded_channel());
         tokio::join!(
             asking.sort(questions, for_people),
@@ -58,7 +63,7 @@ impl Watch<'_> {
     }
 
     /// Keeps the claim and answers a check's requests. Completes once the card is no longer this attempt's.
-    pub async fn beside_check(&self, questions: &mut mpsc::Receiver<Question>) {
+    pub(super) async fn beside_check(&self, questions: &mut mpsc::Receiver<Question>) {
         let (asking, (for_people, mut sorted)) = (Asking::new(self.context, self.worker), mpsc::unbounded_channel());
         let ask = async {
             while let Some(question) = sorted.recv().await {
@@ -222,7 +227,7 @@ impl Watch<'_> {
         }
     }
 
-    pub async fn save_progress(&self) {
+    pub(super) async fn save_progress(&self) {
         let (transcript, cost) = {
             let reported = self.worker.reporter.reported();
             (reported.transcript.text(), reported.cost_usd)

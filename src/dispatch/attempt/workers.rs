@@ -39,7 +39,7 @@ pub(crate) struct WorkerState {
 }
 
 impl Worker {
-    pub fn new(
+    pub(crate) fn new(
         open: OpenAttempt,
         title: &str,
         launch: LaunchState,
@@ -66,12 +66,12 @@ impl Worker {
     }
 
     /// Tells the worker to stop. The first cause stands.
-    pub fn halt(&self, halt: Verdict) {
+    pub(crate) fn halt(&self, halt: Verdict) {
         self.state.lock().halt.get_or_insert(halt);
         self.stop.cancel();
     }
 
-    pub fn launch(&self) -> LaunchState {
+    pub(crate) fn launch(&self) -> LaunchState {
         self.state.lock().launch.clone()
     }
 }
@@ -86,18 +86,18 @@ pub(crate) struct Workers {
 }
 
 impl Workers {
-    pub fn add(&self, worker: Arc<Worker>) {
+    pub(crate) fn add(&self, worker: Arc<Worker>) {
         self.workers.lock().push(worker);
         self.tick();
     }
 
-    pub fn remove(&self, worker: &Arc<Worker>) {
+    pub(crate) fn remove(&self, worker: &Arc<Worker>) {
         self.workers.lock().retain(|other| !Arc::ptr_eq(other, worker));
         self.tick();
     }
 
     /// Runs `claim`, which adds the worker of every card that it claims.
-    pub async fn claiming<T>(&self, claim: impl Future<Output = T>) -> T {
+    pub(crate) async fn claiming<T>(&self, claim: impl Future<Output = T>) -> T {
         self.claiming.fetch_add(1, Ordering::SeqCst);
         let outcome = claim.await;
         self.claiming.fetch_sub(1, Ordering::SeqCst);
@@ -106,15 +106,15 @@ impl Workers {
     }
 
     /// Whether every worker is listed, and none is such that `holds`.
-    pub fn has_none(&self, holds: impl Fn(&Worker) -> bool) -> bool {
+    pub(crate) fn has_none(&self, holds: impl Fn(&Worker) -> bool) -> bool {
         self.claiming.load(Ordering::SeqCst) == 0 && !self.all().iter().any(|worker| holds(worker))
     }
 
-    pub fn all(&self) -> Vec<Arc<Worker>> {
+    pub(crate) fn all(&self) -> Vec<Arc<Worker>> {
         self.workers.lock().clone()
     }
 
-    pub fn on(&self, card: &CardId) -> Option<Arc<Worker>> {
+    pub(crate) fn on(&self, card: &CardId) -> Option<Arc<Worker>> {
         self.workers
             .lock()
             .iter()
@@ -122,25 +122,25 @@ impl Workers {
             .cloned()
     }
 
-    pub fn tick(&self) {
+    pub(crate) fn tick(&self) {
         self.activity.send_replace(());
     }
 
-    pub async fn until(&self, holds: impl Fn() -> bool) {
+    pub(crate) async fn until(&self, holds: impl Fn() -> bool) {
         // The sender lives as long as `self`, so this cannot fail.
         let _ = self.activity.subscribe().wait_for(|()| holds()).await;
     }
 
-    pub fn activity(&self) -> watch::Receiver<()> {
+    pub(crate) fn activity(&self) -> watch::Receiver<()> {
         self.activity.subscribe()
     }
 
-    pub fn attend(&self) -> Attendance {
+    pub(crate) fn attend(&self) -> Attendance {
         self.attendants.fetch_add(1, Ordering::Relaxed);
         Attendance(Arc::clone(&self.attendants))
     }
 
-    pub fn is_attended(&self) -> bool {
+    pub(crate) fn is_attended(&self) -> bool {
         self.attendants.load(Ordering::Relaxed) > 0
     }
 }

@@ -44,7 +44,7 @@ pub(in crate::dispatch) struct Lander {
 impl Lander {
     /// If shutdown cuts this short the card stays in the queue, and the next start lands it or finds that it has
     /// landed.
-    pub async fn land(self) {
+    pub(crate) async fn land(self) {
         let outcome = AssertUnwindSafe(self.try_land()).catch_unwind().await;
         let outcome =
             outcome.unwrap_or_else(|_| Err(Setback::Stuck("An internal error ended it. The log has more.".into())));

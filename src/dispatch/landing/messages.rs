@@ -11,7 +11,7 @@ pub(super) struct Messages<'a> {
 }
 
 impl Messages<'_> {
-    pub fn title(&self) -> String {
+    pub(super) fn title(&self) -> String {
         one_line(&self.scrubber.scrub(&self.card.title))
     }
 
@@ -25,12 +25,12 @@ impl Messages<'_> {
         )
     }
 
-    pub fn message(&self) -> String {
+    pub(super) fn message(&self) -> String {
         format!("{}\n\n{}", self.title(), self.trailers())
     }
 
     /// All of it is in a code block, where GitHub pings nobody and closes no issue.
-    pub fn description(&self, check: Option<&str>) -> String {
+    pub(super) fn description(&self, check: Option<&str>) -> String {
         let summary = self
             .card
             .metadata
@@ -47,7 +47,7 @@ impl Messages<'_> {
             .collect()
     }
 
-    pub fn account_of(&self, landing: &Landing) -> String {
+    pub(super) fn account_of(&self, landing: &Landing) -> String {
         let approved = format!("{:.7}, approved by {},", self.approval.commit, self.approval.by.name);
         match landing {
             Landing::Landed { branch, commit, .. } => format!("{approved} landed on {branch} as {commit:.7}."),

@@ -29,7 +29,7 @@ pub(super) struct Capacity<'a> {
 }
 
 impl<'a> Capacity<'a> {
-    pub fn read(context: &'a Context, tx: &'a Tx<'a>, asker: Asker) -> Result<Self> {
+    pub(super) fn read(context: &'a Context, tx: &'a Tx<'a>, asker: Asker) -> Result<Self> {
         let today = tx.day_use(&day::of(tx.now()), None, None)?;
         Ok(Self {
             context,
@@ -41,12 +41,12 @@ impl<'a> Capacity<'a> {
         })
     }
 
-    pub fn plan_start(&mut self, agent: &'a Agent) {
+    pub(super) fn plan_start(&mut self, agent: &'a Agent) {
         self.planned.push(&agent.name);
     }
 
     /// What keeps this very card from starting, whichever agent takes it.
-    pub fn card_obstacle(&self, card: &Card) -> Result<Option<Reason>> {
+    pub(super) fn card_obstacle(&self, card: &Card) -> Result<Option<Reason>> {
         Ok(if card.live_claim(self.tx.now()).is_some() {
             Some(Reason::Claimed)
         } else if card.tally.of(List::Attempts) >= List::Attempts.limit() {
@@ -69,7 +69,7 @@ impl<'a> Capacity<'a> {
     }
 
     /// A card that a worker made waits for a person if `agent` may do more than that worker could.
-    pub fn widening(&self, card: &Card, agent: &Agent) -> Result<Option<Reason>> {
+    pub(super) fn widening(&self, card: &Card, agent: &Agent) -> Result<Option<Reason>> {
         let Some(maker) = self.context.agents.maker_of(card) else {
             return Ok(None);
         };
@@ -87,7 +87,7 @@ impl<'a> Capacity<'a> {
     }
 
     /// What keeps `agent` from starting a card of `board`. The most lasting cause comes first.
-    pub fn obstacle(&self, agent: &Agent, board: &BoardId) -> Result<Option<Reason>> {
+    pub(super) fn obstacle(&self, agent: &Agent, board: &BoardId) -> Result<Option<Reason>> {
         let (tx, settings) = (self.tx, &self.context.settings);
         let name = || agent.name.clone();
         if tx.board(board)?.is_some_and(|board| board.archived_at.is_some()) {

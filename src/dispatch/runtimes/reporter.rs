@@ -14,7 +14,7 @@ use crate::model::RequestKind;
 
 /// What a runtime tells the supervisor, and how it learns that it should stop.
 #[derive(Clone)]
-pub struct Reporter {
+pub(crate) struct Reporter {
     reported: Arc<Mutex<Reported>>,
     changed: Arc<Notify>,
     questions: mpsc::Sender<Question>,
@@ -32,7 +32,7 @@ pub(crate) struct Reported {
 
 /// Tokens that a run used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tokens {
+pub(crate) struct Tokens {
     pub input: u64,
     pub output: u64,
 }
@@ -68,32 +68,32 @@ impl Reporter {
     }
 
     /// The agent has taken the work.
-    pub fn accepted(&self, accepted: Accepted) {
+    pub(crate) fn accepted(&self, accepted: Accepted) {
         self.report(|all| all.accepted = Some(accepted));
     }
 
     /// More of the worker's current message. The last message goes on a card whose worker did not report.
-    pub fn said(&self, text: &str) {
+    pub(crate) fn said(&self, text: &str) {
         self.report(|all| all.transcript.say(text));
     }
 
     /// A step that the worker took, such as a tool call. It ends the current message.
-    pub fn did(&self, step: &str) {
+    pub(crate) fn did(&self, step: &str) {
         self.report(|all| all.transcript.step(step));
     }
 
     /// The model that answers, where that shows only after the launch. The first one named stands.
-    pub fn answered_by(&self, model: &str) {
+    pub(crate) fn answered_by(&self, model: &str) {
         self.report(|all| all.model = all.model.take().or_else(|| Some(model.to_owned())));
     }
 
     /// The run's tokens so far.
-    pub fn used(&self, tokens: Tokens) {
+    pub(crate) fn used(&self, tokens: Tokens) {
         self.report(|all| all.tokens = Some(tokens));
     }
 
     /// The run's cost so far. It never goes down, so no report can win back some of the day's budget.
-    pub fn cost(&self, usd: f64) {
+    pub(crate) fn cost(&self, usd: f64) {
         if usd.is_finite() && usd >= 0.0 {
             // With all of a float's digits, it could change in the last one each time that its JSON is read.
             let usd = format!("{usd:.6}").parse().unwrap_or(usd);
@@ -102,12 +102,12 @@ impl Reporter {
     }
 
     /// Asks whether the worker may do something. `what` must describe it exactly.
-    pub async fn ask(&self, kind: RequestKind, what: String) -> bool {
+    pub(crate) async fn ask(&self, kind: RequestKind, what: String) -> bool {
         self.put(kind, what, None).await
     }
 
     /// Has the card's log say that a connection was refused, and why.
-    pub async fn refused(&self, host: String, why: &'static str) {
+    pub(crate) async fn refused(&self, host: String, why: &'static str) {
         self.put(RequestKind::Host, host, Some(why)).await;
     }
 
@@ -123,7 +123,7 @@ impl Reporter {
     }
 
     /// Completes once the worker should be ended.
-    pub async fn stop_requested(&self) {
+    pub(crate) async fn stop_requested(&self) {
         self.stop.cancelled().await;
     }
 
@@ -144,7 +144,7 @@ impl Reporter {
 
 /// What the agent said about a run when it took it. `None` keeps what was stored.
 #[derive(Clone, Debug, Default)]
-pub struct Accepted {
+pub(crate) struct Accepted {
     pub session_key: Option<String>,
     pub model: Option<String>,
 }

@@ -9,7 +9,7 @@ use crate::project::Folder;
 use crate::sandbox::HostRule;
 
 /// A way to run one configured agent.
-pub trait Runtime: Send + Sync {
+pub(crate) trait Runtime: Send + Sync {
     /// Runs one attempt to its end, and returns only when the worker is gone.
     ///
     /// It calls [`Reporter::accepted`] once the agent has taken the work: an outcome before that is a failed launch.
@@ -33,7 +33,7 @@ pub trait Runtime: Send + Sync {
 
 /// The names of a run. Both are stored before the launch.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct RunName {
+pub(crate) struct RunName {
     /// The same for every attempt of one agent on one card.
     pub session_key: String,
     /// New for each attempt, so it serves as an idempotency key.
@@ -42,7 +42,7 @@ pub struct RunName {
 
 /// Everything a runtime needs to start one attempt.
 #[derive(Debug)]
-pub struct Launch {
+pub(crate) struct Launch {
     pub name: RunName,
     pub title: String,
     /// Complete, with [`Runtime::tool_advice`] in it.
@@ -60,7 +60,7 @@ pub struct Launch {
 
 /// How a run ended. Whether the work is done is told by the card, not by this.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub(crate) enum Outcome {
     /// The worker ended its turn.
     Ended,
     /// This run failed, with the cause.

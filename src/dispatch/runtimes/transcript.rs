@@ -23,7 +23,7 @@ pub(crate) struct Transcript {
 }
 
 impl Transcript {
-    pub fn new(scrubber: Scrubber) -> Self {
+    pub(crate) fn new(scrubber: Scrubber) -> Self {
         let (settled, open, last_message, last_step) = Default::default();
         Self {
             scrubber,
@@ -36,7 +36,7 @@ impl Transcript {
         }
     }
 
-    pub fn say(&mut self, chunk: &str) {
+    pub(crate) fn say(&mut self, chunk: &str) {
         self.open.push_str(chunk);
         if self.open.len() > 2 * MESSAGE_BYTES {
             self.open = newest(&self.scrubber.scrub(&self.open), MESSAGE_BYTES).to_owned();
@@ -44,7 +44,7 @@ impl Transcript {
         }
     }
 
-    pub fn step(&mut self, step: &str) {
+    pub(crate) fn step(&mut self, step: &str) {
         self.end_message();
         let step = self.scrubber.scrub(step);
         self.last_step = step[..step.floor_char_boundary(STEP_BYTES)].replace('\n', " ");
@@ -52,7 +52,7 @@ impl Transcript {
         self.settle(&format!("> {}", self.last_step));
     }
 
-    pub fn end_message(&mut self) {
+    pub(crate) fn end_message(&mut self) {
         let open = std::mem::take(&mut self.open);
         if !open.trim().is_empty() {
             self.last_message = self.scrubber.scrub(open.trim()).into_owned();
@@ -78,21 +78,21 @@ impl Transcript {
             .to_owned()
     }
 
-    pub fn last_message(&self) -> String {
+    pub(crate) fn last_message(&self) -> String {
         Some(self.open_words())
             .filter(|words| !words.is_empty())
             .unwrap_or_else(|| self.last_message.clone())
     }
 
-    pub fn last_step(&self) -> &str {
+    pub(crate) fn last_step(&self) -> &str {
         &self.last_step
     }
 
-    pub fn steps(&self) -> u32 {
+    pub(crate) fn steps(&self) -> u32 {
         self.steps
     }
 
-    pub fn text(&self) -> String {
+    pub(crate) fn text(&self) -> String {
         let all = self.settled.clone() + &self.open_words();
         let mark = if self.cut || all.len() > TRANSCRIPT_BYTES {
             CUT_MARK

@@ -5,7 +5,7 @@ use crate::auth::{Client, Gate, Grant, Scope, Sender};
 use crate::model::{ClaimKey, Error, Result};
 
 #[derive(Clone)]
-pub enum Caller {
+pub(super) enum Caller {
     /// Whoever started `workboard mcp`, under the name that they gave.
     Local { agent: String },
     /// The holder of a token, under the token's name.
@@ -16,7 +16,7 @@ pub enum Caller {
 
 impl Caller {
     /// How the key must come for `tool`, if this caller is offered it at all.
-    pub fn offer(&self, tool: &Tool) -> Option<KeySource> {
+    pub(super) fn offer(&self, tool: &Tool) -> Option<KeySource> {
         match self {
             Self::Local { .. } => Some(KeySource::Optional),
             Self::Client(client) if client.access() >= Some(tool.operation.access) => Some(KeySource::Optional),
@@ -29,7 +29,7 @@ impl Caller {
     }
 
     /// `shown` is the call's `token` argument. It is ignored if the bearer token is the claim key.
-    pub fn admit(&self, gate: &Gate, tool: &Tool, shown: Result<Option<ClaimKey>>) -> Result<Grant> {
+    pub(super) fn admit(&self, gate: &Gate, tool: &Tool, shown: Result<Option<ClaimKey>>) -> Result<Grant> {
         let needs = tool.operation.access;
         let denied = |why: &str| Error::denied(needs, format!("{} {why}.", tool.name));
         match (self, self.offer(tool)) {

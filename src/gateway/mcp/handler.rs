@@ -27,7 +27,7 @@ const INSTRUCTIONS: &str = "A kanban board of work for agents. While working on 
     by other people and agents.";
 
 #[derive(Clone)]
-pub struct Handler {
+pub(super) struct Handler {
     pub services: Arc<Services>,
     /// The one caller of a connection. Over HTTP each request carries its own.
     pub caller: Option<Caller>,

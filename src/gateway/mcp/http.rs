@@ -21,11 +21,11 @@ use crate::gateway::limits;
 use crate::gateway::shared::{Services, Shared};
 use crate::model::{Access, ClaimKey, Error};
 
-pub const PATH: &str = "/mcp";
+pub(crate) const PATH: &str = "/mcp";
 
 type Transport = StreamableHttpService<Handler, NeverSessionManager>;
 
-pub fn router(services: &Services) -> Router<Arc<Shared>> {
+pub(crate) fn router(services: &Services) -> Router<Arc<Shared>> {
     let handler = Handler {
         services: Arc::new(services.clone()),
         caller: None,

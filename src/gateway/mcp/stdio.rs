@@ -14,7 +14,7 @@ use crate::gateway::shared::Services;
 use crate::model::{Error, Result};
 
 /// Serves the tools as `agent` until the input ends.
-pub async fn serve_stdio(services: Services, agent: String) -> Result<()> {
+pub(crate) async fn serve_stdio(services: Services, agent: String) -> Result<()> {
     let handler = Handler {
         services: Arc::new(services),
         caller: Some(Caller::Local { agent }),

@@ -9,9 +9,9 @@ use crate::gateway::operations::{Operation, Schema};
 use crate::model::{Access, Result};
 
 /// The argument that carries a claim key.
-pub const KEY_ARGUMENT: &str = "token";
+pub(super) const KEY_ARGUMENT: &str = "token";
 
-pub struct Tool {
+pub(crate) struct Tool {
     pub name: &'static str,
     pub operation: Operation,
     /// A worker, confined to its card, can use it.
@@ -26,7 +26,7 @@ pub struct Tool {
 
 /// How a caller's claim key reaches us.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum KeySource {
+pub(crate) enum KeySource {
     /// The key is the bearer token, so the model never sees it.
     Bearer,
     Required,
@@ -34,7 +34,7 @@ pub enum KeySource {
 }
 
 impl Tool {
-    pub fn new(name: &'static str, operation: Operation) -> Self {
+    pub(crate) fn new(name: &'static str, operation: Operation) -> Self {
         Self {
             name,
             operation,
@@ -48,23 +48,23 @@ impl Tool {
     }
 
     /// Offers only these of the operation's fields. A `*` after one makes it required.
-    pub fn only(self, fields: &'static str) -> Self {
+    pub(crate) fn only(self, fields: &'static str) -> Self {
         self.only_at("", fields)
     }
 
-    pub fn only_at(mut self, pointer: &'static str, fields: &'static str) -> Self {
+    pub(crate) fn only_at(mut self, pointer: &'static str, fields: &'static str) -> Self {
         self.narrowings.push((pointer, fields));
         self
     }
 
-    pub fn taking_a_key(self) -> Self {
+    pub(crate) fn taking_a_key(self) -> Self {
         Self {
             takes_key: true,
             ..self
         }
     }
 
-    pub fn for_workers(self) -> Self {
+    pub(crate) fn for_workers(self) -> Self {
         Self {
             for_workers: true,
             ..self.taking_a_key()
@@ -72,14 +72,14 @@ impl Tool {
     }
 
     /// Every run needs this tool, so Claude must load it at the start and not through tool search.
-    pub fn for_every_run(self) -> Self {
+    pub(crate) fn for_every_run(self) -> Self {
         Self {
             always_loaded: true,
             ..self.for_workers()
         }
     }
 
-    pub fn destructive(self) -> Self {
+    pub(crate) fn destructive(self) -> Self {
         Self {
             destructive: true,
             ..self
@@ -87,11 +87,11 @@ impl Tool {
     }
 
     /// `arguments` come without the key. This is what keeps a caller to the fields that the tool offers.
-    pub fn check(&self, arguments: &Value) -> Result<()> {
+    pub(crate) fn check(&self, arguments: &Value) -> Result<()> {
         self.schema().check(arguments)
     }
 
-    pub fn describe(&self, key: KeySource) -> rmcp::model::Tool {
+    pub(crate) fn describe(&self, key: KeySource) -> rmcp::model::Tool {
         let mut schema = self.schema().clone();
         if self.takes_key && key != KeySource::Bearer {
             let about = match key {

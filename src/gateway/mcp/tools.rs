@@ -14,7 +14,7 @@ const SPECIFICATION: &str = "id title notes agentId priority labels boardId tena
                              maxRuntimeSeconds maxRetries summary";
 const BOARD: &str = "id* name description icon color automationJobId defaultWorkspace orchestration";
 
-pub static TOOLS: LazyLock<[Tool; 35]> = LazyLock::new(|| {
+pub(crate) static TOOLS: LazyLock<[Tool; 35]> = LazyLock::new(|| {
     [
         Tool::new("workboard_list", lists::briefs()),
         Tool::new("workboard_read", cards::read()).for_workers(),

@@ -35,7 +35,7 @@ struct StartedCard {
     card: CardView,
 }
 
-pub fn start() -> Operation {
+pub(crate) fn start() -> Operation {
     Operation::new(Access::Write, |SeenCard { id, seen }, Choice { provider, model }| {
         let choice = AgentChoice {
             agent: None,
@@ -56,7 +56,7 @@ pub fn start() -> Operation {
     .returns("cardId, title, sessionKey, runId, agentId, card")
 }
 
-pub fn stop() -> Operation {
+pub(crate) fn stop() -> Operation {
     Operation::new(Access::Write, |SeenCard { id, seen }, Nothing {}| {
         job(|services, grant| async move {
             services.actions.stop(&grant, &id, seen).await?;
@@ -66,7 +66,7 @@ pub fn stop() -> Operation {
     .about("Ends a card's worker and blocks the card, with no failure counted.")
 }
 
-pub fn approve() -> Operation {
+pub(crate) fn approve() -> Operation {
     Operation::new(Access::Write, |SeenCard { id, seen }, Nothing {}| {
         job(|services, grant| async move {
             services.actions.approve(&grant, &id, seen).await?;
@@ -87,7 +87,7 @@ struct Advice {
     note: Option<Note>,
 }
 
-pub fn retry() -> Operation {
+pub(crate) fn retry() -> Operation {
     Operation::new(Access::Write, |SeenCard { id, seen }, Advice { note }| {
         job(|services, grant| async move {
             let not_started = match services.actions.retry(&grant, &id, note, seen).await? {

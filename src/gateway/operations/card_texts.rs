@@ -27,7 +27,7 @@ struct CardTexts {
 }
 
 /// Hands `write` the view of every card that passes `filter`, by column.
-pub fn each(tx: &Tx, filter: &Filter, mut write: impl FnMut(&RawValue) -> Result<()>) -> Result<()> {
+pub(super) fn each(tx: &Tx, filter: &Filter, mut write: impl FnMut(&RawValue) -> Result<()>) -> Result<()> {
     let mut kept = KEPT.lock();
     let outcome = tx.each_revision(filter, Order::Columns, |revision| {
         match kept.by_row.get(&revision.row) {

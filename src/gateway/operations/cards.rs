@@ -12,17 +12,17 @@ use crate::board::{self, Bulk, CardFields, Decomposed, Target};
 use crate::model::{Attempt, CardId, List, input};
 use crate::wire::AttemptEntry;
 
-pub fn create() -> Operation {
+pub(crate) fn create() -> Operation {
     Operation::write(|tx, fields, Nothing {}| card(tx, board::create(tx, fields)?))
         .about("Creates a card. One with parents waits until they are all done.")
 }
 
-pub fn capture_session() -> Operation {
+pub(crate) fn capture_session() -> Operation {
     Operation::write(|tx, fields, Nothing {}| card(tx, board::capture_session(tx, fields)?))
         .about("Returns the card of the session `sessionKey`, unarchiving or creating it if need be.")
 }
 
-pub fn read() -> Operation {
+pub(crate) fn read() -> Operation {
     Operation::read(|tx, OfCard { id }, Nothing {}| {
         let card = tx.card(&id)?;
         let worker_context = board::worker_context(tx, &card)?;
@@ -32,7 +32,7 @@ pub fn read() -> Operation {
     .returns("card, workerContext")
 }
 
-pub fn runs() -> Operation {
+pub(crate) fn runs() -> Operation {
     Operation::read(|tx, OfCard { id }, Nothing {}| {
         let card = tx.card(&id)?;
         let attempts = tx.newest::<Attempt>(&card, List::Attempts.limit())?;
@@ -60,34 +60,34 @@ impl<'de> Deserialize<'de> for Edit {
     }
 }
 
-pub fn update() -> Operation {
+pub(crate) fn update() -> Operation {
     Operation::write(|tx, target: Target, Edit { patch }| card(tx, board::update(tx, &target, patch)?))
         .about("Changes the fields named in `patch`, or beside `id`. `null` clears an optional one.")
 }
 
-pub fn move_to() -> Operation {
+pub(crate) fn move_to() -> Operation {
     Operation::write(|tx, target: Target, to| card(tx, board::move_card(tx, &target, to)?))
         .about("Moves a card. It cannot pass an unfinished parent or a time that has not come.")
 }
 
-pub fn archive() -> Operation {
+pub(crate) fn archive() -> Operation {
     Operation::write(|tx, target: Target, wanted: Archiving| card(tx, board::archive(tx, &target, wanted.archives())?))
         .about("Archives a card, which keeps its status and history.")
 }
 
-pub fn delete() -> Operation {
+pub(crate) fn delete() -> Operation {
     Operation::write(|tx, target: Target, Nothing {}| text(&board::delete(tx, &target)?))
         .about("Deletes a card with its history, its attachments and the links to it.")
         .returns("deleted, referenceUpdates?")
 }
 
-pub fn bulk() -> Operation {
+pub(crate) fn bulk() -> Operation {
     Operation::write(|tx, bulk: Bulk, Nothing {}| object! { cards: tx.views(board::bulk(tx, bulk)?)? })
         .about("Patches or archives up to 1,000 cards: all of them or none.")
         .returns("cards")
 }
 
-pub fn link() -> Operation {
+pub(crate) fn link() -> Operation {
     Operation::on_card(board::link).about("Adds a link to a card or a URL. It holds nothing back.")
 }
 
@@ -98,18 +98,18 @@ struct Dependency {
     child_id: CardId,
 }
 
-pub fn link_dependency() -> Operation {
+pub(crate) fn link_dependency() -> Operation {
     Operation::write(|tx, Dependency { parent_id, child_id }, Nothing {}| {
         card(tx, board::link_dependency(tx, &parent_id, &child_id)?)
     })
     .about("Makes the child wait until the parent is done, and returns the child.")
 }
 
-pub fn specify() -> Operation {
+pub(crate) fn specify() -> Operation {
     Operation::on_card(board::specify).about("Spells out a card in triage, backlog or todo, and moves it to todo.")
 }
 
-pub fn decompose() -> Operation {
+pub(crate) fn decompose() -> Operation {
     Operation::write(|tx, OfCard { id }, plan| {
         let Decomposed { parent, children } = board::decompose(tx, &id, plan)?;
         object! { parent: tx.view(parent)?, children: tx.views(children)? }

@@ -50,7 +50,7 @@ fn pass(board: Option<BoardId>, Options { max_starts, dry_run }: Options) -> Job
     job(|services, grant| async move { report_json(&services.dispatcher.pass(&grant, options).await?) })
 }
 
-pub fn dispatch() -> Operation {
+pub(crate) fn dispatch() -> Operation {
     Operation::new(Access::Write, |OnBoard { board_id }, NoOptions { .. }| {
         pass(board_id, Options::default())
     })
@@ -58,13 +58,13 @@ pub fn dispatch() -> Operation {
     .returns(REPORT)
 }
 
-pub fn dispatch_with_options() -> Operation {
+pub(crate) fn dispatch_with_options() -> Operation {
     Operation::new(Access::Write, |OnBoard { board_id }, options| pass(board_id, options))
         .about("Dispatches with a limit of its own, or as a dry run.")
         .returns(REPORT)
 }
 
-pub fn data_pass() -> Operation {
+pub(crate) fn data_pass() -> Operation {
     Operation::write(|tx, OnBoard { board_id }, Nothing {}| {
         let DataPass {
             promoted,

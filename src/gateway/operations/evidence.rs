@@ -15,15 +15,15 @@ struct Body {
     body: Note,
 }
 
-pub fn comment() -> Operation {
+pub(crate) fn comment() -> Operation {
     Operation::on_card(|tx, id, Body { body }| board::comment(tx, id, body)).about("Adds a comment to a card.")
 }
 
-pub fn worker_log() -> Operation {
+pub(crate) fn worker_log() -> Operation {
     Operation::on_card(board::worker_log).about("Adds a line to a card's worker log.")
 }
 
-pub fn proof() -> Operation {
+pub(crate) fn proof() -> Operation {
     Operation::on_card(board::add_proof).about("Records a check of the work, such as a test run.")
 }
 
@@ -37,7 +37,7 @@ struct Proved {
     artifact_path: Option<Text<2000>>,
 }
 
-pub fn proof_with_artifact() -> Operation {
+pub(crate) fn proof_with_artifact() -> Operation {
     Operation::write(
         |tx,
          Proved {
@@ -60,11 +60,11 @@ pub fn proof_with_artifact() -> Operation {
     .returns("card, proofId")
 }
 
-pub fn artifact() -> Operation {
+pub(crate) fn artifact() -> Operation {
     Operation::on_card(board::add_artifact).about("Records the url or path of something made. Nothing is read from it.")
 }
 
-pub fn add_attachment() -> Operation {
+pub(crate) fn add_attachment() -> Operation {
     Operation::on_card(board::add_attachment).about("Stores a small file on a card.")
 }
 
@@ -74,12 +74,12 @@ struct Attached {
     attachment_id: Text<120>,
 }
 
-pub fn delete_attachment() -> Operation {
+pub(crate) fn delete_attachment() -> Operation {
     Operation::on_card(|tx, id, Attached { attachment_id }| board::delete_attachment(tx, id, &attachment_id))
         .about("Deletes a file from a card.")
 }
 
-pub fn list_attachments() -> Operation {
+pub(crate) fn list_attachments() -> Operation {
     Operation::read(|tx, OfCard { id }, Nothing {}| {
         let card = tx.card(&id)?;
         let attachments = tx.newest::<Attachment>(&card, List::Attachments.limit())?;
@@ -95,7 +95,7 @@ struct OfAttachment {
     id: Text<120>,
 }
 
-pub fn read_attachment() -> Operation {
+pub(crate) fn read_attachment() -> Operation {
     Operation::read(|tx, OfAttachment { id }, Nothing {}| {
         let (attachment, content) = tx.attachment(&id)?;
         object! { version: 1, attachment, content_base64: BASE64_STANDARD.encode(content) }

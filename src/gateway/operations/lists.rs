@@ -73,7 +73,7 @@ struct Listing<Card> {
     next_cursor: Option<String>,
 }
 
-pub fn cards() -> Operation {
+pub(crate) fn cards() -> Operation {
     Operation::new(Access::Read, |OnBoard { board_id }, paging: Paging| match paging {
         Paging {
             limit: None,
@@ -108,7 +108,7 @@ fn page(tx: &Tx, board: Option<BoardId>, paging: &Paging) -> Result<Json> {
     })
 }
 
-pub fn export() -> Operation {
+pub(crate) fn export() -> Operation {
     Operation::scan(|tx, Nothing {}, Nothing {}| {
         // Filled while the cards are written, and written after them.
         let attachments = RefCell::new(Vec::new());
@@ -144,7 +144,7 @@ struct Search {
     refresh_diagnostics: bool,
 }
 
-pub fn briefs() -> Operation {
+pub(crate) fn briefs() -> Operation {
     Operation::new(Access::Read, |search: Search, paging: Paging| {
         if !search.refresh_diagnostics {
             return Job::Read(Box::new(move |tx| brief_page(tx, search, &paging)));

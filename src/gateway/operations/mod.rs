@@ -2,15 +2,15 @@
 //!
 //! Results are written straight to text, inside the transaction that read them.
 
-pub mod acting;
-pub mod boards;
+pub(super) mod acting;
+pub(super) mod boards;
 mod card_texts;
-pub mod cards;
-pub mod claims;
-pub mod dispatching;
-pub mod evidence;
-pub mod lists;
-pub mod notifications;
+pub(super) mod cards;
+pub(super) mod claims;
+pub(super) mod dispatching;
+pub(super) mod evidence;
+pub(super) mod lists;
+pub(super) mod notifications;
 mod operation;
 mod params;
 mod report;

@@ -9,7 +9,7 @@ use super::results::{object, text};
 use crate::board::{self, FeedRequest};
 use crate::model::{CardId, Text, input};
 
-pub fn subscribe() -> Operation {
+pub(crate) fn subscribe() -> Operation {
     Operation::write(|tx, request, Nothing {}| object! { subscription: board::subscribe(tx, request)? })
         .about("Makes a cursor over finishes and failures. It needs a cardId, a sessionKey, a runId or a target.")
         .returns("subscription")
@@ -22,7 +22,7 @@ struct OnCard {
     card_id: Option<CardId>,
 }
 
-pub fn list() -> Operation {
+pub(crate) fn list() -> Operation {
     Operation::read(|tx, OnBoard { board_id }, OnCard { card_id }| {
         object! { subscriptions: tx.subscriptions(board_id.as_ref(), card_id.as_ref())? }
     })
@@ -36,19 +36,19 @@ struct OfSubscription {
     id: Text<120>,
 }
 
-pub fn unsubscribe() -> Operation {
+pub(crate) fn unsubscribe() -> Operation {
     Operation::write(|tx, OfSubscription { id }, Nothing {}| object! { deleted: board::unsubscribe(tx, &id)? })
         .about("Deletes a subscription.")
         .returns("deleted")
 }
 
-pub fn events() -> Operation {
+pub(crate) fn events() -> Operation {
     Operation::read(|tx, request: FeedRequest, Nothing {}| text(&board::notification_events(tx, &request)?))
         .about("Reads notifications, from a subscription's cursor if one is named. It moves no cursor.")
         .returns("subscription?, events")
 }
 
-pub fn advance() -> Operation {
+pub(crate) fn advance() -> Operation {
     Operation::write(|tx, request: FeedRequest, Nothing {}| text(&board::advance_notifications(tx, &request)?))
         .about("Reads a subscription's new notifications, and moves its cursor past them.")
         .returns("subscription, events")

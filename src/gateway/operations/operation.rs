@@ -18,7 +18,7 @@ use crate::store::{Tx, WriteTx};
 static SCANS: Semaphore = Semaphore::const_new(limits::SCANS);
 
 /// A part of a request's parameters. A binding reads two parts from the one object, such as a card and a change.
-pub trait Params: DeserializeOwned + JsonSchema + Send + 'static {}
+pub(super) trait Params: DeserializeOwned + JsonSchema + Send + 'static {}
 
 impl<T: DeserializeOwned + JsonSchema + Send + 'static> Params for T {}
 
@@ -27,7 +27,7 @@ type Reading = dyn FnOnce(&Tx) -> Result<Json> + Send;
 type Writing = dyn FnOnce(&WriteTx) -> Result<Json> + Send;
 type Dispatching = dyn FnOnce(Services, Grant) -> BoxFuture<'static, Result<Json>> + Send;
 
-pub struct Operation {
+pub(crate) struct Operation {
     pub access: Access,
     /// What it does, for the reference and for a model that is choosing a tool.
     pub about: &'static str,
@@ -38,7 +38,7 @@ pub struct Operation {
 }
 
 /// A request whose parameters have been read, by where it has to run.
-pub enum Job {
+pub(crate) enum Job {
     /// Bounded, so it runs at once on the caller's thread.
     Read(Box<Reading>),
     /// Grows with the board, so it waits its turn for a thread that may block.
@@ -90,7 +90,7 @@ impl Operation {
         Self { returns, ..self }
     }
 
-    pub fn plan(&self, params: &Value) -> Result<Job> {
+    pub(crate) fn plan(&self, params: &Value) -> Result<Job> {
         match params {
             Value::Null => (self.plan)(&Value::Object(serde_json::Map::new())),
             Value::Object(_) if nests_within(params, limits::NESTING) => (self.plan)(params),
@@ -104,12 +104,12 @@ impl Operation {
 }
 
 impl Job {
-    pub fn is_read(&self) -> bool {
+    pub(crate) fn is_read(&self) -> bool {
         matches!(self, Self::Read(_) | Self::Scan(_))
     }
 
     /// A write or a dispatch that has begun goes on to its end even if this future is dropped.
-    pub async fn run(self, services: &Services, grant: &Grant) -> Result<Json> {
+    pub(crate) async fn run(self, services: &Services, grant: &Grant) -> Result<Json> {
         match self {
             Self::Read(read) => services.store.read(grant, read),
             Self::Scan(read) => {

@@ -7,24 +7,24 @@ use serde_json::Value;
 use crate::model::{BoardId, CardId, input};
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Nothing {}
+pub(super) struct Nothing {}
 
 #[derive(Deserialize, JsonSchema)]
-pub struct OfCard {
+pub(super) struct OfCard {
     /// The card's whole id.
     pub id: CardId,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct OnBoard {
+pub(super) struct OnBoard {
     /// Left out, every board.
     #[serde(default, deserialize_with = "input::optional")]
     pub board_id: Option<BoardId>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Archiving {
+pub(super) struct Archiving {
     /// `false` brings it back from the archive.
     #[serde(default)]
     #[schemars(with = "Option<bool>")]
@@ -33,7 +33,7 @@ pub struct Archiving {
 
 impl Archiving {
     /// Clients count on anything but `false` archiving.
-    pub fn archives(&self) -> bool {
+    pub(super) fn archives(&self) -> bool {
         self.archived != false
     }
 }

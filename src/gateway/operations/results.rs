@@ -6,9 +6,9 @@ use serde_json::value::{RawValue, to_raw_value};
 use crate::model::{Card, Error, Result};
 use crate::store::Tx;
 
-pub type Json = Box<RawValue>;
+pub(crate) type Json = Box<RawValue>;
 
-pub fn text(result: &impl Serialize) -> Result<Json> {
+pub(super) fn text(result: &impl Serialize) -> Result<Json> {
     to_raw_value(result).map_err(Error::internal)
 }
 
@@ -19,7 +19,7 @@ macro_rules! object {
         mod shape {
             #[derive(serde::Serialize)]
             #[serde(rename_all = "camelCase")]
-            pub struct Object<$($field),+> {
+            pub(crate) struct Object<$($field),+> {
                 $(pub $field: $field),+
             }
         }
@@ -30,6 +30,6 @@ macro_rules! object {
 
 pub(super) use object;
 
-pub fn card(tx: &Tx, card: Card) -> Result<Json> {
+pub(super) fn card(tx: &Tx, card: Card) -> Result<Json> {
     object! { card: tx.view(card)? }
 }

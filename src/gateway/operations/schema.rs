@@ -9,11 +9,11 @@ use crate::model::{Error, Result, shorten};
 
 /// Always that of an object.
 #[derive(Clone)]
-pub struct Schema(Value);
+pub(crate) struct Schema(Value);
 
 impl Schema {
     /// The object that holds the fields of both `A` and `B`.
-    pub fn of<A: JsonSchema, B: JsonSchema>() -> Self {
+    pub(crate) fn of<A: JsonSchema, B: JsonSchema>() -> Self {
         let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
         let mut generator = settings.with_transform(RecursiveTransform(simplify)).into_generator();
         let mut schema = Self(json!({ "type": "object", "properties": {}, "additionalProperties": false }));
@@ -25,7 +25,7 @@ impl Schema {
         schema
     }
 
-    pub fn set(&mut self, name: &str, property: Value, required: bool) {
+    pub(crate) fn set(&mut self, name: &str, property: Value, required: bool) {
         self.0["properties"][name] = property;
         if required {
             require(&mut self.0, name);
@@ -33,7 +33,7 @@ impl Schema {
     }
 
     /// Keeps only the fields `names` of the object at `pointer`. A name that ends in `*` becomes required.
-    pub fn narrow(&mut self, pointer: &str, names: &str) {
+    pub(crate) fn narrow(&mut self, pointer: &str, names: &str) {
         let Some(object) = self.0.pointer_mut(pointer) else {
             return;
         };
@@ -48,17 +48,17 @@ impl Schema {
     }
 
     /// Refuses a field that the schema lacks, or the lack of one that it requires. Values are their types' to check.
-    pub fn check(&self, arguments: &Value) -> Result<()> {
+    pub(crate) fn check(&self, arguments: &Value) -> Result<()> {
         check(&self.0, arguments)
     }
 
-    pub fn into_object(self) -> Map<String, Value> {
+    pub(crate) fn into_object(self) -> Map<String, Value> {
         self.0.as_object().cloned().unwrap_or_default()
     }
 }
 
 /// Each field of an object's schema: its name, its own schema and whether it is required.
-pub fn fields(schema: &Value) -> impl Iterator<Item = (&str, &Value, bool)> {
+pub(crate) fn fields(schema: &Value) -> impl Iterator<Item = (&str, &Value, bool)> {
     let is_required = |name: &str| {
         schema["required"]
             .as_array()

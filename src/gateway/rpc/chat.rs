@@ -10,8 +10,8 @@ use crate::commands;
 use crate::gateway::shared::Shared;
 use crate::model::{Error, Name, Result, input, new_id};
 
-pub const METHOD: &str = "chat.send";
-pub const EVENT: &str = "chat";
+pub(crate) const METHOD: &str = "chat.send";
+pub(crate) const EVENT: &str = "chat";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,14 +23,14 @@ struct SendParams {
     idempotency_key: Option<Name>,
 }
 
-pub struct ChatMessage {
+pub(crate) struct ChatMessage {
     text: String,
     session_key: Option<Name>,
     run_id: String,
 }
 
 impl ChatMessage {
-    pub fn read(params: &Value) -> Result<Self> {
+    pub(crate) fn read(params: &Value) -> Result<Self> {
         let SendParams {
             message,
             session_key,
@@ -49,12 +49,12 @@ impl ChatMessage {
     }
 
     /// The payload of the response. The reply follows as an event.
-    pub fn receipt(&self) -> Value {
+    pub(crate) fn receipt(&self) -> Value {
         json!({ "runId": self.run_id, "status": "started" })
     }
 
     /// The payload of that event.
-    pub async fn answer(self, shared: Arc<Shared>, client: Client) -> Value {
+    pub(crate) async fn answer(self, shared: Arc<Shared>, client: Client) -> Value {
         let answer = shared
             .recent_messages
             .answer_to((&client.name, client.access(), &self.run_id, &self.text));

@@ -10,7 +10,7 @@ const FAILED: &str = "workboard_error";
 const CONFLICT: &str = "workboard_conflict";
 
 /// `view_of` reads the card that a conflict names, which clients expect to be sent.
-pub fn of_error(error: &Error, view_of: impl FnOnce(&str) -> Option<CardView>) -> Failure {
+pub(super) fn of_error(error: &Error, view_of: impl FnOnce(&str) -> Option<CardView>) -> Failure {
     let with_code = |code| Failure::new(code, redact_keys(&error.to_string()));
     match error {
         Error::Conflict(card) => {
@@ -31,7 +31,7 @@ pub fn of_error(error: &Error, view_of: impl FnOnce(&str) -> Option<CardView>) -
     }
 }
 
-pub fn of_refusal(refusal: Refusal) -> Failure {
+pub(super) fn of_refusal(refusal: Refusal) -> Failure {
     let with_detail = |code| invalid(refusal.to_string()).with_details(json!({ "code": code }));
     match refusal {
         Refusal::NoToken => with_detail("AUTH_TOKEN_MISSING"),
@@ -43,11 +43,11 @@ pub fn of_refusal(refusal: Refusal) -> Failure {
     }
 }
 
-pub fn missing_scope(scope: Access) -> Failure {
+pub(super) fn missing_scope(scope: Access) -> Failure {
     Failure::new(Failure::FORBIDDEN, format!("missing scope: {scope}"))
         .with_details(json!({ "code": "MISSING_SCOPE", "missingScope": scope, "requiredScopes": [scope] }))
 }
 
-pub fn invalid(problem: impl Into<String>) -> Failure {
+pub(super) fn invalid(problem: impl Into<String>) -> Failure {
     Failure::new(Failure::INVALID_REQUEST, problem)
 }

@@ -15,7 +15,7 @@ use crate::model::{new_id, now};
 use crate::protocol::{CHALLENGE, CONNECT, Challenge, Connect, Event, Failure, Frame, PROTOCOL};
 
 /// The client, with those of the scopes it asked for that its token allows.
-pub async fn greet(socket: &mut Socket, shared: &Shared, peer: &Peer) -> Result<Client, Ending> {
+pub(super) async fn greet(socket: &mut Socket, shared: &Shared, peer: &Peer) -> Result<Client, Ending> {
     let payload = Challenge {
         nonce: new_id(),
         ts: now(),

@@ -6,7 +6,7 @@ use crate::gateway::operations::{
     Operation, acting, boards, cards, claims, dispatching, evidence, lists, notifications,
 };
 
-pub static METHODS: LazyLock<[(&str, Operation); 50]> = LazyLock::new(|| {
+pub(crate) static METHODS: LazyLock<[(&str, Operation); 50]> = LazyLock::new(|| {
     [
         ("workboard.cards.list", lists::cards()),
         ("workboard.cards.export", lists::export()),

@@ -31,7 +31,7 @@ use crate::protocol::Failure;
 const READ_BUFFER: usize = 8 << 10;
 const RESTARTING: Ending = Ending::Close(close_code::RESTART, "the server is stopping");
 
-pub async fn upgrade(
+pub(crate) async fn upgrade(
     State(shared): State<Arc<Shared>>,
     Extension(peer): Extension<Peer>,
     upgrade: WebSocketUpgrade,

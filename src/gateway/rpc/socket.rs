@@ -21,19 +21,19 @@ const SLOWEST_BYTES_PER_SECOND: u64 = 256 << 10;
 /// How long a closing socket waits for the client's close frame.
 const LINGER: Duration = Duration::from_secs(1);
 
-pub struct Socket {
+pub(super) struct Socket {
     inner: WebSocket,
     events_sent: u64,
 }
 
 /// Why a connection ends.
-pub enum Ending {
+pub(super) enum Ending {
     /// The client left, or stopped reading. Nothing more can be said to it.
     Gone,
     Close(u16, &'static str),
 }
 
-pub struct RawRequest {
+pub(super) struct RawRequest {
     pub id: String,
     pub method: String,
     /// Parsed apart from the rest, so that a fault in them can be answered under the request's id.
@@ -52,18 +52,18 @@ struct Envelope<'a> {
 }
 
 /// A frame that has an id, but is no request.
-pub struct Misfit {
+pub(super) struct Misfit {
     pub id: String,
     pub failure: Failure,
 }
 
 impl Socket {
-    pub fn new(inner: WebSocket) -> Self {
+    pub(super) fn new(inner: WebSocket) -> Self {
         Self { inner, events_sent: 0 }
     }
 
     /// Safe to cancel.
-    pub async fn receive(&mut self, largest: usize) -> Result<Result<RawRequest, Misfit>, Ending> {
+    pub(super) async fn receive(&mut self, largest: usize) -> Result<Result<RawRequest, Misfit>, Ending> {
         const TOO_LARGE: Ending = Ending::Close(close_code::SIZE, "the frame is too large");
         loop {
             return match self.inner.recv().await.ok_or(Ending::Gone)? {
@@ -80,7 +80,7 @@ impl Socket {
         }
     }
 
-    pub async fn respond(&mut self, id: String, outcome: Result<impl Serialize, Failure>) -> Result<(), Ending> {
+    pub(super) async fn respond(&mut self, id: String, outcome: Result<impl Serialize, Failure>) -> Result<(), Ending> {
         let response = match outcome {
             Ok(payload) => Response::success(id, payload),
             Err(failure) => Response::failure(id, failure),
@@ -88,11 +88,11 @@ impl Socket {
         self.send(Frame::Response(response)).await
     }
 
-    pub async fn refuse(&mut self, id: String, failure: Failure) -> Result<(), Ending> {
+    pub(super) async fn refuse(&mut self, id: String, failure: Failure) -> Result<(), Ending> {
         self.respond(id, Err::<(), _>(failure)).await
     }
 
-    pub async fn announce(&mut self, event: &str, payload: impl Serialize) -> Result<(), Ending> {
+    pub(super) async fn announce(&mut self, event: &str, payload: impl Serialize) -> Result<(), Ending> {
         self.events_sent += 1;
         self.send(Frame::Event(Event {
             event: event.into(),
@@ -103,7 +103,7 @@ impl Socket {
     }
 
     /// Nothing is queued: a client that does not take a frame in time is dropped.
-    pub async fn send(&mut self, frame: Frame<impl Serialize>) -> Result<(), Ending> {
+    pub(super) async fn send(&mut self, frame: Frame<impl Serialize>) -> Result<(), Ending> {
         let text = serde_json::to_string(&frame).map_err(|_| Ending::Close(close_code::ERROR, "internal error"))?;
         drop(frame);
         let patience = limits::STALL + Duration::from_secs(text.len() as u64 / SLOWEST_BYTES_PER_SECOND);
@@ -114,7 +114,7 @@ impl Socket {
             .ok_or(Ending::Gone)
     }
 
-    pub async fn end(mut self, ending: Ending) {
+    pub(super) async fn end(mut self, ending: Ending) {
         let Ending::Close(code, reason) = ending else { return };
         let goodbye = async {
             // Closing with input unread resets the connection, which can take our last frames with it.

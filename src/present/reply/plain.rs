@@ -9,12 +9,12 @@ use super::line::{Line, Span};
 use super::message::{Block, Reply};
 
 /// `text` without the characters that steer a terminal or reorder what is around them. Line breaks stay.
-pub fn printable(text: &str) -> impl Display {
+pub(crate) fn printable(text: &str) -> impl Display {
     fmt::from_fn(move |out| write_printable(out, text, '\n'))
 }
 
 /// As [`printable`], with each line break turned into a space.
-pub fn printable_line(text: &str) -> impl Display {
+pub(crate) fn printable_line(text: &str) -> impl Display {
     fmt::from_fn(move |out| write_printable(out, text, ' '))
 }
 
@@ -34,7 +34,7 @@ fn write_printable(out: &mut Formatter<'_>, text: &str, line_break: char) -> fmt
 
 /// Code to review, with each character that would not be seen spelled out. Such a one can make code read as it does not
 /// run.
-pub fn with_hidden_shown(code: &str) -> String {
+pub(crate) fn with_hidden_shown(code: &str) -> String {
     let mut shown = String::with_capacity(code.len());
     // A carriage return is worth showing only where some lines have one and others do not.
     let is_all_crlf = code

@@ -30,7 +30,7 @@ pub(super) struct Wishes {
 type Mounts = BTreeMap<PathBuf, Mount>;
 
 impl Wishes {
-    pub fn mounts(self) -> Result<Mounts, Error> {
+    pub(super) fn mounts(self) -> Result<Mounts, Error> {
         let open: Vec<_> = self
             .writable
             .iter()

@@ -29,12 +29,12 @@ pub(super) fn resolve(path: impl AsRef<Path>) -> Option<Resolved> {
 
 impl Resolved {
     /// Itself, or the folder that holds it.
-    pub fn folder(&self) -> &Path {
+    pub(super) fn folder(&self) -> &Path {
         self.real.parent().filter(|_| !self.is_folder).unwrap_or(&self.real)
     }
 
     /// A path that was found by way of this one, and so depends on the same links.
-    pub fn leading_to(&self, path: &Path) -> Option<Self> {
+    pub(super) fn leading_to(&self, path: &Path) -> Option<Self> {
         let mut found = resolve(path)?;
         found.links.extend(self.links.iter().cloned());
         Some(found)

@@ -60,7 +60,7 @@ pub(super) struct Connector {
 
 impl Connector {
     /// A connection to the destination, or else to the operator's proxy, which is then returned too.
-    pub async fn open(
+    pub(super) async fn open(
         &self,
         destination: &Destination,
         scheme: &str,

@@ -20,7 +20,7 @@ pub(crate) struct Destination {
 
 impl Destination {
     /// From `host:port`, or from `host` if there is a usual port.
-    pub fn parse(text: &str, usual_port: Option<u16>) -> Option<Self> {
+    pub(crate) fn parse(text: &str, usual_port: Option<u16>) -> Option<Self> {
         let (host, port) = split_port(text)?;
         Some(Self {
             host: parse_host(host)?,
@@ -28,7 +28,7 @@ impl Destination {
         })
     }
 
-    pub fn of_url(url: &str) -> Option<Self> {
+    pub(crate) fn of_url(url: &str) -> Option<Self> {
         let url = Url::parse(url.trim()).ok()?;
         Some(Self {
             host: parse_host(url.host_str()?)?,

@@ -32,7 +32,7 @@ pub(crate) struct Network {
 }
 
 impl Network {
-    pub fn new(
+    pub(crate) fn new(
         listed: Vec<HostRule>,
         services: Vec<Destination>,
         requests: Arc<dyn HostRequests>,
@@ -63,12 +63,12 @@ impl Network {
     }
 
     /// Where to listen inside.
-    pub fn addresses(&self) -> Vec<SocketAddr> {
+    pub(crate) fn addresses(&self) -> Vec<SocketAddr> {
         self.local.keys().copied().chain([self.proxy]).collect()
     }
 
     /// Programs differ in which letter case they read.
-    pub fn variables(&self) -> Vec<(String, String)> {
+    pub(crate) fn variables(&self) -> Vec<(String, String)> {
         let proxy = format!("http://{}", self.proxy);
         let mut variables = vec![("NODE_USE_ENV_PROXY".to_owned(), "1".to_owned())];
         for (name, value) in [
@@ -82,7 +82,7 @@ impl Network {
     }
 
     /// Serves the listeners of [`Self::addresses`], in that order, until the result is dropped.
-    pub fn serve(self, listeners: Vec<TcpListener>) -> JoinSet<()> {
+    pub(crate) fn serve(self, listeners: Vec<TcpListener>) -> JoinSet<()> {
         let mut local = self.local.into_values();
         let mut tasks = JoinSet::new();
         for listener in listeners {

@@ -19,7 +19,7 @@ pub(super) enum Ruling {
 
 impl Rules {
     /// Comes before any lookup, since a lookup tells the name to whoever runs its zone.
-    pub fn on_name(&self, destination: &Destination) -> Ruling {
+    pub(super) fn on_name(&self, destination: &Destination) -> Ruling {
         let (addresses, wanted) = (destination.addresses(), HostRule::only(destination.clone()));
         if addresses.iter().any(|address| !is_public(*address)) {
             let is_listed = addresses
@@ -34,7 +34,7 @@ impl Rules {
     }
 
     /// Whether an allowed name may lead to `address`. `is_ours` says that this machine has that address.
-    pub fn allows(&self, destination: &Destination, address: IpAddr, is_ours: bool) -> bool {
+    pub(super) fn allows(&self, destination: &Destination, address: IpAddr, is_ours: bool) -> bool {
         (is_public(address) && !is_ours)
             || self.services.contains(destination)
             || self.listed.iter().any(|rule| rule.names(address, destination.port))

@@ -7,7 +7,7 @@ use crate::model::{Card, CardId, ChatId, Error, Result};
 use crate::store::engine::{Store, Tx};
 
 /// As many as one notice can ping.
-pub const MOST_FOLLOWERS: usize = 50;
+pub(crate) const MOST_FOLLOWERS: usize = 50;
 
 impl Tx<'_> {
     pub fn followers(&self, card: &Card) -> Result<Vec<ChatId>> {

@@ -18,7 +18,7 @@ const EVENTS_SHOWN: u32 = 30;
 
 names! {
     /// In the order of the page.
-    pub enum Part("list") {
+    pub(crate) enum Part("list") {
         Attempts = "attempts",
         Proof = "proof",
         Artifacts = "artifacts",

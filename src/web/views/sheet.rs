@@ -40,7 +40,7 @@ impl Sheet {
         }
     }
 
-    pub fn markup(&self) -> Markup {
+    pub(crate) fn markup(&self) -> Markup {
         html! {
             article #sheet data-source=[&self.source] data-live[self.live] aria-label=(self.title) {
                 header.row {

@@ -5,7 +5,7 @@ use serenity::all::{ActionRowComponent, ButtonKind, CreateActionRow, CreateButto
 use super::limits::{MAX_BUTTON_LABEL, MAX_BUTTONS_IN_ROW, MAX_ROWS, clip};
 use crate::present::{Button, ButtonStyle};
 
-pub fn rows(buttons: impl Iterator<Item = CreateButton>) -> Vec<CreateActionRow> {
+pub(super) fn rows(buttons: impl Iterator<Item = CreateButton>) -> Vec<CreateActionRow> {
     let buttons: Vec<_> = buttons.take(MAX_ROWS * MAX_BUTTONS_IN_ROW).collect();
     buttons
         .chunks(MAX_BUTTONS_IN_ROW)
@@ -13,7 +13,7 @@ pub fn rows(buttons: impl Iterator<Item = CreateButton>) -> Vec<CreateActionRow>
         .collect()
 }
 
-pub fn button(button: &Button) -> CreateButton {
+pub(super) fn button(button: &Button) -> CreateButton {
     let style = match button.style {
         ButtonStyle::Primary => serenity::all::ButtonStyle::Primary,
         ButtonStyle::Secondary => serenity::all::ButtonStyle::Secondary,
@@ -26,7 +26,7 @@ pub fn button(button: &Button) -> CreateButton {
 }
 
 /// The buttons that `message` shows, each with its id.
-pub fn shown_buttons(message: &Message) -> impl Iterator<Item = (String, CreateButton)> {
+pub(crate) fn shown_buttons(message: &Message) -> impl Iterator<Item = (String, CreateButton)> {
     message
         .components
         .iter()

@@ -6,22 +6,22 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use crate::present::printable_line;
 
-pub const MAX_CONTENT: usize = 2000;
-pub const MAX_DESCRIPTION: usize = 4096;
-pub const MAX_EMBED_TOTAL: usize = serenity::constants::EMBED_MAX_LENGTH;
-pub const MAX_FOOTER: usize = 2048;
-pub const MAX_BUTTON_LABEL: usize = 80;
-pub const MAX_BUTTONS_IN_ROW: usize = 5;
-pub const MAX_ROWS: usize = 5;
-pub const MAX_CHOICES: usize = 25;
-pub const MAX_CHOICE: usize = 100;
-pub const MAX_MODAL_TITLE: usize = 45;
-pub const MAX_THREAD_NAME: usize = 100;
-pub const MAX_FILES: usize = 10;
+pub(super) const MAX_CONTENT: usize = 2000;
+pub(super) const MAX_DESCRIPTION: usize = 4096;
+pub(super) const MAX_EMBED_TOTAL: usize = serenity::constants::EMBED_MAX_LENGTH;
+pub(super) const MAX_FOOTER: usize = 2048;
+pub(super) const MAX_BUTTON_LABEL: usize = 80;
+pub(super) const MAX_BUTTONS_IN_ROW: usize = 5;
+pub(super) const MAX_ROWS: usize = 5;
+pub(crate) const MAX_CHOICES: usize = 25;
+pub(crate) const MAX_CHOICE: usize = 100;
+pub(super) const MAX_MODAL_TITLE: usize = 45;
+pub(crate) const MAX_THREAD_NAME: usize = 100;
+pub(super) const MAX_FILES: usize = 10;
 /// Under the 10 MiB that Discord takes by default.
-pub const MAX_FILE_BYTES: usize = 8 << 20;
+pub(super) const MAX_FILE_BYTES: usize = 8 << 20;
 
-pub fn width(text: &str) -> usize {
+pub(super) fn width(text: &str) -> usize {
     if text.is_ascii() {
         text.len()
     } else {
@@ -30,7 +30,7 @@ pub fn width(text: &str) -> usize {
 }
 
 /// The longest start of `text` within `max`, ending between graphemes unless the first one alone is too long.
-pub fn head(text: &str, max: usize) -> &str {
+pub(super) fn head(text: &str, max: usize) -> &str {
     let mut used = 0;
     let overflow = text.char_indices().find(|(_, character)| {
         used += character.len_utf16();
@@ -45,7 +45,7 @@ pub fn head(text: &str, max: usize) -> &str {
 }
 
 /// One line within `max`, for the places where Discord renders no markdown.
-pub fn clip(text: &str, max: usize) -> String {
+pub(crate) fn clip(text: &str, max: usize) -> String {
     let line = printable_line(text).to_string();
     if width(&line) <= max {
         line

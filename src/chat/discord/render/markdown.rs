@@ -7,7 +7,7 @@ use crate::present::{Line, Span, printable, printable_line};
 
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
 
-pub fn line(line: &Line) -> String {
+pub(super) fn line(line: &Line) -> String {
     let mut out = String::with_capacity(128);
     for span in &line.0 {
         match span {
@@ -27,24 +27,24 @@ pub fn line(line: &Line) -> String {
 }
 
 /// `text` behind markup of ours that starts a line, such as `> `.
-pub fn behind(prefix: &str, text: &str) -> String {
+pub(super) fn behind(prefix: &str, text: &str) -> String {
     let mut out = String::with_capacity(prefix.len() + text.len() + 8);
     out.push_str(prefix);
     push_escaped(&mut out, text, true);
     out
 }
 
-pub fn strong(text: &str) -> String {
+pub(super) fn strong(text: &str) -> String {
     let mut out = String::new();
     push_strong(&mut out, text);
     out
 }
 
-pub fn code_block(text: &str) -> String {
+pub(super) fn code_block(text: &str) -> String {
     format!("```\n{}\n```", without_backtick_runs(&printable(text).to_string()))
 }
 
-pub fn diff_block(text: &str) -> String {
+pub(super) fn diff_block(text: &str) -> String {
     code_block(text.trim_end_matches('\n')).replacen("```", "```diff", 1)
 }
 

@@ -26,7 +26,7 @@ const MAX_HEADLINE: usize = 400;
 /// serenity has a builder for each of these uses, and some of them clear what they are not given. Here a part that
 /// is left out stays as it is, and `allowed_mentions` cannot be left out.
 #[derive(Debug, Default, Serialize)]
-pub struct Payload {
+pub(crate) struct Payload {
     #[serde(skip_serializing_if = "Option::is_none")]
     content: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -66,7 +66,7 @@ struct Once {
 
 impl Payload {
     /// All of `reply`. Text that one message cannot hold is attached as a file.
-    pub fn new(reply: &Reply) -> Self {
+    pub(crate) fn new(reply: &Reply) -> Self {
         let footer = reply.footer.as_deref().map(|footer| clip(footer, MAX_FOOTER));
         let spare = width(OVERFLOW_NOTE);
         let room = MAX_EMBED_TOTAL - spare - footer.as_deref().map_or(0, width);
@@ -105,7 +105,7 @@ impl Payload {
 
     /// An edit that adds `note`, or as much of it as fits, under `earlier`, a message's present content. The message
     /// is left with `kept` and the note's buttons.
-    pub fn settling(earlier: &str, kept: Vec<(String, CreateButton)>, note: &Reply) -> Self {
+    pub(crate) fn settling(earlier: &str, kept: Vec<(String, CreateButton)>, note: &Reply) -> Self {
         let text = pack(pieces(note), MAX_CONTENT, MAX_CONTENT).texts.concat();
         let both_fit = !earlier.is_empty() && width(earlier) + 1 + width(&text) <= MAX_CONTENT;
         let kept = kept
@@ -121,7 +121,7 @@ impl Payload {
         }
     }
 
-    pub fn private(self, is_private: bool) -> Self {
+    pub(crate) fn private(self, is_private: bool) -> Self {
         Self {
             flags: is_private.then_some(MessageFlags::EPHEMERAL),
             ..self
@@ -130,7 +130,7 @@ impl Payload {
 
     /// A post that nobody asked for, which notifies only `users` and `roles`. Its title goes above the embeds, since
     /// that is what a phone's lock screen shows.
-    pub fn announcing(reply: &Reply, users: &[UserId], roles: &[RoleId]) -> Self {
+    pub(crate) fn announcing(reply: &Reply, users: &[UserId], roles: &[RoleId]) -> Self {
         let roles = &roles[..roles.len().min(MAX_PINGS / 2)];
         let users = &users[..users.len().min(MAX_PINGS - roles.len())];
         let headline = reply
@@ -152,7 +152,7 @@ impl Payload {
     }
 
     /// An edit of what [`Self::announcing`] made.
-    pub fn below_headline(reply: &Reply) -> Self {
+    pub(crate) fn below_headline(reply: &Reply) -> Self {
         Self::new(&Reply {
             title: None,
             ..reply.clone()
@@ -160,7 +160,7 @@ impl Payload {
     }
 
     /// For where the bot may post text but no embeds.
-    pub fn bare(text: &'static str) -> Self {
+    pub(crate) fn bare(text: &'static str) -> Self {
         Self {
             content: Some(text.to_owned()),
             ..Self::default()
@@ -168,7 +168,7 @@ impl Payload {
     }
 
     /// Makes a repeat of this post, for the next few minutes, return the first. A nonce is at most 25 characters.
-    pub fn once(self, nonce: String) -> Self {
+    pub(crate) fn once(self, nonce: String) -> Self {
         Self {
             once: Some(Once {
                 nonce,
@@ -178,7 +178,7 @@ impl Payload {
         }
     }
 
-    pub fn answering(self, message: Option<MessageId>) -> Self {
+    pub(crate) fn answering(self, message: Option<MessageId>) -> Self {
         Self {
             message_reference: message.map(|message_id| Reference {
                 message_id,
@@ -189,14 +189,14 @@ impl Payload {
     }
 
     /// For an edit that must not bring back buttons that have been used.
-    pub fn keeping_buttons(self) -> Self {
+    pub(crate) fn keeping_buttons(self) -> Self {
         Self {
             components: None,
             ..self
         }
     }
 
-    pub fn files(&self) -> &[File] {
+    pub(crate) fn files(&self) -> &[File] {
         &self.files
     }
 }

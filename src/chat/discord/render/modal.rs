@@ -8,7 +8,7 @@ use serenity::all::{CreateActionRow, CreateInputText, CreateModal, InputTextStyl
 use super::limits::{MAX_MODAL_TITLE, clip};
 use crate::present::{Field, Form};
 
-pub fn modal(form: Form) -> CreateModal {
+pub(crate) fn modal(form: Form) -> CreateModal {
     let rows = form
         .fields
         .into_iter()

@@ -8,7 +8,7 @@ use crate::present::{Block, Reply};
 const MAX_RAW_PIECE: usize = 1900;
 
 /// The reply's title and blocks, one or more lines a piece.
-pub fn pieces(reply: &Reply) -> Vec<String> {
+pub(super) fn pieces(reply: &Reply) -> Vec<String> {
     let mut out = Vec::with_capacity(reply.blocks.len() + 4);
     out.extend(reply.title.iter().map(|title| markdown::behind("### ", title)));
     for (index, block) in reply.blocks.iter().enumerate() {
@@ -46,14 +46,14 @@ fn parts(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Pieces joined into as few texts as hold them.
-pub struct Packed {
+pub(super) struct Packed {
     pub texts: Vec<String>,
     /// False if the last pieces were left out.
     pub is_whole: bool,
 }
 
 /// Joins the pieces, in order, into texts no longer than `each`, and stops before they pass `total` together.
-pub fn pack(pieces: Vec<String>, each: usize, total: usize) -> Packed {
+pub(super) fn pack(pieces: Vec<String>, each: usize, total: usize) -> Packed {
     let mut texts: Vec<String> = Vec::new();
     let (mut in_last, mut in_all) = (0, 0);
     for piece in pieces {

@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// Discord forgets an interaction that has gone unacknowledged for this long.
 const ACKNOWLEDGEMENT_WINDOW: Duration = Duration::from_secs(3);
 
-pub struct Call<'a> {
+pub(crate) struct Call<'a> {
     pub(super) method: LightMethod,
     route: Route<'a>,
     suffix: String,
@@ -28,7 +28,7 @@ pub struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub fn new(method: LightMethod, route: Route<'a>) -> Self {
+    pub(crate) fn new(method: LightMethod, route: Route<'a>) -> Self {
         Self {
             method,
             route,
@@ -38,15 +38,15 @@ impl<'a> Call<'a> {
         }
     }
 
-    pub fn get(route: Route<'a>) -> Self {
+    pub(crate) fn get(route: Route<'a>) -> Self {
         Self::new(LightMethod::Get, route)
     }
 
-    pub fn post(route: Route<'a>, body: &impl Serialize) -> Result<Self, Failure> {
+    pub(crate) fn post(route: Route<'a>, body: &impl Serialize) -> Result<Self, Failure> {
         Self::new(LightMethod::Post, route).with_json(body)
     }
 
-    pub fn patch(route: Route<'a>, body: &impl Serialize) -> Result<Self, Failure> {
+    pub(crate) fn patch(route: Route<'a>, body: &impl Serialize) -> Result<Self, Failure> {
         Self::new(LightMethod::Patch, route).with_json(body)
     }
 
@@ -57,12 +57,12 @@ impl<'a> Call<'a> {
         })
     }
 
-    pub fn with_files(self, files: &'a [File]) -> Self {
+    pub(crate) fn with_files(self, files: &'a [File]) -> Self {
         Self { files, ..self }
     }
 
     /// Adds a query, or the end of a path that serenity does not know.
-    pub fn with_suffix(self, suffix: String) -> Self {
+    pub(crate) fn with_suffix(self, suffix: String) -> Self {
         Self { suffix, ..self }
     }
 

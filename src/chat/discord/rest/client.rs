@@ -19,7 +19,7 @@ const RETRY: Retry = Retry::new(Duration::from_millis(300), Duration::from_secs(
 const DEFAULT_RETRY_AFTER: Duration = Duration::from_secs(1);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub struct Rest {
+pub(crate) struct Rest {
     client: Client,
     base: String,
     authorization: HeaderValue,
@@ -52,7 +52,7 @@ struct ErrorBody {
 }
 
 impl Rest {
-    pub fn new(api_base: Option<&Url>, mut authorization: HeaderValue) -> Result<Self, Failure> {
+    pub(crate) fn new(api_base: Option<&Url>, mut authorization: HeaderValue) -> Result<Self, Failure> {
         authorization.set_sensitive(true);
         let client = Client::builder()
             .user_agent(serenity::constants::USER_AGENT)
@@ -71,15 +71,15 @@ impl Rest {
     }
 
     /// Lets serenity share our client, which saves it loading the TLS roots again.
-    pub fn http_client(&self) -> Client {
+    pub(crate) fn http_client(&self) -> Client {
         self.client.clone()
     }
 
-    pub async fn fetch<T: DeserializeOwned>(&self, call: Call<'_>) -> Result<T, Failure> {
+    pub(crate) async fn fetch<T: DeserializeOwned>(&self, call: Call<'_>) -> Result<T, Failure> {
         Ok(serde_json::from_slice(&self.send(call).await?)?)
     }
 
-    pub async fn send(&self, call: Call<'_>) -> Result<Vec<u8>, Failure> {
+    pub(crate) async fn send(&self, call: Call<'_>) -> Result<Vec<u8>, Failure> {
         let deadline = Instant::now() + call.patience();
         let should_retry = |Miss { failure, retry_after }: &Miss| {
             tracing::debug!(%failure, ?retry_after, "a request failed");

@@ -3,15 +3,15 @@
 use reqwest::StatusCode;
 
 /// The [error codes](https://discord.com/developers/docs/topics/opcodes-and-status-codes#json) that we act on.
-pub mod code {
-    pub const UNKNOWN_MESSAGE: u32 = 10008;
-    pub const ALREADY_ACKNOWLEDGED: u32 = 40060;
-    pub const MISSING_PERMISSIONS: u32 = 50013;
-    pub const CANNOT_REPLY_WITHOUT_HISTORY: u32 = 160_002;
+pub(crate) mod code {
+    pub(crate) const UNKNOWN_MESSAGE: u32 = 10008;
+    pub(crate) const ALREADY_ACKNOWLEDGED: u32 = 40060;
+    pub(crate) const MISSING_PERMISSIONS: u32 = 50013;
+    pub(crate) const CANNOT_REPLY_WITHOUT_HISTORY: u32 = 160_002;
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Failure {
+pub(crate) enum Failure {
     /// Discord read the request and said no. Asking again will not help.
     #[error("Discord answered {status}: {message} (code {code})")]
     Rejected {
@@ -25,11 +25,11 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub fn has_code(&self, wanted: u32) -> bool {
+    pub(crate) fn has_code(&self, wanted: u32) -> bool {
         matches!(self, Self::Rejected { code, .. } if *code == wanted)
     }
 
-    pub fn has_status(&self, wanted: StatusCode) -> bool {
+    pub(crate) fn has_status(&self, wanted: StatusCode) -> bool {
         matches!(self, Self::Rejected { status, .. } if *status == wanted)
     }
 }

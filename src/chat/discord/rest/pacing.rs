@@ -17,29 +17,29 @@ use tokio::time::{Instant, sleep, sleep_until};
 const STEADY_PER_SECOND: NonZeroU32 = NonZeroU32::new(30).expect("not zero");
 const BURST: NonZeroU32 = NonZeroU32::new(10).expect("not zero");
 
-pub type BucketKey = (LightMethod, RatelimitingBucket);
+pub(super) type BucketKey = (LightMethod, RatelimitingBucket);
 
 /// When the bucket may next be used. Locked for the length of a request, so that each request knows what the one
 /// before it learned.
 type Bucket = Arc<tokio::sync::Mutex<Instant>>;
 
-pub struct Pacer {
+pub(super) struct Pacer {
     buckets: Mutex<HashMap<BucketKey, Bucket>>,
     global: DefaultDirectRateLimiter,
     global_reopens: Mutex<Instant>,
 }
 
 /// The right to send one request on a bucket.
-pub struct Turn(OwnedMutexGuard<Instant>);
+pub(super) struct Turn(OwnedMutexGuard<Instant>);
 
 impl Turn {
-    pub fn close_bucket_for(&mut self, wait: Duration) {
+    pub(super) fn close_bucket_for(&mut self, wait: Duration) {
         *self.0 = (*self.0).max(Instant::now() + wait);
     }
 }
 
 impl Pacer {
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self {
             buckets: Mutex::default(),
             global: DefaultDirectRateLimiter::direct(Quota::per_second(STEADY_PER_SECOND).allow_burst(BURST)),
@@ -47,7 +47,7 @@ impl Pacer {
         }
     }
 
-    pub async fn turn(&self, key: BucketKey) -> Turn {
+    pub(super) async fn turn(&self, key: BucketKey) -> Turn {
         let reopens = self.bucket(key).lock_owned().await;
         wait_until(*reopens).await;
         loop {
@@ -60,7 +60,7 @@ impl Pacer {
         }
     }
 
-    pub fn close_all_for(&self, wait: Duration) {
+    pub(super) fn close_all_for(&self, wait: Duration) {
         *self.global_reopens.lock() = Instant::now() + wait;
     }
 

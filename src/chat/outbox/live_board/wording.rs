@@ -8,7 +8,7 @@ use crate::store::{Filter, LiveBoard, Order, Tx};
 /// The rows of one column. With the longest titles, all three columns still fit one message.
 const ROWS: usize = 5;
 
-pub fn live_board(tx: &Tx, live: &LiveBoard, today: &Overview) -> Result<Reply> {
+pub(super) fn live_board(tx: &Tx, live: &LiveBoard, today: &Overview) -> Result<Reply> {
     let on_board = Filter {
         board: Some(live.board.clone()),
         ..Filter::default()

@@ -8,7 +8,7 @@ use crate::store::Tx;
 const RECENT_ENTRIES: u32 = 8;
 
 #[derive(Debug)]
-pub struct News {
+pub(crate) struct News {
     pub event: Event,
     /// As it is now, which may be later than the event.
     pub card: Card,
@@ -23,7 +23,7 @@ pub struct News {
 }
 
 impl News {
-    pub fn is_news(logged: &LoggedEvent) -> bool {
+    pub(crate) fn is_news(logged: &LoggedEvent) -> bool {
         let event = &logged.event;
         let has_ended = matches!(event.to_status, Some(Status::Done | Status::Review | Status::Blocked));
         // A failed check that goes back to its agent needs nobody, but whoever approved work is waiting for it to land.
@@ -38,7 +38,7 @@ impl News {
     }
 
     /// `None` if the card is gone, or has left the board on which this happened.
-    pub fn load(tx: &Tx, logged: LoggedEvent) -> Result<Option<Self>> {
+    pub(crate) fn load(tx: &Tx, logged: LoggedEvent) -> Result<Option<Self>> {
         let card = logged.card.map(|id| tx.find_card(&id)).transpose()?.flatten();
         let Some(card) = card.filter(|card| card.board == logged.board) else {
             return Ok(None);
@@ -90,7 +90,7 @@ impl News {
     }
 
     /// Whether the card is still where this left it, after the same attempt.
-    pub fn is_current(&self) -> bool {
+    pub(crate) fn is_current(&self) -> bool {
         let is_same_status = self.event.to_status.is_none_or(|status| status == self.card.status);
         let has_moved_since = self.card.status_changed_at.is_some_and(|moved| moved > self.event.at);
         is_same_status && !has_moved_since && self.card.run() == self.event.run_id.as_deref()
@@ -98,7 +98,7 @@ impl News {
 }
 
 /// Those who care about `card`, apart from whoever caused `event`.
-pub fn people_to_tell(tx: &Tx, card: &Card, event: &Event) -> Result<Vec<ChatId>> {
+pub(super) fn people_to_tell(tx: &Tx, card: &Card, event: &Event) -> Result<Vec<ChatId>> {
     let mut people = interested_in(tx, card)?;
     people.retain(|person| event.actor.as_ref().is_none_or(|actor| actor.id != person.as_str()));
     Ok(people)

@@ -12,7 +12,7 @@ const DIGEST_CARDS: usize = 25;
 
 /// The first due notice, and any that share its message. `may_be_posted` says that an earlier try at the first may
 /// have got through, in which case the message must be the same as then.
-pub fn next_message(due: Vec<DueNotice>, may_be_posted: bool) -> Vec<DueNotice> {
+pub(super) fn next_message(due: Vec<DueNotice>, may_be_posted: bool) -> Vec<DueNotice> {
     let Some(first) = due.first().cloned() else { return due };
     if first.digest.is_some() {
         return due.into_iter().filter(|notice| notice.digest == first.digest).collect();

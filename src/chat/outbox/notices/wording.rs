@@ -13,7 +13,7 @@ const FILES_NAMED: usize = 10;
 
 impl News {
     /// The notice, for someone who can press its buttons.
-    pub fn notice(&self) -> Reply {
+    pub(crate) fn notice(&self) -> Reply {
         let (tone, headline) = self.headline();
         let mut reply = Reply::titled(tone, format!("{headline}: {}", self.card.title));
         reply.line(self.facts());
@@ -148,7 +148,7 @@ fn add_work(reply: &mut Reply, attempt: &Attempt, diff: &str) {
 }
 
 /// Many finished cards in one message.
-pub fn digest(news: &[News]) -> Reply {
+pub(super) fn digest(news: &[News]) -> Reply {
     let mut reply = Reply::titled(
         Tone::Success,
         format!("✅ Done: {}", counted(news.len() as u64, "card")),
@@ -166,7 +166,7 @@ pub fn digest(news: &[News]) -> Reply {
 }
 
 /// With none of anyone's own words, which a server's filter may have been the one to refuse.
-pub fn brief(news: &[News]) -> Reply {
+pub(super) fn brief(news: &[News]) -> Reply {
     let mut reply = Reply::saying(Tone::Attention, "The full notice was refused here.");
     for item in news {
         reply.line(Line::from(item.headline().1).text(": ").then(item.show_command()));
@@ -174,7 +174,7 @@ pub fn brief(news: &[News]) -> Reply {
     reply
 }
 
-pub fn without_files(notice: &Reply) -> Reply {
+pub(super) fn without_files(notice: &Reply) -> Reply {
     let mut reply = Reply {
         files: Vec::new(),
         ..notice.clone()

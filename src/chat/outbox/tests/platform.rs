@@ -10,13 +10,13 @@ use crate::present::Reply;
 use crate::store::{Destination, Posted};
 
 #[derive(Clone, Copy)]
-pub enum Trouble {
+pub(super) enum Trouble {
     Outage,
     Forbidden,
 }
 
 #[derive(Default)]
-pub struct FakePlatform(Mutex<Requests>);
+pub(super) struct FakePlatform(Mutex<Requests>);
 
 #[derive(Default)]
 struct Requests {
@@ -27,20 +27,20 @@ struct Requests {
 }
 
 impl FakePlatform {
-    pub fn set_trouble(&self, trouble: Option<Trouble>) {
+    pub(super) fn set_trouble(&self, trouble: Option<Trouble>) {
         self.0.lock().trouble = trouble;
     }
 
     /// When each request failed, since the last call.
-    pub fn take_failures(&self) -> Vec<Instant> {
+    pub(super) fn take_failures(&self) -> Vec<Instant> {
         std::mem::take(&mut self.0.lock().failures)
     }
 
-    pub fn posts(&self) -> Vec<String> {
+    pub(super) fn posts(&self) -> Vec<String> {
         self.0.lock().posts.clone()
     }
 
-    pub fn edits(&self) -> Vec<String> {
+    pub(super) fn edits(&self) -> Vec<String> {
         self.0.lock().edits.clone()
     }
 

@@ -16,22 +16,22 @@ use crate::model::{Access, BoardId, Card, ChatId, Result};
 use crate::store::{Tx, WriteTx};
 use crate::test_clock::TestClock;
 
-pub const SECOND: Duration = Duration::from_secs(1);
-pub const MINUTE: Duration = Duration::from_secs(60);
-pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+pub(super) const SECOND: Duration = Duration::from_secs(1);
+pub(super) const MINUTE: Duration = Duration::from_secs(60);
+pub(super) const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub struct Rig {
+pub(super) struct Rig {
     pub clock: TestClock,
     pub platform: Arc<FakePlatform>,
     owner: Grant,
 }
 
-pub fn channel() -> ChatId {
+pub(super) fn channel() -> ChatId {
     ChatId::discord(100)
 }
 
 impl Rig {
-    pub async fn start() -> Self {
+    pub(super) async fn start() -> Self {
         let clock = TestClock::start();
         let store = clock.store.clone();
         let gate = Arc::new(store.gate(Policy::default()));
@@ -55,23 +55,26 @@ impl Rig {
         rig
     }
 
-    pub fn read<T>(&self, read: impl FnOnce(&Tx) -> Result<T>) -> T {
+    pub(super) fn read<T>(&self, read: impl FnOnce(&Tx) -> Result<T>) -> T {
         self.clock.store.read(&self.owner, read).unwrap()
     }
 
     /// Returns once the outbox has done all that it does without waiting.
-    pub async fn write<T: Send + 'static>(&self, write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static) -> T {
+    pub(super) async fn write<T: Send + 'static>(
+        &self,
+        write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
+    ) -> T {
         let written = self.clock.store.write(&self.owner, write).await.unwrap();
         self.clock.settle().await;
         written
     }
 
-    pub async fn create(&self, fields: Value) -> Card {
+    pub(super) async fn create(&self, fields: Value) -> Card {
         self.write(move |tx| board::create(tx, params(&fields)?)).await
     }
 
     /// Makes a card and moves it to `done`, which is news.
-    pub async fn finish(&self, fields: Value) -> Card {
+    pub(super) async fn finish(&self, fields: Value) -> Card {
         let (id, to) = (self.create(fields).await.id, json!({ "status": "done" }));
         self.write(move |tx| board::move_card(tx, &id.into(), params(&to)?))
             .await
@@ -81,7 +84,7 @@ impl Rig {
 /// Each pause must be from half to all of its entry in `most_seconds`, whose last entry holds for all later pauses.
 /// A try can be seen up to `step` late.
 #[track_caller]
-pub fn assert_pauses(tries: &[Instant], most_seconds: &[u32], step: Duration) {
+pub(super) fn assert_pauses(tries: &[Instant], most_seconds: &[u32], step: Duration) {
     let pauses: Vec<_> = tries.windows(2).map(|pair| pair[1] - pair[0]).collect();
     assert!(pauses.len() >= most_seconds.len(), "{pauses:?}");
     for (index, pause) in pauses.iter().enumerate() {

@@ -27,7 +27,7 @@ pub(crate) struct Hosts {
 
 impl Hosts {
     /// For a command that is no agent.
-    pub fn asking(reporter: Reporter) -> Self {
+    pub(crate) fn asking(reporter: Reporter) -> Self {
         Self::new(reporter, &[], None)
     }
 

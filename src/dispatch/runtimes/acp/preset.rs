@@ -107,7 +107,7 @@ pub(super) fn of(kind: RuntimeKind) -> Option<&'static Preset> {
 }
 
 impl Preset {
-    pub fn has_key(&self, agent: &AgentSettings) -> bool {
+    pub(super) fn has_key(&self, agent: &AgentSettings) -> bool {
         agent.env.iter().any(|name| self.keys.contains(&name.as_str()))
     }
 }

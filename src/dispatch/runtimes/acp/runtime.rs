@@ -38,7 +38,7 @@ pub(crate) struct Host {
 
 impl Host {
     /// What all the processes of a run have in their environment.
-    pub fn mark(&self, run_id: &str) -> String {
+    pub(crate) fn mark(&self, run_id: &str) -> String {
         format!("{run_id} {}", self.database.display())
     }
 }

@@ -74,7 +74,12 @@ pub(super) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(agent: &'a AgentSettings, folder: &'a Folder, reporter: &'a Reporter, cancel_time: Duration) -> Self {
+    pub(super) fn new(
+        agent: &'a AgentSettings,
+        folder: &'a Folder,
+        reporter: &'a Reporter,
+        cancel_time: Duration,
+    ) -> Self {
         let updates = Arc::new(Mutex::new(Updates::new(reporter.clone())));
         Self {
             agent,
@@ -88,12 +93,12 @@ impl<'a> Session<'a> {
     }
 
     /// Whether the agent ever spoke ACP.
-    pub fn answered(&self) -> bool {
+    pub(super) fn answered(&self) -> bool {
         self.answered.load(Ordering::Relaxed)
     }
 
     /// Holds the conversation. Without a launch it only opens a session, to see that this works.
-    pub async fn hold(&self, transport: impl ConnectTo<Client> + 'static, launch: Option<&Launch>) -> End {
+    pub(super) async fn hold(&self, transport: impl ConnectTo<Client> + 'static, launch: Option<&Launch>) -> End {
         let (queue, requests) = mpsc::channel(WAITING_REQUESTS);
         let (updates, calls) = (Arc::clone(&self.updates), Arc::clone(&self.updates));
         let (agent, folder) = (self.agent.clone(), self.folder.clone());

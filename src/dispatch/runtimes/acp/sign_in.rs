@@ -71,13 +71,13 @@ impl SignIns {
 }
 
 impl Loan {
-    pub fn contents(&self) -> String {
+    pub(super) fn contents(&self) -> String {
         String::from_utf8_lossy(&self.state.lock().agreed).into_owned()
     }
 
     /// Waits for the turn to renew. It is refused if another worker has just renewed: the agent then reads its copy
     /// again.
-    pub async fn may_renew(&self) -> bool {
+    pub(super) async fn may_renew(&self) -> bool {
         if self.state.lock().turn.is_some() {
             return true;
         }
@@ -91,7 +91,7 @@ impl Loan {
         true
     }
 
-    pub async fn keep_settled(&self) -> Infallible {
+    pub(super) async fn keep_settled(&self) -> Infallible {
         loop {
             sleep(LOOK_PAUSE).await;
             self.settle();
@@ -99,7 +99,7 @@ impl Loan {
     }
 
     /// Takes a renewal from the copy to the original, or from the original to the copy.
-    pub fn settle(&self) {
+    pub(super) fn settle(&self) {
         let mut state = self.state.lock();
         if let Err(error) = self.try_settle(&mut state) {
             tracing::debug!(file = %self.original.display(), "could not pass on a sign-in: {error}");

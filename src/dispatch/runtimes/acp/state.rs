@@ -32,7 +32,7 @@ impl Drop for StateFolder {
 
 impl StateFolder {
     /// Makes the folder and points `job` at it. `None` leaves the agent to use the operator's own.
-    pub fn make(
+    pub(super) fn make(
         preset: &'static Preset,
         agent: &AgentSettings,
         sign_ins: &SignIns,

@@ -20,7 +20,7 @@ pub(super) struct Updates {
 }
 
 impl Updates {
-    pub fn new(reporter: Reporter) -> Self {
+    pub(super) fn new(reporter: Reporter) -> Self {
         Self {
             reporter,
             calls: VecDeque::new(),
@@ -28,7 +28,7 @@ impl Updates {
         }
     }
 
-    pub fn take(&mut self, update: SessionUpdate) {
+    pub(super) fn take(&mut self, update: SessionUpdate) {
         match update {
             SessionUpdate::AgentMessageChunk(chunk) => {
                 if let ContentBlock::Text(content) = chunk.content {
@@ -62,7 +62,7 @@ impl Updates {
     }
 
     /// The whole call that a permission request is about. A request repeats only some of its fields.
-    pub fn completed(&self, asked: ToolCallUpdate) -> ToolCall {
+    pub(super) fn completed(&self, asked: ToolCallUpdate) -> ToolCall {
         let known = self.calls.iter().find(|call| call.tool_call_id == asked.tool_call_id);
         let mut call = known
             .cloned()

@@ -50,14 +50,14 @@ pub(super) enum Trouble {
 }
 
 impl Trouble {
-    pub fn of_request(error: ClientError) -> Self {
+    pub(super) fn of_request(error: ClientError) -> Self {
         match error {
             ClientError::Refused(failure) if failure.retryable != Some(true) => Self::Refused(failure),
             passing => Self::Passing(format!("The Gateway did not answer: {passing}.")),
         }
     }
 
-    pub fn of_handshake(error: ClientError, url: &Url) -> Self {
+    pub(super) fn of_handshake(error: ClientError, url: &Url) -> Self {
         match error {
             // A tunnel or a proxy with nothing behind it answers, but not as a Gateway.
             ClientError::Unreachable(cause) | ClientError::Garbled(cause) => Self::Unreachable(format!(
@@ -70,7 +70,7 @@ impl Trouble {
         }
     }
 
-    pub fn timed_out(limit: Duration) -> Self {
+    pub(super) fn timed_out(limit: Duration) -> Self {
         Self::Passing(format!("The Gateway did not answer within {} s.", limit.as_secs()))
     }
 }

@@ -16,7 +16,7 @@ pub(super) struct DeviceKey(Ed25519KeyPair);
 
 impl DeviceKey {
     /// Reads the key, making it on first use. The error says what to do.
-    pub fn load(path: &Path) -> Result<Self, String> {
+    pub(super) fn load(path: &Path) -> Result<Self, String> {
         let shown = path.display();
         let unusable = |error: io::Error| format!("The device key {shown} cannot be used: {error}.");
         if !path.exists() {
@@ -34,7 +34,7 @@ impl DeviceKey {
     }
 
     /// The proof for one `connect`. It covers the token and the scopes, so those must be final.
-    pub fn sign(&self, challenge: &Challenge, connect: &Connect) -> Device {
+    pub(super) fn sign(&self, challenge: &Challenge, connect: &Connect) -> Device {
         let public_key = self.0.public_key().as_ref();
         let id = hex::encode(digest(&SHA256, public_key));
         let (client, device_family) = (&connect.client, "");

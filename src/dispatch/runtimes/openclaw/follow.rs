@@ -47,7 +47,7 @@ struct Narration<'a> {
 
 impl<'a> Follower<'a> {
     /// It hears the events from now on.
-    pub fn new(gateway: &'a Gateway, run: &'a RunName, reporter: &'a Reporter) -> Self {
+    pub(super) fn new(gateway: &'a Gateway, run: &'a RunName, reporter: &'a Reporter) -> Self {
         Self {
             inquiry: Inquiry {
                 gateway,
@@ -65,13 +65,13 @@ impl<'a> Follower<'a> {
     }
 
     /// For a run whose acceptance has been reported already.
-    pub fn accepted(mut self) -> Self {
+    pub(super) fn accepted(mut self) -> Self {
         self.inquiry.accepted = true;
         self
     }
 
     /// It never gives up on a Gateway that is away: the supervisor's time limit does that.
-    pub async fn until_end(&mut self) -> Outcome {
+    pub(super) async fn until_end(&mut self) -> Outcome {
         let announced = tokio::select! {
             outcome = self.inquiry.until_end() => return outcome,
             end = self.narration.until_end() => end,
@@ -90,7 +90,7 @@ impl<'a> Follower<'a> {
 
     /// Reports the run's last words, tokens and cost. They come from the transcript, which outlives restarts and
     /// holds aborted runs too.
-    pub async fn report_totals(mut self) {
+    pub(super) async fn report_totals(mut self) {
         let totals = timeout(TOTALS_TIMEOUT, self.inquiry.totals()).await;
         self.narration.catch_up();
         match totals.unwrap_or_else(|_| Err(Trouble::timed_out(TOTALS_TIMEOUT))) {

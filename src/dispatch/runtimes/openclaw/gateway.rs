@@ -40,7 +40,7 @@ pub(crate) struct Gateway {
 }
 
 impl Gateway {
-    pub fn new(name: &str, settings: &AgentSettings, store: &Store) -> Self {
+    pub(crate) fn new(name: &str, settings: &AgentSettings, store: &Store) -> Self {
         Self {
             name: name.to_owned(),
             agent_id: settings.agent_id.as_deref().unwrap_or(name).trim().to_lowercase(),

@@ -36,7 +36,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn report(&self, clock_lag: Millis) -> SessionReport {
+    pub(super) fn report(&self, clock_lag: Millis) -> SessionReport {
         let at = self.updated_at.unwrap_or_default().saturating_add(clock_lag);
         let state = match self.status.as_deref().unwrap_or_default() {
             _ if self.has_active_run => SessionState::Active,
@@ -85,24 +85,24 @@ pub(super) struct Task {
 }
 
 impl Task {
-    pub const LIVE: [&str; 2] = ["queued", "running"];
+    pub(super) const LIVE: [&str; 2] = ["queued", "running"];
 
-    pub fn in_event(event: &Event) -> Option<Self> {
+    pub(super) fn in_event(event: &Event) -> Option<Self> {
         Self::deserialize(&event.payload["task"])
             .ok()
             .filter(|_| event.event == "task")
     }
 
-    pub fn is_live(&self) -> bool {
+    pub(super) fn is_live(&self) -> bool {
         Self::LIVE.contains(&self.status.as_str())
     }
 
-    pub fn session(&self) -> Option<&str> {
+    pub(super) fn session(&self) -> Option<&str> {
         self.child_session_key.as_deref().or(self.session_key.as_deref())
     }
 
     /// For a task that has ended, and whose run the Gateway has forgotten.
-    pub fn outcome(&self) -> Outcome {
+    pub(super) fn outcome(&self) -> Outcome {
         match self.status.as_str() {
             "completed" => Outcome::Ended,
             "cancelled" => Outcome::Interrupted,
@@ -111,7 +111,7 @@ impl Task {
         }
     }
 
-    pub fn report(&self, clock_lag: Millis) -> SessionReport {
+    pub(super) fn report(&self, clock_lag: Millis) -> SessionReport {
         let state = match self.status.as_str() {
             _ if self.is_live() => SessionState::Active,
             "completed" => SessionState::Finished,
@@ -143,7 +143,7 @@ pub(super) struct RunEnd {
 }
 
 impl RunEnd {
-    pub fn outcome(&self) -> Outcome {
+    pub(super) fn outcome(&self) -> Outcome {
         let (status, stop_reason) = (self.status.as_deref(), self.stop_reason.as_deref());
         if status == Some("timeout") || stop_reason == Some("timeout") {
             Outcome::Failed(TIMED_OUT.into())
@@ -174,7 +174,7 @@ pub(super) enum Step<'a> {
 }
 
 impl<'a> RunEvent<'a> {
-    pub fn parse(event: &'a Event) -> Option<Self> {
+    pub(super) fn parse(event: &'a Event) -> Option<Self> {
         let payload = Some(&event.payload).filter(|_| event.event == "agent")?;
         let data = &payload["data"];
         let step = match (payload["stream"].as_str()?, data["phase"].as_str().unwrap_or_default()) {
@@ -196,7 +196,7 @@ impl<'a> RunEvent<'a> {
         })
     }
 
-    pub fn report(&self, clock_lag: Millis) -> Option<SessionReport> {
+    pub(super) fn report(&self, clock_lag: Millis) -> Option<SessionReport> {
         let (state, error) = match &self.step {
             Step::Began => (SessionState::Active, None),
             Step::Ended(end) if end.outcome() == Outcome::Ended => (SessionState::Finished, None),
@@ -252,12 +252,12 @@ pub(super) struct Cost {
 }
 
 impl Message {
-    pub fn run_id(&self) -> Option<&str> {
+    pub(super) fn run_id(&self) -> Option<&str> {
         self.tags["runId"].as_str()
     }
 
     /// Its words, if it has any and is from `role`.
-    pub fn words_of(&self, role: &str) -> Option<String> {
+    pub(super) fn words_of(&self, role: &str) -> Option<String> {
         let parts = self
             .content
             .as_array()

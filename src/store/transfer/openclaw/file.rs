@@ -17,7 +17,7 @@ use crate::store::engine::{APPLICATION_ID, BUSY_TIMEOUT, beside};
 use crate::store::transfer::limit::RecordLimit;
 
 /// One snapshot of the file.
-pub struct OpenClawFile {
+pub(crate) struct OpenClawFile {
     pub(super) connection: Connection,
     pub(super) limit: RecordLimit,
     path: PathBuf,
@@ -27,7 +27,7 @@ pub struct OpenClawFile {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layout {
+pub(crate) enum Layout {
     /// `workboard.sqlite`.
     Tables,
     /// The key-value store that all plugins shared.
@@ -78,7 +78,7 @@ impl SourceError {
 }
 
 impl OpenClawFile {
-    pub fn open(path: &Path, limit: RecordLimit) -> Result<Self> {
+    pub(crate) fn open(path: &Path, limit: RecordLimit) -> Result<Self> {
         Self::connect(path, limit).map_err(|SourceError(error)| error)
     }
 
@@ -115,7 +115,7 @@ impl OpenClawFile {
         })
     }
 
-    pub fn layout(&self) -> Result<Layout> {
+    pub(crate) fn layout(&self) -> Result<Layout> {
         let layout = || {
             let tables = self.tables()?;
             let has = |name: &str| tables.iter().any(|table| table == name);
@@ -133,7 +133,7 @@ impl OpenClawFile {
     }
 
     /// Refuses what was read, if OpenClaw started and wrote to the file meanwhile.
-    pub fn close(self) -> Result<()> {
+    pub(crate) fn close(self) -> Result<()> {
         match self.unlocked_since {
             Some(then) if stamp(&self.path).ok() != Some(then) => Err(Error::invalid(
                 "it changed while it was being read. Run the import again",

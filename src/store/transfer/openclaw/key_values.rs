@@ -7,7 +7,7 @@ use crate::model::{Error, Millis, Result};
 
 const TABLE: &str = "plugin_state_entries";
 
-pub struct KeyValue {
+pub(crate) struct KeyValue {
     pub namespace: String,
     pub key: String,
     pub json: Vec<u8>,
@@ -15,7 +15,7 @@ pub struct KeyValue {
 }
 
 impl OpenClawFile {
-    pub fn count_key_values(&self) -> Result<u64> {
+    pub(crate) fn count_key_values(&self) -> Result<u64> {
         let sql = "SELECT count(*) FROM plugin_state_entries WHERE plugin_id = 'workboard'";
         let count = self.connection.query_row(sql, [], |row| row.get::<_, i64>(0));
         count
@@ -24,7 +24,7 @@ impl OpenClawFile {
     }
 
     /// Cards come first.
-    pub fn each_key_value(&self, mut visit: impl FnMut(KeyValue) -> Result<()>) -> Result<()> {
+    pub(crate) fn each_key_value(&self, mut visit: impl FnMut(KeyValue) -> Result<()>) -> Result<()> {
         let unreadable = |error| -> Error { SourceError::in_row(TABLE, self.limit, error).0 };
         let sql = "SELECT namespace, entry_key, CAST(value_json AS BLOB), expires_at FROM plugin_state_entries
                    WHERE plugin_id = 'workboard' AND (namespace = 'workboard.cards') = :cards

@@ -32,9 +32,9 @@ const PARTS: [(&str, &str, &str); 12] = [
 ];
 
 /// A row's columns under their names in camel case, without those that are null or empty.
-pub type Fields = Map<String, Value>;
+pub(crate) type Fields = Map<String, Value>;
 
-pub enum TableItem {
+pub(crate) enum TableItem {
     Board(Fields),
     /// A card's own row, and its rows in other tables under the name that each has in a card's JSON.
     Card(Fields, Vec<(&'static str, Vec<Fields>)>),
@@ -55,12 +55,12 @@ pub enum TableItem {
 type Visit<'a> = dyn FnMut(TableItem) -> Result<()> + 'a;
 
 impl OpenClawFile {
-    pub fn count_cards(&self) -> Result<u64> {
+    pub(crate) fn count_cards(&self) -> Result<u64> {
         self.count(CARDS).map_err(|SourceError(error)| error)
     }
 
     /// Cards come before the contents of their attachments, and before subscriptions.
-    pub fn each_item(&self, mut visit: impl FnMut(TableItem) -> Result<()>) -> Result<()> {
+    pub(crate) fn each_item(&self, mut visit: impl FnMut(TableItem) -> Result<()>) -> Result<()> {
         self.read_tables(&mut visit).map_err(|SourceError(error)| error)
     }
 
