@@ -151,6 +151,8 @@ impl<C: Chat> Script<'_, C> {
             self.say("stop", &card, "stop").await;
             tokio::time::sleep(WORKER_EXIT).await;
             self.say("log", &card, "").await;
+            self.chat.send("move", &[card[0], ("status", "review")]).await;
+            self.say("approve", &card, "done").await;
             self.chat.send("archive", &card).await;
         }
     }

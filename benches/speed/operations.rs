@@ -11,7 +11,7 @@ use crate::report::{Sheet, rounds};
 use crate::seed::sentence;
 use crate::support::gateway::{Gateway, secret};
 
-const METHODS: usize = 47;
+const METHODS: usize = 50;
 
 struct Script<'a, C> {
     caller: C,
@@ -227,6 +227,12 @@ pub async fn measure_rpc(Bench { team, known }: Bench, sheet: &mut Sheet) {
         let id = script.create("Work").await;
         script.step("cards.start -", json!({ "id": id })).await;
         tokio::time::sleep(Duration::from_millis(200)).await;
+        script.step("cards.retry -", json!({ "id": id })).await;
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        script.step("cards.approve -", json!({ "id": id })).await;
+        let claimed = json!({ "id": script.create("Claimed").await, "ownerId": "outsider" });
+        script.caller.timed("cards.claim", claimed.clone()).await;
+        script.step("cards.stop -", json!({ "id": claimed["id"] })).await;
     }
     assert!(
         !known.is_read_whole() || script.operations_timed() == METHODS,

@@ -11,7 +11,7 @@ use crate::store::Tx;
 const RECENT: u32 = 8;
 /// Comments are given whole, newest first, as long as they fit in this many bytes.
 const COMMENT_BYTES: usize = 64 * 1024;
-const COMMENTS_READ: u32 = 500;
+const COMMENTS_READ: u32 = 50;
 /// A worker's progress notes are comments too, and must not crowd out what people said.
 const AGENT_COMMENTS: usize = 12;
 /// Shared among the results of a card's parents.

@@ -16,6 +16,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
 use super::error::GitError;
+use crate::sandbox::{find_program, search_path};
 
 /// Enough to check out a very large repository.
 const TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -242,7 +243,8 @@ impl Git {
                 shell.args(["-c", &format!("umask {umask:o}; exec git \"$@\""), "git"]);
                 shell
             }
-            None => Command::new(program),
+            // Given a bare name and a new `PATH`, the standard library copies this whole process to start one.
+            None => Command::new(find_program(program).unwrap_or(program.into())),
         };
         let mut inherited = 0;
         if self.is_operators {
@@ -271,7 +273,9 @@ impl Git {
         }
         command.env("GIT_CONFIG_COUNT", (inherited + self.overrides.len()).to_string());
         // Some of git's messages are read, so they must be in English.
-        command.env("LANGUAGE", "en").env("PATH", absolute_search_path());
+        command.env("LANGUAGE", "en");
+        // It has no relative entry, which would find programs among a worker's files.
+        command.env("PATH", env::join_paths(search_path()).unwrap_or_default());
         command.envs(self.variables.iter().cloned());
         // In a group of its own, Ctrl-C at our terminal does not cut a commit short.
         command.current_dir(&self.folder).process_group(0);
@@ -281,12 +285,6 @@ impl Git {
             .stderr(Stdio::piped());
         command
     }
-}
-
-/// A relative entry would find programs among a worker's files.
-fn absolute_search_path() -> OsString {
-    let path = env::var_os("PATH").unwrap_or("/usr/local/bin:/usr/bin:/bin".into());
-    env::join_paths(env::split_paths(&path).filter(|folder| folder.is_absolute())).unwrap_or_default()
 }
 
 /// Git's errors end up in chat, and a remote's address can hold a token.

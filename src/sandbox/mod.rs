@@ -22,4 +22,4 @@ pub(crate) use launcher::Launcher;
 pub(crate) use network::{Destination, HostRequests, HostRule, NobodyToAsk};
 pub(crate) use policy::{Isolation, Limits, Policy};
 pub(crate) use process::{Exit, Input, Process, end_leftovers};
-pub(crate) use programs::find_program;
+pub(crate) use programs::{find_program, search_path};

@@ -1,5 +1,6 @@
 //! Landing one approved card. The base only ever moves to a commit on which the board's check has passed.
 
+use std::fmt::Display;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
@@ -27,6 +28,14 @@ enum Setback {
     Dropped,
 }
 
+impl Setback {
+    fn in_doubt(cause: impl Display) -> Self {
+        Self::Stuck(format!(
+            "{cause}\nThe remote cannot be asked whether a push arrived. Trying again is safe."
+        ))
+    }
+}
+
 impl From<ProjectError> for Setback {
     fn from(error: ProjectError) -> Self {
         Self::Stuck(error.to_string())
@@ -42,8 +51,7 @@ pub(in crate::dispatch) struct Lander {
 }
 
 impl Lander {
-    /// If shutdown cuts this short the card stays in the queue, and the next start lands it or finds that it has
-    /// landed.
+    /// If shutdown cuts this short, the card stays in the queue for the next start.
     pub(crate) async fn land(self) {
         let outcome = AssertUnwindSafe(self.try_land()).catch_unwind().await;
         let outcome =
@@ -166,11 +174,7 @@ impl Lander {
                 .within_grace(route.tip())
                 .await
                 .ok_or(Setback::Dropped)?
-                .map_err(|_| {
-                    Setback::Stuck(format!(
-                        "{refusal}\nThe remote cannot be asked whether it arrived. Trying again is safe."
-                    ))
-                })?;
+                .map_err(|_| Setback::in_doubt(&refusal))?;
             if onto == candidate.onto {
                 return Err(refusal.into());
             }
@@ -263,7 +267,12 @@ impl Lander {
     /// way.
     async fn look<T>(&self, step: impl Future<Output = Result<T, ProjectError>>) -> Result<T, Setback> {
         if self.approval.landing == Some(Landing::Sending) {
-            return Ok(self.context.within_grace(step).await.ok_or(Setback::Dropped)??);
+            return self
+                .context
+                .within_grace(step)
+                .await
+                .ok_or(Setback::Dropped)?
+                .map_err(Setback::in_doubt);
         }
         self.while_wanted(async { Ok(step.await?) }).await
     }

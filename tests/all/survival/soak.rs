@@ -171,10 +171,22 @@ impl Soak {
         site.gateway.install.open_gate("the end");
         let unfinished = "SELECT (SELECT count(*) FROM open_attempts)
                                + (SELECT count(*) FROM cards WHERE title IN ('Work', 'Child') AND status IN ('ready', 'running'))";
-        eventually("the workers finish", || {
+        let finished = eventually("the workers finish", || {
             (number(&file, unfinished, []) == 0).then_some(())
-        })
-        .await;
+        });
+        let why_not = || {
+            (
+                site.gateway
+                    .install
+                    .chat(&["status", "dispatch --dry-run", "list --status running"]),
+                site.gateway.server.output(),
+            )
+        };
+        assert!(
+            timeout(PATIENCE / 2, finished).await.is_ok(),
+            "the workers did not finish: {:#?}",
+            why_not()
+        );
         assert_eq!(site.live_runs(), [""; 0], "workers are left over");
         site.catch_up().await;
         let owed = "SELECT count(*) FROM notices WHERE shown < wanted";
