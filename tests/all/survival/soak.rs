@@ -170,7 +170,8 @@ impl Soak {
         let (site, file) = (&self.site, self.site.file());
         site.gateway.install.open_gate("the end");
         let unfinished = "SELECT (SELECT count(*) FROM open_attempts)
-                               + (SELECT count(*) FROM cards WHERE title IN ('Work', 'Child') AND status IN ('ready', 'running'))";
+                               + (SELECT count(*) FROM cards WHERE title IN ('Work', 'Follow-up')
+                                  AND status IN ('ready', 'running'))";
         let finished = eventually("the workers finish", || {
             (number(&file, unfinished, []) == 0).then_some(())
         });

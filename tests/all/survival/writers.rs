@@ -193,7 +193,7 @@ pub async fn for_workers(rpc: &Rpc, install: &Install, cards: &mut Vec<String>, 
             if random.u8(..3) == 0 {
                 let notes = "run ls\nnote inherited\ncomplete Finished.";
                 rpc.create(
-                    json!({ "title": "Child", "parents": [card], "agentId": random.choice(AGENTS), "notes": notes }),
+                    json!({ "title": "Follow-up", "parents": [card], "agentId": random.choice(AGENTS), "notes": notes }),
                 )
                 .await;
             }
