@@ -41,7 +41,7 @@ async fn a_card_is_started_with_a_chosen_agent_followed_stopped_and_retried() {
     browser.sees("#transcript", "Reading the code").await;
 
     browser.click("#sheet header a").await;
-    browser.click("#retry").await;
+    browser.click("#send-reply").await;
     browser.sees("#callouts", "Shipped").await;
     assert_eq!(site.titles(Status::Done), ["Ship it"]);
     assert!(browser.faults().await.is_empty());
