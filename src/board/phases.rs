@@ -110,7 +110,7 @@ pub(super) fn edit(tx: &WriteTx, open: &OpenAttempt, change: impl FnOnce(&mut Dr
 }
 
 /// Where an attempt's worker is about to work.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub(crate) struct Prepared {
     pub branch: Option<(String, Commits)>,
     pub warning: String,
@@ -148,6 +148,7 @@ pub(crate) fn accept_launch(
         }
         draft.amend_attempt(&open.id, |attempt| {
             attempt.accepted_at = Some(tx.now());
+            attempt.phase = attempt.phase.max(Some(Phase::Working));
             attempt.model = model.and_then(Text::cut).or(attempt.model.take());
             if renamed.is_some() {
                 attempt.requested_session_key = std::mem::replace(&mut attempt.session_key, renamed);

@@ -73,6 +73,10 @@ impl Preparing<'_> {
             warning: context.scrubber.scrub(&warnings).into_owned(),
             is_unseen: (board.check.is_some() || board.land.is_some()) && (place.is_none() || asks_for_scratch),
         };
+        // With nothing to commit later, the launch need not wait for a write. Its acceptance moves the phase on.
+        if prepared == Prepared::default() {
+            return Ok(());
+        }
         let record = context
             .store
             .write(&context.system, move |tx| board::start_work(tx, &open, prepared));
