@@ -144,7 +144,10 @@ async fn a_full_disk_refuses_writes_answers_reads_and_everything_goes_on_once_th
         install.recorded("report", &card).await["out"].as_str().unwrap(),
         "disk is full",
     );
-    site.gateway.server.printed("cannot record the attempt's end").await;
+    site.gateway
+        .server
+        .printed("cannot use the board, and will keep trying")
+        .await;
     site.discord.post_saying(id_of("general"), &told).await;
     site.discord.with(|world| world.nonces.clear());
 

@@ -50,7 +50,11 @@ impl News {
         let mut attempt = attempts
             .into_iter()
             .rfind(|it| it.run_id == event.run_id && has_begun(it));
-        let since = attempt.as_ref().map_or(0, |attempt| attempt.started_at.min(event.at));
+        let since = attempt
+            .as_ref()
+            .map(|attempt| attempt.started_at)
+            .filter(|start| *start <= event.at)
+            .unwrap_or(0);
         let mut proof = tx.newest::<Proof>(&card, RECENT_ENTRIES)?;
         let is_of_landing = event.from_status != Some(Status::Running)
             && matches!(
