@@ -62,7 +62,9 @@ async fn each_approved_card_lands_once_and_the_base_always_passes_its_check() {
         while soak.count("cards WHERE landing_at IS NOT NULL") == 0 {
             soak.take_a_turn().await;
         }
-        sleep(Duration::from_micros(soak.random.u64(..150_000))).await;
+        // Short and long pauses, so that kills fall in every step of a landing on a fast machine or a slow one.
+        let longest = 100_000 << soak.random.u8(..4);
+        sleep(Duration::from_micros(soak.random.u64(..longest))).await;
         soak.gateway.server.kill().await;
         let log = soak.gateway.server.output();
         assert!(!log.contains("ERROR") && !log.contains("panicked"), "{log}");

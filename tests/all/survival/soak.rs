@@ -169,6 +169,12 @@ impl Soak {
     async fn settle_and_check(mut self) -> String {
         let (site, file) = (&self.site, self.site.file());
         site.gateway.install.open_gate("the end");
+        // Most parents are interrupted, and their children would never start.
+        let interrupted = "SELECT id FROM cards WHERE title = 'Work' AND status = 'blocked'
+                             AND row IN (SELECT parent FROM dependencies) LIMIT 20";
+        for parent in texts(&file, interrupted) {
+            site.gateway.install.ok(&["move", &parent, "--status", "ready"]);
+        }
         let unfinished = "SELECT (SELECT count(*) FROM open_attempts)
                                + (SELECT count(*) FROM cards WHERE title IN ('Work', 'Follow-up')
                                   AND status IN ('ready', 'running'))";
