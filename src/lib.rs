@@ -11,6 +11,7 @@ mod cli;
 pub mod commands;
 pub mod dispatch;
 pub mod gateway;
+mod health;
 mod metrics;
 pub mod model;
 pub mod present;

@@ -28,10 +28,7 @@ pub(super) fn start(usual: Level) -> anyhow::Result<()> {
         .try_init()?)
 }
 
-/// Below `warn`, libraries print the frames and addresses that they send, tokens included. serenity's socket
-/// prints frames even in its warnings.
+/// Below `warn`, libraries print the frames and addresses that they send, tokens included.
 fn is_safe(event: &Metadata<'_>) -> bool {
-    let target = event.target();
-    target.starts_with(env!("CARGO_CRATE_NAME"))
-        || (*event.level() <= Level::WARN && !target.starts_with("serenity::gateway::ws"))
+    event.target().starts_with(env!("CARGO_CRATE_NAME")) || *event.level() <= Level::WARN
 }

@@ -7,20 +7,24 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tempfile::NamedTempFile;
 
+use super::monitoring::PLATFORMS_PATH;
 use super::rpc::chat;
 use super::shared::Services;
 use crate::auth::{Client, Scope};
 use crate::commands::{COMMAND, addressed};
+use crate::health::Platforms;
 use crate::model::{Access, new_secret};
 use crate::protocol::{ClientError, Connect, Opening};
 use crate::store::Store;
 
 const SUFFIX: &str = ".gateway";
+const ANSWER_LIMIT: Duration = Duration::from_secs(10);
 
 /// It holds a secret, so it has no `Debug`.
 #[derive(Serialize, Deserialize)]
@@ -40,6 +44,19 @@ impl LocalServer {
 
     pub(crate) fn url(&self) -> String {
         format!("ws://{}", self.address)
+    }
+
+    /// How that process's chat platforms are doing.
+    pub(crate) async fn platforms(&self) -> reqwest::Result<Platforms> {
+        let client = reqwest::Client::builder().no_proxy().timeout(ANSWER_LIMIT).build()?;
+        let request = client.get(format!("http://{}{PLATFORMS_PATH}", self.address));
+        request
+            .bearer_auth(&self.token)
+            .send()
+            .await?
+            .error_for_status()?
+            .json()
+            .await
     }
 
     /// That process's answer to a chat command, given with no more than `access`.

@@ -1,29 +1,48 @@
-//! `/healthz` for anyone, and Prometheus `/metrics` for a reader.
+//! `/healthz` for anyone, and Prometheus `/metrics` and `/platforms` for a reader.
 
 use std::fmt;
 use std::sync::Arc;
 
-use axum::Extension;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 
 use super::connections::Peer;
 use super::guards::forbidden;
 use super::shared::{Services, Shared};
-use crate::auth::Sender;
+use crate::auth::{Grant, Sender};
+use crate::health;
 use crate::metrics::{self, describe};
 use crate::model::{Access, BoardId, Counts, Error, Result, Status};
 use crate::store::Filter;
 
-/// Says only whether the database can be read.
-pub(super) async fn health(State(shared): State<Arc<Shared>>) -> (StatusCode, &'static str) {
+pub(super) const PLATFORMS_PATH: &str = "/platforms";
+
+/// Anyone may ask, so it gives each platform's state and never the reason.
+pub(super) async fn health(State(shared): State<Arc<Shared>>) -> (StatusCode, String) {
     let Services { store, gate, .. } = &shared.services;
-    match store.read(&gate.system(), |tx| tx.last_event()) {
-        Ok(_) => (StatusCode::OK, "ok\n"),
-        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "the database cannot be read\n"),
-    }
+    let platforms = health::platforms();
+    let (status, verdict) = match store.read(&gate.system(), |tx| tx.last_event()) {
+        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "the database cannot be read"),
+        Ok(_) if platforms.are_all_failing() => (StatusCode::SERVICE_UNAVAILABLE, "no chat platform is connected"),
+        Ok(_) => (StatusCode::OK, "ok"),
+    };
+    let states = platforms
+        .0
+        .iter()
+        .map(|it| format!("{}: {}\n", it.name, it.state.word()));
+    (status, format!("{verdict}\n{}", String::from_iter(states)))
+}
+
+/// Each platform's state with its reason, for `doctor`.
+pub(super) async fn platforms(
+    State(shared): State<Arc<Shared>>,
+    Extension(peer): Extension<Peer>,
+    headers: HeaderMap,
+) -> Response {
+    for_reader(&shared, &peer, &headers, |_| Ok(Json(health::platforms())))
 }
 
 pub(super) async fn metrics(
@@ -31,15 +50,26 @@ pub(super) async fn metrics(
     Extension(peer): Extension<Peer>,
     headers: HeaderMap,
 ) -> Response {
-    let client = match shared.authenticate_bearer(&peer, &headers) {
+    for_reader(&shared, &peer, &headers, |grant| {
+        let gauges = Gauges::read(&shared.services, grant)?;
+        let text = format!("{gauges}{}{}", health::platforms(), metrics::requests());
+        Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
+    })
+}
+
+fn for_reader<T: IntoResponse>(
+    shared: &Shared,
+    peer: &Peer,
+    headers: &HeaderMap,
+    read: impl FnOnce(&Grant) -> Result<T>,
+) -> Response {
+    let client = match shared.authenticate_bearer(peer, headers) {
         Ok(client) => client,
         Err(refusal) => return refusal.into_response(),
     };
-    match Gauges::read(&shared.services, &Sender::Client(client)) {
-        Ok(gauges) => {
-            let text = format!("{gauges}{}", metrics::requests());
-            ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response()
-        }
+    let grant = shared.services.gate.admit(&Sender::Client(client), Access::Read);
+    match grant.and_then(|grant| read(&grant)) {
+        Ok(answer) => answer.into_response(),
         Err(Error::Denied { message, .. }) => forbidden(&message),
         Err(error) => (StatusCode::SERVICE_UNAVAILABLE, error.to_string()).into_response(),
     }
@@ -51,9 +81,8 @@ struct Gauges {
 }
 
 impl Gauges {
-    fn read(services: &Services, sender: &Sender) -> Result<Self> {
-        let grant = services.gate.admit(sender, Access::Read)?;
-        let boards = services.store.read(&grant, |tx| {
+    fn read(services: &Services, grant: &Grant) -> Result<Self> {
+        let boards = services.store.read(grant, |tx| {
             let count = |board: BoardId| {
                 Ok((
                     board.clone(),
@@ -67,7 +96,7 @@ impl Gauges {
         })?;
         Ok(Self {
             boards,
-            workers: services.dispatcher.running(&grant).len(),
+            workers: services.dispatcher.running(grant).len(),
         })
     }
 }

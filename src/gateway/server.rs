@@ -49,6 +49,7 @@ impl Server {
             .route("/", get(rpc::upgrade))
             .route("/healthz", get(monitoring::health))
             .route("/metrics", get(monitoring::metrics))
+            .route(monitoring::PLATFORMS_PATH, get(monitoring::platforms))
             .merge(pages);
         let public = Port::bind(settings.listen, settings.max_connections.get(), routes).await?;
         let mut server = Self::with(Some(public), settings, services).await?;

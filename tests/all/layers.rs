@@ -23,6 +23,7 @@ const LAYERS: &[&[&str]] = &[
     &["store"],
     &["auth"],
     &["protocol"],
+    &["health"],
     &["wire", "metrics"],
     &["retry"],
     &["model"],

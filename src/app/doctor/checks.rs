@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::findings::Findings;
-use super::{boards, file};
+use super::{boards, connections, file};
 use crate::app::config::Config;
 use crate::app::parts::Parts;
 use crate::chat::discord::{self, TOKEN_VARIABLE, Token};
@@ -40,6 +40,7 @@ async fn check_all(config: &Config, findings: &mut Findings) {
     check_discord(config, &Vec::from_iter(channels), findings).await;
 
     if let Some(parts) = &parts {
+        connections::check(&parts.store, findings).await;
         check_tokens(parts, findings);
         check_agents(parts, findings).await;
         boards::check(parts, findings).await;

@@ -2,6 +2,7 @@
 
 mod boards;
 mod checks;
+mod connections;
 mod file;
 mod findings;
 

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use serenity::all::{ChannelId, Context, Event, MessageId, RawEventHandler, RoleId, User, UserId};
+use serenity::all::{ChannelId, Event, MessageId, RoleId, User, UserId};
 use tokio::sync::broadcast;
 use tokio_util::task::TaskTracker;
 
 use super::channels::Channels;
+use super::lenient;
 use super::recent::Recent;
 use super::rest::Failure;
+use super::socket::Dispatch;
 use crate::auth::{ChatSender, Sender};
 use crate::commands::Commands;
 use crate::model::ChatId;
@@ -43,6 +45,19 @@ impl Bot {
         self.handled.insert(id.into(), ())
     }
 
+    /// Answers in a task of its own, so that a slow answer delays neither another nor a heartbeat.
+    pub(super) fn handle(self: &Arc<Self>, Dispatch { kind, data }: Dispatch) {
+        let bot = Arc::clone(self);
+        self.answering.spawn(async move {
+            let Ok(event) = lenient::event(&kind, data) else {
+                return tracing::warn!(kind, "Discord sent an event in a form that this release cannot read");
+            };
+            if let Err(failure) = bot.receive(event).await {
+                tracing::warn!(%failure, "could not answer in Discord");
+            }
+        });
+    }
+
     async fn receive(&self, event: Event) -> Result<(), Failure> {
         match event {
             Event::InteractionCreate(event) => return self.answer_interaction(event.interaction).await,
@@ -50,28 +65,9 @@ impl Bot {
             // Sending fails when no live board is listening.
             Event::MessageDelete(event) => _ = self.deletions.send(event.message_id),
             Event::MessageDeleteBulk(event) => event.ids.into_iter().for_each(|id| _ = self.deletions.send(id)),
-            Event::Ready(_) | Event::Resumed(_) => tracing::info!("connected to Discord"),
-            Event::Unknown(event) if matches!(&*event.kind, "INTERACTION_CREATE" | "MESSAGE_CREATE") => {
-                tracing::warn!(
-                    kind = event.kind,
-                    "Discord sent an event in a form that this release cannot read"
-                );
-            }
             _ => {}
         }
         Ok(())
-    }
-}
-
-pub(super) struct Handler(pub Arc<Bot>);
-
-#[serenity::async_trait]
-impl RawEventHandler for Handler {
-    async fn raw_event(&self, _: Context, event: Event) {
-        let _answering = self.0.answering.token();
-        if let Err(failure) = self.0.receive(event).await {
-            tracing::warn!(%failure, "could not answer in Discord");
-        }
     }
 }
 

@@ -5,6 +5,7 @@ use serde_json::json;
 use serenity::all::{ChannelId, ChannelType, GuildChannel, MessageId, PartialGuild, Permissions, RoleId, UserId};
 use serenity::http::Route;
 
+use super::lenient;
 use super::recent::Recent;
 use super::render::Payload;
 use super::rest::{Call, Failure, Rest};
@@ -50,7 +51,7 @@ impl Channels {
         if let Some(home) = self.homes.get(channel_id) {
             return Ok(home);
         }
-        let channel: GuildChannel = self.rest.fetch(Call::get(Route::Channel { channel_id })).await?;
+        let channel = self.channel(channel_id).await?;
         let home = home(channel_id, channel.kind, channel.parent_id);
         self.homes.insert(channel_id, home);
         Ok(home)
@@ -58,16 +59,24 @@ impl Channels {
 
     /// `user` with the roles that they have now.
     pub(super) async fn membership(&self, channel_id: ChannelId, user_id: UserId) -> Result<Membership, Failure> {
-        let channel: GuildChannel = self.rest.fetch(Call::get(Route::Channel { channel_id })).await?;
+        let channel = self.channel(channel_id).await?;
         let guild_id = channel.guild_id;
         let (guild, member) = tokio::try_join!(
-            self.rest.fetch::<PartialGuild>(Call::get(Route::Guild { guild_id })),
-            self.rest.fetch(Call::get(Route::GuildMember { guild_id, user_id })),
+            lenient::fetch::<PartialGuild>(&self.rest, "guild", Call::get(Route::Guild { guild_id })),
+            lenient::fetch(
+                &self.rest,
+                "member",
+                Call::get(Route::GuildMember { guild_id, user_id })
+            ),
         )?;
         Ok(Membership {
             permissions: guild.user_permissions_in(&channel, &member),
             roles: member.roles,
         })
+    }
+
+    async fn channel(&self, channel_id: ChannelId) -> Result<GuildChannel, Failure> {
+        lenient::fetch(&self.rest, "channel", Call::get(Route::Channel { channel_id })).await
     }
 }
 

@@ -1,9 +1,10 @@
 //! What stops the bot, each with its fix.
 
 use reqwest::StatusCode;
-use serenity::gateway::GatewayError;
+use serenity::constants::close_codes;
 
 use super::rest::Failure;
+use super::socket::Lost;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -18,8 +19,10 @@ pub(crate) enum Error {
          message_content = false: slash commands, mentions and DMs work without it"
     )]
     MissingIntent,
-    #[error("the connection to Discord failed: {0}")]
-    Connection(GatewayError),
+    #[error("the bot is in more servers than Discord allows on one connection. Take it out of some")]
+    TooManyServers,
+    #[error("Discord no longer accepts the way that this release connects (close code {0}). Upgrade workboard")]
+    Outdated(u16),
     #[error(transparent)]
     Request(Failure),
 }
@@ -34,12 +37,17 @@ impl From<Failure> for Error {
     }
 }
 
-impl From<GatewayError> for Error {
-    fn from(error: GatewayError) -> Self {
-        match error {
-            GatewayError::InvalidAuthentication => Self::BadToken,
-            GatewayError::DisallowedGatewayIntents => Self::MissingIntent,
-            other => Self::Connection(other),
+impl Error {
+    /// `None` if connecting again may help.
+    pub(super) fn from_lost(lost: &Lost) -> Option<Self> {
+        match *lost {
+            Lost::Closed(close_codes::AUTHENTICATION_FAILED) => Some(Self::BadToken),
+            Lost::Closed(close_codes::DISALLOWED_GATEWAY_INTENTS) => Some(Self::MissingIntent),
+            Lost::Closed(close_codes::SHARDING_REQUIRED) => Some(Self::TooManyServers),
+            Lost::Closed(code @ close_codes::INVALID_SHARD..=close_codes::INVALID_GATEWAY_INTENTS) => {
+                Some(Self::Outdated(code))
+            }
+            _ => None,
         }
     }
 }

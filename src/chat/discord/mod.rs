@@ -8,6 +8,8 @@ mod connection;
 mod error;
 mod exchange;
 mod interactions;
+mod lenient;
+mod logins;
 mod outbound;
 mod permissions;
 mod recent;
@@ -16,6 +18,8 @@ mod render;
 mod responder;
 mod rest;
 mod settings;
+mod shard;
+mod socket;
 mod typed;
 
 pub(crate) use checkup::check;

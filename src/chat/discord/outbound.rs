@@ -4,11 +4,11 @@ use std::num::NonZeroU64;
 
 use reqwest::StatusCode;
 use serde::Deserialize;
-use serenity::all::{AutoArchiveDuration, ChannelId, ChannelType, CreateThread, Embed, MessageId, RoleId, UserId};
+use serde_json::Value;
+use serenity::all::{AutoArchiveDuration, ChannelId, ChannelType, CreateThread, MessageId, RoleId, UserId};
 use serenity::http::{LightMethod, Route};
 use tokio::sync::broadcast::error::RecvError;
 
-use super::application::Person;
 use super::bot::Bot;
 use super::channels::Created;
 use super::permissions;
@@ -27,11 +27,14 @@ const CLOCK_MARGIN: Millis = 10 * MINUTE;
 const HISTORY_PAGE: usize = 100;
 const MAX_HISTORY_PAGES: usize = 100;
 
+/// Anyone can write in the history, so the rest of a message is left unread and cannot fail a page of it.
 #[derive(Deserialize)]
 struct PastMessage {
     id: MessageId,
-    author: Person,
-    embeds: Vec<Embed>,
+    #[serde(default)]
+    author: Value,
+    #[serde(default)]
+    embeds: Value,
 }
 
 impl Platform for Bot {
@@ -54,8 +57,9 @@ impl Platform for Bot {
         let channel_id = self.channel_of(to).await?;
         let mark = key.mark();
         let is_it = |message: &&PastMessage| {
-            let footers = message.embeds.iter().filter_map(|embed| embed.footer.as_ref());
-            message.author.id == self.id && footers.into_iter().any(|footer| footer.text.ends_with(&mark))
+            let embeds = message.embeds.as_array().into_iter().flatten();
+            let mut footers = embeds.filter_map(|embed| embed["footer"]["text"].as_str());
+            message.author["id"] == self.id.to_string() && footers.any(|footer| footer.ends_with(&mark))
         };
         let earliest = (since - CLOCK_MARGIN - DISCORD_EPOCH).max(0).cast_unsigned() << 22;
         // Read newest first. The message is probably recent, and the first page is read even if our clock is wrong.

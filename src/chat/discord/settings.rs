@@ -36,6 +36,10 @@ impl TryFrom<Url> for ApiBase {
 }
 
 impl Settings {
+    pub(super) fn has_api_base(&self) -> bool {
+        self.api_base.is_some()
+    }
+
     pub(super) fn rest(&self, token: &Token) -> Result<Rest, Error> {
         let authorization = HeaderValue::from_str(token.authorization()).map_err(|_| Error::BadToken)?;
         Ok(Rest::new(self.api_base.as_ref().map(|base| &base.0), authorization)?)

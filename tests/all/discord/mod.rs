@@ -10,6 +10,7 @@ mod elsewhere;
 mod live_board;
 mod matrix;
 mod notices;
+mod odd_fields;
 mod requests;
 mod sending;
 mod workers;

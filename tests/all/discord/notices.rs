@@ -124,6 +124,11 @@ async fn a_post_that_was_taken_just_before_a_crash_is_found_after_its_nonce_is_f
 
         team.discord.with(|world| world.nonces.clear());
         (0..150).for_each(|_| _ = team.discord.user("bo").post("Chatter"));
+        // Whatever others post must not make the history unreadable.
+        let clip = team.discord.user("bo").post("A clip").id;
+        let embeds = vec![json!({"video": {"width": 640}, "footer": {}})];
+        team.discord
+            .with(|world| world.messages.get_mut(&clip).unwrap().embeds = embeds);
         let _server = team.serve().await;
         catch_up(&team, "general", "default").await;
         assert_eq!(

@@ -43,7 +43,7 @@ pub fn http() -> reqwest::Client {
     reqwest::Client::builder().no_proxy().timeout(PATIENCE).build().unwrap()
 }
 
-async fn address_of(server: &Process) -> SocketAddr {
+pub async fn address_of(server: &Process) -> SocketAddr {
     server
         .printed("the gateway listens on ")
         .await

@@ -70,11 +70,6 @@ impl Rest {
         })
     }
 
-    /// Lets serenity share our client, which saves it loading the TLS roots again.
-    pub(crate) fn http_client(&self) -> Client {
-        self.client.clone()
-    }
-
     pub(crate) async fn fetch<T: DeserializeOwned>(&self, call: Call<'_>) -> Result<T, Failure> {
         Ok(serde_json::from_slice(&self.send(call).await?)?)
     }

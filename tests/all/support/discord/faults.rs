@@ -3,6 +3,8 @@
 use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
+
 const WRITES_PER_WINDOW: u32 = 5;
 const REQUESTS_PER_SECOND: usize = 50;
 
@@ -47,6 +49,8 @@ pub struct Faults {
     pub window: Option<Duration>,
     /// When set, every request and connection gets a 503, and is counted here.
     pub outage: Option<usize>,
+    /// Changes the JSON of every successful answer.
+    pub garbles: Option<fn(&mut Value)>,
     queued: Vec<(Operation, Fault)>,
     buckets: HashMap<(Operation, u64), Bucket>,
     recent_requests: VecDeque<Instant>,
@@ -66,6 +70,13 @@ impl Faults {
 
     pub fn clear(&mut self) {
         self.queued.clear();
+    }
+
+    pub(super) fn garble(&self, mut answer: Value) -> Value {
+        if let Some(garble) = self.garbles {
+            garble(&mut answer);
+        }
+        answer
     }
 
     pub(super) fn turns_away(&mut self) -> bool {

@@ -67,7 +67,7 @@ fn route(method: &Method, path: &str) -> Option<(Operation, u64, u64)> {
     let interaction = |token: &str| id(token.strip_prefix(wire::INTERACTION_TOKEN)?);
     let segments: Vec<_> = path.strip_prefix("/api/v10/")?.split('/').collect();
     Some(match (method.as_str(), &segments[..]) {
-        ("GET", ["gateway"]) => (Operation::GetGateway, 0, 0),
+        ("GET", ["gateway", "bot"]) => (Operation::GetGateway, 0, 0),
         ("GET", ["oauth2", "applications", "@me"]) => (Operation::GetApplication, 0, 0),
         ("GET", ["users", "@me"]) => (Operation::GetSelf, 0, 0),
         ("POST", ["users", "@me", "channels"]) => (Operation::OpenDm, 0, 0),
@@ -135,7 +135,7 @@ fn answer(world: &mut World, shared: &Shared, request: &Request) -> Option<Respo
         Some(Fault::RateLimit(wait)) => return Some(too_many(wait)),
         _ => match carry_out(world, shared, request) {
             Ok(Value::Null) => StatusCode::NO_CONTENT.into_response(),
-            Ok(result) => Json(result).into_response(),
+            Ok(result) => Json(world.faults.garble(result)).into_response(),
             Err(refused) => {
                 if refused.is_bots_fault {
                     world.broken_rules.push(format!("{operation:?}: {}", refused.message));
@@ -165,7 +165,7 @@ fn answer(world: &mut World, shared: &Shared, request: &Request) -> Option<Respo
 
 fn carry_out(world: &mut World, shared: &Shared, request: &Request) -> Result<Value, Refusal> {
     match request.operation {
-        Operation::GetGateway => Ok(json!({"url": format!("ws://{}/gateway", shared.address)})),
+        Operation::GetGateway => Ok(world.gateway.directions(shared.address)),
         Operation::GetApplication => Ok(wire::application(world)),
         Operation::GetSelf => Ok(wire::user(BOT)),
         Operation::GetGuild => Ok(wire::guild()),

@@ -44,6 +44,7 @@ impl Discord {
         });
         let routes = Router::new()
             .route("/gateway", get(gateway::accept))
+            .route("/resume", get(gateway::accept))
             .fallback(rest::serve);
         let routes = routes.with_state(Arc::clone(&shared));
         let listener = listener.tap_io(|socket| socket.set_nodelay(true).unwrap());

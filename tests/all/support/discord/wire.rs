@@ -30,9 +30,9 @@ pub fn member(world: &World, id: u64) -> Value {
     json!({"user": user(id), "roles": roles, "joined_at": TIME, "deaf": false, "mute": false, "flags": 0})
 }
 
-pub fn ready() -> Value {
+pub fn ready(resume_url: &str) -> Value {
     json!({
-        "v": 10, "user": user(BOT), "guilds": [], "session_id": "session", "resume_gateway_url": "ws://127.0.0.1:1",
+        "v": 10, "user": user(BOT), "guilds": [], "session_id": "session", "resume_gateway_url": resume_url,
         "application": {"id": BOT.to_string(), "flags": 0},
     })
 }
