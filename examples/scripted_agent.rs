@@ -7,6 +7,7 @@
 //! | `ask COMMAND` | Asks permission. `$out` is the kind of option chosen. |
 //! | `call TOOL JSON` | Calls `workboard_TOOL`, on its own card unless `id` is given. `$out` is `ok` or the refusal. |
 //! | `complete SUMMARY`, `block REASON` | Reports. |
+//! | `listen` | Waits to be steered. `$out` is the message. |
 //! | `note NAME` | Records `$out` under this name. |
 //! | `wait FILE` | Waits until the file exists. |
 //! | `lock FILE` | Locks the file until it exits. `$out` is `ok`, or `taken` if another process has it. |
@@ -18,6 +19,8 @@
 //! A card without notes is completed at once. `$key` is the claim key.
 //!
 //! `--record FILE` appends what it saw and did as JSON lines. `--needs FILE` refuses to sign in until the file exists.
+//! `--talks` offers steering, images and resuming. A session lasts as long as the file `scripted-session`, which is
+//! beside the record or else in its home.
 
 use std::error::Error;
 use std::fs::File;
@@ -41,6 +44,8 @@ struct Options {
     record: Option<PathBuf>,
     #[arg(long)]
     needs: Option<PathBuf>,
+    #[arg(long)]
+    talks: bool,
 }
 
 struct Agent {
@@ -51,6 +56,7 @@ struct Agent {
     card: String,
     prompt: String,
     out: String,
+    is_resumed: bool,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -63,9 +69,29 @@ async fn main() -> Result<()> {
         card,
         prompt,
         out,
+        is_resumed: false,
     };
+    let beside_record = agent
+        .options
+        .record
+        .as_deref()
+        .and_then(Path::parent)
+        .map(Path::to_owned);
+    let session = beside_record
+        .or_else(std::env::home_dir)
+        .unwrap_or_default()
+        .join("scripted-session");
     while let Some(message) = agent.receive()? {
         let mut reply = match message["method"].as_str() {
+            Some("initialize") if agent.options.talks => {
+                let offers = json!({
+                    "mcpCapabilities": { "http": true },
+                    "promptCapabilities": { "image": true },
+                    "sessionCapabilities": { "resume": {} },
+                });
+                let meta = json!({ "steering": { "supported": true } });
+                json!({ "result": { "protocolVersion": 1, "agentCapabilities": offers, "_meta": meta } })
+            }
             Some("initialize") => {
                 json!({ "result": { "protocolVersion": 1, "agentCapabilities": { "mcpCapabilities": { "http": true } } } })
             }
@@ -74,9 +100,18 @@ async fn main() -> Result<()> {
             }
             Some("session/new") => {
                 agent.server = message["params"]["mcpServers"][0].clone();
+                if agent.options.talks {
+                    File::create(&session)?;
+                }
                 json!({ "result": { "sessionId": "scripted" } })
             }
-            Some("session/prompt") => agent.turn(text(&message["params"]["prompt"][0]["text"])).await?,
+            Some("session/resume") if session.exists() && message["params"]["sessionId"] == "scripted" => {
+                (agent.server, agent.is_resumed) = (message["params"]["mcpServers"][0].clone(), true);
+                json!({ "result": {} })
+            }
+            Some("session/resume") => json!({ "error": { "code": -32002, "message": "No such session" } }),
+            Some("_session/steering") => json!({ "result": { "outcome": "promptRequired" } }),
+            Some("session/prompt") => agent.turn(&message["params"]["prompt"]).await?,
             _ => json!({ "result": {} }),
         };
         if let Some(id) = message.get("id") {
@@ -114,13 +149,16 @@ impl Agent {
             .write_all(format!("{facts}\n").as_bytes())?)
     }
 
-    async fn turn(&mut self, prompt: &str) -> Result<Value> {
-        // A prompt without a card asks it to go on after a denial.
-        let Some(card) = prompt.lines().find_map(|line| line.strip_prefix("Card id: ")) else {
+    async fn turn(&mut self, blocks: &Value) -> Result<Value> {
+        let (prompt, images) = (&parts(blocks, "text").join("\n"), parts(blocks, "mimeType"));
+        let card = prompt.lines().find_map(|line| line.strip_prefix("Card id: "));
+        let card = card.ok_or("the prompt names no card")?;
+        if prompt.starts_with("That action was not allowed") {
+            self.record("nudge", json!({ "prompt": prompt }))?;
             self.call("complete", json!({ "summary": "Went on without it." }))
                 .await?;
             return Ok(ended("end_turn"));
-        };
+        }
         (self.card, self.prompt) = (card.into(), prompt.into());
         let hello = json!({ "name": "scripted", "version": "1" });
         self.post(
@@ -132,7 +170,7 @@ impl Agent {
         let env: std::collections::BTreeMap<_, _> = std::env::vars().collect();
         self.record(
             "prompt",
-            json!({ "prompt": prompt, "cwd": std::env::current_dir()?, "env": env }),
+            json!({ "prompt": prompt, "images": images, "resumed": self.is_resumed, "cwd": std::env::current_dir()?, "env": env }),
         )?;
         for line in read["card"]["notes"].as_str().unwrap_or("complete Finished.").lines() {
             let line = line
@@ -167,6 +205,7 @@ impl Agent {
                 self.out = String::from_utf8_lossy(&printed).trim().into();
             }
             "ask" => self.ask(rest)?,
+            "listen" => self.listen()?,
             "call" => drop(self.call(first, serde_json::from_str(others)?).await?),
             "complete" => drop(self.call(verb, json!({ "summary": rest })).await?),
             "block" => drop(self.call(verb, json!({ "reason": rest })).await?),
@@ -219,6 +258,9 @@ impl Agent {
         send(json!({ "id": "asked", "method": "session/request_permission", "params": params }));
         loop {
             let message = self.receive()?.ok_or("the input ended before the answer")?;
+            if message["method"] == "_session/steering" {
+                return Err("steered while a request was open".into());
+            }
             if message["id"] == "asked" {
                 self.out = message["result"]["outcome"]["optionId"]
                     .as_str()
@@ -227,6 +269,20 @@ impl Agent {
                 return Ok(());
             }
         }
+    }
+
+    fn listen(&mut self) -> Result<()> {
+        let message = self.receive()?.ok_or("the input ended before a message")?;
+        if message["params"]["_meta"]["steering"]["idleBehavior"] != "promptRequired" {
+            return Err(format!("that is not steering: {message}").into());
+        }
+        send(json!({ "id": message["id"], "result": { "outcome": "injected" } }));
+        let blocks = &message["params"]["prompt"];
+        self.out = parts(blocks, "text").join("\n");
+        self.record(
+            "steered",
+            json!({ "prompt": self.out, "images": parts(blocks, "mimeType") }),
+        )
     }
 
     async fn call(&mut self, tool: &str, mut arguments: Value) -> Result<Value> {
@@ -270,6 +326,16 @@ fn split(line: &str) -> (&str, &str) {
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+/// The values of `field` in those of a prompt's blocks that have it.
+fn parts<'a>(blocks: &'a Value, field: &str) -> Vec<&'a str> {
+    blocks
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|block| block[field].as_str())
+        .collect()
 }
 
 fn ended(reason: &str) -> Value {

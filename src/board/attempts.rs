@@ -46,7 +46,7 @@ impl Draft<'_> {
         let (ending, words) = (verdict.ending, verdict.words.as_deref());
         self.card.status = verdict.column;
         self.card.metadata.claim = None;
-        if ending == Ending::Returned {
+        if ending.goes_back() {
             self.card.returned_at = Some(self.tx.now());
             // A parent may have been reopened meanwhile.
             self.settle();

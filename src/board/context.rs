@@ -19,18 +19,7 @@ const PARENT_CHARS: usize = 24_000;
 const RECENT_WORK: u32 = 5;
 
 pub fn worker_context(tx: &Tx, card: &Card) -> Result<String> {
-    let mut page = Page(format!(
-        "# Card {}\nTitle: {}\nStatus: {}\nPriority: {}\nBoard: {}\nAgent: {}\n",
-        card.id,
-        card.title,
-        card.status,
-        card.priority,
-        card.board,
-        card.agent_id.as_deref().unwrap_or("none"),
-    ));
-    if let Some(notes) = &card.notes {
-        page.0.extend(["\n## Notes\n", notes, "\n"]);
-    }
+    let mut page = first_page(card);
     add_history(&mut page, tx, card)?;
     add_neighbours(&mut page, tx, card)?;
     add_automation(&mut page, tx, card)?;
@@ -43,6 +32,36 @@ pub fn worker_context(tx: &Tx, card: &Card) -> Result<String> {
             .map(|finding| format!("{}: {}", finding.severity, finding.title)),
     );
     Ok(page.0)
+}
+
+/// For a worker that knows the card up to the comment at `position`: its present text, and the comments since.
+pub(crate) fn worker_news(tx: &Tx, card: &Card, position: u32) -> Result<String> {
+    let mut page = first_page(card);
+    let new = tx.end_of_comments(card)?.saturating_sub(position);
+    page.section("Comments", usize::MAX, comments(tx, card, new)?);
+    Ok(page.0)
+}
+
+pub(crate) fn comments_section<'a>(comments: impl Iterator<Item = &'a Comment>) -> String {
+    let mut page = Page(String::new());
+    page.section("Comments", usize::MAX, comments.map(signed));
+    page.0
+}
+
+fn first_page(card: &Card) -> Page {
+    let mut page = Page(format!(
+        "# Card {}\nTitle: {}\nStatus: {}\nPriority: {}\nBoard: {}\nAgent: {}\n",
+        card.id,
+        card.title,
+        card.status,
+        card.priority,
+        card.board,
+        card.agent_id.as_deref().unwrap_or("none"),
+    ));
+    if let Some(notes) = &card.notes {
+        page.0.extend(["\n## Notes\n", notes, "\n"]);
+    }
+    page
 }
 
 fn add_history(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
@@ -60,7 +79,11 @@ fn add_history(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
         }),
     );
 
-    page.section("Comments", usize::MAX, comments(tx, card)?);
+    page.section(
+        "Comments",
+        usize::MAX,
+        comments(tx, card, card.tally.of(List::Comments))?,
+    );
     page.section(
         "Proof",
         400,
@@ -119,28 +142,32 @@ fn add_history(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
     Ok(())
 }
 
-/// Oldest first. No comment is cut, and the worker is told if any is left out.
-fn comments(tx: &Tx, card: &Card) -> Result<Vec<String>> {
+/// The newest `count`, oldest first. No comment is cut, and the worker is told if any is left out.
+fn comments(tx: &Tx, card: &Card, count: u32) -> Result<Vec<String>> {
     let (mut given, mut bytes, mut from_agents) = (Vec::new(), 0, 0);
-    for Comment { author, body, .. } in tx.newest(card, COMMENTS_READ)?.into_iter().rev() {
-        let is_agents = author.as_ref().is_some_and(Actor::is_agent);
+    for comment in tx.newest::<Comment>(card, count.min(COMMENTS_READ))?.iter().rev() {
+        let is_agents = comment.author.as_ref().is_some_and(Actor::is_agent);
         from_agents += usize::from(is_agents);
         if is_agents && from_agents > AGENT_COMMENTS {
             continue;
         }
-        bytes += body.len();
+        bytes += comment.body.len();
         if bytes > COMMENT_BYTES {
             break;
         }
-        given.push(joined([
-            author.as_ref().map(|author| author.name.as_str()),
-            Some(&body),
-        ]));
+        given.push(signed(comment));
     }
-    let left_out = (card.tally.of(List::Comments) as usize).saturating_sub(given.len());
+    let left_out = (count as usize).saturating_sub(given.len());
     given.extend((left_out > 0).then(|| format!("({left_out} older comments are left out.)")));
     given.reverse();
     Ok(given)
+}
+
+fn signed(comment: &Comment) -> String {
+    joined([
+        comment.author.as_ref().map(|author| author.name.as_str()),
+        Some(&comment.body),
+    ])
 }
 
 fn add_neighbours(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {

@@ -4,8 +4,9 @@ use super::changes::{self, Change};
 use super::consequences::{end_what_waits, follow_status};
 use crate::auth::Role;
 use crate::model::{
-    Access, Actor, Attempt, Card, CardId, Comment, DiagnosticKind, Ending, Entry, Error, Event, EventKind, LogLevel,
-    Note, Notification, NotificationKind, Placement, Result, Status, Text, Verdict, WorkerLog, new_id, shorten,
+    Access, Actor, Attempt, Card, CardId, Comment, DiagnosticKind, Ending, Entry, Error, Event, EventKind, List,
+    LogLevel, Note, Notification, NotificationKind, Placement, Result, Status, Text, Verdict, WorkerLog, new_id,
+    shorten,
 };
 use crate::store::WriteTx;
 
@@ -117,13 +118,18 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn append_within_limit<E: Entry>(&mut self, entry: &E) -> Result<()> {
-        if self.card.tally.of(E::LIST) >= E::LIST.limit() {
-            let (card, limit, list) = (self.card.id.short(), E::LIST.limit(), E::LIST);
+        self.check_room(E::LIST)?;
+        self.append(entry)
+    }
+
+    pub(super) fn check_room(&self, list: List) -> Result<()> {
+        let (card, limit) = (self.card.id.short(), list.limit());
+        if self.card.tally.of(list) >= limit {
             return Err(Error::refused(format!(
                 "{card} is full: a card takes at most {limit} {list}."
             )));
         }
-        self.append(entry)
+        Ok(())
     }
 
     pub(super) fn append<E: Entry>(&mut self, entry: &E) -> Result<()> {

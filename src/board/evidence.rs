@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::draft::Draft;
+use super::files::comment_with_files;
 use crate::model::{
     Artifact, Attachment, Card, CardId, DiagnosticKind, Entry, Error, Note, Proof, ProofStatus, Result, Text,
     WorkerLog, input, redact_keys,
@@ -14,9 +15,7 @@ use crate::store::WriteTx;
 pub const MAX_ATTACHMENT_BYTES: usize = 256 * 1024;
 
 pub fn comment(tx: &WriteTx, id: &CardId, body: Note) -> Result<Card> {
-    let mut draft = Draft::open(tx, id)?;
-    draft.add(draft.comment_by_actor(body))?;
-    draft.save()
+    comment_with_files(tx, id, body, &[])
 }
 
 pub fn worker_log(tx: &WriteTx, id: &CardId, line: WorkerLog) -> Result<Card> {
@@ -85,6 +84,7 @@ pub fn add_attachment(tx: &WriteTx, id: &CardId, file: NewAttachment) -> Result<
         byte_size,
         mime_type,
         note,
+        copy_of: None,
     };
     let attachment_id = draft.add_evidence(record)?;
     tx.insert_attachment_content(&draft.card, &attachment_id, &content)?;

@@ -125,6 +125,7 @@ pub(crate) fn settle_attempt(tx: &WriteTx, open: &OpenAttempt, findings: &Findin
         // Whoever moved the card could not know that its work would be lost, so that is told even then.
         let must_be_told = verdict.ending == Ending::Unsaved && draft.card.metadata.claim.is_none();
         let verdict = if is_held_by(&draft.card, open) || must_be_told {
+            let verdict = draft.heed_late_comments(open, verdict)?;
             draft.carry_out_for(&open.agent, verdict)?
         } else {
             after_move(&draft.card, attempt.ending, verdict)

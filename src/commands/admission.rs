@@ -9,7 +9,7 @@ use super::resolve::{Resolved, Resolver};
 use super::service::Commands;
 use super::trace::Trace;
 use super::verbs::Verb;
-use crate::actions::Action;
+use crate::actions::{Action, NewFile};
 use crate::auth::{Budget, Grant, Sender};
 use crate::model::{Access, Error, Lasting, Result};
 use crate::present::{Block, Form, Line, Reply};
@@ -52,6 +52,12 @@ impl Admitted {
 
     /// Whether only the process that supervises the workers can do it, or knows the whole answer.
     pub fn concerns_workers(&self) -> bool {
+        // No other process may read a path for the sender.
+        if let Command::Create { files, .. } = &self.command
+            && files.iter().any(|file| matches!(file, NewFile::Local(_)))
+        {
+            return false;
+        }
         matches!(
             self.command,
             Command::Dispatch(_)

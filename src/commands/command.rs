@@ -3,6 +3,7 @@
 use super::buttons::ChangesView;
 use super::filters::ListFilters;
 use super::verbs::VerbSpec;
+use crate::actions::NewFile;
 use crate::board::CardFields;
 use crate::dispatch::PassOptions;
 use crate::model::{BoardId, CardId, ChatId, Error, Lasting, Note, Seen, Status};
@@ -39,11 +40,13 @@ pub(super) enum Command {
     Help(Option<&'static VerbSpec>),
     Create {
         fields: Box<CardFields>,
+        files: Vec<NewFile>,
         run: bool,
     },
     Edit {
         card: CardId,
         fields: Box<CardFields>,
+        files: Vec<NewFile>,
         after: Option<CardId>,
     },
     Move {
@@ -56,7 +59,8 @@ pub(super) enum Command {
     },
     Comment {
         card: CardId,
-        text: Note,
+        text: String,
+        files: Vec<NewFile>,
     },
     Archive {
         card: CardId,

@@ -6,9 +6,10 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::grammar::{Arguments, parse_time, parsed};
+use crate::actions::{NewFile, fit};
 use crate::board::CardFields;
 use crate::model::input::{Patch, Whole};
-use crate::model::{Error, Millis, Result, TemplateId, shorten};
+use crate::model::{Error, Millis, Notes, Result, TemplateId, shorten};
 use crate::present::template;
 
 /// Native commands cannot send an empty value, so this word stands for one.
@@ -17,13 +18,18 @@ const NOTHING: &str = "none";
 pub(super) fn card_fields(given: &Arguments, agent: Option<String>, now: Millis) -> Result<CardFields> {
     Ok(CardFields {
         title: given.get("title").map(|title| parsed("title", title)).transpose()?,
-        notes: text_patch("notes", given.get("notes"))?,
+        notes: patch(given.get("notes"), |typed| Ok(fit_notes(typed)?.0))?,
         priority: given.get("priority").map(str::parse).transpose()?,
         labels: text_patch("labels", given.get("labels"))?,
         agent_id: text_patch("agent", agent.as_deref())?,
         scheduled_at: patch(given.get("at"), |typed| instant(typed, now))?,
         ..CardFields::default()
     })
+}
+
+/// The notes as a card holds them, and all of them as a file if they are too long for that.
+pub(super) fn fit_notes(typed: &str) -> Result<(Notes, Option<NewFile>)> {
+    fit(typed, "notes.txt")
 }
 
 pub(super) fn apply_template(fields: &mut CardFields, id: Option<TemplateId>) -> Result<()> {

@@ -47,6 +47,7 @@ impl Param {
             Kind::Text => format!("--{name} <text>"),
             Kind::Time => format!("--{name} <time>"),
             Kind::Count => format!("--{name} <number>"),
+            Kind::File => format!("--{name} <path>"),
             Kind::Card => format!("--{name} <card>"),
             Kind::Choice(_) | Kind::Board | Kind::Agent | Kind::Verb => format!("--{name} <{name}>"),
         }

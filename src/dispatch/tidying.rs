@@ -9,7 +9,7 @@ use tokio::time::sleep;
 
 use super::attempt::{Context, changed};
 use super::dispatcher::Dispatcher;
-use crate::model::{Artifact, CardId, List, Status};
+use crate::model::{Artifact, Attachment, CardId, List, Status};
 use crate::project::Cards;
 
 /// The least time between two looks for workspaces to remove.
@@ -50,8 +50,16 @@ impl Cards for Context {
                 return Ok(None);
             }
             let artifacts = tx.newest::<Artifact>(&card, List::Artifacts.limit())?.into_iter();
+            let files: Vec<Attachment> = tx.newest(&card, List::Attachments.limit())?;
+            let is_copied = |artifact: &Artifact| {
+                let later = files.iter().filter(|file| file.created_at >= artifact.created_at);
+                later
+                    .flat_map(|file| &file.copy_of)
+                    .any(|source| Some(&source.path) == artifact.path.as_ref())
+            };
             Ok(Some(
                 artifacts
+                    .filter(|artifact| !is_copied(artifact))
                     .filter_map(|artifact| Some(artifact.path?.as_str().into()))
                     .collect(),
             ))

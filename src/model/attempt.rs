@@ -76,6 +76,11 @@ impl Attempt {
                 .is_some_and(|commits| commits.head != commits.base)
     }
 
+    /// Adds a line to its warning.
+    pub fn warn(&mut self, line: &str) {
+        self.warning = Text::cut(&format!("{}\n{line}", self.warning.as_deref().unwrap_or_default()));
+    }
+
     /// Whether we launched it and have yet to settle it. Until then its branch may still change.
     pub fn is_open(&self) -> bool {
         self.phase.is_some_and(|phase| phase != Phase::Settled)
@@ -116,6 +121,8 @@ names! {
         Unsaved = "unsaved",
         /// The work failed its check or its landing, and goes back to its agent unasked.
         Returned = "returned",
+        /// A comment came too late for the worker, so the card goes back to it unasked.
+        Continued = "continued",
         /// The work failed its check too often, or the check could not be run.
         CheckFailed = "check_failed",
         /// An import or a client says that it failed.
@@ -150,6 +157,11 @@ impl Ending {
                 | Self::CheckFailed
                 | Self::FailedElsewhere
         )
+    }
+
+    /// Whether the card goes back to its agent unasked.
+    pub fn goes_back(self) -> bool {
+        matches!(self, Self::Returned | Self::Continued)
     }
 
     /// Whether the worker chose it.

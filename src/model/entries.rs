@@ -113,6 +113,10 @@ pub struct Comment {
     pub updated_at: Option<Millis>,
     #[schemars(skip)]
     pub author: Option<Actor>,
+    /// The ids of the attachments that came with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    pub files: Vec<String>,
 }
 
 impl From<Note> for Comment {
@@ -123,6 +127,7 @@ impl From<Note> for Comment {
             created_at: 0,
             updated_at: None,
             author: None,
+            files: Vec::new(),
         }
     }
 }
@@ -197,7 +202,7 @@ names! {
     }
 }
 
-/// A reference to something made. Nothing is read from it.
+/// Something made. A file in the worker's folder is copied onto the card.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -216,6 +221,14 @@ pub struct Artifact {
     pub mime_type: Option<Text<160>>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ArtifactSource {
+    pub attempt_id: String,
+    /// As the artifact gives it.
+    pub path: Text<2000>,
+}
+
 /// The record of a file. Its bytes are stored apart.
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -228,6 +241,8 @@ pub struct Attachment {
     pub byte_size: usize,
     pub mime_type: Option<Text<160>>,
     pub note: Option<Text<400>>,
+    /// For the copy of an artifact, where it came from.
+    pub copy_of: Option<ArtifactSource>,
 }
 
 #[skip_serializing_none]

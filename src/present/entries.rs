@@ -22,6 +22,7 @@ pub(crate) fn attempt_state(attempt: &Attempt) -> &'static str {
     match ending {
         Ending::Completed | Ending::Submitted | Ending::Landed => "succeeded",
         Ending::Asked | Ending::Blocked => "blocked",
+        Ending::Continued => "continued",
         Ending::Failed
         | Ending::Unusable
         | Ending::Unsaved
@@ -129,7 +130,8 @@ pub(crate) fn attachment_blocks(attachment: &Attachment) -> Vec<Block> {
     let size = counted(attachment.byte_size as u64, "byte");
     let line = Line::new()
         .code(attachment.file_name.to_string())
-        .then(aside(Some(&size)));
+        .then(aside(Some(&size)))
+        .then(aside(attachment.copy_of.as_ref().map(|_| "made by the agent")));
     vec![Block::Line(line.then(aside(attachment.note.as_deref())))]
 }
 

@@ -22,6 +22,24 @@ pub(crate) struct Folder {
     pub storage: PathBuf,
 }
 
+impl Folder {
+    /// Where the files on its card are put for it to read.
+    pub(crate) fn files(&self) -> PathBuf {
+        self.storage.join("files")
+    }
+
+    /// The place of what a worker calls `path`, if that is inside this folder, outside git's files and behind no link.
+    pub(crate) fn inside(&self, path: &Path) -> Option<PathBuf> {
+        let place = without_links(&self.root, self.cwd.join(path).strip_prefix(&self.root).ok()?)?;
+        let is_gits = place
+            .strip_prefix(&self.root)
+            .ok()?
+            .iter()
+            .any(|part| part.eq_ignore_ascii_case(".git"));
+        (!is_gits).then_some(place)
+    }
+}
+
 /// Makes `path` an empty git repository, unless it is one. Agents look upwards for a repository's top and take all
 /// below it for their project.
 pub(crate) fn scratch(path: &Path, storage: PathBuf) -> io::Result<Folder> {

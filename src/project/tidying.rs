@@ -14,7 +14,7 @@ use crate::model::CardId;
 
 /// What tidying asks of the board.
 pub(crate) trait Cards: Sync {
-    /// If the card is done, archived or deleted, and has no worker: the paths of its artifacts.
+    /// If the card is done, archived or deleted, and has no worker: the paths of the artifacts that it has no copy of.
     fn finished(&self, card: &CardId) -> Option<Vec<PathBuf>>;
     /// The one card whose id begins so.
     fn starting_with(&self, start: &str) -> Option<CardId>;

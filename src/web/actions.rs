@@ -96,9 +96,12 @@ impl Fields {
 }
 
 pub(super) async fn comment(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
-    let body = fields.comment()?;
-    visitor.write(move |tx| board::comment(tx, &id, body)).await?;
-    Ok(Outcome::default())
+    let text = fields.comment.replace("\r\n", "\n");
+    let said = visitor
+        .actions()
+        .comment(&visitor.grant, &id, &text, Vec::new())
+        .await?;
+    Ok(present::effect(&said.effect).map(Outcome::saying).unwrap_or_default())
 }
 
 pub(super) async fn start(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {

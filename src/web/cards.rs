@@ -1,5 +1,6 @@
 //! Reading one card: its page, its older entries, an attempt's transcript or changes, an attachment.
 
+use axum::body::Body;
 use axum::extract::{Path, Query};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::response::IntoResponse;
@@ -79,7 +80,7 @@ pub(super) async fn changes(visitor: Visitor, Path((id, attempt)): Path<(CardId,
 
 /// Whatever type the file claims to have, a browser saves it and shows none of it.
 pub(super) async fn download(visitor: Visitor, Path(id): Path<String>) -> Answer<impl IntoResponse> {
-    let (attachment, content) = visitor.read(|tx| tx.attachment(&id))?;
+    let (attachment, content) = visitor.shared.services.store.read_file(&visitor.grant, &id)?;
     let name = printable_line(&attachment.file_name).to_string();
     let headers = [
         (CONTENT_TYPE, "application/octet-stream".to_owned()),
@@ -89,5 +90,5 @@ pub(super) async fn download(visitor: Visitor, Path(id): Path<String>) -> Answer
         ),
         (CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox".to_owned()),
     ];
-    Ok((headers, content))
+    Ok((headers, Body::from_stream(content)))
 }

@@ -99,6 +99,7 @@ fn checked(param: &Param, typed: &str) -> Option<String> {
     let word = bare_word(typed);
     match param.kind {
         Kind::Text | Kind::Time => Some(typed.replace(['\u{a0}', '\u{202f}'], " ")),
+        Kind::File => Some(typed.to_owned()),
         Kind::Flag => switch(word).map(|on| on.to_string()),
         Kind::Count => word
             .parse::<u32>()

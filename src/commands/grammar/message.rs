@@ -13,7 +13,7 @@ use super::tokens::{
 };
 use crate::commands::verbs::{COMMAND, Kind, Param, Verb};
 
-/// Longer than any command that could succeed: a title, notes and labels at their limits, in four-byte characters.
+/// Room for a title, notes and labels at their limits, in four-byte characters. More is better sent as a file.
 const MAX_BYTES: usize = 32 * 1024;
 
 /// Whether `text` starts with `/workboard`.
@@ -174,7 +174,9 @@ impl<'a> Reader<'a> {
         let next = skip_spaces(input);
         next.is_empty()
             || next.starts_with('\n')
-            || (!self.wants_prose() && self.option_at(next, self.colons).is_some())
+            || (self.option_at(next, self.colons)).is_some_and(|(rest, option)| {
+                !self.wants_prose() || (same_name(option.name, "file") && is_last_value(rest))
+            })
     }
 
     /// All that is left is a comment or a note, which may well talk about another program's options.
@@ -195,4 +197,12 @@ impl<'a> Reader<'a> {
         };
         meant.then_some((rest, option))
     }
+}
+
+/// Whether one word or quotation is all that is left.
+fn is_last_value(input: &str) -> bool {
+    let input = skip_spaces(input);
+    quotation(input)
+        .or_else(|_| word(input))
+        .is_ok_and(|(rest, _)| trim(rest).is_empty())
 }

@@ -91,6 +91,7 @@ fn bad_value(param: &Param, typed: &str) -> (Line, Line) {
         ),
         Kind::Flag => (None, "true or false".to_owned()),
         Kind::Count => (None, "a whole number from 1".to_owned()),
+        Kind::File => (None, "a path".to_owned()),
         Kind::Card => (None, "a card's id, or the start of it".to_owned()),
         Kind::Text | Kind::Time | Kind::Board | Kind::Agent | Kind::Verb => (None, "a name".to_owned()),
     };

@@ -1,19 +1,29 @@
 //! The commands that change one card.
 
-use crate::actions;
+use crate::actions::{self, NewFile};
 use crate::auth::Grant;
 use crate::board::{self, CardFields};
 use crate::commands::buttons::start_buttons;
 use crate::commands::service::Commands;
 use crate::dispatch::AgentChoice;
-use crate::model::{Card, CardId, Note, Result, Seen, Status};
+use crate::model::{Card, CardId, Result, Seen, Status};
 use crate::present::{self, Line, Reply};
 use crate::store::WriteTx;
 
 impl Commands {
-    pub(super) async fn create(&self, grant: &Grant, fields: CardFields, run: bool) -> Result<Reply> {
-        let card = self.store.write(grant, |tx| board::create(tx, fields)).await?;
+    pub(super) async fn create(
+        &self,
+        grant: &Grant,
+        fields: CardFields,
+        files: Vec<NewFile>,
+        run: bool,
+    ) -> Result<Reply> {
+        let (card, files) = self
+            .actions
+            .write_with_files(grant, files, |tx| board::create(tx, fields))
+            .await?;
         let mut reply = present::changed("Created ", &card, grant);
+        present::add_files(&mut reply, &files);
         if !run {
             reply.line(present::whereabouts(&card));
             let agents = self.dispatcher.agent_names(grant, Some(&card.board))?;
@@ -42,12 +52,14 @@ impl Commands {
         grant: &Grant,
         id: CardId,
         fields: CardFields,
+        files: Vec<NewFile>,
         after: Option<CardId>,
     ) -> Result<Reply> {
         let moves_it = after.is_some() || !fields.scheduled_at.is_keep();
         let edit = move |tx: &WriteTx| actions::edit(tx, &id, fields, after.as_ref());
-        let card = self.store.write(grant, edit).await?;
+        let (card, files) = self.actions.write_with_files(grant, files, edit).await?;
         let mut reply = present::changed("Updated ", &card, grant);
+        present::add_files(&mut reply, &files);
         if moves_it {
             reply.line(present::whereabouts(&card));
         }
@@ -74,12 +86,11 @@ impl Commands {
         Ok(present::approved(&self.actions.approve(grant, &id, seen).await?))
     }
 
-    pub(super) async fn comment(&self, grant: &Grant, id: CardId, text: Note) -> Result<Reply> {
-        let said = present::excerpt(&text);
-        let card = self.store.write(grant, move |tx| board::comment(tx, &id, text)).await?;
-        let mut reply = present::changed("Commented on ", &card, grant);
-        reply.quote(said);
-        Ok(seen_by_next_attempt(reply, &card))
+    pub(super) async fn comment(&self, grant: &Grant, id: &CardId, text: &str, files: Vec<NewFile>) -> Result<Reply> {
+        Ok(present::said(
+            &self.actions.comment(grant, id, text, files).await?,
+            grant,
+        ))
     }
 
     pub(super) async fn archive(&self, grant: &Grant, id: CardId, archived: bool) -> Result<Reply> {
@@ -97,7 +108,7 @@ impl Commands {
 
 fn seen_by_next_attempt(mut reply: Reply, card: &Card) -> Reply {
     if card.status == Status::Running {
-        reply.line("Its agent is already at work. The next attempt will see this.");
+        reply.line("Its agent is already at work. The next attempt will see this. To tell it now, comment.");
     }
     reply
 }

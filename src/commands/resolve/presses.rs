@@ -104,6 +104,7 @@ impl Resolver<'_> {
             }
             ButtonAction::Capture => Ok(Command::Create {
                 fields: Box::new(forms::captured(fields)?),
+                files: Vec::new(),
                 run: false,
             }),
             _ => Err(Error::invalid("That is a button, not a form.")),

@@ -3,9 +3,11 @@
 use std::str::FromStr;
 
 use super::names::Resolver;
+use crate::actions::NewFile;
+use crate::auth::Sender;
 use crate::commands::buttons::{ChangesPage, ChangesView};
 use crate::commands::command::Command;
-use crate::commands::fields::{apply_template, card_fields};
+use crate::commands::fields::{apply_template, card_fields, fit_notes};
 use crate::commands::filters::ListFilters;
 use crate::commands::grammar::{Arguments, find_verb, parsed};
 use crate::commands::verbs::Verb;
@@ -52,10 +54,7 @@ impl Resolver<'_> {
                 card: self.named_card(given)?,
                 status: parsed("status", given.required("status"))?,
             },
-            Verb::Comment => Command::Comment {
-                card: self.named_card(given)?,
-                text: parsed("text", given.required("text"))?,
-            },
+            Verb::Comment => self.comment(given)?,
             Verb::Archive => Command::Archive {
                 card: self.named_card(given)?,
                 archived: !given.flag("undo"),
@@ -112,6 +111,34 @@ impl Resolver<'_> {
         given.get("agent").map(|typed| self.agent(typed)).transpose()
     }
 
+    fn comment(&mut self, given: &Arguments) -> Result<Command> {
+        let (card, text) = (self.named_card(given)?, given.required("text"));
+        let (text, files) = match (given.get("file"), self.sender) {
+            (None, _) | (_, Sender::Local { .. }) => (text.to_owned(), self.files(given)?),
+            // Where no path can be read, it is talk of another program's option.
+            (Some(path), _) => (format!("{text} --file {path}"), Vec::new()),
+        };
+        Ok(Command::Comment { card, text, files })
+    }
+
+    /// The file that `--file` names, and notes that are too long for a card.
+    fn files(&self, given: &Arguments) -> Result<Vec<NewFile>> {
+        let mut files = Vec::from_iter(given.get("notes").and_then(|notes| fit_notes(notes).ok()?.1));
+        match (given.get("file"), self.sender) {
+            (None, _) => {}
+            (Some(path), Sender::Local { .. }) => files.push(NewFile::Local(match path.strip_prefix("~/") {
+                Some(rest) => std::env::home_dir().unwrap_or_default().join(rest),
+                None => path.into(),
+            })),
+            (Some(_), _) => {
+                return Err(Error::invalid(
+                    "file: a path works only in the terminal. Attach the file to your message.",
+                ));
+            }
+        }
+        Ok(files)
+    }
+
     fn named_parent(&mut self, given: &Arguments) -> Result<Option<CardId>> {
         given.get("after").map(|typed| Ok(self.card(typed)?.id)).transpose()
     }
@@ -152,6 +179,7 @@ impl Resolver<'_> {
             .transpose()?;
         Ok(Command::Create {
             fields: Box::new(fields),
+            files: self.files(given)?,
             run,
         })
     }
@@ -167,6 +195,7 @@ impl Resolver<'_> {
         Ok(Command::Edit {
             card,
             fields: Box::new(fields),
+            files: self.files(given)?,
             after: self.named_parent(given)?,
         })
     }

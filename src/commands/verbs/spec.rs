@@ -61,6 +61,8 @@ pub struct Param {
 pub enum Kind {
     Text,
     Time,
+    /// In the terminal, a path.
+    File,
     /// On when named.
     Flag,
     /// A whole number from 1.

@@ -23,6 +23,12 @@ const PRIORITY: Param = Param::new("priority", PRIORITIES, "Higher priorities st
 const LABELS: Param = Param::new("labels", Kind::Text, "Labels, separated by commas");
 const AGENT: Param = Param::new("agent", Kind::Agent, "The agent that should do it");
 const AFTER: Param = Param::new("after", Kind::Card, "A card that must be done first");
+const FILE: Param = Param::new(
+    "file",
+    Kind::File,
+    "A file to put on the card; in the terminal, its path",
+)
+.typed_only();
 const AT: Param = Param::new(
     "at",
     Kind::Time,
@@ -133,6 +139,7 @@ pub const VERBS: &[VerbSpec] = &[
             AFTER,
             AT,
             Param::new("run", Kind::Flag, "Start an agent on it now"),
+            FILE,
         ],
         example: "create Fix the login test --priority high --run",
     },
@@ -198,10 +205,11 @@ pub const VERBS: &[VerbSpec] = &[
         verb: Verb::Comment,
         name: "comment",
         access: Access::Write,
-        summary: "Add a comment to a card",
+        summary: "Add a comment to a card; an agent at work on it is told",
         params: &[
             CARD,
             Param::new("text", Kind::Text, "The comment").required().positional(),
+            FILE,
         ],
         example: "comment 7f4a It only fails on Safari",
     },

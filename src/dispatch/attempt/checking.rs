@@ -1,7 +1,5 @@
 //! What we find out about frozen work before its card moves: whether it passes the check, and whether it merges.
 
-use std::sync::Arc;
-
 use tokio::sync::mpsc;
 
 use super::context::Context;
@@ -9,8 +7,8 @@ use super::preparing::Preparing;
 use super::watch::Watch;
 use super::workers::Worker;
 use crate::board::{self, Findings, Rejection};
-use crate::dispatch::runtimes::{Hosts, Question};
-use crate::dispatch::scripts::{self, Ran, Script};
+use crate::dispatch::runtimes::Question;
+use crate::dispatch::scripts::{self, Ran};
 use crate::dispatch::terms::Terms;
 use crate::model::{Attempt, Card, Check, CheckResult, Commits, LogLevel, Phase, Status};
 use crate::project::Place;
@@ -107,10 +105,9 @@ impl Checking<'_> {
         context
             .write_until_stored(move |tx| board::start_check(tx, &open))
             .await?;
-        worker.reporter.did(&format!("Checking: {command}"));
-        context.workers.tick();
+        let preparing = Preparing { context, terms, worker };
         let run = async {
-            let found = Preparing { context, terms, worker }.find(card).await.ok().flatten();
+            let found = preparing.find(card).await.ok().flatten();
             // After a change to the config, that may be another folder than the one that was worked in.
             let project = |commits: &Commits| commits.project.clone();
             let is_same = |place: &Place| {
@@ -119,16 +116,7 @@ impl Checking<'_> {
             let Some(place) = found.filter(is_same) else {
                 return Ran::not_run(context, command, "The card's folder is gone.");
             };
-            let script = Script {
-                context,
-                terms,
-                command,
-                folder: &place.folder,
-                run_id: &worker.open.id,
-            };
-            script
-                .run(&terms.policy, Arc::new(Hosts::asking(worker.reporter.clone())))
-                .await
+            preparing.run_script("Checking", command, &place, &terms.policy).await
         };
         let ran = tokio::select! {
             biased;

@@ -2,7 +2,11 @@
 
 use std::sync::atomic::Ordering;
 
+use secrecy::SecretString;
+
+use super::artifacts;
 use super::context::Context;
+use super::preparing::Preparing;
 use super::verdict::{QUOTED_CHARS, describe_left_out, describe_unresolved, of_outcome};
 use super::workers::{LaunchState, Worker};
 use crate::board::{self, Findings, Frozen, Rejection};
@@ -35,6 +39,15 @@ impl Closing<'_> {
             Some(began) => Some(self.context.within_grace(self.commit(&began)).await?),
             None => None,
         };
+        let preparing = Preparing {
+            context: self.context,
+            terms: self.terms,
+            worker: self.worker,
+        };
+        let copies = self
+            .context
+            .within_grace(artifacts::copy(&preparing, &self.secrets()))
+            .await?;
         if let Outcome::Unusable(_) = outcome {
             self.agent.proven.store(false, Ordering::Relaxed);
         }
@@ -55,7 +68,7 @@ impl Closing<'_> {
             .filter(|_| accepted.is_none())
             .map_or(LaunchState::Accepted, LaunchState::Failed);
 
-        let open = self.worker.open.clone();
+        let (open, save_conversation) = (self.worker.open.clone(), self.worker.conversation_saver());
         let record = move |tx: &WriteTx| {
             let (mut frozen, open) = (frozen.clone(), &open);
             let was_held = match (&agent_hold, &board_hold) {
@@ -77,6 +90,8 @@ impl Closing<'_> {
             if let Some(cost) = cost_usd {
                 tx.book_cost(&open.card, &day::of(tx.now()), cost)?;
             }
+            save_conversation(tx)?;
+            board::attach_copies(tx, open, &copies)?;
             board::freeze_attempt(tx, open, &frozen)
         };
         self.context.write_until_stored(record).await.map(|()| launch)
@@ -91,15 +106,13 @@ impl Closing<'_> {
 
     async fn commit(&self, began: &Commits) -> Work {
         let (context, card, rules) = (self.context, &self.worker.open.card, &self.terms.rules);
-        context.scrubber.learn_copied(rules);
+        let secrets = self.secrets();
         let title = self.worker.state.lock().title.clone();
         let message = format!("{}\n\n{}\n", self.scrub(&title), card_trailer(card));
         let signature = Signature {
             author: &self.agent.name,
             message: &message,
         };
-        let mut secrets = context.scrubber.secrets();
-        secrets.extend(self.key.map(|key| key.expose().into()));
         let screen = Screen {
             rules,
             secrets,
@@ -112,6 +125,14 @@ impl Closing<'_> {
             None => None,
         };
         Ok((committed, new.map(|new| new.text)))
+    }
+
+    /// What must not leave the worker's folder.
+    fn secrets(&self) -> Vec<SecretString> {
+        self.context.scrubber.learn_copied(&self.terms.rules);
+        let mut secrets = self.context.scrubber.secrets();
+        secrets.extend(self.key.map(|key| key.expose().into()));
+        secrets
     }
 
     /// The commit that was last put up for review.

@@ -1,13 +1,16 @@
 //! Sees one attempt through its phases.
 
+mod artifacts;
 mod asking;
 mod checking;
 mod closing;
 mod context;
+mod files;
 mod preparing;
 mod prompt;
 mod request;
 mod supervisor;
+mod telling;
 mod verdict;
 mod watch;
 mod workers;

@@ -6,10 +6,11 @@ use super::context::Context;
 use super::workers::Worker;
 use crate::board::{self, Prepared};
 use crate::dispatch::runtimes::{Hosts, Outcome};
-use crate::dispatch::scripts::Script;
+use crate::dispatch::scripts::{Ran, Script};
 use crate::dispatch::terms::Terms;
 use crate::model::{Card, Error, WorkspaceKind};
 use crate::project::{Earlier, Place, ProjectError};
+use crate::sandbox::Policy;
 
 pub(super) struct Preparing<'a> {
     pub context: &'a Context,
@@ -83,15 +84,11 @@ impl Preparing<'_> {
         record.await.map_err(failed)
     }
 
-    async fn set_up(&self, command: &str, place: &Place, is_approved: bool) -> Option<String> {
+    /// Runs one of the board's commands in the card's folder, and shows it as the attempt's step.
+    pub(super) async fn run_script(&self, doing: &str, command: &str, place: &Place, policy: &Policy) -> Ran {
         let (context, terms, worker) = (self.context, self.terms, self.worker);
-        worker.reporter.did(&format!("Setting up: {command}"));
+        worker.reporter.did(&format!("{doing}: {command}"));
         context.workers.tick();
-        let policy = if is_approved {
-            terms.policy_with_public_hosts()
-        } else {
-            terms.policy.clone()
-        };
         let script = Script {
             context,
             terms,
@@ -99,8 +96,20 @@ impl Preparing<'_> {
             folder: &place.folder,
             run_id: &worker.open.id,
         };
-        let hosts = Arc::new(Hosts::asking(worker.reporter.clone()));
-        script.run(&policy, hosts).await.failure("setup", "")
+        script
+            .run(policy, Arc::new(Hosts::asking(worker.reporter.clone())))
+            .await
+    }
+
+    async fn set_up(&self, command: &str, place: &Place, is_approved: bool) -> Option<String> {
+        let policy = if is_approved {
+            self.terms.policy_with_public_hosts()
+        } else {
+            self.terms.policy.clone()
+        };
+        self.run_script("Setting up", command, place, &policy)
+            .await
+            .failure("setup", "")
     }
 
     fn earlier(&self, card: &Card) -> Result<Earlier, Outcome> {

@@ -2,8 +2,18 @@
 
 use super::verdict::list_files;
 use crate::dispatch::boards::BoardSettings;
-use crate::model::Card;
+use crate::model::CardId;
 use crate::project::Place;
+
+pub(super) const FIRST: &str = "You have been given one card from a Workboard. Do the work that it describes, and report through the Workboard tools.";
+pub(super) const AGAIN: &str = "The card that you were working on is yours again. Go on from where you were, taking in \
+    any comments below, and report again. If your last turn was cut short, look at your folder to see how far you got.";
+
+/// What a worker must know beside its card.
+pub(super) struct Advice {
+    pub tools: String,
+    pub workspace: String,
+}
 
 /// What the worker must know of its folder, as items of the prompt's list.
 pub(super) fn workspace_advice(place: Option<&Place>, board: &BoardSettings) -> String {
@@ -33,23 +43,33 @@ pub(super) fn workspace_advice(place: Option<&Place>, board: &BoardSettings) -> 
     items.iter().map(|item| format!("\n- {item}")).collect()
 }
 
-pub(super) fn write(card: &Card, context: &str, tool_advice: &str, workspace_advice: &str) -> String {
+/// An attempt's first prompt. `opening` is [`FIRST`] or [`AGAIN`].
+pub(super) fn write(opening: &str, card: &CardId, Advice { tools, workspace }: &Advice, about: &str) -> String {
     format!(
-        "You have been given one card from a Workboard. Do the work that it describes, and report through the \
-         Workboard tools.\n\
+        "{opening}\n\
          \n\
-         Card id: {id}\n\
-         {tool_advice}\n\
+         Card id: {card}\n\
+         {tools}\n\
          \n\
          - When the work is finished, call workboard_complete with the card id, a summary for the person who asked, \
-         and proof of how you checked it.\n\
+         and proof of how you checked it. To hand them a file from your folder, give its path in `artifacts`.\n\
          - If you cannot go on, or need an answer from a person, call workboard_block with the reason or the whole \
-         question. The answer comes with the next attempt.\n\
-         - Make one of those two calls before you end your turn, and after your last change. Nobody is watching this \
-         conversation, so a question asked in it gets no answer.\n\
-         - On long work, workboard_heartbeat with a note tells people how it is going.{workspace_advice}\n\
+         question. Only a question asked that way reaches them, and you are called again with the answer.\n\
+         - Make one of those two calls before you end your turn, and after your last change.\n\
+         - People may comment while you work. Their comments are passed on to you.\n\
+         - On long work, workboard_heartbeat with a note tells people how it is going.{workspace}\n\
          \n\
-         {context}",
-        id = card.id,
+         {about}"
+    )
+}
+
+/// Comments that were made while the worker ran.
+pub(super) fn steer(card: &CardId, comments: &str) -> String {
+    format!(
+        "There are new comments on your card. Take them into account now. If you have already reported, call \
+         workboard_complete or workboard_block again once you have dealt with them.\n\
+         \n\
+         Card id: {card}\n\
+         {comments}"
     )
 }

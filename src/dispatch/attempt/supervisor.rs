@@ -13,10 +13,11 @@ use super::checking::Checking;
 use super::closing::Closing;
 use super::context::Context;
 use super::preparing::{Preparing, failed};
-use super::prompt;
+use super::prompt::{self, Advice};
+use super::telling::{Opening, Telling};
 use super::watch::Watch;
 use super::workers::{LaunchState, Worker};
-use crate::board::{self, Begun};
+use crate::board::Begun;
 use crate::dispatch::agents::Agent;
 use crate::dispatch::runtimes::{Accepted, Launch, Outcome, Question, RunName};
 use crate::dispatch::terms::Terms;
@@ -26,6 +27,9 @@ use crate::store::OpenAttempt;
 
 const SHUT_DOWN: &str =
     "The attempt was interrupted: workboard was shut down. Retry the card to go on from where it was.";
+
+/// Messages that are kept ready for a worker. Later comments wait on the board.
+const WAITING_MESSAGES: usize = 16;
 
 struct Supervisor {
     context: Arc<Context>,
@@ -44,16 +48,9 @@ struct Supervisor {
 
 pub(crate) fn launch(context: &Arc<Context>, agent: Arc<Agent>, Begun { card, open, key }: Begun) -> Arc<Worker> {
     let (worker, questions) = Worker::new(open, &card.title, LaunchState::Pending, &context.scrubber);
-    let (context, card, key) = (Arc::clone(context), Some(card), Some(key));
     Supervisor {
-        terms: context.terms(&agent, &worker.open.board),
-        context,
-        agent,
-        worker,
-        card,
-        key,
-        phase: Phase::Preparing,
-        began: None.into(),
+        key: Some(key),
+        ..Supervisor::new(context, agent, worker, Some(card))
     }
     .spawn(questions)
 }
@@ -78,21 +75,28 @@ pub(crate) fn recover(context: &Arc<Context>, open: OpenAttempt) {
     if !agent.runtime.is_remote() {
         worker.stop.cancel();
     }
-    let (context, phase) = (Arc::clone(context), attempt.phase.unwrap_or(Phase::Working));
     Supervisor {
-        terms: context.terms(&agent, &worker.open.board),
-        context,
-        agent,
-        worker,
-        card,
-        key: None,
-        phase,
+        phase: attempt.phase.unwrap_or(Phase::Working),
         began: attempt.commits.into(),
+        ..Supervisor::new(context, agent, worker, card)
     }
     .spawn(questions);
 }
 
 impl Supervisor {
+    fn new(context: &Arc<Context>, agent: Arc<Agent>, worker: Arc<Worker>, card: Option<Card>) -> Self {
+        Self {
+            terms: context.terms(&agent, &worker.open.board),
+            context: Arc::clone(context),
+            agent,
+            worker,
+            card,
+            key: None,
+            phase: Phase::Preparing,
+            began: None.into(),
+        }
+    }
+
     fn spawn(self, questions: mpsc::Receiver<Question>) -> Arc<Worker> {
         let (context, worker) = (Arc::clone(&self.context), Arc::clone(&self.worker));
         context.workers.add(Arc::clone(&worker));
@@ -204,27 +208,39 @@ impl Supervisor {
             .run_until_cancelled(self.prepare())
             .await
             .ok_or(Outcome::Stopped)??;
+        let advice = Advice {
+            tools: runtime.tool_advice(key),
+            workspace: prompt::workspace_advice(place.as_ref(), &self.terms.board),
+        };
+        let folder = place.map(|place| place.folder);
+        let telling = Telling {
+            context: &self.context,
+            worker: &self.worker,
+            folder: folder.as_ref(),
+        };
         // Read now, for the comments that were made while its folder was being prepared.
-        let (card, briefing) = self
-            .context
-            .read(|tx| {
-                let card = tx.card(&open.card)?;
-                board::worker_context(tx, &card).map(|briefing| (card, briefing))
-            })
-            .map_err(failed)?;
-        let workspace = prompt::workspace_advice(place.as_ref(), &self.terms.board);
+        let opening = self.worker.stop.run_until_cancelled(telling.opening(&advice)).await;
+        let Opening { card, prompt, resume } = opening.ok_or(Outcome::Stopped)?.map_err(failed)?;
+        let ((sender, messages), position) = (mpsc::channel(WAITING_MESSAGES), prompt.position);
         let launch = Launch {
             name,
-            prompt: prompt::write(&card, &briefing, &runtime.tool_advice(key), &workspace),
+            prompt,
+            resume,
+            messages: messages.into(),
+            card: card.id,
             title: card.title,
             claim_key: key.clone(),
             tools_url: self.context.tools_url.get().cloned().unwrap_or_default(),
-            folder: place.map(|place| place.folder),
+            folder: folder.clone(),
             network: self.terms.board.network.clone(),
             time_limit: self.time_limit(),
         };
         tracing::info!("launching");
-        Ok(runtime.run(launch, reporter).await)
+        tokio::select! {
+            biased;
+            outcome = runtime.run(launch, reporter) => Ok(outcome),
+            never = telling.pass_on_comments(position, sender) => match never {},
+        }
     }
 
     /// Makes the card's folder, and records that a worker may be in it from now on.

@@ -139,8 +139,9 @@ impl Watch<'_> {
                 Ok(CardState::Reported) => {
                     leave_by.get_or_insert(Instant::now() + GRACES_TO_FINISH * self.context.settings.stop_grace());
                 }
+                Ok(CardState::Current) => leave_by = None,
                 // What cannot be read now is read at the next change.
-                Ok(CardState::Current) | Err(_) => {}
+                Err(_) => {}
             }
             tokio::select! {
                 () = changed(&mut changes) => {}
@@ -173,9 +174,11 @@ impl Watch<'_> {
         let has_reported = tx
             .attempt(&card, &open.id)?
             .is_some_and(|attempt| attempt.verdict.is_some());
+        // Its report may have crossed with a comment, which it must be free to act on.
+        let is_steered = self.worker.conversation().is_some_and(|it| it.is_steered());
         let mut state = self.worker.state.lock();
         (state.board, state.title) = (card.board, card.title);
-        Ok(if has_reported {
+        Ok(if has_reported && !is_steered {
             CardState::Reported
         } else {
             CardState::Current
@@ -203,7 +206,10 @@ impl Watch<'_> {
             }
         };
         self.agent.proven.store(true, Ordering::Relaxed);
+        let given = || worker.conversation().map(|conversation| conversation.given);
+        let (mut saved_as_given, save_conversation) = (given(), worker.conversation_saver());
         self.write("the launch", move |tx, open| {
+            save_conversation(tx)?;
             board::accept_launch(tx, open, accepted.session_key.as_deref(), accepted.model.as_deref())
         })
         .await;
@@ -220,6 +226,11 @@ impl Watch<'_> {
                 }
                 () = worker.reporter.changed() => {
                     save_at.get_or_insert(Instant::now() + SAVE_PAUSE);
+                    // Whoever wrote the comment is waiting to hear that it arrived.
+                    let given = given();
+                    if std::mem::replace(&mut saved_as_given, given) != given {
+                        self.save_progress().await;
+                    }
                     workers.tick();
                     sleep(SHOW_PAUSE).await;
                 }
@@ -232,7 +243,9 @@ impl Watch<'_> {
             let reported = self.worker.reporter.reported();
             (reported.transcript.text(), reported.cost_usd)
         };
+        let save_conversation = self.worker.conversation_saver();
         let save = move |tx: &WriteTx, open: &OpenAttempt| {
+            save_conversation(tx)?;
             cost.map_or(Ok(()), |cost| tx.book_cost(&open.card, &day::of(tx.now()), cost))?;
             tx.find_card(&open.card)?
                 .map_or(Ok(()), |card| tx.save_transcript(&card, &open.id, &transcript))

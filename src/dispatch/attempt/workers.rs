@@ -10,8 +10,8 @@ use tokio_util::sync::CancellationToken;
 use super::request::OpenRequest;
 use crate::dispatch::runtimes::{Question, Reporter};
 use crate::dispatch::scrub::Scrubber;
-use crate::model::{BoardId, CardId, Verdict};
-use crate::store::OpenAttempt;
+use crate::model::{BoardId, CardId, Conversation, Result, Verdict};
+use crate::store::{OpenAttempt, WriteTx};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum LaunchState {
@@ -69,6 +69,18 @@ impl Worker {
     pub(crate) fn halt(&self, halt: Verdict) {
         self.state.lock().halt.get_or_insert(halt);
         self.stop.cancel();
+    }
+
+    /// `None` until the agent has taken the work.
+    pub(super) fn conversation(&self) -> Option<Conversation> {
+        let reported = self.reporter.reported();
+        reported.conversation.clone().filter(|_| reported.accepted.is_some())
+    }
+
+    /// Stores the conversation as it is now.
+    pub(super) fn conversation_saver(&self) -> impl Fn(&WriteTx) -> Result<()> + Send + Sync + use<> {
+        let (card, conversation) = (self.open.card.clone(), self.conversation());
+        move |tx| conversation.iter().try_for_each(|it| tx.save_conversation(&card, it))
     }
 
     pub(crate) fn launch(&self) -> LaunchState {

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::transcript::Transcript;
 use crate::dispatch::scrub::Scrubber;
-use crate::model::RequestKind;
+use crate::model::{Conversation, RequestKind};
 
 /// What a runtime tells the supervisor, and how it learns that it should stop.
 #[derive(Clone)]
@@ -28,6 +28,8 @@ pub(crate) struct Reported {
     pub model: Option<String>,
     pub tokens: Option<Tokens>,
     pub cost_usd: Option<f64>,
+    /// `None` for an attempt that an earlier process launched.
+    pub conversation: Option<Conversation>,
 }
 
 /// Tokens that a run used.
@@ -55,6 +57,7 @@ impl Reporter {
             model: None,
             tokens: None,
             cost_usd: None,
+            conversation: None,
         };
         (
             Self {
@@ -99,6 +102,11 @@ impl Reporter {
             let usd = format!("{usd:.6}").parse().unwrap_or(usd);
             self.report(|all| all.cost_usd = Some(all.cost_usd.map_or(usd, |before| before.max(usd))));
         }
+    }
+
+    /// Notes how far the conversation has come.
+    pub(crate) fn conversed(&self, change: impl FnOnce(&mut Conversation)) {
+        self.report(|all| all.conversation.as_mut().map_or((), change));
     }
 
     /// Asks whether the worker may do something. `what` must describe it exactly.

@@ -1,10 +1,12 @@
 //! What the supervisor asks of a way to run agents. A runtime gets a launch and reports; it never sees the store.
 
 use futures_util::future::BoxFuture;
+use std::path::PathBuf;
 use std::time::Duration;
+use tokio::sync::{Mutex, mpsc};
 
 use super::reporter::Reporter;
-use crate::model::ClaimKey;
+use crate::model::{CardId, ClaimKey};
 use crate::project::Folder;
 use crate::sandbox::HostRule;
 
@@ -44,9 +46,14 @@ pub(crate) struct RunName {
 #[derive(Debug)]
 pub(crate) struct Launch {
     pub name: RunName,
+    pub card: CardId,
     pub title: String,
     /// Complete, with [`Runtime::tool_advice`] in it.
-    pub prompt: String,
+    pub prompt: Message,
+    /// The conversation to go on with. If that cannot be done, a new one gets `prompt`.
+    pub resume: Option<Resume>,
+    /// What people say meanwhile. Whatever a runtime does not deliver goes to a further attempt.
+    pub messages: Mutex<mpsc::Receiver<Message>>,
     pub claim_key: ClaimKey,
     /// Our MCP endpoint on this host.
     pub tools_url: String,
@@ -56,6 +63,27 @@ pub(crate) struct Launch {
     pub network: Vec<HostRule>,
     /// The supervisor enforces this. A remote runtime passes it on too, in case we are gone by then.
     pub time_limit: Duration,
+}
+
+/// Something to tell a worker.
+#[derive(Clone, Debug)]
+pub(crate) struct Message {
+    pub text: String,
+    pub images: Vec<Image>,
+    /// The position after the last of the card's comments that it holds.
+    pub position: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Image {
+    pub path: PathBuf,
+    pub mime_type: &'static str,
+}
+
+#[derive(Debug)]
+pub(crate) struct Resume {
+    pub session: String,
+    pub prompt: Message,
 }
 
 /// How a run ended. Whether the work is done is told by the card, not by this.

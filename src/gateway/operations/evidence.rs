@@ -61,7 +61,9 @@ pub(crate) fn proof_with_artifact() -> Operation {
 }
 
 pub(crate) fn artifact() -> Operation {
-    Operation::on_card(board::add_artifact).about("Records the url or path of something made. Nothing is read from it.")
+    Operation::on_card(board::add_artifact).about(
+        "Records the url or path of something made. A file in a worker's folder is copied onto the card when it ends.",
+    )
 }
 
 pub(crate) fn add_attachment() -> Operation {
@@ -100,6 +102,6 @@ pub(crate) fn read_attachment() -> Operation {
         let (attachment, content) = tx.attachment(&id)?;
         object! { version: 1, attachment, content_base64: BASE64_STANDARD.encode(content) }
     })
-    .about("Reads a file that is stored on a card.")
+    .about("Reads a file of up to 256 KiB that is stored on a card.")
     .returns("version, attachment, contentBase64")
 }

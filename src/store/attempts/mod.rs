@@ -1,6 +1,7 @@
 //! What the dispatcher keeps beside the attempts' own records.
 
 mod allowances;
+mod conversations;
 mod holds;
 mod open;
 mod outputs;

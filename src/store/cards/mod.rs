@@ -8,6 +8,7 @@ mod entries;
 mod events;
 mod notifications;
 mod rows;
+mod streams;
 mod views;
 
 pub(crate) use dependencies::Relative;

@@ -29,6 +29,7 @@ const MIGRATIONS: &[&[&str]] = &[
         include_str!("../schema/format_2/attempts.sql"),
         include_str!("../schema/format_2/allowances.sql"),
         include_str!("../schema/format_2/landing.sql"),
+        include_str!("../schema/format_2/talking.sql"),
     ],
 ];
 

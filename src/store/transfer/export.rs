@@ -16,16 +16,20 @@ impl Tx<'_> {
     /// An attachment that came from an OpenClaw export has no bytes.
     pub fn each_attachment<E: From<Error>>(
         &self,
-        visit: impl FnMut((Attachment, Option<Vec<u8>>)) -> Result<(), E>,
+        mut visit: impl FnMut((Attachment, Option<Vec<u8>>)) -> Result<(), E>,
     ) -> Result<(), E> {
         self.require_every_board()?;
-        let sql = "SELECT body, (SELECT content FROM attachment_contents AS c WHERE c.id = e.id AND c.card = e.card)
+        let sql = "SELECT body, EXISTS (SELECT 1 FROM files WHERE files.id = e.id AND files.card = e.card)
                    FROM entries AS e WHERE list = :list ORDER BY card, list, ordinal";
         self.each(
             sql,
             named_params! { ":list": List::Attachments },
             |columns| Ok((columns.json()?, columns.next()?)),
-            visit,
+            |(record, is_stored): (Attachment, bool)| {
+                let chunks = (0..).map_while(|ordinal| self.chunk(&record.id, ordinal).transpose());
+                let chunks = is_stored.then(|| chunks.collect::<Result<Vec<_>>>()).transpose()?;
+                visit((record, chunks.map(|chunks| chunks.concat())))
+            },
         )
     }
 
@@ -61,12 +65,13 @@ impl Tx<'_> {
 mod tests {
     use crate::store::engine::Store;
 
-    const EXPORTED: &str = "attachment_contents bindings boards cards daily_use entries events followers notifications
-                            paused_boards attempt_outputs subscriptions";
+    const EXPORTED: &str = "bindings boards cards daily_use entries events followers notifications
+                            paused_boards attempt_outputs file_chunks files subscriptions";
     const REBUILT_BY_IMPORT: &str = "counters dependencies import_holds search list_counts list_index";
     /// Secrets, and the state of this installation's workers and messages.
     const LEFT_BEHIND: &str = "agent_holds allowances board_holds card_threads claim_keys configured_channels
-                               live_boards notice_cursor notices open_attempts saved_filters threadless_channels";
+                               live_boards notice_cursor notices open_attempts saved_filters threadless_channels
+                               conversations";
 
     #[test]
     fn every_table_is_exported_or_is_known_not_to_need_it() {

@@ -171,17 +171,14 @@ impl<'a> BulkWriter<'a> {
     pub fn has_attachment_content(&self, id: &str) -> Result<bool> {
         Ok(self
             .tx
-            .number(
-                "SELECT 1 FROM attachment_contents WHERE id = :id",
-                named_params! { ":id": id },
-            )?
+            .number("SELECT 1 FROM files WHERE id = :id", named_params! { ":id": id })?
             .is_some())
     }
 
     /// The attachments of new cards whose bytes never came.
     pub fn each_empty_attachment(&self, mut visit: impl FnMut(Attachment)) -> Result<()> {
         let sql = "SELECT body FROM entries WHERE card > :last_row AND list = :list
-                   AND NOT EXISTS (SELECT 1 FROM attachment_contents AS c WHERE c.id = entries.id
+                   AND NOT EXISTS (SELECT 1 FROM files AS c WHERE c.id = entries.id
                        AND c.card = entries.card)";
         let visit = |attachment| {
             visit(attachment);

@@ -167,6 +167,7 @@ fn attachment(attachment: &Attachment) -> Markup {
             a href={ (HOME) "/attachments/" (encoded(&attachment.id)) } download {
                 bdi { (printable_line(&attachment.file_name)) }
             }
+            @if attachment.copy_of.is_some() { span.quiet { "made by the agent" } }
             span.quiet.end { (attachment.byte_size.div_ceil(1000)) " kB" }
         }
         @if let Some(note) = &attachment.note { (words(note)) }

@@ -98,7 +98,7 @@ fn stop_blocks_a_running_card_and_a_comment_says_who_will_see_it() {
     assert_says(
         &said,
         &[
-            "The next attempt will see this.",
+            "It will get it before it finishes.",
             "It stays blocked until someone retries it.",
             "Card not found",
         ],

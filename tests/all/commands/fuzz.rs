@@ -208,7 +208,7 @@ impl Crowd {
     fn value(&mut self, param: &Param) -> String {
         match param.kind {
             _ if self.random.u8(..10) == 0 => self.words(),
-            Kind::Text | Kind::Agent => self.words(),
+            Kind::Text | Kind::File | Kind::Agent => self.words(),
             Kind::Time => self.pick(&TIMES).to_owned(),
             Kind::Flag => String::new(),
             Kind::Count => self.random.u8(..4).to_string(),

@@ -190,3 +190,29 @@ async fn an_agent_with_a_workspace_is_given_its_cards_folder() {
     let cwd = rig.claw.with(|state| state.asked("sessions.create")[0]["cwd"].clone());
     assert_eq!(cwd, json!(folder.path().canonicalize().unwrap()));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_comment_during_a_run_gets_a_further_run_in_the_same_session() {
+    let rig = Rig::new().await;
+    let (id, run) = rig.dispatch().await;
+    assert_holds(
+        rig.say(&format!("comment {id} Use Postgres")).await,
+        "It will get it before it finishes.",
+    );
+    rig.report(&run, "complete", json!({ "summary": "With MySQL" }))
+        .await
+        .unwrap();
+    rig.claw.with(|state| state.end(&run, Ending::Finished));
+
+    let further = rig.claw.run(1).await;
+    assert_eq!(further.session, run.session);
+    assert_holds(&further.prompt, "Use Postgres");
+    rig.report(&further, "complete", json!({ "summary": "With Postgres" }))
+        .await
+        .unwrap();
+    rig.claw.with(|state| state.end(&further, Ending::Finished));
+    assert_eq!(
+        rig.reaches(&id, "done").await["metadata"]["automation"]["summary"],
+        "With Postgres"
+    );
+}

@@ -2,4 +2,5 @@
 
 mod file;
 mod lists;
+mod streams;
 mod writes;

@@ -1,6 +1,6 @@
 //! A language model on loopback that follows a script, behind Anthropic's API and both of OpenAI's.
 //!
-//! It keeps no state: the tool results in a request say how far the script has got.
+//! The tool results in a request say how far the script has got.
 
 use std::sync::Arc;
 
@@ -20,6 +20,8 @@ pub enum Turn {
     Shell(String),
     /// Calls `workboard_complete` with this summary.
     Complete(String),
+    /// Calls `workboard_block` with this question.
+    Ask(String),
     /// Answers as the provider does when the account has no money left.
     NoCredit,
 }
@@ -30,7 +32,14 @@ pub struct Model {
     _server: AbortOnDropHandle<()>,
 }
 
-type Script = Arc<Mutex<Vec<Turn>>>;
+type Script = Arc<Mutex<Play>>;
+
+#[derive(Default)]
+struct Play {
+    turns: Vec<Turn>,
+    /// Each request about a card.
+    log: Vec<String>,
+}
 
 impl Model {
     pub async fn start() -> Self {
@@ -50,9 +59,14 @@ impl Model {
         }
     }
 
-    /// Every conversation about a card takes these turns, and then ends with a line of text.
+    /// Every attempt at a card takes these turns, and then ends with a line of text.
     pub fn follow(&self, turns: impl Into<Vec<Turn>>) {
-        *self.script.lock() = turns.into();
+        self.script.lock().turns = turns.into();
+    }
+
+    /// The latest request about a card, which holds all that the model knows.
+    pub fn last_request(&self) -> String {
+        self.script.lock().log.last().cloned().unwrap()
     }
 }
 
@@ -65,8 +79,10 @@ fn next(script: &Script, request: &Value, shell_tool: &str) -> Option<(Turn, Str
         .1
         .get(..36)?;
     // Only letters and digits, so that a client that tidies the ids of calls leaves them as they are.
-    let turns = script.lock().clone().into_iter().enumerate();
-    let mut turns = turns.map(|(index, turn)| (turn, format!("scriptedturn{index}x"), card.to_owned()));
+    let (mut play, attempt) = (script.lock(), all.matches("is yours again").count());
+    play.log.push(all.clone());
+    let turns = play.turns.clone().into_iter().enumerate();
+    let mut turns = turns.map(|(index, turn)| (turn, format!("scriptedturn{attempt}x{index}x"), card.to_owned()));
     turns.find(|(_, id, _)| !all.contains(id))
 }
 
@@ -85,6 +101,11 @@ async fn messages(State(script): State<Script>, Json(request): Json<Value>) -> R
             id,
             "mcp__workboard__workboard_complete",
             json!({ "id": card, "summary": summary }),
+        ),
+        Some((Turn::Ask(reason), id, card)) => call(
+            id,
+            "mcp__workboard__workboard_block",
+            json!({ "id": card, "reason": reason }),
         ),
         Some((Turn::NoCredit, ..)) => {
             let error = json!({ "type": "invalid_request_error", "message": "Your credit balance is too low" });
@@ -128,6 +149,11 @@ async fn responses(State(script): State<Script>, Json(request): Json<Value>) -> 
             "mcp__workboard__workboard_complete",
             json!({ "id": card, "summary": summary }),
         ),
+        Some((Turn::Ask(reason), id, card)) => call(
+            id,
+            "mcp__workboard__workboard_block",
+            json!({ "id": card, "reason": reason }),
+        ),
         Some((Turn::NoCredit, ..)) => {
             let error = json!({ "type": "insufficient_quota", "code": "insufficient_quota", "message": "No credit" });
             return (StatusCode::TOO_MANY_REQUESTS, Json(json!({ "error": error }))).into_response();
@@ -169,6 +195,7 @@ async fn completions(State(script): State<Script>, Json(request): Json<Value>) -
                 json!({ "id": "workboard__workboard_complete", "args": arguments }),
             )
         }
+        Some((Turn::Ask(_), ..)) => return StatusCode::NOT_IMPLEMENTED.into_response(),
         Some((Turn::NoCredit, ..)) => {
             let error = json!({ "type": "insufficient_quota", "message": "Your credit balance is too low" });
             return (StatusCode::PAYMENT_REQUIRED, Json(json!({ "error": error }))).into_response();

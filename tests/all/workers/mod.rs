@@ -2,12 +2,15 @@
 
 mod children;
 mod endings;
+mod files;
 mod freezing;
 mod limits;
 mod real_agents;
 mod requests;
+mod resuming;
 mod sandbox;
 mod selection;
+mod steering;
 mod stopping;
 mod workspaces;
 
@@ -28,6 +31,29 @@ fn with_builder(settings: &str) -> Install {
     let wb = install("");
     wb.add_agent("builder", settings);
     wb
+}
+
+/// Its agent takes steering and images, and can resume.
+fn with_talker(settings: &str) -> Install {
+    let wb = install("");
+    wb.add_agent_with("builder", &["--talks"], settings);
+    wb
+}
+
+fn endings(card: &Value) -> Vec<&str> {
+    attempts(card)
+        .iter()
+        .map(|attempt| attempt["ending"].as_str().unwrap())
+        .collect()
+}
+
+/// A red pixel, written to `shot.png`. Returns it in base64.
+fn screenshot(wb: &Install) -> &'static str {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+
+    let image = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
+    std::fs::write(wb.root().join("shot.png"), BASE64_STANDARD.decode(image).unwrap()).unwrap();
+    image
 }
 
 /// Starts the card from a terminal, which exits once the worker has gone, and returns the card.

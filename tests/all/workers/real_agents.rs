@@ -150,6 +150,60 @@ async fn codex_finishes_a_card_can_be_stopped_and_is_held_without_credit() {
     assert_eq!(attempt["costUsd"], Value::Null);
 }
 
+/// Returns the costs of the two attempts. The second makes fewer requests.
+async fn is_shown_an_image_steered_and_resumed(set_up: fn(&mut Install, &Model) -> String, marker: &str) -> [Value; 2] {
+    let (mut wb, model) = (Install::new(), Model::start().await);
+    let (_, agent, image) = (shop(&wb), set_up(&mut wb, &model), screenshot(&wb));
+    wb.configure(&format!("[agents.real]\n{agent}\nworkspace = 'shop'"));
+    let _server = wb.serve().await;
+    let id = wb.create("Deploy it", &["--status", "ready"]);
+    let files = format!("{}.workspaces/homes/*/files/*", wb.database().display());
+    let wait = format!("until ls {files}/late.txt; do sleep {marker}; done");
+    let read = format!("cat {files}/late.txt");
+    model.follow([Turn::Shell(wait), Turn::Shell(read), Turn::Ask("Which region?".into())]);
+    wb.chat(&[
+        &format!("comment {id} As in this picture --file shot.png"),
+        &format!("start {id}"),
+    ]);
+
+    eventually("the agent runs its command", || is_running(marker).then_some(())).await;
+    fs::write(wb.root().join("late.txt"), "Contents of the late file").unwrap();
+    assert_holds(
+        wb.chat(&[&format!("comment {id} Use Postgres --file late.txt")]),
+        "The agent has it now.",
+    );
+    wb.reaches(&id, "blocked").await;
+    for wanted in [image, "Use Postgres", "Contents of the late file"] {
+        assert!(model.last_request().contains(wanted), "the model never saw {wanted}");
+    }
+
+    model.follow([Turn::Shell("true".into()), Turn::Complete("Deployed.".into())]);
+    wb.chat(&[&format!("retry {id} In Europe")]);
+    let card = wb.reaches(&id, "done").await;
+    assert_eq!(endings(&card), ["asked", "completed"]);
+    // No prompt has ever held the command's output, so it can come only from the earlier conversation.
+    for wanted in ["Contents of the late file", "In Europe"] {
+        assert!(model.last_request().contains(wanted), "the model never saw {wanted}");
+    }
+    assert_eq!(decisions(&card), [""; 0]);
+    [0, 1].map(|attempt| attempts(&card)[attempt]["costUsd"].clone())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs claude-agent-acp on PATH"]
+async fn claude_is_shown_an_image_steered_and_resumed_and_its_cost_counts_once() {
+    let [first, second] = is_shown_an_image_steered_and_resumed(claude, "1.01")
+        .await
+        .map(|cost| cost.as_f64().unwrap());
+    assert!(second > 0.0 && second < first, "{first}, {second}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs codex-acp on PATH"]
+async fn codex_is_shown_an_image_steered_and_resumed() {
+    is_shown_an_image_steered_and_resumed(codex, "1.02").await;
+}
+
 /// A Node project and a Rust one, whose tests pass only with the registry's package.
 fn two_projects(folder: &Path) {
     let host = registry::HOST;
@@ -290,8 +344,7 @@ async fn claude_takes_a_card_through_a_failing_check_a_conflict_and_a_landing() 
     );
 
     let card = wb.card(&id);
-    let endings: Vec<_> = attempts(&card).iter().map(|attempt| &attempt["ending"]).collect();
-    assert_eq!(endings, ["returned", "submitted", "submitted"]);
+    assert_eq!(endings(&card), ["returned", "submitted", "submitted"]);
     assert_eq!(
         git(&shop.with_extension("git"), &["show", "main:total.js"]),
         "module.exports = 6 * 7; // In cents"

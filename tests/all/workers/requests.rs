@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use serde_json::json;
 use tokio_util::sync::{CancellationToken, DropGuard};
-use workboard::actions::Actions;
+use workboard::actions::{Actions, Effect};
 use workboard::auth::{Client, Gate, Grant, Policy, Scope, Sender};
 use workboard::dispatch::{AgentChoice, Dispatcher, Lock, PassOptions, PermissionRequest, Reason, Start};
 use workboard::gateway::{Server, Services};
@@ -32,7 +32,7 @@ impl Running {
         let added = Arc::clone(&skew);
         let store = Store::open_with_clock(&wb.database(), move || now() + added.load(Ordering::SeqCst)).unwrap();
         let gate = Arc::new(store.gate(Policy::default()));
-        let command = json!([scripted_agent(), "--record", wb.root().join("agent.jsonl")]);
+        let command = json!([scripted_agent(), "--talks", "--record", wb.root().join("agent.jsonl")]);
         let agents = toml::from_str(&format!("[builder]\ncommand = {command}\nisolation = 'none'\n{agent}")).unwrap();
         let dispatcher = Dispatcher::new(
             store.clone(),
@@ -315,4 +315,52 @@ async fn a_check_starts_the_agent_and_gives_it_no_work() {
             .unwrap_err(),
         "no folder",
     );
+}
+
+#[tokio::test]
+async fn a_comment_is_held_until_the_workers_request_is_answered() {
+    let running = Running::new("", "").await;
+    let (_attending, admin) = (running.dispatcher.attend(), running.grant(Scope::Admin));
+    let id = running.start(&["ask make deploy", "listen", "complete Heard."]).await;
+    let request = running.request().await;
+    let said = running
+        .actions
+        .say(&admin, &request.card, "Staging first", Vec::new())
+        .await
+        .unwrap();
+    assert!(matches!(said.effect, Effect::Waiting), "{said:?}");
+
+    running.actions.decide(&admin, &request.id, true).unwrap();
+    assert_holds(&running.wb.recorded("steered", &id).await["prompt"], "Staging first");
+    assert_eq!(endings(&running.wb.reaches(&id, "done").await), ["completed"]);
+}
+
+#[tokio::test]
+async fn words_to_a_card_start_an_attempt_only_if_they_answer_its_question() {
+    let running = Running::new("", "").await;
+    let id = running
+        .start(&["if Europe complete Deployed.", "if Europe end", "block Which region?"])
+        .await;
+    let say = async |scope, words| {
+        running.dispatcher.idle().await;
+        let (grant, card) = (running.grant(scope), id.parse().unwrap());
+        running
+            .actions
+            .say(&grant, &card, words, Vec::new())
+            .await
+            .map(|said| said.effect)
+    };
+    assert!(matches!(say(Scope::Read, "Asia").await, Err(Error::Denied { .. })));
+    assert!(matches!(
+        say(Scope::Write, "Europe").await,
+        Ok(Effect::Answered(Start::Started(_)))
+    ));
+    running.dispatcher.idle().await;
+    running.wb.chat(&[&format!("move {id} review")]);
+    assert!(matches!(say(Scope::Write, "Thanks").await, Ok(Effect::OffersChanges)));
+    running.wb.chat(&[&format!("move {id} blocked")]);
+    assert!(matches!(say(Scope::Write, "Hm").await, Ok(Effect::OffersRetry)));
+    running.wb.chat(&[&format!("move {id} done")]);
+    assert!(matches!(say(Scope::Write, "Good").await, Ok(Effect::Noted)));
+    assert_eq!(endings(&running.wb.card(&id)), ["asked", "completed"]);
 }

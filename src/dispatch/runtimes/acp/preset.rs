@@ -37,6 +37,8 @@ pub(super) struct State {
     pub folder: &'static str,
     /// The operator's own settings in it.
     pub settings: &'static [&'static str],
+    /// Its folder of conversations, which is all that is kept between runs.
+    pub transcripts: &'static str,
 }
 
 pub(super) struct SignInFile {
@@ -65,6 +67,7 @@ pub(super) const CLAUDE: Preset = Preset {
         variable: "CLAUDE_CONFIG_DIR",
         folder: ".claude",
         settings: &["settings.json", "CLAUDE.md", "agents", "skills"],
+        transcripts: "projects",
     },
     sign_in: SignInFile {
         name: ".credentials.json",
@@ -85,6 +88,7 @@ const CODEX: Preset = Preset {
         variable: "CODEX_HOME",
         folder: ".codex",
         settings: &["config.toml", "AGENTS.md"],
+        transcripts: "sessions",
     },
     sign_in: SignInFile {
         name: "auth.json",
@@ -133,6 +137,8 @@ pub(super) fn apply(agent: &AgentSettings, folder: &Folder, job: &mut Job) {
     match agent.runtime {
         RuntimeKind::Claude => {
             variables.push(("DISABLE_AUTOUPDATER", "1".into()));
+            // Its memory lies among the transcripts, where one attempt could leave instructions for the next.
+            variables.push(("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1".into()));
             variables.extend(
                 agent
                     .is_isolated()
@@ -204,7 +210,7 @@ fn codex_system_config(agent: &AgentSettings) -> String {
 }
 
 /// The `_meta` of `session/new`.
-pub(super) fn session_meta(agent: &AgentSettings) -> Option<Meta> {
+pub(super) fn session_meta(agent: &AgentSettings, folder: &Folder) -> Option<Meta> {
     let mut options = json!({ "settingSources": ["user"], "strictMcpConfig": true });
     if agent.is_isolated() {
         // These leave the sandbox by way of the provider, whatever the operator's own settings allow.
@@ -212,6 +218,9 @@ pub(super) fn session_meta(agent: &AgentSettings) -> Option<Meta> {
     }
     if agent.runs_unasked() {
         options["allowedTools"] = json!(["Bash", "Read", "Edit", "Write", "mcp__workboard"]);
+    } else {
+        // In a rule, an absolute path begins with two slashes.
+        options["allowedTools"] = json!([format!("Read(/{}/**)", folder.files().display())]);
     }
     (agent.runtime == RuntimeKind::Claude)
         .then(|| Meta::from_iter([("claudeCode".into(), json!({ "options": options }))]))

@@ -9,19 +9,20 @@ use tokio::process::ChildStdout;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use super::end::End;
 use super::hosts::Hosts;
 use super::permission::SERVER_NAME;
-use super::session::{End, Session};
+use super::session::Session;
 use super::sign_in::SignIns;
-use super::state::StateFolder;
-use super::{checkup, failure, job, preset, transport};
+use super::state::{StateFolder, operators_folder};
+use super::{checkup, earlier_cost, failure, job, preset, transport};
 use crate::dispatch::runtimes::reporter::Reporter;
 use crate::dispatch::runtimes::runtime::{Launch, Outcome, RunName, Runtime};
 use crate::dispatch::scrub::Scrubber;
-use crate::dispatch::settings::AgentSettings;
+use crate::dispatch::settings::{AgentSettings, RuntimeKind};
 use crate::model::ClaimKey;
 use crate::project::{self, Folder};
-use crate::sandbox::{self, Destination, HostRule, Input, Launcher, Process};
+use crate::sandbox::{self, Destination, HostRule, Input, Launcher, Mount, Process};
 
 /// How long the output of an agent that has exited is still read. A child of its own may keep the pipe open.
 const LAST_WORDS: Duration = Duration::from_millis(500);
@@ -79,7 +80,15 @@ impl AcpRuntime {
         let mut job = job::build(agent, site, self.host.mark(run_id))?;
         job.services
             .extend(launch.and_then(|launch| Destination::of_url(&launch.tools_url)));
+        // It is there before it has a file, since one may arrive while the worker runs.
+        if let Err(error) = std::fs::create_dir_all(folder.files()) {
+            return Ok(Outcome::Failed(format!(
+                "The folder for its card's files could not be made: {error}"
+            )));
+        }
+        job.site.mounts.push((folder.files(), Mount::Read(folder.files())));
         preset::apply(agent, folder, &mut job);
+        let resume = launch.and_then(|launch| launch.resume.as_ref());
         let (mut state, mut side_hosts) = (None, &[][..]);
         if let Some(preset) = preset::of(agent.runtime) {
             let hosts = preset.model_hosts.iter();
@@ -89,8 +98,15 @@ impl AcpRuntime {
                     .map(HostRule::only),
             );
             side_hosts = preset.side_hosts;
-            let made = StateFolder::make(preset, agent, &self.host.sign_ins, &mut job);
+            let made = StateFolder::make(preset, agent, &self.host.sign_ins, resume.is_some(), &mut job);
             state = made.map_err(|error| format!("Its settings and sign-in could not be lent: {error}."))?;
+            if let Some(resume) = resume.filter(|_| agent.runtime == RuntimeKind::Claude) {
+                let operators = || operators_folder(&preset.state, &job).join(preset.state.transcripts);
+                let transcripts = state.as_ref().map_or_else(operators, |state| state.transcripts.clone());
+                if let Some(cost) = earlier_cost::in_transcript(transcripts, &resume.session).await {
+                    reporter.conversed(|conversation| conversation.cost_usd = cost);
+                }
+            }
         }
         let sign_in = state.as_ref().and_then(|state| state.sign_in.clone());
         let learn_tokens = || {

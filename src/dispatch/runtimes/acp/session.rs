@@ -1,30 +1,29 @@
-//! One ACP conversation: open a session with our tools, set the mode and model, prompt, and answer its requests.
+//! One attempt's part of an ACP conversation: its turns, and the answers to its requests.
 
+use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
-    CancelNotification, HttpHeader, Implementation, InitializeRequest, McpServer, McpServerHttp, NewSessionRequest,
-    NewSessionResponse, PermissionOption, PromptRequest, RequestPermissionRequest, RequestPermissionResponse,
-    SessionConfigKind, SessionId, SessionNotification, StopReason,
+    CancelNotification, PermissionOption, PromptRequest, RequestPermissionRequest, RequestPermissionResponse,
+    SessionNotification, StopReason,
 };
 use agent_client_protocol::v1::{ConnectionTo, Responder};
 use agent_client_protocol::{
-    Agent, Client, ConnectTo, Error, UntypedMessage, is_incoming_transport_closed, on_receive_notification,
-    on_receive_request,
+    Agent, Client, ConnectTo, Error, UntypedMessage, on_receive_notification, on_receive_request,
 };
 use parking_lot::Mutex;
-use serde_json::{Value, json};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 
-use super::permission::{self, Ruling, SERVER_NAME};
+use super::end::{End, unusable};
+use super::opening::{self, Opened};
+use super::permission::{self, Ruling};
+use super::steering::{Steering, blocks};
 use super::updates::Updates;
-use super::{failure, preset};
 use crate::dispatch::runtimes::reporter::{Accepted, Reporter, Tokens};
 use crate::dispatch::runtimes::runtime::{Launch, Outcome};
 use crate::dispatch::settings::AgentSettings;
@@ -38,23 +37,6 @@ const WAITING_REQUESTS: usize = 16;
 /// Codex ends its turn when a command is denied. It is asked to go on this many times.
 const NUDGES: usize = 3;
 const NUDGE: &str = "That action was not allowed. Go on without it, or call workboard_block and say what you need.";
-
-/// Why a conversation is over.
-pub(super) enum End {
-    With(Outcome),
-    /// The agent went away. Its exit tells why.
-    Gone,
-}
-
-impl From<Error> for End {
-    fn from(error: Error) -> Self {
-        if is_incoming_transport_closed(&error) {
-            Self::Gone
-        } else {
-            Self::With(failure::from_error(&error))
-        }
-    }
-}
 
 struct Unanswered {
     action: String,
@@ -71,6 +53,8 @@ pub(super) struct Session<'a> {
     updates: Arc<Mutex<Updates>>,
     answered: AtomicBool,
     denied: AtomicBool,
+    /// How many requests wait for an answer.
+    open_requests: watch::Sender<usize>,
 }
 
 impl<'a> Session<'a> {
@@ -89,6 +73,7 @@ impl<'a> Session<'a> {
             updates,
             answered: false.into(),
             denied: false.into(),
+            open_requests: watch::Sender::new(0),
         }
     }
 
@@ -102,6 +87,7 @@ impl<'a> Session<'a> {
         let (queue, requests) = mpsc::channel(WAITING_REQUESTS);
         let (updates, calls) = (Arc::clone(&self.updates), Arc::clone(&self.updates));
         let (agent, folder) = (self.agent.clone(), self.folder.clone());
+        let open_requests = self.open_requests.clone();
         // Handlers hold up every later message, so neither of them waits for anything.
         let conversation = Client
             .v1()
@@ -121,6 +107,7 @@ impl<'a> Session<'a> {
                     let Ruling::Ask(action) = permission::rule(&call, &agent, &folder.root) else {
                         return answer(responder, &request.options, true);
                     };
+                    open_requests.send_modify(|open| *open += 1);
                     queue
                         .try_send(Unanswered {
                             action,
@@ -128,6 +115,7 @@ impl<'a> Session<'a> {
                             responder,
                         })
                         .or_else(|full| {
+                            open_requests.send_modify(|open| *open -= 1);
                             let request = full.into_inner();
                             answer(request.responder, &request.options, false)
                         })
@@ -159,6 +147,7 @@ impl<'a> Session<'a> {
             };
             // An agent that has gone is noticed by the prompt.
             let _ = answer(request.responder, options, allow == Some(true));
+            self.open_requests.send_modify(|open| *open -= 1);
         }
         std::future::pending().await
     }
@@ -170,30 +159,61 @@ impl<'a> Session<'a> {
                 OPENING_TIME.as_secs()
             ))
         };
+        let open = opening::open(connection, self.agent, self.folder, launch, &self.answered);
         let session = tokio::select! {
-            opened = timeout(OPENING_TIME, self.open(connection, launch)) => opened.map_err(too_slow)??,
+            opened = timeout(OPENING_TIME, open) => opened.map_err(too_slow)??,
             () = self.reporter.stop_requested() => return Ok(Outcome::Stopped),
         };
-        let model = self.agent.model.clone().or_else(|| current_model(&session));
+        let mut cost_before = 0.0;
+        self.reporter.conversed(|conversation| {
+            if !session.is_resumed {
+                (conversation.heard, conversation.cost_usd) = (None, 0.0);
+            }
+            conversation.session = session.can_resume.then(|| session.id.to_string());
+            conversation.can_steer = session.can_steer;
+            cost_before = conversation.cost_usd;
+        });
+        self.updates.lock().begin(cost_before);
         self.reporter.accepted(Accepted {
-            model,
+            model: session.model.clone(),
             session_key: None,
         });
-        let Some(launch) = launch else {
-            return Ok(Outcome::Ended);
-        };
+        match launch {
+            Some(launch) => self.take_turns(connection, &session, launch).await,
+            None => Ok(Outcome::Ended),
+        }
+    }
 
-        let mut tokens = Tokens::default();
-        for text in [launch.prompt.as_str()].into_iter().chain([NUDGE; NUDGES]) {
-            let prompt = PromptRequest::new(session.session_id.clone(), vec![text.into()]);
-            let mut turn = pin!(connection.send_request(prompt).block_task());
+    /// Prompts until the worker has finished a turn with nothing left for it to read.
+    async fn take_turns(
+        &self,
+        connection: &ConnectionTo<Agent>,
+        session: &Opened,
+        launch: &Launch,
+    ) -> Result<Outcome, End> {
+        let mut steering = Steering {
+            connection,
+            session,
+            reporter: self.reporter,
+            messages: &mut *launch.messages.lock().await,
+            open_requests: self.open_requests.subscribe(),
+            unread: VecDeque::new(),
+            injected: 0,
+        };
+        let resumed = launch.resume.as_ref().filter(|_| session.is_resumed);
+        let mut prompt = blocks(session, resumed.map_or(&launch.prompt, |resumed| &resumed.prompt)).await;
+        let (mut tokens, mut nudges) = (Tokens::default(), 0);
+        while !prompt.is_empty() {
+            let request = PromptRequest::new(session.id.clone(), std::mem::take(&mut prompt));
+            let mut turn = pin!(connection.send_request(request).block_task());
             let (reply, stopped) = tokio::select! {
                 biased;
                 () = self.reporter.stop_requested() => {
-                    connection.send_notification(CancelNotification::new(session.session_id.clone()))?;
+                    connection.send_notification(CancelNotification::new(session.id.clone()))?;
                     let Ok(Ok(reply)) = timeout(self.cancel_time, turn).await else { return Ok(Outcome::Stopped) };
                     (reply, true)
                 }
+                never = steering.inject() => match never {},
                 reply = &mut turn => (reply?, false),
             };
             if let Some(usage) = reply.usage {
@@ -207,12 +227,21 @@ impl<'a> Session<'a> {
                 return Ok(Outcome::Stopped);
             }
             if reply.stop_reason != StopReason::Cancelled || !self.denied.swap(false, Ordering::Relaxed) {
-                return Ok(self.outcome(reply.stop_reason));
+                match self.outcome(reply.stop_reason) {
+                    Outcome::Ended => steering.finish_turn(),
+                    outcome => return Ok(outcome),
+                }
+            } else if nudges < NUDGES {
+                nudges += 1;
+                prompt.push(format!("{NUDGE}\n\nCard id: {}", launch.card).into());
+            } else {
+                return Ok(Outcome::Failed(
+                    "The worker kept asking for actions that were not allowed.".into(),
+                ));
             }
+            prompt.extend(steering.further_prompt().await);
         }
-        Ok(Outcome::Failed(
-            "The worker kept asking for actions that were not allowed.".into(),
-        ))
+        Ok(Outcome::Ended)
     }
 
     fn outcome(&self, reason: StopReason) -> Outcome {
@@ -229,80 +258,6 @@ impl<'a> Session<'a> {
             _ => "The agent cancelled its own turn.".into(),
         })
     }
-
-    async fn open(&self, connection: &ConnectionTo<Agent>, launch: Option<&Launch>) -> Result<NewSessionResponse, End> {
-        let us = Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
-        let hello = InitializeRequest::new(ProtocolVersion::V1).client_info(us);
-        let hello = connection.send_request(hello).block_task().await?;
-        self.answered.store(true, Ordering::Relaxed);
-        if hello.protocol_version != ProtocolVersion::V1 || !hello.agent_capabilities.mcp_capabilities.http {
-            return Err(unusable(
-                "It does not offer ACP version 1 with MCP over HTTP. Use a release that does.".into(),
-            ));
-        }
-
-        let tools = launch.map(|launch| {
-            let bearer = HttpHeader::new("Authorization", format!("Bearer {}", launch.claim_key.expose()));
-            McpServer::Http(McpServerHttp::new(SERVER_NAME, &launch.tools_url).headers(vec![bearer]))
-        });
-        let request = NewSessionRequest::new(&self.folder.cwd)
-            .mcp_servers(tools.into_iter().collect())
-            .meta(preset::session_meta(self.agent));
-        let session = connection.send_request(request).block_task().await?;
-
-        let id = &session.session_id;
-        if let Some(mode) = preset::mode(self.agent) {
-            let set = call(
-                connection,
-                "session/set_mode",
-                json!({ "sessionId": id, "modeId": mode }),
-            )
-            .await;
-            set.map_err(|error| refused("mode", mode, error))?;
-        }
-        if let Some(model) = &self.agent.model {
-            set_model(connection, id, model)
-                .await
-                .map_err(|error| refused("model", model, error))?;
-        }
-        Ok(session)
-    }
-}
-
-async fn set_model(connection: &ConnectionTo<Agent>, session: &SessionId, model: &str) -> Result<Value, Error> {
-    let option = json!({ "sessionId": session, "configId": "model", "value": model });
-    match call(connection, "session/set_config_option", option).await {
-        // Gemini has a method of its own.
-        Err(error) if error.code == Error::method_not_found().code => {
-            call(
-                connection,
-                "session/set_model",
-                json!({ "sessionId": session, "modelId": model }),
-            )
-            .await
-        }
-        answer => answer,
-    }
-}
-
-async fn call(connection: &ConnectionTo<Agent>, method: &str, params: Value) -> Result<Value, Error> {
-    connection
-        .send_request(UntypedMessage::new(method, params)?)
-        .block_task()
-        .await
-}
-
-fn current_model(session: &NewSessionResponse) -> Option<String> {
-    match &session
-        .config_options
-        .as_ref()?
-        .iter()
-        .find(|option| &*option.id.0 == "model")?
-        .kind
-    {
-        SessionConfigKind::Select(choice) => Some(choice.current_value.to_string()).filter(|name| name != "default"),
-        _ => None,
-    }
 }
 
 fn answer(
@@ -311,16 +266,4 @@ fn answer(
     allow: bool,
 ) -> Result<(), Error> {
     responder.respond(RequestPermissionResponse::new(permission::outcome(options, allow)))
-}
-
-fn refused(key: &str, value: &str, error: Error) -> End {
-    let said = failure::words(&error);
-    match End::from(error) {
-        End::With(Outcome::Failed(_)) => unusable(format!("It refused the {key} {value} ({said}). Correct `{key}`.")),
-        end => end,
-    }
-}
-
-fn unusable(cause: String) -> End {
-    End::With(Outcome::Unusable(cause))
 }

@@ -1,4 +1,5 @@
-//! A preset's state folder for one run: the operator's settings, and their sign-in unless the agent has a key.
+//! A preset's state folder for one run: the operator's settings, their sign-in unless the agent has a key, and the
+//! card's transcripts.
 
 use std::convert::Infallible;
 use std::env;
@@ -11,13 +12,14 @@ use std::sync::Arc;
 use tempfile::TempDir;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::preset::{Preset, STATE_FOLDER};
+use super::preset::{Preset, STATE_FOLDER, State};
 use super::sign_in::{Loan, SignIns};
 use crate::dispatch::settings::AgentSettings;
 use crate::sandbox::{Job, Mount};
 
 pub(super) struct StateFolder {
     pub sign_in: Option<Arc<Loan>>,
+    pub transcripts: PathBuf,
     _settling: Option<AbortOnDropHandle<Infallible>>,
     _folder: TempDir,
 }
@@ -36,14 +38,14 @@ impl StateFolder {
         preset: &'static Preset,
         agent: &AgentSettings,
         sign_ins: &SignIns,
+        resumes: bool,
         job: &mut Job,
     ) -> io::Result<Option<Self>> {
         let (state, has_key) = (&preset.state, preset.has_key(agent));
         if !(agent.is_isolated() || (has_key && preset.sign_in.wins_over_a_key)) {
             return Ok(None);
         }
-        let named = job.variables.get(state.variable).map(PathBuf::from);
-        let operators = named.unwrap_or_else(|| env::home_dir().unwrap_or_default().join(state.folder));
+        let operators = operators_folder(state, job);
         let runs = job.site.storage.join("state");
         // A run that was killed with us leaves its folder, which may hold a copy of the sign-in.
         let _ = fs::remove_dir_all(&runs);
@@ -57,6 +59,19 @@ impl StateFolder {
         };
         job.variables.insert(state.variable.into(), place.into());
         job.site.mounts.push((place.into(), Mount::Write(folder.path().into())));
+        let transcripts = job.site.storage.join("transcripts");
+        if !resumes {
+            // They may be another agent's. If some cannot be removed, they are still about this card alone.
+            let _ = fs::remove_dir_all(&transcripts);
+        }
+        fs::create_dir_all(&transcripts)?;
+        if agent.is_isolated() {
+            job.site
+                .mounts
+                .push((place.join(state.transcripts), Mount::Write(transcripts.clone())));
+        } else {
+            symlink(&transcripts, place.join(state.transcripts))?;
+        }
         for name in state.settings {
             match operators.join(name).canonicalize() {
                 Ok(source) if agent.is_isolated() => job.site.mounts.push((place.join(name), Mount::Read(source))),
@@ -73,7 +88,13 @@ impl StateFolder {
         Ok(Some(Self {
             _settling: sign_in.clone().map(keep_settled),
             sign_in,
+            transcripts,
             _folder: folder,
         }))
     }
+}
+
+pub(super) fn operators_folder(state: &State, job: &Job) -> PathBuf {
+    let named = job.variables.get(state.variable).map(PathBuf::from);
+    named.unwrap_or_else(|| env::home_dir().unwrap_or_default().join(state.folder))
 }

@@ -17,6 +17,8 @@ pub(super) struct Updates {
     calls: VecDeque<ToolCall>,
     /// Codex ends a turn that failed at its provider as it ends any other. This is the only sign.
     pub provider_failed: bool,
+    /// What earlier attempts have cost of the session's total. `None` until the session is open.
+    cost_before: Option<f64>,
 }
 
 impl Updates {
@@ -25,10 +27,19 @@ impl Updates {
             reporter,
             calls: VecDeque::new(),
             provider_failed: false,
+            cost_before: None,
         }
     }
 
+    /// The session is open. The updates until now only replayed its history.
+    pub(super) fn begin(&mut self, cost_before: f64) {
+        self.cost_before = Some(cost_before);
+    }
+
     pub(super) fn take(&mut self, update: SessionUpdate) {
+        let Some(cost_before) = &mut self.cost_before else {
+            return;
+        };
         match update {
             SessionUpdate::AgentMessageChunk(chunk) => {
                 if let ContentBlock::Text(content) = chunk.content {
@@ -47,7 +58,13 @@ impl Updates {
                     self.reporter.answered_by(model);
                 }
                 if let Some(cost) = usage.cost.filter(|cost| cost.currency.eq_ignore_ascii_case("USD")) {
-                    self.reporter.cost(cost.amount);
+                    // A total that has fallen is from an agent that counts each of its processes apart.
+                    if cost.amount < *cost_before {
+                        *cost_before = 0.0;
+                    }
+                    self.reporter.cost(cost.amount - *cost_before);
+                    self.reporter
+                        .conversed(|conversation| conversation.cost_usd = cost.amount);
                 }
             }
             SessionUpdate::SessionInfoUpdate(info) => {

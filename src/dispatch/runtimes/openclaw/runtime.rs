@@ -130,7 +130,7 @@ impl OpenclawRuntime {
         let params = json!({
             "sessionKey": run.session_key,
             "idempotencyKey": run.run_id,
-            "message": launch.prompt,
+            "message": launch.prompt.text,
             "deliver": false,
             // A lane of its own, so that it does not queue behind the agent's other work.
             "lane": format!("workboard:{}", run.session_key),
