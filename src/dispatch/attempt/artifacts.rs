@@ -5,11 +5,12 @@
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::StreamExt;
 use memchr::memmem;
 use secrecy::{ExposeSecret, SecretString};
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 use tokio_util::codec::{BytesCodec, FramedRead};
 
 use super::context::Context;
@@ -22,6 +23,8 @@ use crate::store::Tx;
 
 /// As many as one chat message can carry.
 const MOST_FILES: usize = 10;
+/// In a shared folder, another worker can put a pipe in a file's place, and reading that never ends.
+const READ_TIME: Duration = Duration::from_secs(120);
 
 /// The worker's last process must have gone.
 pub(super) async fn copy(preparing: &Preparing<'_>, secrets: &[SecretString]) -> Copies {
@@ -121,7 +124,9 @@ async fn copy_one(
         tail: Vec::new(),
         has_found: false,
     };
-    let bytes = FramedRead::new(output, BytesCodec::new()).map(|piece| piece.and_then(|piece| search.pass(piece)));
+    let bytes = FramedRead::new(output, BytesCodec::new())
+        .take_until(sleep(READ_TIME))
+        .map(|piece| piece.and_then(|piece| search.pass(piece)));
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let received = context
         .store

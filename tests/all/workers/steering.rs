@@ -120,3 +120,12 @@ async fn a_comment_that_went_into_a_turn_that_failed_is_said_to_be_unread_and_gi
     wb.chat(&[&format!("retry {id}")]);
     wb.reaches(&id, "done").await;
 }
+
+#[tokio::test]
+async fn a_comment_that_went_into_a_turn_that_a_denial_ended_is_given_again() {
+    let wb = with_talker("");
+    let (id, _server) = started(&wb, &["listen", "ask make deploy", "end cancelled"]).await;
+    wb.chat(&[&format!("comment {id} Use Postgres")]);
+    assert_eq!(endings(&wb.reaches(&id, "done").await), ["completed"]);
+    assert_holds(&wb.recorded("nudge", &id).await["prompt"], "Use Postgres");
+}
