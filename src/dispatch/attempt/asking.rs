@@ -1,8 +1,10 @@
 //! Answers one worker's requests, from what has been allowed before or else by asking people, and logs each answer.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout};
 
@@ -22,6 +24,8 @@ pub(super) struct Asking<'a> {
     context: &'a Context,
     worker: &'a Worker,
     decisions: AtomicU32,
+    /// The hosts that it has been allowed, each with how long that lasts beyond the attempt.
+    hosts: Mutex<HashMap<String, Option<Lasting>>>,
 }
 
 impl<'a> Asking<'a> {
@@ -30,6 +34,7 @@ impl<'a> Asking<'a> {
             context,
             worker,
             decisions: AtomicU32::new(0),
+            hosts: Mutex::default(),
         }
     }
 
@@ -43,6 +48,9 @@ impl<'a> Asking<'a> {
             question.what = self.context.scrubber.scrub(&question.what).into_owned();
             if let Some(why) = question.refusal {
                 self.conclude(question, Err(why)).await;
+            } else if self.is_still_allowed(&question) {
+                // This was logged the first time.
+                let _ = question.answer.send(true);
             } else if let Some(Allowance { by, card, .. }) = self.allowance_for(&question) {
                 let lasting = Some(card.map_or(Lasting::Always, |_| Lasting::Card));
                 self.conclude(
@@ -73,6 +81,13 @@ impl<'a> Asking<'a> {
         self.context.workers.tick();
         self.conclude(question, decision).await;
         waited
+    }
+
+    /// Whether it asks for a host that it was allowed before, and that has not been withdrawn.
+    fn is_still_allowed(&self, question: &Question) -> bool {
+        let earlier = self.hosts.lock().get(&question.what).copied();
+        question.kind == RequestKind::Host
+            && earlier.is_some_and(|lasting| lasting.is_none() || self.allowance_for(question).is_some())
     }
 
     fn allowance_for(&self, question: &Question) -> Option<Allowance> {
@@ -124,6 +139,15 @@ impl<'a> Asking<'a> {
     }
 
     async fn conclude(&self, question: Question, decision: Result<Decision, &str>) {
+        if let (
+            RequestKind::Host,
+            Ok(Decision {
+                allow: true, lasting, ..
+            }),
+        ) = (question.kind, &decision)
+        {
+            self.hosts.lock().insert(question.what.clone(), *lasting);
+        }
         // A worker that has gone needs no answer.
         let _ = question
             .answer

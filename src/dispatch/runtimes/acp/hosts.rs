@@ -49,6 +49,10 @@ impl Hosts {
                 .map(|()| false)
                 .boxed();
         }
+        // A yes may have been withdrawn since, so it is checked for each connection.
+        if answers.get(&host).and_then(|answer| answer.clone().now_or_never()) == Some(true) {
+            answers.remove(&host);
+        }
         // Programs give up sooner than people answer, and then try again. So the request outlives its connection.
         let ask = |host: &String| {
             let (reporter, host) = (self.reporter.clone(), host.clone());
