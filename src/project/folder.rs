@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use tokio::process::Command;
 
 use super::error::{Result, at};
+use super::git::Settings;
 
 /// Where a worker works.
 #[derive(Clone, Debug)]
@@ -18,6 +19,8 @@ pub(crate) struct Folder {
     pub root: PathBuf,
     /// Git's own files, which it may read and must not change.
     pub git_paths: Vec<PathBuf>,
+    /// All of git's settings, if this is a worktree of the operator's repository.
+    pub(super) trusted_settings: Option<Settings>,
     /// The card's own, for its home in the sandbox. It may not exist yet.
     pub storage: PathBuf,
 }
@@ -94,6 +97,7 @@ pub(super) fn whole(path: PathBuf, storage: PathBuf) -> Folder {
         cwd: path.clone(),
         root: path,
         git_paths,
+        trusted_settings: None,
         storage,
     }
 }

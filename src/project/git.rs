@@ -9,6 +9,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -45,6 +46,9 @@ const LOCATING_VARIABLES: &[&str] = &[
     "GIT_OBJECT_DIRECTORY",
     "GIT_NAMESPACE",
 ];
+
+/// Names and values, in the order in which git lists them.
+pub(super) type Settings = Arc<[(String, String)]>;
 
 type Result<T> = std::result::Result<T, GitError>;
 

@@ -17,6 +17,7 @@ mod merging;
 mod names;
 mod preparing;
 mod pull_request;
+mod refs;
 mod repository;
 mod rules;
 mod screening;

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use ring::digest::{SHA256, digest};
 
 use super::error::{GitError, ProjectError, Result, at};
-use super::git::{Git, entries};
+use super::git::{Git, Settings, entries};
 use super::locks::Locks;
 
 const REPOSITORY_LINK: &str = ".repository";
@@ -38,7 +38,7 @@ pub(super) struct Repository {
     /// For what touches no card's files.
     pub git: Git,
     pub locks: Arc<Locks>,
-    settings: Arc<[(String, String)]>,
+    settings: Settings,
 }
 
 impl Repository {
@@ -119,6 +119,10 @@ impl Repository {
             .iter()
             .rfind(|(name, _)| name == key)
             .map(|(_, value)| value.as_str())
+    }
+
+    pub(super) fn trusted_settings(&self) -> Option<Settings> {
+        self.checkout.as_ref().map(|_| Arc::clone(&self.settings))
     }
 
     pub(super) fn uses_lfs(&self) -> bool {

@@ -138,6 +138,7 @@ impl Worktree {
         Ok(Folder {
             cwd: cwd.ok_or(ProjectError::NoSubfolder)?,
             git_paths: vec![self.repository.git_folder.clone(), self.path.join(".git")],
+            trusted_settings: self.repository.trusted_settings(),
             root: self.path.clone(),
             storage,
         })

@@ -1,7 +1,6 @@
 //! The command line of bubblewrap, and what this release of it can do.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
@@ -11,6 +10,7 @@ use super::error::Error;
 use super::job::Mount;
 use super::policy::{Limits, bytes};
 use super::programs::find_program;
+use super::staging::{Step, stage};
 
 type Version = (u32, u32);
 
@@ -26,7 +26,7 @@ pub(super) fn identity() -> (u32, u32) {
     }
 }
 
-/// All but the program to run. The contents of [`Mount::File`]s are written to `folder`.
+/// All but the program to run. What is made for the sandbox is written to `folder`.
 pub(super) async fn command(
     mounts: &BTreeMap<PathBuf, Mount>,
     limits: Limits,
@@ -46,30 +46,18 @@ pub(super) async fn command(
         // Root may write the kernel's settings without any capability, and bubblewrap leaves them writable.
         command.args(["--ro-bind", "/proc/sys", "/proc/sys"]);
     }
-    // These are in memory and have no limit, so they become read-only once all is mounted in them.
-    let mut sealed = vec![Path::new("/"), Path::new("/dev")];
-    for (number, (place, mount)) in mounts.iter().enumerate() {
-        match mount {
-            Mount::Read(source) => command.arg("--ro-bind").arg(source),
-            Mount::Write(source) => command.arg("--bind").arg(source),
-            Mount::Link(target) => command.arg("--symlink").arg(target),
-            Mount::File(contents) => {
-                let file = folder.join(number.to_string());
-                fs::write(&file, contents).map_err(Error::Files)?;
-                command.arg("--ro-bind").arg(file)
-            }
-            Mount::Empty => {
-                sealed.push(place);
-                command.arg("--tmpfs")
-            }
-            Mount::Temporary if has_sizes => command.args(["--size", &bytes(limits.temp_mb).to_string(), "--tmpfs"]),
-            Mount::Temporary => command.arg("--tmpfs"),
+    for (place, step) in stage(mounts, folder).map_err(Error::Files)? {
+        match step {
+            Step::Read(source) => command.arg("--ro-bind").arg(source),
+            Step::Write(source) => command.arg("--bind").arg(source),
+            Step::Link(target) => command.arg("--symlink").arg(target),
+            Step::Temporary if has_sizes => command.args(["--size", &bytes(limits.temp_mb).to_string(), "--tmpfs"]),
+            Step::Temporary => command.arg("--tmpfs"),
         }
         .arg(place);
     }
-    for place in sealed {
-        command.arg("--remount-ro").arg(place);
-    }
+    // These are in memory and have no limit, so they become read-only once all is mounted in them.
+    command.args(["--remount-ro", "/", "--remount-ro", "/dev"]);
     command.arg("--chdir").arg(cwd).arg("--");
     Ok(command)
 }

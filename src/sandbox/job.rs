@@ -1,9 +1,9 @@
 //! One command to run, and what it is given beyond its policy.
 
 use std::collections::BTreeMap;
-use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::{env, fs};
 
 use super::network::Destination;
 
@@ -25,6 +25,9 @@ const BASE_VARIABLES: &[&str] = &[
     "SSL_CERT_DIR",
 ];
 
+/// In bytes. Mounting a larger file takes less time than copying it.
+const LARGEST_COPY: u64 = 128 * 1024;
+
 /// Where a card's commands run.
 #[derive(Clone, Debug)]
 pub(crate) struct Site {
@@ -35,6 +38,8 @@ pub(crate) struct Site {
     pub storage: PathBuf,
     /// What else is there, by its place. These win over the policy.
     pub mounts: Vec<(PathBuf, Mount)>,
+    /// Files of the host that its tools read. Like a toolchain, one is left out if a worker could have redirected it.
+    pub needs: Vec<PathBuf>,
 }
 
 pub(crate) struct Job {
@@ -83,6 +88,18 @@ pub(crate) enum Mount {
     Temporary,
     /// A symbolic link to this target.
     Link(PathBuf),
+}
+
+impl Mount {
+    /// A small file of the host is copied, which in a [`Mount::Empty`] saves a mount. No worker may be able to
+    /// replace `path`.
+    pub(crate) fn copy_of(path: PathBuf) -> Self {
+        let is_small = path
+            .metadata()
+            .is_ok_and(|file| file.is_file() && file.len() <= LARGEST_COPY);
+        let contents = is_small.then(|| fs::read(&path).ok()).flatten();
+        contents.map_or(Self::Read(path), Self::File)
+    }
 }
 
 /// What stays hidden even inside a folder that is shown.

@@ -12,6 +12,7 @@ mod network;
 mod policy;
 mod process;
 mod programs;
+mod staging;
 mod tree;
 
 pub(crate) use bubblewrap::weaknesses;

@@ -17,13 +17,17 @@ pub(super) struct Resolved {
 }
 
 pub(super) fn resolve(path: impl AsRef<Path>) -> Option<Resolved> {
-    let path = Some(path.as_ref()).filter(|path| path.is_absolute())?;
+    resolve_from(Path::new("/"), path.as_ref())
+}
+
+/// `start` is a folder above `path` with no link in it, so only the rest need be looked at.
+fn resolve_from(start: &Path, path: &Path) -> Option<Resolved> {
     let mut resolved = Resolved {
-        real: PathBuf::new(),
+        real: start.into(),
         links: Vec::new(),
         is_folder: true,
     };
-    resolved.walk(path)?;
+    resolved.walk(path.strip_prefix(start).ok()?)?;
     Some(resolved)
 }
 
@@ -35,7 +39,8 @@ impl Resolved {
 
     /// A path that was found by way of this one, and so depends on the same links.
     pub(super) fn leading_to(&self, path: &Path) -> Option<Self> {
-        let mut found = resolve(path)?;
+        let shared = self.folder().ancestors().find(|above| path.starts_with(above))?;
+        let mut found = resolve_from(shared, path)?;
         found.links.extend(self.links.iter().cloned());
         Some(found)
     }
@@ -44,6 +49,7 @@ impl Resolved {
         for part in path.components() {
             match part {
                 Component::CurDir => {}
+                Component::RootDir => (self.real, self.is_folder) = ("/".into(), true),
                 Component::ParentDir => drop(self.real.pop()),
                 part => {
                     self.real.push(part);

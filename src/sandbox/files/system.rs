@@ -1,5 +1,6 @@
 //! What every sandbox holds, whatever its policy.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -83,6 +84,24 @@ pub(super) fn shown() -> impl Iterator<Item = PathBuf> {
     (PROGRAMS.iter().map(PathBuf::from))
         .chain(SETTINGS.iter().map(|name| etc.join(name)))
         .chain(javas.map(|entry| entry.path()))
+}
+
+/// Makes `/etc` a folder of our own with copies of the system's small files, unless the host's is listed or holds
+/// something that a worker may write.
+pub(super) fn gather_settings(mounts: &mut BTreeMap<PathBuf, Mount>) {
+    let etc = Path::new("/etc");
+    let is_writable = |(place, mount): (&PathBuf, &Mount)| place.starts_with(etc) && matches!(mount, Mount::Write(_));
+    if mounts.contains_key(etc) || mounts.iter().any(is_writable) {
+        return;
+    }
+    mounts.insert(etc.into(), Mount::Empty);
+    for name in SETTINGS {
+        if let Some(mount) = mounts.get_mut(&etc.join(name))
+            && let Mount::Read(source) = mount
+        {
+            *mount = Mount::copy_of(source.clone());
+        }
+    }
 }
 
 /// What does not come from the host's own place. `home` is the card's home on the host.

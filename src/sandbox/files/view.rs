@@ -39,7 +39,12 @@ pub(crate) fn view(
     let certificates = CERTIFICATE_VARIABLES
         .iter()
         .filter_map(|name| Some(job.variables.get(*name)?.into()));
-    let mut needed = resolved(system::shown().chain(rustup.clone()).chain(certificates));
+    let mut needed = resolved(
+        system::shown()
+            .chain(rustup.clone())
+            .chain(certificates)
+            .chain(job.site.needs.clone()),
+    );
     let mut files = job
         .arguments
         .iter()
@@ -68,6 +73,7 @@ pub(crate) fn view(
         .iter()
         .filter(|path| path.is_folder)
         .map(|path| path.real.join("etc/npmrc"));
+    let tokens = BTreeSet::from_iter(tokens);
     let hidden = (system::HIDDEN.iter().map(PathBuf::from))
         .chain(system::CREDENTIALS.iter().map(|name| home.join(name)))
         .chain(tokens)
@@ -109,8 +115,10 @@ pub(crate) fn view(
         ("LOGNAME", system::USER.into()),
     ];
     variables.extend(rustup.map(|folder| ("RUSTUP_HOME", folder.into())));
+    let mut mounts = wishes.mounts()?;
+    system::gather_settings(&mut mounts);
     Ok(View {
-        mounts: wishes.mounts()?,
+        mounts,
         links,
         variables,
     })

@@ -21,8 +21,9 @@ use tokio::task::JoinSet;
 use super::connect::{Connector, Failure};
 use super::hosts::Destination;
 
-/// For each direction of a tunnel.
-const BUFFER_BYTES: usize = 128 * 1024;
+/// For each direction of a tunnel. Downloads are most of the traffic, and a larger buffer takes fewer wake-ups.
+const UPLOAD_BYTES: usize = 128 * 1024;
+const DOWNLOAD_BYTES: usize = 512 * 1024;
 /// Headers about one connection, which end at a proxy.
 const HOP_HEADERS: &[&str] = &[
     "connection",
@@ -60,7 +61,7 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 pub(super) async fn relay(mut near: impl Stream, mut far: impl Stream) {
     // Either side learns of a failure when its own connection closes.
-    let _ = copy_bidirectional_with_sizes(&mut near, &mut far, BUFFER_BYTES, BUFFER_BYTES).await;
+    let _ = copy_bidirectional_with_sizes(&mut near, &mut far, UPLOAD_BYTES, DOWNLOAD_BYTES).await;
 }
 
 async fn answer(

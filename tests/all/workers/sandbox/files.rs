@@ -266,3 +266,86 @@ async fn git_works_without_its_config_whatever_the_host_does_meanwhile() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_worker_sees_the_branches_and_tags_that_git_lists_and_no_other_refs() {
+    let around = decoy_folder();
+    let shop = around.path().join("shop");
+    checkout(&shop, &[("README", "shop")]);
+    let run = |command: &str| git(&shop, &Vec::from_iter(command.split(' ')));
+    for command in [
+        "branch packed",
+        "branch moved/on",
+        "tag -a v1 -m One",
+        "update-ref refs/remotes/far/main main",
+        "update-ref refs/stash main",
+        "update-ref refs/headship main",
+        "pack-refs --all",
+        "commit -q --allow-empty -m Next",
+        "branch -f moved/on main",
+        "tag loose",
+        "symbolic-ref refs/remotes/far/HEAD refs/remotes/far/main",
+        "symbolic-ref refs/remotes/far/dangling refs/remotes/far/gone",
+    ] {
+        run(command);
+    }
+    fs::write(shop.join(".git/refs/heads/half.lock"), run("rev-parse main")).unwrap();
+    let listed = run("for-each-ref refs/heads refs/tags refs/remotes");
+    let wb = isolated(&format!("workspace = {}", json!(shop)));
+    let seen = output_of(&wb, "git for-each-ref 2>&1 | grep -v $(git symbolic-ref HEAD)");
+    assert_eq!(
+        Vec::from_iter(seen.split_whitespace()),
+        Vec::from_iter(listed.split_whitespace())
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs bubblewrap"]
+async fn what_the_operator_ignores_everywhere_is_ignored_inside() {
+    for (kind, file, is_named) in [
+        ("worktree", ".config/git/ignore", false),
+        ("worktree", "my \"ignored\" files", true),
+        ("dir", ".ignored", true),
+    ] {
+        let (around, home) = (decoy_folder(), decoy_folder());
+        let shop = around.path().join("shop");
+        checkout(&shop, &[("README", "shop")]);
+        put(&home.path().join(file), "*.swp\n");
+        if is_named {
+            git(
+                home.path(),
+                &[
+                    "config",
+                    "--file",
+                    ".gitconfig",
+                    "core.excludesFile",
+                    &format!("~/{file}"),
+                ],
+            );
+        }
+        let mut wb = isolated(&format!("workspace = {}", json!(shop)));
+        wb.set_env("HOME", home.path().to_str().unwrap());
+        let look = format!(
+            "touch a.swp b.txt; git status --short; cat {}/file 2> /dev/null",
+            home.path().display()
+        );
+        let id = running(&wb, &look);
+        let workspace = json!({ "workspace": { "kind": kind, "path": shop } });
+        update(&wb, &id, workboard::auth::Scope::Write, workspace).await;
+        assert_eq!(printed(&run(&wb, &id)), "?? b.txt", "{kind}, {file}");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_folders_that_are_made_for_a_sandbox_are_read_only() {
+    let around = decoy_folder();
+    let shop = around.path().join("shop");
+    checkout(&shop, &[("README", "shop")]);
+    let wb = isolated(&format!("workspace = {}", json!(shop)));
+    let git = shop.join(".git").display().to_string();
+    let places = format!("/etc/new /etc/passwd {git}/new {git}/config {git}/refs/new new");
+    let write = format!("for place in {places}; do touch $place 2> /dev/null && echo $place; done; id -un");
+    assert_eq!(output_of(&wb, &write), "new\nworker");
+}
