@@ -4,8 +4,26 @@ use crate::board::{self, CardFields};
 use crate::model::{Card, CardId, Result};
 use crate::store::WriteTx;
 
-/// A new or cleared start time moves the card to where that puts it, and `after` becomes one of its parents.
-pub(crate) fn edit(tx: &WriteTx, id: &CardId, fields: CardFields, after: Option<&CardId>) -> Result<Card> {
-    let card = board::update_and_reschedule(tx, &id.clone().into(), fields)?;
-    after.map_or(Ok(card), |parent| board::link_dependency(tx, parent, id))
+/// A change to the cards that a card waits for.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct ParentChange {
+    /// Removes all that are within reach.
+    pub clear: bool,
+    pub remove: Vec<CardId>,
+    pub add: Vec<CardId>,
+}
+
+/// A new or cleared start time moves the card to where that puts it, and so does a change of parents.
+pub(crate) fn edit(tx: &WriteTx, id: &CardId, fields: CardFields, mut parents: ParentChange) -> Result<Card> {
+    let mut card = board::update_and_reschedule(tx, &id.clone().into(), fields)?;
+    if parents.clear {
+        parents.remove = tx.parents(&card)?.into_iter().map(|parent| parent.id).collect();
+    }
+    for parent in &parents.remove {
+        card = board::unlink_dependency(tx, parent, id)?;
+    }
+    for parent in &parents.add {
+        card = board::link_dependency(tx, parent, id)?;
+    }
+    Ok(card)
 }

@@ -6,13 +6,14 @@ mod allowing;
 mod approving;
 mod editing;
 mod files;
+mod naming;
 mod offers;
 mod reading;
 mod running;
 mod service;
 mod talking;
 
-pub(crate) use editing::edit;
+pub(crate) use editing::{ParentChange, edit};
 pub use files::NewFile;
 pub(crate) use files::fit;
 pub(crate) use offers::{Action, offered};

@@ -21,7 +21,7 @@ pub(crate) enum Action {
 pub(crate) fn offered(card: &Card) -> &'static [Action] {
     match card.status {
         _ if card.is_archived() => &[],
-        _ if card.metadata.claim.is_some() => &[Action::Stop],
+        _ if card.metadata.claim.is_some() || card.is_queued() => &[Action::Stop],
         Status::Running => &[Action::Stop],
         Status::Review if card.is_landing() => &[Action::Stop],
         // Someone moved it here under its worker, whose work is not committed yet.

@@ -7,33 +7,77 @@ use super::service::Actions;
 use crate::auth::Grant;
 use crate::board;
 use crate::dispatch::{AgentChoice, Start, StartKind, Stopped};
-use crate::model::{Access, Card, CardId, Error, Note, Result, Seen, Status};
-use crate::store::WriteTx;
+use crate::model::{Access, Card, CardId, Ending, Error, Millis, Note, Result, Seen, Status};
+use crate::store::{ARRIVALS_COUNTED, Arrivals, WriteTx};
 
 impl Actions {
-    /// Starts a card that is waiting. A chosen agent becomes the card's own.
+    /// Starts a card that is waiting, or queues it. A chosen agent becomes the card's own.
     pub async fn start(&self, grant: &Grant, id: &CardId, choice: AgentChoice, seen: Option<Seen>) -> Result<Start> {
+        self.start_as(grant, id, StartKind::First(choice), seen).await
+    }
+
+    /// As [`Self::start`], for a caller to whom a start that has to wait is no use. It queues nothing.
+    pub async fn start_now(
+        &self,
+        grant: &Grant,
+        id: &CardId,
+        choice: AgentChoice,
+        seen: Option<Seen>,
+    ) -> Result<Start> {
+        self.start_as(grant, id, StartKind::Now(choice), seen).await
+    }
+
+    async fn start_as(&self, grant: &Grant, id: &CardId, kind: StartKind, seen: Option<Seen>) -> Result<Start> {
         self.get_ready_to_run(grant, id, seen.as_ref()).await?;
         let precondition = move |card: &Card| {
             seen.iter().try_for_each(|seen| Action::Start.check(card, seen))?;
-            check_runnable(card)?;
-            let (id, status) = (card.id.short(), card.status);
-            match status {
-                Status::Triage => Err(Error::refused(format!(
-                    "{id} is in triage. Move it to todo or ready first."
-                ))),
-                _ if status.is_waiting() => Ok(()),
-                _ => Err(Error::refused(format!(
-                    "{id} is in the {status} column. Use retry to run it again."
-                ))),
-            }
+            check_startable(card)
         };
+        self.dispatcher.start(grant, id, kind, Arc::new(precondition)).await
+    }
+
+    /// Starts or queues every card. If one can be neither, nothing changes, and the result has that card alone.
+    pub async fn start_all(
+        &self,
+        grant: &Grant,
+        ids: Vec<CardId>,
+        choice: AgentChoice,
+    ) -> Result<Vec<(CardId, Start)>> {
         self.dispatcher
-            .start(grant, id, StartKind::First(choice), Arc::new(precondition))
+            .start_all(grant, ids, StartKind::First(choice), Arc::new(check_startable))
             .await
     }
 
-    /// Runs a card again, with `note` as the answer or the changes wanted. If it cannot start now, it is left `ready`.
+    /// Retries the cards that a crash left blocked at this instant, and that nobody has dealt with since.
+    pub async fn retry_interrupted(&self, grant: &Grant, at: Millis) -> Result<Vec<(CardId, Start)>> {
+        let is_waiting = move |card: &Card| {
+            let ending = card.attempt.as_ref().and_then(|attempt| attempt.ending);
+            (card.status, card.status_changed_at, ending) == (Status::Blocked, Some(at), Some(Ending::Interrupted))
+        };
+        let blocked = Arrivals {
+            status: Status::Blocked,
+            during: at..=at,
+            include_archived: false,
+        };
+        let cards: Vec<_> = self.store.read(grant, |tx| {
+            tx.arrivals(&blocked, ARRIVALS_COUNTED)?
+                .0
+                .iter()
+                .rev()
+                .map(|card| tx.card(&card.id))
+                .collect()
+        })?;
+        let ids: Vec<_> = cards.into_iter().filter(is_waiting).map(|card| card.id).collect();
+        if ids.is_empty() {
+            return Err(Error::refused("Each of those cards has been dealt with already."));
+        }
+        let precondition = move |card: &Card| if is_waiting(card) { Ok(()) } else { Err(card.moved_on()) };
+        self.dispatcher
+            .start_all(grant, ids, StartKind::Again(None), Arc::new(precondition))
+            .await
+    }
+
+    /// Runs a card again, with `note` as the answer or the changes wanted. If it cannot start now, it is queued.
     pub async fn retry(&self, grant: &Grant, id: &CardId, note: Option<Note>, seen: Option<Seen>) -> Result<Start> {
         self.get_ready_to_run(grant, id, seen.as_ref()).await?;
         let precondition = move |card: &Card| {
@@ -71,6 +115,20 @@ impl Actions {
             Some(_) => Ok(()),
             None => self.dispatcher.sessions().reclaim_if_deserted(grant, id).await,
         }
+    }
+}
+
+fn check_startable(card: &Card) -> Result<()> {
+    check_runnable(card)?;
+    let (id, status) = (card.id.short(), card.status);
+    match status {
+        Status::Triage => Err(Error::refused(format!(
+            "{id} is in triage. Move it to todo or ready first."
+        ))),
+        _ if status.is_waiting() => Ok(()),
+        _ => Err(Error::refused(format!(
+            "{id} is in the {status} column. Use retry to run it again."
+        ))),
     }
 }
 

@@ -26,6 +26,7 @@ pub(super) async fn run(parts: Parts, role: Role) -> anyhow::Result<()> {
         parts.dispatcher.clone(),
         terminal.screen(),
     )?;
+    parts.dispatcher.leave_earlier_queue();
     if role == Role::Owner && !parts.config.agents.is_empty() {
         match Lock::acquire(&parts.store, "chat") {
             Ok(lock) => workers::take_charge(&parts, lock, Server::for_workers(parts.services()).await?, &mut tasks)?,

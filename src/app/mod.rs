@@ -1,5 +1,6 @@
 //! Loads the config, wires the parts together, owns every task, and shuts down.
 
+mod authors;
 mod chat;
 mod config;
 mod doctor;

@@ -8,6 +8,7 @@ use crate::dispatch::Lock;
 use crate::gateway::Server;
 
 pub(super) fn take_charge(parts: &Parts, lock: Lock, server: Server, tasks: &mut Tasks) -> anyhow::Result<()> {
+    super::authors::check_for(parts);
     let dispatching = parts.dispatcher.run(lock, server.mcp_url(), tasks.stop())?;
     // The tools outlast the workers, one of which may report as it is being stopped.
     let workers_ended = CancellationToken::new();

@@ -1,6 +1,7 @@
 //! Approving a card's work, and recording how its landing went.
 
 use super::draft::Draft;
+use super::steps::queue_steps;
 use crate::model::{
     Approval, Attempt, Card, CardId, Ending, Error, EventKind, Landing, NotificationKind, Result, Status, Verdict,
 };
@@ -24,7 +25,18 @@ pub(crate) fn approve(tx: &WriteTx, id: &CardId, attempt: Option<&Attempt>, land
     } else {
         draft.card.status = Status::Done;
     }
-    draft.save()
+    save_approved(draft)
+}
+
+/// If the approval has finished a plan, its steps are queued.
+fn save_approved(draft: Draft) -> Result<Card> {
+    let (tx, ending) = (draft.tx, draft.ending);
+    let is_finished = draft.card.status == Status::Done && (draft.before.status != Status::Done || ending.is_some());
+    let card = draft.save()?;
+    if is_finished {
+        queue_steps(tx, &card)?;
+    }
+    Ok(card)
 }
 
 /// Takes the card out of the landing queue. It stays in review.
@@ -128,7 +140,7 @@ pub(crate) fn end_landing(
             draft.notify(NotificationKind::Completed, account)?;
         }
     }
-    draft.save().map(drop)
+    save_approved(draft).map(drop)
 }
 
 /// Gives work that could not land back to its agent. Whatever comes of that needs a new approval.

@@ -1,7 +1,9 @@
 //! Keeping a card's attempts, and ending work on it. This holds for our own attempts and for those that others run.
 
 use super::draft::Draft;
-use crate::model::{Attempt, Ending, Error, EventKind, List, NotificationKind, Phase, Result, Status, Text, Verdict};
+use crate::model::{
+    Attempt, Ending, Error, EventKind, List, NotificationKind, Phase, Queued, Result, Status, Text, Verdict,
+};
 
 impl Draft<'_> {
     /// Ends the work on the card as `verdict` says.
@@ -46,8 +48,11 @@ impl Draft<'_> {
         let (ending, words) = (verdict.ending, verdict.words.as_deref());
         self.card.status = verdict.column;
         self.card.metadata.claim = None;
-        if ending.goes_back() {
-            self.card.returned_at = Some(self.tx.now());
+        if verdict.column == Status::Ready {
+            self.card.metadata.queued = Some(Queued {
+                at: self.tx.now(),
+                goes_on: true,
+            });
             // A parent may have been reopened meanwhile.
             self.settle();
         }

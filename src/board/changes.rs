@@ -52,6 +52,13 @@ impl Change<'_> {
                 ..event(EventKind::Notification)
             });
         }
+        if before.is_queued() != card.is_queued() && card.status.is_waiting() && self.ending.is_none() {
+            events.push(event(if card.is_queued() {
+                EventKind::Queued
+            } else {
+                EventKind::Unqueued
+            }));
+        }
         if before.session() != card.session() {
             events.push(event(EventKind::Linked));
         }

@@ -25,7 +25,7 @@ pub(super) fn follow_status(before: &Card, card: &mut Card, now: Millis) {
         .take_if(|time| Some(*time) == reported_at);
 }
 
-/// An approval and a pending restart each last only while the card stays where they found it.
+/// An approval lasts only while the card stays where it was approved, and a place in the queue while the card waits.
 pub(super) fn end_what_waits(before: &Card, card: &mut Card) {
     if card.metadata.approval == before.metadata.approval {
         let is_elsewhere = card.board != before.board || card.is_archived() || card.metadata.claim.is_some();
@@ -36,7 +36,10 @@ pub(super) fn end_what_waits(before: &Card, card: &mut Card) {
             _ => has_moved,
         });
     }
-    if card.status != Status::Ready || card.is_archived() {
-        card.returned_at = None;
+    if !card.status.is_waiting() || card.is_archived() {
+        card.metadata.queued = None;
+    }
+    if !card.is_queued() {
+        card.metadata.repeat = None;
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::steps::waiting_steps;
 use crate::model::{
     Actor, Artifact, Attachment, Attempt, Card, Comment, Ending, Link, List, Proof, Result, Status, WorkerLog, shorten,
 };
@@ -17,6 +18,13 @@ const AGENT_COMMENTS: usize = 12;
 /// Shared among the results of a card's parents.
 const PARENT_CHARS: usize = 24_000;
 const RECENT_WORK: u32 = 5;
+
+const PLAN: &str = "\n## This card asks for a plan\n\
+    Do not do the work, and change no file. Find out what it takes, and then call workboard_decompose, which also \
+    reports on this card. Give it one child for each step, with notes that a worker who has seen nothing else can act \
+    on. A step that needs the results of earlier ones lists their indexes in `after`, and other steps may run side by \
+    side. A person approves the plan before any step starts. Another call replaces the steps that have not begun, so \
+    always give the whole plan.\n";
 
 pub fn worker_context(tx: &Tx, card: &Card) -> Result<String> {
     let mut page = first_page(card);
@@ -60,6 +68,9 @@ fn first_page(card: &Card) -> Page {
     ));
     if let Some(notes) = &card.notes {
         page.0.extend(["\n## Notes\n", notes, "\n"]);
+    }
+    if card.metadata.is_plan {
+        page.0.push_str(PLAN);
     }
     page
 }
@@ -180,6 +191,14 @@ fn add_neighbours(page: &mut Page, tx: &Tx, card: &Card) -> Result<()> {
         .collect::<Result<Vec<_>>>()?;
     page.section("Parent results", usize::MAX, results);
 
+    let steps = waiting_steps(tx, card)?;
+    page.section(
+        "Steps so far",
+        600,
+        steps
+            .iter()
+            .map(|step| joined([Some(&step.title), step.notes.as_deref()])),
+    );
     let recent = tx.recently_done_beside(card, RECENT_WORK)?;
     let results = recent
         .iter()

@@ -3,8 +3,9 @@
 use super::dependencies::tie;
 use super::draft::Draft;
 use super::fields::CardFields;
+use super::lineage::{maker_card, pass_on_followers, place_beneath};
 use crate::model::input::{MAX_WHOLE, Patch};
-use crate::model::{Access, BoardId, Card, CardId, Error, Event, EventKind, Result, Status};
+use crate::model::{Access, BoardId, Card, CardId, Error, Event, EventKind, Queued, Result, Status};
 use crate::store::WriteTx;
 
 pub(super) const POSITION_STEP: i64 = 1000;
@@ -61,7 +62,8 @@ fn create_as(tx: &WriteTx, id: CardId, mut fields: CardFields) -> Result<Card> {
     fields.apply(&mut card, tx.grant())?;
     let parents = fields.parents.take().unwrap_or_default().into_vec();
     let mut parents = parents.iter().map(|id| id.parse()).collect::<Result<Vec<CardId>>>()?;
-    if let Some(own) = tx.claimed_card()? {
+    let maker = maker_card(tx, &parents)?;
+    if let Some(own) = maker.clone().filter(|_| tx.is_worker()) {
         inherit(&mut card, &mut parents, own)?;
     }
     let automation = &card.metadata.automation;
@@ -71,8 +73,18 @@ fn create_as(tx: &WriteTx, id: CardId, mut fields: CardFields) -> Result<Card> {
         return Ok(first);
     }
 
+    if let Some(maker) = &maker {
+        place_beneath(tx, &mut card, maker)?;
+        fields.position = None;
+    }
+    (card.metadata.is_plan, card.metadata.needs_review) = (fields.is_plan, fields.is_plan);
+    card.metadata.repeat = fields.repeat.take();
+    card.metadata.queued = card.metadata.repeat.as_ref().map(|_| Queued {
+        at: now,
+        goes_on: false,
+    });
     let asked = fields.status.unwrap_or_default();
-    let scheduled = automation.scheduled_at.is_some_and(|time| time > now);
+    let scheduled = card.metadata.automation.scheduled_at.is_some_and(|time| time > now);
     let held_in = match asked {
         _ if scheduled && asked != Status::Blocked => Some(Status::Scheduled),
         Status::Running | Status::Review if !parents.is_empty() => Some(Status::Todo),
@@ -94,6 +106,9 @@ fn create_as(tx: &WriteTx, id: CardId, mut fields: CardFields) -> Result<Card> {
     apply_board_defaults(tx, &mut card)?;
 
     let mut draft = Draft::of(tx, insert(tx, card)?);
+    if let Some(maker) = &maker {
+        pass_on_followers(tx, maker, &draft.card)?;
+    }
     draft.take_client_report(&fields)?;
     if let Some(mut metadata) = fields.metadata {
         metadata.archived_at = Patch::Keep;
@@ -108,7 +123,7 @@ fn create_as(tx: &WriteTx, id: CardId, mut fields: CardFields) -> Result<Card> {
     draft.save()
 }
 
-fn next_position(tx: &WriteTx, board: &BoardId, status: Status) -> Result<i64> {
+pub(super) fn next_position(tx: &WriteTx, board: &BoardId, status: Status) -> Result<i64> {
     Ok((tx.last_position(board, status)?.unwrap_or(0) + POSITION_STEP).min(MAX_WHOLE))
 }
 
@@ -145,13 +160,13 @@ fn apply_board_defaults(tx: &WriteTx, card: &mut Card) -> Result<()> {
     Ok(())
 }
 
-fn insert(tx: &WriteTx, mut card: Card) -> Result<Card> {
+pub(super) fn insert(tx: &WriteTx, mut card: Card) -> Result<Card> {
     let now = tx.now();
     if card.status == Status::Running {
         card.started_at.get_or_insert(now);
     }
     card.completed_at = (card.status == Status::Done).then(|| card.completed_at.unwrap_or(now));
-    card.created_by = Some(tx.grant().actor().clone());
+    card.created_by.get_or_insert_with(|| tx.grant().actor().clone());
     card.tally.events = 1;
     tx.insert_card(&mut card)?;
     tx.log_event(

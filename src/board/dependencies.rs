@@ -1,7 +1,7 @@
 //! Links between cards: dependencies, which hold a card back, and plain links, which do not.
 
 use super::draft::Draft;
-use crate::model::{Card, CardId, Error, Link, LinkType, Placement, Result, Status};
+use crate::model::{Card, CardId, Error, Link, LinkType, List, Placement, Result, Status};
 use crate::store::WriteTx;
 
 /// Parents and children together, on one card.
@@ -30,6 +30,34 @@ pub fn link_dependency(tx: &WriteTx, parent: &CardId, child: &CardId) -> Result<
     tie(Draft::open(tx, parent)?, &mut child)?;
     child.settle();
     child.save()
+}
+
+/// Lets `child` go on without `parent`, and returns the child.
+pub(crate) fn unlink_dependency(tx: &WriteTx, parent: &CardId, child: &CardId) -> Result<Card> {
+    let (parent, mut child) = (Draft::of(tx, tx.card(parent)?), Draft::open(tx, child)?);
+    untie(parent, &mut child)?;
+    child.settle();
+    child.save()
+}
+
+/// Undoes [`tie`], on the same terms.
+pub(super) fn untie(mut parent: Draft, child: &mut Draft) -> Result<()> {
+    let (tx, above, below) = (child.tx, &mut parent.card, &mut child.card);
+    if !tx.remove_dependency(above, below)? {
+        return Err(Error::refused(format!(
+            "{} does not wait for {}.",
+            below.id.short(),
+            above.id.short()
+        )));
+    }
+    for (other, card) in [(below.id.clone(), &mut *above), (parent.before.id.clone(), &mut *below)] {
+        for link in tx.newest::<Link>(card, List::Links.limit())? {
+            if link.kind.is_dependency() && link.target_card_id.as_ref() == Some(&other) {
+                tx.remove_entry::<Link>(card, &link.id)?;
+            }
+        }
+    }
+    parent.save().map(drop)
 }
 
 /// Saves the parent. The child is the caller's to settle and save.

@@ -96,6 +96,9 @@ impl<'a> Draft<'a> {
     /// Refuses a column that a hold forbids, and notes that a person chose it.
     pub(super) fn ask_for(&mut self, status: Status) -> Result<()> {
         self.card.check_holds(status, self.tx.now())?;
+        if status.is_waiting() && status != Status::Ready && status != self.card.status {
+            self.card.metadata.queued = None;
+        }
         if *self.tx.grant().role() == Role::Operator {
             let stays_forced = status == self.card.status && self.card.placement == Some(Placement::Forced);
             if !stays_forced {
@@ -229,6 +232,7 @@ impl<'a> Draft<'a> {
         self.confine_worker()?;
         self.require_review();
         follow_status(&self.before, &mut self.card, self.tx.now());
+        self.hand_on_repeat()?;
         end_what_waits(&self.before, &mut self.card);
         self.list_attempt()?;
         if self.card.run() != self.before.run() && self.card.attempt == self.before.attempt {
@@ -332,12 +336,13 @@ impl<'a> Draft<'a> {
     fn confine_worker(&self) -> Result<()> {
         let (before, card) = (&self.before, &self.card);
         let relocated = before.board != card.board
+            || before.priority < card.priority
             || before.agent_id != card.agent_id
             || before.metadata.automation.workspace != card.metadata.automation.workspace;
         if self.tx.is_worker() && relocated {
             return Err(Error::denied(
                 Access::Write,
-                "A worker may not change its card's board, agent or workspace.",
+                "A worker may not change its card's board, agent or workspace, or raise its priority.",
             ));
         }
         Ok(())

@@ -66,6 +66,8 @@ pub(crate) fn update_and_reschedule(tx: &WriteTx, target: &Target, fields: CardF
     // With no time, `scheduled` would hold the card for good.
     if start_time == Patch::Clear && draft.card.status == Status::Scheduled {
         draft.move_to(Status::Todo)?;
+        // Nobody chose that column, so a queued card stays queued.
+        draft.card.metadata.queued = draft.before.metadata.queued;
     }
     if !start_time.is_keep() {
         draft.settle();

@@ -8,7 +8,8 @@ use crate::auth::Grant;
 use crate::model::input::{self, Patch, Whole};
 use crate::model::{
     Access, Artifact, BoardId, Card, CardId, Comment, Diagnostic, Labels, Link, Name, Note, Notes, Priority, Proof,
-    Result, Stale, Status, TemplateId, Text, Title, Words, WorkerLog, WorkerProtocol, Workspace, WorkspaceAccess,
+    Repeat, Result, Stale, Status, TemplateId, Text, Title, Words, WorkerLog, WorkerProtocol, Workspace,
+    WorkspaceAccess,
 };
 use crate::wire::{AttemptEntry, Execution};
 
@@ -70,6 +71,11 @@ pub struct CardFields {
     pub scheduled_at: Patch<Whole<0>>,
     #[serde(deserialize_with = "input::text")]
     pub summary: Option<Note>,
+    /// This and the next are for a person's new card, which is then started, so no client can send them.
+    #[serde(skip)]
+    pub is_plan: bool,
+    #[serde(skip)]
+    pub repeat: Option<Box<Repeat>>,
 }
 
 impl CardFields {

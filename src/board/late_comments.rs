@@ -10,7 +10,8 @@ const UNREAD: &str = "The agent may not have read the latest comment. Its next a
 impl Draft<'_> {
     /// Work is not put forward, nor a question asked, by a worker that has yet to read a comment.
     pub(super) fn heed_late_comments(&mut self, open: &OpenAttempt, verdict: Verdict) -> Result<Verdict> {
-        if verdict.ending.goes_back() || !self.has_late_comment(open)? {
+        let is_queued = verdict.column == Status::Ready && verdict.ending != Ending::Released;
+if is_queued || !self.has_late_comment(open)? {
             return Ok(verdict);
         }
         if verdict.is_finished() || verdict.ending == Ending::Asked {

@@ -21,6 +21,7 @@ mod fields;
 mod files;
 mod late_comments;
 mod lifecycle;
+mod lineage;
 mod metadata;
 mod notifications;
 mod outcomes;
@@ -28,9 +29,12 @@ mod pass;
 mod phases;
 mod placing;
 mod planning;
+mod queue;
 mod recovery;
 mod removal;
+mod repeats;
 mod settling;
+mod steps;
 
 pub(crate) use approvals::{approve, drop_landing, end_landing, mark_landing, send_back, withdraw_approval};
 pub(crate) use boards::delete_board;
@@ -39,6 +43,7 @@ pub use claims::{claim, heartbeat, release};
 pub use context::worker_context;
 pub(crate) use context::{comments_section, worker_news};
 pub use create::{capture_session, create};
+pub(crate) use dependencies::unlink_dependency;
 pub use dependencies::{MAX_DEPENDENCIES, link, link_dependency};
 pub use diagnostics::{Diagnosis, diagnose, refresh_diagnostics};
 pub(crate) use edit::{Bulk, update_and_reschedule};
@@ -54,6 +59,7 @@ pub(crate) use notifications::unsubscribe;
 pub use notifications::{FeedRequest, advance_notifications, notification_events, subscribe};
 pub use outcomes::{block, complete, protocol_violation};
 pub use pass::{DataPass, data_pass, next_pass_at};
+pub(crate) use pass::{Sweep, next_sweep_at, sweep};
 pub(crate) use phases::{
     Assignment, Begun, Prepared, accept_launch, begin_attempt, is_held_by, log_for_attempt, needs_renewal, renew_claim,
     revoke_key, start_work,
@@ -61,7 +67,10 @@ pub(crate) use phases::{
 pub use placing::place;
 pub(crate) use planning::Decomposed;
 pub use planning::{decompose, specify};
+pub(crate) use queue::{Turn, announce, dequeue, enqueue};
 pub(crate) use recovery::{Reclaim, make_ready_again, stop};
 pub use recovery::{promote, reassign, reclaim, unblock};
 pub use removal::{Deletion, delete};
+pub(crate) use repeats::end_repeat;
 pub(crate) use settling::{Findings, Frozen, Rejection, freeze_attempt, settle_attempt, start_check};
+pub(crate) use steps::waiting_steps;

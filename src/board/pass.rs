@@ -23,6 +23,14 @@ pub struct DataPass {
     pub orchestrated: Vec<Card>,
 }
 
+/// The cards that a pass looks at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sweep {
+    Everything,
+    /// Only those that were queued from this time on.
+    Queued(Millis),
+}
+
 /// The board that was `named`, or all within reach, leaving out those that are archived.
 pub(super) fn dispatchable_boards(tx: &Tx, named: Option<&BoardId>) -> Result<Vec<Board>> {
     let mut boards = Vec::new();
@@ -46,8 +54,16 @@ fn boards_to_pass(tx: &Tx, named: Option<&BoardId>) -> Result<Vec<Board>> {
 
 /// When a pass next has something to do, if nothing changes meanwhile. Before then it would write nothing.
 pub fn next_pass_at(tx: &Tx, named: Option<&BoardId>) -> Result<Option<Millis>> {
+    next_sweep_at(tx, named, Sweep::Everything)
+}
+
+pub(crate) fn next_sweep_at(tx: &Tx, named: Option<&BoardId>, sweep: Sweep) -> Result<Option<Millis>> {
     let mut times = Vec::new();
     for board in boards_to_pass(tx, named)? {
+        if let Sweep::Queued(since) = sweep {
+            times.extend(tx.next_queued_due_at(&board.id, since)?);
+            continue;
+        }
         times.extend(tx.next_due_at(&board.id)?);
         times.extend((!triage_candidates(tx, &board)?.is_empty()).then_some(0));
     }
@@ -55,17 +71,24 @@ pub fn next_pass_at(tx: &Tx, named: Option<&BoardId>) -> Result<Option<Millis>> 
 }
 
 pub fn data_pass(tx: &WriteTx, named: Option<&BoardId>) -> Result<DataPass> {
+    sweep(tx, named, Sweep::Everything)
+}
+
+pub(crate) fn sweep(tx: &WriteTx, named: Option<&BoardId>, sweep: Sweep) -> Result<DataPass> {
     let boards = boards_to_pass(tx, named)?;
     let mut due = Vec::new();
     for board in &boards {
-        due.extend(tx.due_cards(&board.id, MOST_PER_PASS)?);
+        due.extend(match sweep {
+            Sweep::Everything => tx.due_cards(&board.id, MOST_PER_PASS)?,
+            Sweep::Queued(since) => tx.due_queued_cards(&board.id, since, MOST_PER_PASS)?,
+        });
     }
     sort_by_column(&mut due);
     let mut pass = DataPass::default();
     for card in due {
         pass.visit(Draft::of(tx, card))?;
     }
-    for board in &boards {
+    for board in boards.iter().filter(|_| sweep == Sweep::Everything) {
         for card in triage_candidates(tx, board)? {
             pass.orchestrated.push(mark_as_candidate(Draft::of(tx, card))?);
         }
@@ -88,6 +111,7 @@ impl DataPass {
             .is_some_and(|claim| !claim.is_live(now));
         let timed_out = draft.card.run_deadline().is_some_and(|deadline| deadline <= now);
         let running = draft.card.status == Status::Running;
+        draft.skip_time_if_behind()?;
         draft.settle();
         if timed_out {
             draft.fail("The run took longer than the card's time limit.")?;

@@ -1,13 +1,16 @@
 //! Turning a vague card into work that can be done: spelling it out, or splitting it up.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 use super::create::create;
-use super::dependencies::link_dependency;
+use super::dependencies::{link_dependency, tie};
 use super::draft::Draft;
 use super::fields::CardFields;
 use super::outcomes::Completion;
+use super::steps::drop_steps;
 use crate::model::{Access, Card, CardId, Error, EventKind, Note, Result, Status, Text, Words, input};
 use crate::store::WriteTx;
 
@@ -45,11 +48,41 @@ pub fn specify(tx: &WriteTx, id: &CardId, fields: CardFields) -> Result<Card> {
 #[serde(rename_all = "camelCase")]
 pub struct Decomposition {
     /// 1 to 20 new cards, each of which waits for this one.
-    pub children: Vec<CardFields>,
+    pub children: Vec<Child>,
     #[serde(default, deserialize_with = "input::text")]
     pub summary: Option<Note>,
     /// Complete this card, so that its children can start. That is the default.
     pub complete_parent: Option<bool>,
+}
+
+#[derive(Clone, Debug, JsonSchema)]
+pub struct Child {
+    #[serde(flatten)]
+    fields: CardFields,
+    #[serde(flatten)]
+    order: ChildOrder,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct ChildOrder {
+    /// The earlier children that must be done first, by their indexes from 0.
+    #[serde(deserialize_with = "input::or_default")]
+    after: Vec<usize>,
+}
+
+/// Serde's own flattening would not name the field that an error is in.
+impl<'de> Deserialize<'de> for Child {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let given = Value::deserialize(deserializer)?;
+        let read = || {
+            Ok(Self {
+                fields: input::params(&given)?,
+                order: input::params(&given)?,
+            })
+        };
+        read().map_err(|error: Error| D::Error::custom(error))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -63,12 +96,13 @@ pub fn decompose(tx: &WriteTx, id: &CardId, plan: Decomposition) -> Result<Decom
         return Err(Error::invalid(format!("children: takes 1 to {MOST_CHILDREN} cards")));
     }
     let parent = Draft::open(tx, id)?.card;
+    drop_steps(tx, &parent)?;
     let mut children = Vec::new();
-    for (index, fields) in plan.children.into_iter().enumerate() {
-        let child = create_child(tx, &parent, as_child(&parent, index + 1, fields)?);
+    for (index, Child { fields, order }) in plan.children.into_iter().enumerate() {
+        let child = create_child(tx, &parent, as_child(&parent, index + 1, fields)?)
+            .and_then(|child| put_after(tx, child, &order.after, &children));
         children.push(child.map_err(|error| error.in_field(&format!("children[{index}]")))?.id);
     }
-
     // Read again, because each child added a link to it.
     let mut draft = Draft::open(tx, id)?;
     let created_card_ids = Words::new(children.iter().map(CardId::as_str))?;
@@ -103,7 +137,28 @@ fn create_child(tx: &WriteTx, parent: &Card, fields: CardFields) -> Result<Card>
     }
 }
 
-fn as_child(parent: &Card, number: usize, fields: CardFields) -> Result<CardFields> {
+fn put_after(tx: &WriteTx, child: Card, after: &[usize], earlier: &[CardId]) -> Result<Card> {
+    let mut child = Draft::of(tx, child);
+    for &index in after {
+        let sibling = earlier.get(index).filter(|sibling| **sibling != child.card.id);
+        let sibling = sibling.ok_or_else(|| {
+            Error::invalid(format!(
+                "after: {index} is not the index of an earlier child. The first child is 0"
+            ))
+        })?;
+        tie(Draft::of(tx, tx.card(sibling)?), &mut child)?;
+        child.settle();
+    }
+    child.save()
+}
+
+fn as_child(parent: &Card, number: usize, mut fields: CardFields) -> Result<CardFields> {
+    if parent.metadata.is_plan {
+        fields.priority.get_or_insert(parent.priority);
+        if fields.agent_id.is_keep() {
+            fields.agent_id = parent.worker().and_then(Text::cut).into();
+        }
+    }
     let inherited = &parent.metadata.automation;
     // A key that would be too long is left out: cutting it would give every child the same one.
     let key = inherited

@@ -148,10 +148,13 @@ pub(crate) fn stop(tx: &WriteTx, id: &CardId, reason: &str) -> Result<Card> {
     draft.save()
 }
 
-/// Makes a card ready for another attempt, which will be given `note`.
+/// Makes a card wait for another attempt, which will be given `note`. It is ready, unless a parent or a time holds it.
 pub(crate) fn make_ready_again(tx: &WriteTx, id: &CardId, note: Option<&str>) -> Result<Card> {
     let mut draft = Draft::open(tx, id)?;
-    draft.move_to(Status::Ready)?;
+    if draft.move_to(Status::Ready).is_err() && !draft.card.is_queued() {
+        draft.move_to(Status::Todo)?;
+        draft.settle();
+    }
     draft.note(note.unwrap_or_default())?;
     // The budget is for retries that nobody watches.
     if draft.card.retries_are_spent() {

@@ -4,10 +4,15 @@ use super::draft::Draft;
 use super::phases::{edit, is_held_by, revoke_key};
 use crate::auth::Grant;
 use crate::model::{
-    Attempt, Card, Check, Commits, Ending, LogLevel, Phase, ProtocolState, Result, Status, Text, TrialMerge, Verdict,
-    WorkerProtocol,
+    Attempt, Card, Check, Commits, Ending, List, LogLevel, Phase, ProtocolState, Result, Status, Text, TrialMerge,
+    Verdict, WorkerProtocol,
 };
 use crate::store::{OpenAttempt, WriteTx};
+
+/// A card that is refused this often in a row may itself be the cause, so it stops holding up the others.
+const MOST_LIMITS: u32 = 12;
+
+const GIVEN_BACK: &str = "The worker gave the card back unfinished, and did not say why.";
 
 /// What is known of an attempt once its worker has gone and its files have been committed.
 #[derive(Clone)]
@@ -109,10 +114,9 @@ pub(crate) struct Rejection {
 
 /// Carries out a frozen attempt's verdict, unless the findings overrule it, and frees its slot.
 pub(crate) fn settle_attempt(tx: &WriteTx, open: &OpenAttempt, findings: &Findings, day: &str) -> Result<()> {
-    let mut was_accepted = true;
+    let mut may_have_cost = true;
     edit(tx, open, |draft| {
         let attempt = tx.attempt(&draft.card, &open.id)?.unwrap_or_default();
-        was_accepted = attempt.accepted_at.is_some();
         let rejected = findings
             .rejection
             .as_ref()
@@ -130,6 +134,7 @@ pub(crate) fn settle_attempt(tx: &WriteTx, open: &OpenAttempt, findings: &Findin
         } else {
             after_move(&draft.card, attempt.ending, verdict)
         };
+        may_have_cost = attempt.accepted_at.is_some() && verdict.ending != Ending::Limited;
         draft.amend_attempt(&open.id, |attempt| {
             (attempt.phase, attempt.verdict, attempt.ending) = (Some(Phase::Settled), None, Some(verdict.ending));
             attempt.check = findings.check.clone().map(Box::new);
@@ -140,7 +145,7 @@ pub(crate) fn settle_attempt(tx: &WriteTx, open: &OpenAttempt, findings: &Findin
             }
         })
     })?;
-    tx.remove_open_attempt(&open.card, day, was_accepted)
+    tx.remove_open_attempt(&open.card, day, may_have_cost)
 }
 
 /// How an attempt ended whose card was stopped, moved or taken back while it ran.
@@ -162,16 +167,23 @@ fn after_move(card: &Card, known: Option<Ending>, verdict: Verdict) -> Verdict {
 
 impl Draft<'_> {
     fn verdict_for(&self, Rejection { cause, retries }: &Rejection) -> Result<Verdict> {
-        let attempts: Vec<Attempt> = self.tx.newest(&self.card, retries.saturating_add(1))?;
-        let earlier = attempts.iter().rev().skip(1);
-        let returns = earlier
-            .take_while(|attempt| attempt.ending == Some(Ending::Returned))
-            .count();
-        Ok(if returns < *retries as usize {
-            Verdict::returned(cause)
-        } else {
+        Ok(if self.has_ended_so(Ending::Returned, *retries)? {
             Verdict::blocked(Ending::CheckFailed, cause)
+        } else {
+            Verdict::returned(cause)
         })
+    }
+
+    /// Whether the attempts before the latest had this ending so many `times` in a row.
+    fn has_ended_so(&self, ending: Ending, times: u32) -> Result<bool> {
+        let attempts: Vec<Attempt> = self
+            .tx
+            .newest(&self.card, times.saturating_add(List::Attempts.window()))?;
+        let endings = attempts.iter().rev().skip(1).filter_map(|attempt| attempt.ending);
+        // An attempt that was cut short neither adds to the row nor breaks it.
+        let endings =
+            endings.filter(|other| *other == ending || !matches!(other, Ending::Limited | Ending::Interrupted));
+        Ok(endings.take_while(|other| *other == ending).count() >= times as usize)
     }
 
     /// Returns the verdict as it was carried out.
@@ -182,11 +194,21 @@ impl Draft<'_> {
         if verdict.column == Status::Done && !may_finish {
             (verdict.ending, verdict.column) = (Ending::Submitted, Status::Review);
         }
+        // Any column that it chose would have it started again, and again.
+        if verdict.ending == Ending::Released {
+            verdict = Verdict::blocked(Ending::Released, GIVEN_BACK);
+        }
+        if verdict.ending == Ending::Limited && self.has_ended_so(Ending::Limited, MOST_LIMITS - 1)? {
+            let cause = verdict.words.unwrap_or_default();
+            let cause = format!("The agent's provider refused this card {MOST_LIMITS} times in a row. {cause}");
+            verdict = Verdict::blocked(Ending::Failed, cause);
+        }
         let words = verdict.words.as_deref().unwrap_or_default();
         match verdict.ending {
             // Its words became a comment when it reported.
             ending if ending.is_reported() => self.on_behalf_of = Some(Grant::agent_actor(agent)),
-            Ending::Withdrawn => {}
+            // Nothing is wrong with the work, so there is nothing to tell its next worker.
+            Ending::Withdrawn | Ending::Limited | Ending::Interrupted if verdict.column == Status::Ready => {}
             ending => {
                 self.comment(words)?;
                 if ending.is_failure() {

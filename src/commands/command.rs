@@ -3,10 +3,10 @@
 use super::buttons::ChangesView;
 use super::filters::ListFilters;
 use super::verbs::VerbSpec;
-use crate::actions::NewFile;
+use crate::actions::{NewFile, ParentChange};
 use crate::board::CardFields;
 use crate::dispatch::PassOptions;
-use crate::model::{BoardId, CardId, ChatId, Error, Lasting, Note, Seen, Status};
+use crate::model::{BoardId, CardId, ChatId, Error, Lasting, Millis, Note, Seen, Status};
 use crate::store::Cursor;
 
 pub(super) enum Command {
@@ -31,7 +31,8 @@ pub(super) enum Command {
         room: Room,
     },
     Status,
-    Diagnostics(Option<BoardId>),
+    /// What has happened since this time.
+    CatchUp(Millis),
     Follow {
         card: CardId,
         person: ChatId,
@@ -46,11 +47,11 @@ pub(super) enum Command {
     Edit {
         card: CardId,
         fields: Box<CardFields>,
-        files: Vec<NewFile>,
-        after: Option<CardId>,
+files: Vec<NewFile>,
+parents: ParentChange,
     },
     Move {
-        card: CardId,
+        cards: Vec<CardId>,
         status: Status,
     },
     Approve {
@@ -63,12 +64,20 @@ pub(super) enum Command {
         files: Vec<NewFile>,
     },
     Archive {
-        card: CardId,
+        cards: Vec<CardId>,
         archived: bool,
     },
+    /// The cards that came to a column no later than `before`.
+    ArchiveOld {
+        status: Status,
+        before: Millis,
+        is_confirmed: bool,
+    },
+    /// The cards that were blocked at this instant, after a crash.
+    RetryAll(Millis),
     Dispatch(PassOptions),
     Start {
-        card: CardId,
+        cards: Vec<CardId>,
         agent: Option<String>,
         seen: Option<Seen>,
     },

@@ -2,20 +2,19 @@
 
 use std::str::FromStr;
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
+use jiff::ZonedDateTime;
 
-use super::grammar::{Arguments, parse_time, parsed};
 use crate::actions::{NewFile, fit};
+use super::grammar::{Arguments, parse_every, parse_past, parse_time, parsed};
 use crate::board::CardFields;
 use crate::model::input::{Patch, Whole};
-use crate::model::{Error, Millis, Notes, Result, TemplateId, shorten};
+use crate::model::{Author, Error, Every, Millis, Notes, Repeat, Result, Status, TemplateId, shorten};
 use crate::present::template;
 
 /// Native commands cannot send an empty value, so this word stands for one.
-const NOTHING: &str = "none";
+pub(super) const NOTHING: &str = "none";
 
-pub(super) fn card_fields(given: &Arguments, agent: Option<String>, now: Millis) -> Result<CardFields> {
+pub(super) fn card_fields(given: &Arguments, agent: Option<String>, now: &ZonedDateTime) -> Result<CardFields> {
     Ok(CardFields {
         title: given.get("title").map(|title| parsed("title", title)).transpose()?,
         notes: patch(given.get("notes"), |typed| Ok(fit_notes(typed)?.0))?,
@@ -63,11 +62,45 @@ fn patch<T>(typed: Option<&str>, read: impl FnOnce(&str) -> Result<T>) -> Result
     }
 }
 
-fn instant(typed: &str, now: Millis) -> Result<Whole<0>> {
-    let now = Timestamp::from_millisecond(now)
-        .map_err(Error::internal)?
-        .to_zoned_datetime(TimeZone::system());
-    parse_time(typed, &now)
+/// Makes a new card the first of a series. It waits for the first of its times, unless it was given one.
+pub(super) fn apply_repeat(fields: &mut CardFields, typed: &str, author: Author, now: &ZonedDateTime) -> Result<()> {
+    let refuse = |why| Error::invalid(format!("every: \"{}\" {why}.", shorten(typed, 40)));
+    let unknown = || refuse("is not a repeat. Write one such as day 9am, weekday 9:00, mon,thu 2pm or 6h");
+    let every = parse_every(typed).ok_or_else(unknown)?;
+    if matches!(every, Every::Interval { minutes } if minutes < Every::LEAST_MINUTES) {
+        return Err(refuse("is too often. A card repeats at most once an hour"));
+    }
+    let zone = now.time_zone().iana_name().map(str::to_owned);
+    let (repeat, now) = (
+        Repeat {
+            every,
+            zone,
+            author,
+            last: None,
+        },
+        now.timestamp().as_millisecond(),
+    );
+    let first = repeat.next_time(now, now).ok_or_else(unknown)?;
+    if !matches!(fields.scheduled_at, Patch::Set(_)) {
+        fields.scheduled_at = Patch::Set(Whole::new(first));
+    }
+    (fields.status, fields.repeat) = (Some(Status::Scheduled), Some(Box::new(repeat)));
+    Ok(())
+}
+
+/// The value of the option `name`, which says how long ago.
+pub(super) fn past(name: &str, typed: &str, now: &ZonedDateTime) -> Result<Millis> {
+    let time = parse_past(typed, now).map(|time| time.as_millisecond());
+    time.ok_or_else(|| {
+        Error::invalid(format!(
+            "{name}: \"{}\" is not a time in the past. Write one such as 24h or 7d.",
+            shorten(typed, 40)
+        ))
+    })
+}
+
+fn instant(typed: &str, now: &ZonedDateTime) -> Result<Whole<0>> {
+    parse_time(typed, now)
         .map(|time| Whole::new(time.as_millisecond()))
         .ok_or_else(|| {
             let examples = "in 2h, tomorrow 9am, fri 14:00 or 2030-01-31 09:00 UTC";

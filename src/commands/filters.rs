@@ -24,6 +24,23 @@ pub(super) struct ListFilters {
     pub search: Option<String>,
     #[serde(rename = "x", default, skip_serializing_if = "std::ops::Not::not")]
     pub include_archived: bool,
+    /// The id of whoever asked for their own cards.
+    #[serde(rename = "m")]
+    pub person: Option<String>,
+    #[serde(rename = "o")]
+    pub only: Option<Only>,
+}
+
+/// Cards that are in some state, whatever their column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Only {
+    #[serde(rename = "q")]
+    Queued,
+    #[serde(rename = "r")]
+    Repeating,
+    /// This is `diagnostics`, and no other filter but the board applies.
+    #[serde(rename = "f")]
+    WithFindings,
 }
 
 impl From<ListFilters> for Filter {
@@ -36,14 +53,22 @@ impl From<ListFilters> for Filter {
             label,
             search,
             include_archived,
+            person,
+            only,
         } = filters;
-        let (assignee, tag) = (agent.map(Assignee::Agent), label.map(Tag::Label));
+        let tag = match only {
+            Some(Only::Queued) => Some(Tag::Queued),
+            Some(Only::Repeating) => Some(Tag::Repeating),
+            Some(Only::WithFindings) | None => label.map(Tag::Label),
+        };
+        let assignee = agent.map(Assignee::Agent);
         Self {
             board,
             status,
             priority,
             assignee,
             tag,
+            person,
             search,
             include_archived,
         }

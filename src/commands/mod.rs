@@ -23,7 +23,7 @@ mod views;
 
 pub use admission::Admission;
 pub use buttons::permission_buttons;
-pub(crate) use buttons::{Typed, card_buttons, typed_form};
+pub(crate) use buttons::{Typed, card_buttons, retry_all_button, typed_form};
 pub(crate) use grammar::addressed;
 pub use input::{Delivery, Input, Pressed};
 pub(crate) use resolve::find_card;

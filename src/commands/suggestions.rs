@@ -6,7 +6,7 @@ use super::service::Commands;
 use super::verbs::{Kind, VERBS, Verb};
 use crate::auth::{Budget, Grant, Sender};
 use crate::model::{Result, Status, Summary, shorten};
-use crate::store::{Filter, Order, Tx};
+use crate::store::{Filter, Order, Tag, Tx};
 
 /// Discord's limits.
 const MOST: usize = 25;
@@ -79,7 +79,16 @@ fn cards(tx: &Tx, verb: Verb, typed: &str) -> Result<Vec<Suggestion>> {
         include_archived,
         ..Filter::default()
     };
-    for card in tx.summaries(&filter, Order::Attention, None, MOST)?.items {
+    let mut matching = tx.summaries(&filter, Order::Attention, None, MOST)?.items;
+    if verb == Verb::Stop {
+        let queued = Filter {
+            status: None,
+            tag: Some(Tag::Queued),
+            ..filter
+        };
+        matching.extend(tx.summaries(&queued, Order::Attention, None, MOST)?.items);
+    }
+    for card in matching {
         if found.iter().all(|known| known.id != card.id) {
             found.push(card);
         }

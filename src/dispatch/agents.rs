@@ -220,7 +220,11 @@ impl AgentList {
                 .find(|agent| agent.name.eq_ignore_ascii_case(name))
                 .ok_or_else(missing);
         }
-        let default = serving.clone().find(|agent| Some(&agent.name) == self.default.as_ref());
+        let default = serving.clone().find(|agent| {
+            self.default
+                .as_ref()
+                .is_some_and(|name| agent.name.eq_ignore_ascii_case(name))
+        });
         match (default, serving.next(), serving.next()) {
             (Some(agent), ..) | (None, Some(agent), None) => Ok(agent),
             (None, Some(_), Some(_)) => Err(Reason::Unassigned),

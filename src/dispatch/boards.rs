@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::{Component, Path, PathBuf};
 
+use jiff::tz::TimeZone;
 use serde::Deserialize;
 
 use crate::model::{BoardId, Land};
@@ -35,6 +36,8 @@ pub struct BoardSettings {
     pub max_file_mb: NonZeroU32,
     /// Opened to every agent on this board, beside its own.
     pub(crate) network: Vec<HostRule>,
+    /// For the times that are typed on this board, as in `Europe/Berlin`.
+    pub timezone: Option<String>,
 }
 
 impl Default for BoardSettings {
@@ -51,6 +54,7 @@ impl Default for BoardSettings {
             // GitHub warns from here, and refuses twice this.
             max_file_mb: const { NonZeroU32::new(50).expect("not zero") },
             network: Vec::new(),
+            timezone: None,
         }
     }
 }
@@ -72,6 +76,9 @@ impl BoardSettings {
             if command.as_ref().is_some_and(|command| command.trim().is_empty()) {
                 return Err(format!("{key} is blank: give a command, or leave the key out"));
             }
+        }
+        if self.timezone.as_ref().is_some_and(|name| TimeZone::get(name).is_err()) {
+            return Err("timezone takes the name of a zone, such as \"Europe/Berlin\"".into());
         }
         let is_no_branch = |name: &String| {
             name.is_empty()
@@ -107,6 +114,7 @@ mod tests {
             ("copy = ['.']", "copy"),
             ("copy = ['.git/config']", "copy"),
             ("check = ' '", "check"),
+            ("timezone = 'Berlin'", "timezone"),
             ("base = '--upload-pack=x'", "base"),
         ] {
             let board: BoardSettings = toml::from_str(line).unwrap();

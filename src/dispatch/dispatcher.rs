@@ -45,7 +45,14 @@ impl Dispatcher {
             tasks: TaskTracker::new(),
             shutdown: CancellationToken::new(),
             tools_url: OnceLock::new(),
+            began: OnceLock::new(),
+            may_write: OnceLock::new(),
         }))
+    }
+
+    /// For a conversation in the terminal: the cards that were queued before it are left for `serve`.
+    pub(crate) fn leave_earlier_queue(&self) {
+        self.0.began.get_or_init(|| self.0.store.now());
     }
 
     pub(crate) fn scrubber(&self) -> &Scrubber {

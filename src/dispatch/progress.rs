@@ -62,6 +62,7 @@ impl Dispatcher {
             .workers
             .all()
             .into_iter()
+            .filter(|worker| !worker.stop.is_cancelled())
             .filter_map(pending)
             .filter(|request| grant.sees(&request.board))
             .collect()

@@ -1,12 +1,14 @@
 //! Why a card did not start.
 
-use crate::model::BoardId;
+use crate::model::{BoardId, Millis, Rest};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reason {
     InTodo,
     WaitingOnParent,
     Scheduled,
+    /// As `Scheduled`, for one card whose time is known.
+    Until(Millis),
     NoAgents,
     /// This process does not hold the dispatcher's lock.
     NotInCharge,
@@ -30,6 +32,7 @@ pub enum Reason {
         agent: String,
         cause: String,
     },
+    Resting(Rest),
     DailyStarts(u32),
     DailySpend(f64),
     Busy {
@@ -60,6 +63,8 @@ pub enum Reason {
         agent: String,
         maker: String,
     },
+    /// The card repeats, and we have yet to ask whether its author may still write.
+    AuthorUnchecked,
     /// A rule of the board forbids it, as given.
     Refused(String),
 }
@@ -70,7 +75,9 @@ impl Reason {
         match self {
             Self::InTodo => "in_todo",
             Self::WaitingOnParent => "waiting_on_parent",
-            Self::Scheduled => "scheduled",
+            Self::Scheduled | Self::Until(_) => "scheduled",
+            Self::Resting(_) => "agent_resting",
+            Self::AuthorUnchecked => "author_unchecked",
             Self::NoAgents => "no_agents",
             Self::NotInCharge => "no_dispatcher",
             Self::Unassigned => "unassigned",
@@ -93,6 +100,20 @@ impl Reason {
             Self::WiderThanMaker { .. } => "needs_a_person",
             Self::Refused(_) => "refused",
         }
+    }
+
+    /// Whether a card can be queued behind this. The others last until someone changes the card or the config.
+    pub(crate) fn can_be_waited_out(&self) -> bool {
+        !matches!(
+            self,
+            Self::NoAgents
+                | Self::Unassigned
+                | Self::NoSuchAgent { .. }
+                | Self::BoardUnserved(_)
+                | Self::BoardArchived(_)
+                | Self::Claimed
+                | Self::Refused(_)
+        )
     }
 
     pub(super) fn may_pass_when_a_worker_ends(&self) -> bool {

@@ -7,13 +7,13 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::attempt::{self, changed};
+use super::attempt::{self, Interruptions, changed};
 use super::dispatcher::Dispatcher;
 use super::lock::Lock;
 use super::queue::data_only;
 use super::reason::Reason;
 use crate::board;
-use crate::model::{Error, Result};
+use crate::model::{Error, Millis, Result};
 use crate::retry::Retry;
 
 /// The longest that a wait for some time of day lasts. The wall clock can jump, and timers do not follow it.
@@ -38,17 +38,20 @@ impl Dispatcher {
             .tools_url
             .set(tools_url)
             .map_err(|_| Error::internal("the dispatcher was started twice"))?;
-        for open in left_open {
-            attempt::recover(context, open);
+        if !left_open.is_empty() {
+            let interruptions = Interruptions::collect(context);
+            left_open
+                .into_iter()
+                .for_each(|open| attempt::recover(context, open, &interruptions));
         }
         let this = self.clone();
         Ok(async move {
             tokio::select! {
                 biased;
                 () = cancel.cancelled() => {}
-                never = this.start_unasked(changes.clone()), if this.0.settings.auto => match never {},
+                never = this.start_unasked(changes.clone()) => match never {},
                 never = this.sessions().watch(&this.0.system) => match never {},
-                never = this.do_what_is_owed(changes.clone()) => match never {},
+                never = this.land_what_is_approved(changes.clone()) => match never {},
                 never = this.tidy(changes) => match never {},
             }
             this.0.shutdown.cancel();
@@ -78,32 +81,23 @@ impl Dispatcher {
     /// Returns how many cards it started or changed.
     async fn finish_round(&self) -> Result<usize> {
         self.all_landed().await?;
-        let started = self.start_returned().await?;
-        if !self.0.settings.auto || data_only(&self.0).is_some() {
-            return Ok(started);
+        if data_only(&self.0).is_some() {
+            return Ok(0);
         }
-        Ok(started + self.unasked_pass().await?.count)
+        let report = self.unasked_pass().await?;
+        let unchecked = report
+            .skipped
+            .iter()
+            .filter(|group| group.reason == Reason::AuthorUnchecked);
+        Ok(report.count + unchecked.count())
     }
 
-    /// Makes a pass after each change to the board, and when a time comes that a card or a daily cap waits for.
+    /// Makes a pass after each change to the board, and when a time comes that a card, a rest or a daily cap waits for.
     async fn start_unasked(&self, mut changes: watch::Receiver<u64>) -> Infallible {
-        let context = &self.0;
         let mut backoff = AFTER_FAILED_PASS.backoff();
         loop {
             changes.mark_unchanged();
-            let next = self.unasked_pass().await.and_then(|report| {
-                let is_capped = |reason| matches!(reason, &Reason::DailyStarts(_) | &Reason::DailySpend(_));
-                let tomorrow = report
-                    .skipped
-                    .iter()
-                    .any(|group| is_capped(&group.reason))
-                    .then_some(CLOCK_CHECK);
-                let due = context.read(|tx| Ok(board::next_pass_at(tx, None)?.map(|at| at - tx.now())))?;
-                Ok(due
-                    .map(|wait| Duration::from_millis(wait.max(1).unsigned_abs()).min(CLOCK_CHECK))
-                    .or(tomorrow))
-            });
-            match next {
+            match self.pass_and_look_ahead().await {
                 // Either way it is time to look again.
                 Ok(Some(wait)) => drop(timeout(wait, changed(&mut changes)).await),
                 Ok(None) => changed(&mut changes).await,
@@ -113,5 +107,26 @@ impl Dispatcher {
                 }
             }
         }
+    }
+
+    /// Returns how soon the next pass is needed, if the board does not change.
+    async fn pass_and_look_ahead(&self) -> Result<Option<Duration>> {
+        let context = &self.0;
+        if !context.settings.auto && !context.read(|tx| tx.has_queued_cards())? {
+            return Ok(None);
+        }
+        let report = self.unasked_pass().await?;
+        let ends = report.skipped.iter().filter_map(|group| match &group.reason {
+            Reason::Resting(rest) => Some(rest.until),
+            Reason::DailyStarts(_) | Reason::DailySpend(_) => Some(Millis::MAX),
+            Reason::AuthorUnchecked => Some(0),
+            _ => None,
+        });
+        let due = context.read(|tx| board::next_sweep_at(tx, None, self.unasked_sweep()))?;
+        let wait = ends
+            .chain(due)
+            .min()
+            .map(|time| time.saturating_sub(context.store.now()).max(1));
+        Ok(wait.map(|wait| Duration::from_millis(wait.unsigned_abs()).min(CLOCK_CHECK)))
     }
 }

@@ -60,7 +60,11 @@ impl Default for Settings {
 impl Settings {
     /// Checks what the types cannot. The error names the key at fault.
     pub fn validate(&self, agents: &Agents) -> Result<(), String> {
-        if let Some(name) = self.default_agent.as_ref().filter(|name| !agents.contains_key(*name)) {
+        if let Some(name) = self
+            .default_agent
+            .as_ref()
+            .filter(|name| !agents.keys().any(|agent| agent.eq_ignore_ascii_case(name)))
+        {
             return Err(format!(
                 "dispatch.default_agent is \"{name}\", but there is no [agents.{name}] section"
             ));
@@ -157,6 +161,8 @@ pub struct AgentSettings {
     /// The ACP session mode. The presets have their own.
     pub mode: Option<String>,
     pub model: Option<String>,
+    /// For an agent that reports tokens and no cost.
+    pub price: Option<Price>,
     /// Cards it works on at once.
     pub slots: NonZeroU32,
     /// Its finished cards go to `review`, never straight to `done`.
@@ -170,6 +176,20 @@ pub struct AgentSettings {
     pub agent_id: Option<String>,
     /// The name that the OpenClaw Gateway's config gives our MCP server, if that is not `workboard`.
     pub mcp_server: Option<String>,
+}
+
+/// Dollars for a million tokens.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    input: f64,
+    output: f64,
+}
+
+impl Price {
+    pub(super) fn of(self, input_tokens: u64, output_tokens: u64) -> f64 {
+        (self.input * input_tokens as f64 + self.output * output_tokens as f64) / 1e6
+    }
 }
 
 const AN_HOUR: NonZeroU32 = NonZeroU32::new(3600).expect("not zero");
@@ -193,6 +213,7 @@ impl Default for AgentSettings {
             temp_mb: None,
             mode: None,
             model: None,
+            price: None,
             slots: NonZeroU32::MIN,
             require_review: false,
             max_runtime_seconds: AN_HOUR,
@@ -252,6 +273,14 @@ impl AgentSettings {
             .any(|name| name.is_empty() || name.contains(['=', '\0']))
         {
             return Err("env takes the names of environment variables, not their values".into());
+        }
+        if self
+            .price
+            .iter()
+            .flat_map(|price| [price.input, price.output])
+            .any(|usd| !usd.is_finite() || usd < 0.0)
+        {
+            return Err("price takes dollars for a million tokens, as in { input = 1.25, output = 10 }".into());
         }
         let remote = self.runtime == RuntimeKind::Openclaw;
         let misplaced = [

@@ -1,13 +1,15 @@
 //! What people ask about the agents: their slots, holds and spend, and whether each can work.
 
 use futures_util::future::join_all;
+use jiff::tz::TimeZone;
 
 use super::day;
 use super::dispatcher::Dispatcher;
 use super::settings::RuntimeKind;
 use super::terms::Terms;
 use crate::auth::Grant;
-use crate::model::{BoardId, Land, Result};
+use crate::model::{BoardId, Card, Land, Millis, Rest, Result, Summary};
+use crate::store::{DayUse, Filter, Tag, Tx};
 
 const NO_CHECKOUT: &str = "`land`, `base` and `copy` need a git checkout. Set the board's `workspace` to one";
 
@@ -26,6 +28,11 @@ pub struct Overview {
     /// The boards that start nothing until `resume`, each with the cause.
     pub held: Vec<(BoardId, String)>,
     pub agents: Vec<AgentStatus>,
+    /// The repeating cards are among these.
+    pub queued: u64,
+    pub repeating: u64,
+    /// The cards whose approvals wait to be landed, oldest first.
+    pub landing: Vec<Summary>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +44,7 @@ pub struct AgentStatus {
     pub filled_slots: u32,
     /// Why it takes no cards until `resume`.
     pub hold: Option<String>,
+    pub rest: Option<Rest>,
     /// One of its boards. Resuming that lifts the hold.
     pub board: BoardId,
     pub starts_today: u32,
@@ -44,6 +52,7 @@ pub struct AgentStatus {
     pub spent_today_usd: Option<f64>,
     /// The spending cap cannot cover it: its kind reports no cost, or one of today's runs did not.
     pub reports_no_cost: bool,
+    pub has_price: bool,
 }
 
 /// What trying one agent showed.
@@ -75,6 +84,23 @@ pub struct BoardCheck {
 impl Dispatcher {
     pub(crate) fn land_of(&self, board: &BoardId) -> Option<Land> {
         self.0.settings.boards.get(board)?.land
+    }
+
+    /// The zone that the config gives `board`.
+    pub(crate) fn zone_of(&self, board: &BoardId) -> Option<TimeZone> {
+        TimeZone::get(self.0.settings.boards.get(board)?.timezone.as_ref()?).ok()
+    }
+
+    /// The boards that the config names.
+    pub(crate) fn configured_boards(&self) -> impl Iterator<Item = &BoardId> {
+        let served = self.0.agents.serving(None).flat_map(|agent| agent.settings.boards());
+        self.0.settings.boards.keys().chain(served)
+    }
+
+    /// Spend is kept by the day. This gives the day that holds `since`, and each agent's use from its start.
+    pub(crate) fn use_since(tx: &Tx, since: Millis) -> Result<(String, Vec<(String, DayUse)>)> {
+        let first = day::of(since);
+        tx.use_by_agent(&first).map(|used| (first, used))
     }
 
     /// What the config lacks, if no agent serves `board`.
@@ -136,6 +162,7 @@ impl Dispatcher {
             for agent in self.0.agents.serving(board.as_ref()) {
                 let used = tx.day_use(&today, board.as_ref(), Some(&agent.name))?;
                 let never_reports = matches!(agent.settings.runtime, RuntimeKind::Codex | RuntimeKind::Openclaw);
+                let has_price = agent.settings.price.is_some();
                 agents.push(AgentStatus {
                     name: agent.name.clone(),
                     runtime: agent.settings.runtime,
@@ -143,6 +170,7 @@ impl Dispatcher {
                     slots: agent.settings.slots.get(),
                     filled_slots: agent.filled_slots(tx, &runs)?,
                     hold: tx.agent_hold(&agent.name)?,
+                    rest: tx.agent_rest(&agent.name)?,
                     board: board
                         .as_ref()
                         .or(agent.settings.boards().first())
@@ -150,7 +178,8 @@ impl Dispatcher {
                         .unwrap_or_default(),
                     starts_today: used.starts,
                     spent_today_usd: used.spent_usd,
-                    reports_no_cost: used.unpriced > 0 || (never_reports && used.spent_usd.is_none()),
+                    reports_no_cost: used.unpriced > 0 || (never_reports && !has_price && used.spent_usd.is_none()),
+                    has_price,
                 });
             }
             let used = tx.day_use(&today, board.as_ref(), None)?;
@@ -159,7 +188,17 @@ impl Dispatcher {
                 held.extend(tx.board_hold(&board)?.map(|cause| (board.clone(), cause)));
                 paused.extend(tx.is_paused(&board)?.then_some(board));
             }
+            let count = |tag| {
+                tx.counts(&Filter {
+                    tag: Some(tag),
+                    ..Filter::default()
+                })
+            };
+            let is_shown = |card: &&Card| card.is_landing() && grant.sees(&card.board);
             Ok(Overview {
+                queued: count(Tag::Queued)?.total,
+                repeating: count(Tag::Repeating)?.total,
+                landing: tx.cards_to_land()?.iter().filter(is_shown).map(Summary::from).collect(),
                 auto: settings.auto,
                 running: runs.iter().filter(|open| grant.sees(&open.board)).count(),
                 max_running: settings.max_running,

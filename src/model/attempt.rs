@@ -130,6 +130,8 @@ names! {
         /// The worker gave the card back.
         Released = "released",
         Stopped = "stopped",
+        /// Its provider refused the work for now, so the agent rests and the card is queued.
+        Limited = "limited",
         /// A restart cut it short.
         Interrupted = "interrupted",
         /// The card was taken back from the worker.
@@ -155,13 +157,14 @@ impl Ending {
                 | Self::Unusable
                 | Self::Unsaved
                 | Self::CheckFailed
+                | Self::Released
                 | Self::FailedElsewhere
         )
     }
 
-    /// Whether the card goes back to its agent unasked.
+    /// Whether the card's next attempt goes on with the same piece of work.
     pub fn goes_back(self) -> bool {
-        matches!(self, Self::Returned | Self::Continued)
+        matches!(self, Self::Returned | Self::Continued | Self::Limited | Self::Interrupted)
     }
 
     /// Whether the worker chose it.
@@ -182,8 +185,13 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn returned(cause: impl Into<String>) -> Self {
+        Self::queued(Ending::Returned, cause)
+    }
+
+    /// The work goes on in another attempt, as soon as one can start.
+    pub fn queued(ending: Ending, cause: impl Into<String>) -> Self {
         Self {
-            ending: Ending::Returned,
+            ending,
             column: Status::Ready,
             words: Some(cause.into()),
         }

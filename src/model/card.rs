@@ -12,6 +12,8 @@ use super::entries::List;
 use super::ids::{BoardId, CardId};
 use super::input;
 use super::names::names;
+use super::queue::Queued;
+use super::repeat::Repeat;
 use super::status::{Priority, Status};
 use super::text::{Text, Title};
 use super::time::Millis;
@@ -42,9 +44,6 @@ pub struct Card {
     pub status_changed_at: Option<Millis>,
     pub created_by: Option<Actor>,
     pub placement: Option<Placement>,
-    /// When a check or a landing sent it back. Until it leaves `ready`, it starts as soon as it can, unasked.
-    #[serde(skip)]
-    pub returned_at: Option<Millis>,
     /// The latest attempt. Saving the card also writes it to the card's list of attempts.
     #[serde(skip)]
     pub attempt: Option<Attempt>,
@@ -84,7 +83,6 @@ impl Card {
             status_changed_at: None,
             created_by: None,
             placement: None,
-            returned_at: None,
             metadata: Metadata::default(),
             board: BoardId::default(),
             tally: Tally::default(),
@@ -99,6 +97,15 @@ impl Card {
 
     pub fn is_archived(&self) -> bool {
         self.metadata.archived_at.is_some()
+    }
+
+    pub fn is_queued(&self) -> bool {
+        self.metadata.queued.is_some()
+    }
+
+    /// When it came to its column. The store indexes this.
+    pub fn in_column_since(&self) -> Millis {
+        self.status_changed_at.or(self.completed_at).unwrap_or(self.created_at)
     }
 
     pub fn session(&self) -> Option<&str> {
@@ -151,6 +158,8 @@ pub struct Summary {
     /// Parents that are not done yet.
     pub open_parents: u32,
     pub is_landing: bool,
+    pub is_queued: bool,
+    pub in_column_since: Millis,
 }
 
 impl From<&Card> for Summary {
@@ -168,6 +177,8 @@ impl From<&Card> for Summary {
             archived: card.is_archived(),
             open_parents: card.tally.open_parents,
             is_landing: card.is_landing(),
+            is_queued: card.is_queued(),
+            in_column_since: card.in_column_since(),
         }
     }
 }
@@ -223,6 +234,14 @@ pub struct Metadata {
     #[serde(skip_serializing_if = "is_default")]
     pub needs_review: bool,
     pub approval: Option<Box<Approval>>,
+    pub queued: Option<Queued>,
+    /// Only a queued card has one.
+    pub repeat: Option<Box<Repeat>>,
+    /// Its agent is to split it into steps, which its approval queues.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_plan: bool,
+    /// For a card that a worker made, the person's card that it comes from, through any number of others.
+    pub root_card_id: Option<CardId>,
     /// The time of the session report behind the present status, if one is.
     pub lifecycle_status_source_updated_at: Option<Millis>,
 }

@@ -56,6 +56,10 @@ names! {
         Claimed = "claimed",
         Released = "released",
         Approved = "approved",
+        Queued = "queued",
+        Unqueued = "unqueued",
+        /// Its `detail` is an `Announcement`, as JSON.
+        Announced = "announced",
         Heartbeat = "heartbeat",
         ExecutionUpdated = "execution_updated",
         AttemptStarted = "attempt_started",

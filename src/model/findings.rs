@@ -16,9 +16,8 @@ impl DiagnosticKind {
         let after = |since: Millis, span: Millis| since.saturating_add(span + 1);
         let running = card.status == Status::Running;
         match self {
-            Self::StrandedReady => {
-                (card.agent_id.is_some() && card.status.is_startable()).then(|| after(card.updated_at, HOUR))
-            }
+            Self::StrandedReady => (card.agent_id.is_some() && card.status.is_startable() && !card.is_queued())
+                .then(|| after(card.updated_at, HOUR)),
             Self::RunningWithoutHeartbeat => running.then(|| {
                 let heartbeat = card.metadata.claim.as_ref().map(|claim| claim.last_heartbeat_at);
                 let attempt = card.linked_attempt().map(|attempt| attempt.updated_at);
@@ -113,8 +112,14 @@ impl Card {
         present.map(|kind| kind.describe(now)).collect()
     }
 
-    /// When the card first has a finding, if nothing changes it. The store indexes this.
+    /// Whether its findings, if it has any, keep work from getting done.
+    pub fn can_be_stuck(&self) -> bool {
+        self.status != Status::Done && !self.is_archived()
+    }
+
+    /// When the card first has a finding, if nothing changes it. The store indexes this, and lists the latest first.
     pub fn first_finding_at(&self) -> Option<Millis> {
-        DiagnosticKind::ALL.iter().filter_map(|kind| kind.onset(self)).min()
+        let first = DiagnosticKind::ALL.iter().filter_map(|kind| kind.onset(self)).min()?;
+        Some(if self.can_be_stuck() { first } else { -1 })
     }
 }

@@ -4,7 +4,7 @@ use super::approval::Approval;
 use super::card::{Card, Placement};
 use super::claim::Claim;
 use super::error::{Error, Result};
-use super::status::Status;
+use super::status::{Priority, Status};
 use super::time::{Millis, SECOND};
 
 /// Whose slot a running card fills when it has neither a claim nor an agent.
@@ -54,7 +54,8 @@ impl Card {
             Status::Scheduled
         } else if self.tally.open_parents > 0 {
             Status::Todo
-        } else if self.tally.parents > 0 || scheduled || self.placement == Some(Placement::Orphaned) {
+        } else if self.tally.parents > 0 || scheduled || self.is_queued() || self.placement == Some(Placement::Orphaned)
+        {
             Status::Ready
         } else {
             self.status
@@ -85,6 +86,16 @@ impl Card {
     /// Whether it waits in review to be landed.
     pub fn is_landing(&self) -> bool {
         self.landing().is_some() && self.status == Status::Review && !self.is_archived()
+    }
+
+    /// For a queued card that is ready, its place among the others: a lower rank goes first, and then an earlier time.
+    pub fn place_in_line(&self) -> Option<(u8, Millis)> {
+        let queued = self
+            .metadata
+            .queued
+            .filter(|_| self.status == Status::Ready && !self.is_archived())?;
+        let by_priority = 1 + Priority::Urgent as u8 - self.priority as u8;
+        Some((if queued.goes_on { 0 } else { by_priority }, queued.at))
     }
 
     pub fn retries_are_spent(&self) -> bool {

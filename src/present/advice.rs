@@ -1,6 +1,6 @@
 //! Why something was not done, and what to do about it on the surface where it is read.
 
-use super::reply::{Reply, Tone};
+use super::reply::{Reply, Span, Tone};
 use crate::dispatch::{Reason, Start, Started, WayToServe};
 use crate::model::{BoardId, Error, Result};
 
@@ -40,7 +40,7 @@ impl From<Error> for Reply {
 pub(crate) fn require_started(start: Start, surface: Surface) -> Result<Started> {
     match start {
         Start::Started(started) => Ok(started),
-        Start::Skipped(reason) => Err(Error::refused(format!(
+        Start::Queued(reason) | Start::Skipped(reason) => Err(Error::refused(format!(
             "{} {}",
             why_not_started(&reason),
             next_step(&reason, surface)
@@ -55,6 +55,14 @@ pub(crate) fn why_not_started(reason: &Reason) -> String {
         Reason::InTodo => "Still in todo, and dispatch starts only ready cards.".to_owned(),
         Reason::WaitingOnParent => "Waiting on a parent that is not done.".to_owned(),
         Reason::Scheduled => "Scheduled for later.".to_owned(),
+        Reason::Until(time) => format!("Scheduled for {}.", Span::Time(*time)),
+        Reason::Resting(rest) => format!(
+            "Agent {} rests until {}. {}",
+            rest.agent,
+            Span::Time(rest.until),
+            rest.cause
+        ),
+        Reason::AuthorUnchecked => "It repeats, and its author's access is being checked.".to_owned(),
         Reason::NoAgents => "No agent is configured.".to_owned(),
         Reason::NotInCharge => "This process starts no workers.".to_owned(),
         Reason::Unassigned => "No agent is assigned, and this board has no default one.".to_owned(),
@@ -91,7 +99,11 @@ pub(crate) fn next_step(reason: &Reason, surface: Surface) -> &'static str {
             "Open a card and press Start, or move it to ready and dispatch again.",
         ),
         Reason::WaitingOnParent => "Finish the parent, then dispatch again.",
-        Reason::Scheduled => surface.says(
+        Reason::Resting(_) => surface.says(
+            "Wait until then, or end the rest with /workboard resume.",
+            "Wait until then, or press Resume above the board.",
+        ),
+        Reason::Scheduled | Reason::Until(_) => surface.says(
             "Dispatch again once the time has come, or change it with /workboard edit.",
             "Dispatch again once the time has come, or edit the card's start time.",
         ),
@@ -125,7 +137,9 @@ pub(crate) fn next_step(reason: &Reason, surface: Surface) -> &'static str {
             "Wait for the claim to end, or use /workboard stop.",
             "Wait for the claim to end, or press Stop on the card.",
         ),
-        Reason::FirstStart { .. } | Reason::WorkerEnding | Reason::ParentEnding => "Try again in a moment.",
+        Reason::FirstStart { .. } | Reason::AuthorUnchecked | Reason::WorkerEnding | Reason::ParentEnding => {
+            "Try again in a moment."
+        }
         Reason::StopUnconfirmed { .. } => {
             "Start it once that Gateway answers, or once the run's time limit has passed."
         }

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use super::advice::{Surface, next_step, why_not_started};
+use super::queue::queued;
 use super::reply::{Line, Reply, Tone};
 use super::row::{card_row, short_id};
 use crate::auth::Grant;
@@ -34,8 +35,12 @@ pub(crate) fn excerpt(text: &str) -> String {
 pub(crate) fn whereabouts(card: &Card) -> Line {
     let column = Line::from("In ").strong(card.status.as_str());
     match (card.status, card.metadata.automation.scheduled_at) {
+        (Status::Scheduled, Some(time)) if card.is_queued() => {
+            column.text(", and starts by itself ").time(time).text(".")
+        }
         (Status::Scheduled, Some(time)) => column.text(", due ").time(time).text("."),
         _ if card.tally.open_parents > 0 => column.text(" until its parent is done."),
+        _ if card.is_queued() => column.text(", and queued to start."),
         (Status::Ready, _) => column.text(" for the next dispatch."),
         (status, _) if status.is_startable() => column.text(" until it is started or moved to ready."),
         _ => column.text("."),
@@ -45,6 +50,7 @@ pub(crate) fn whereabouts(card: &Card) -> Line {
 pub(crate) fn add_start(reply: &mut Reply, start: &Start, column: Status) {
     match start {
         Start::Started(started) => reply.line(Line::new().strong(started.agent_id.clone()).text(" has started on it.")),
+        Start::Queued(reason) => reply.line(queued(Some(reason), Surface::Chat)),
         Start::Skipped(reason) => {
             add_not_started(reply, &why_not_started(reason), column);
             reply.line(next_step(reason, Surface::Chat));
@@ -71,6 +77,13 @@ pub(crate) fn stop_reply(id: &CardId, stopped: Stopped) -> Reply {
         Stopped::Worker => ". It stays blocked until someone retries it.",
         Stopped::AlreadyEnding => ". It had already left running, and stays where it is.",
         Stopped::WorkerOnly => ". The board is busy, and will show it as blocked as soon as it can.",
+        Stopped::Queue(column) => {
+            let line = Line::from("Took ")
+                .then(short_id(id))
+                .text(format!(" out of the queue. It waits in {column}."));
+            return Reply::saying(Tone::Success, line);
+        }
+        Stopped::Repeat => " from repeating. It is in backlog, and no more will be made.",
         Stopped::Landing => " from landing. It stays in review.",
         Stopped::ClaimOnly => " and took its claim away. Its worker was started elsewhere, so it may still be running.",
     };

@@ -1,9 +1,10 @@
 //! What a dispatch did, what it left, and why.
 
 use super::advice::{Surface, next_step, why_not_started};
-use super::reply::{Line, Reply, Tone};
+use super::many::add_rows;
+use super::reply::{Reply, Tone};
 use super::row::{card_row, short_id};
-use super::units::{counted, grouped};
+use super::units::counted;
 use crate::dispatch::{Reason, Report, Skipped};
 use crate::model::{CardView, Summary};
 
@@ -51,7 +52,7 @@ pub(crate) fn dispatch_reply(report: &Report, with_board: bool, surface: Surface
         let rows = cards
             .iter()
             .map(|CardView { card, .. }| card_row(&card.into(), with_board));
-        add_first_rows(&mut reply, rows, cards.len() as u64);
+        add_rows(&mut reply, rows.take(CARDS_NAMED), cards.len() as u64);
     }
     for Skipped { reason, count, cards } in report.skipped.iter().chain(&report.waiting) {
         let state = match reason {
@@ -73,16 +74,8 @@ pub(crate) fn dispatch_reply(report: &Report, with_board: bool, surface: Surface
                 with_board,
             )
         });
-        add_first_rows(&mut reply, rows, *count);
+        add_rows(&mut reply, rows.take(CARDS_NAMED), *count);
     }
     reply.footer = report.dry_run.then(|| "Dry run: nothing was changed.".to_owned());
     reply
-}
-
-fn add_first_rows(reply: &mut Reply, rows: impl ExactSizeIterator<Item = Line>, count: u64) {
-    let rest = count.saturating_sub(rows.len().min(CARDS_NAMED) as u64);
-    rows.take(CARDS_NAMED).for_each(|row| reply.line(row));
-    if rest > 0 {
-        reply.line(format!("and {} more", grouped(rest)));
-    }
 }

@@ -28,9 +28,11 @@ pub(crate) fn attempt_state(attempt: &Attempt) -> &'static str {
         | Ending::Unsaved
         | Ending::Returned
         | Ending::CheckFailed
+        | Ending::Released
         | Ending::NotLanded
         | Ending::FailedElsewhere => "failed",
-        Ending::Unreported | Ending::Released | Ending::Stopped | Ending::Interrupted | Ending::Withdrawn => "stopped",
+        Ending::Limited => "met a limit",
+        Ending::Unreported | Ending::Stopped | Ending::Interrupted | Ending::Withdrawn => "stopped",
     }
 }
 

@@ -4,6 +4,8 @@ mod advice;
 mod changes;
 mod dispatch;
 mod entries;
+mod many;
+mod queue;
 mod reply;
 mod requests;
 mod row;
@@ -20,6 +22,8 @@ pub(crate) use entries::{
     branch_line, by, comment_blocks, event_line, frozen_commit, link_blocks, log_blocks, outcome, proof_age,
     proof_blocks,
 };
+pub(crate) use many::{add_rows, started_many};
+pub(crate) use queue::{every, queued, resting, standing, steps, total_cost, waiting};
 pub use reply::{Block, Form, Reply, Span, Tone};
 pub(crate) use reply::{Button, ButtonStyle, Field, File, Line, printable, printable_line, with_hidden_shown};
 pub(crate) use requests::{allowance_list, allowed, decided, lasting_label, withdrawn};

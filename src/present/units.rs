@@ -20,6 +20,16 @@ pub(crate) fn duration(span: Millis) -> String {
     }
 }
 
+/// As [`duration`], in one unit.
+pub(crate) fn age(span: Millis) -> String {
+    const TWO_DAYS: Millis = 48 * HOUR;
+    match span {
+        ..HOUR => duration(span),
+        HOUR..TWO_DAYS => format!("{} h", span / HOUR),
+        _ => format!("{} days", span / (24 * HOUR)),
+    }
+}
+
 pub(crate) fn grouped(number: u64) -> String {
     if number < 1000 {
         number.to_string()

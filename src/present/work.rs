@@ -180,6 +180,10 @@ pub(crate) fn approved(card: &Card) -> Reply {
                 short_id(&card.id).text(" is landing. It stays in review until that is done."),
             );
         }
+        Status::Done if card.metadata.is_plan && card.tally.children > 0 => (
+            Tone::Success,
+            " is done. Its steps are queued, and start by themselves in order.",
+        ),
         Status::Done => (Tone::Success, " is done."),
         _ => (Tone::Attention, " stays in review."),
     };

@@ -15,8 +15,8 @@ pub use attempts::OpenAttempt;
 pub(crate) use cards::{NotificationFilter, Relative};
 pub(crate) use chat::{Backlog, Destination, DueNotice, LiveBoard, MOST_FOLLOWERS, Posted};
 pub use engine::{Store, Tx, WriteTx};
+pub(crate) use index::{ARRIVALS_COUNTED, Arrivals, Line, Page, Revision};
 pub use index::{Assignee, Cursor, Filter, Order, Tag, Total};
-pub(crate) use index::{Page, Revision};
 pub(crate) use transfer::{
     AttemptOutput, BoundChannel, Fields, Follower, KeyValue, Layout, OpenClawFile, RecordSize, Relinked, TableItem,
     Usage,

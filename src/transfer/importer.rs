@@ -238,7 +238,7 @@ impl<'a> Importer<'a> {
                 );
             }
             Some(card) if self.writer.brought(&card) => {
-                self.count_restored(Kind::Followers, self.tx.restore_follower(&card, person)?);
+                self.count_restored(Kind::Followers, self.tx.set_follower(&card, person, true)?);
             }
             Some(_) => self.report.skip(Skip::ChangedHere, what),
             None => {}

@@ -139,6 +139,9 @@ pub(super) async fn approve(visitor: Visitor, Path(id): Path<CardId>, Form(field
 }
 
 fn started(start: Start) -> Result<Outcome> {
+    if let Start::Queued(reason) = &start {
+        return Ok(Outcome::saying(present::queued(Some(reason), Surface::Web).to_string()));
+    }
     let started = present::require_started(start, Surface::Web)?;
     Ok(Outcome::saying(format!(
         "{} is working on {}.",

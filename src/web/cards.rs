@@ -13,7 +13,7 @@ use super::screen::Workers;
 use super::views::{self, CardPage, Part};
 use super::visitor::Visitor;
 use crate::model::{Attempt, CardId, Error};
-use crate::present::{self, printable_line};
+use crate::present::{self, Surface, printable_line};
 
 /// Any unambiguous start of the id will do, as in chat.
 pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> Answer {
@@ -24,6 +24,8 @@ pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> Answer {
         Ok(CardPage {
             parts: Part::ALL.iter().map(part).collect::<Result<_, Error>>()?,
             outcome: present::outcome(tx, &card)?,
+            waiting: present::waiting(tx, dispatcher, &card, Surface::Web)?,
+            cost: present::total_cost(tx, &card)?,
             parents: tx.parents(&card)?,
             children: tx.children(&card)?,
             writable: visitor.can_write(),

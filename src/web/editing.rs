@@ -96,6 +96,10 @@ fn merge(tx: &WriteTx, id: &CardId, mut base: Values, typed: &Values) -> Result<
     }
 
     let fields = typed.fields(changed.iter().map(|(name, _)| *name))?;
-    actions::edit(tx, id, fields, typed.parent(tx)?.as_ref())?;
+    let parents = actions::ParentChange {
+        add: Vec::from_iter(typed.parent(tx)?),
+        ..Default::default()
+    };
+    actions::edit(tx, id, fields, parents)?;
     Ok(None)
 }

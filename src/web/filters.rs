@@ -61,6 +61,7 @@ impl Filters {
             agent => given(agent).map(|agent| Assignee::Agent(agent.to_owned())),
         };
         Ok(Filter {
+            person: None,
             board: self.board()?,
             status: Some(status),
             priority: given(&self.priority).map(str::parse).transpose()?,

@@ -110,6 +110,18 @@ async fn check_agents(parts: &Parts, findings: &mut Findings) {
             "none is configured, so dispatch only updates the board. Add [agents.NAME] to the config",
         );
     }
+    let today = parts.dispatcher.status(&parts.gate.system());
+    let capped = today
+        .iter()
+        .filter(|today| today.daily_spend_usd.is_some())
+        .flat_map(|today| &today.agents);
+    for agent in capped.filter(|agent| agent.reports_no_cost && !agent.has_price) {
+        findings.note(
+            &format!("agent {}", agent.name),
+            "it reports no cost, so dispatch.daily_spend_usd does not cover it. Give it a price, in dollars for a \
+             million tokens: price = { input = 1.25, output = 10 }",
+        );
+    }
     let checks = parts
         .dispatcher
         .check_agents()

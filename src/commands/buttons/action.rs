@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::actions::Action;
 use crate::commands::filters::ListFilters;
 use crate::commands::input::Delivery;
-use crate::model::{Access, Card, Lasting, Seen};
+use crate::model::{Access, Card, Lasting, Millis, Seen, Status};
 
 /// Discord's limit, in UTF-16 units to be safe.
 const MAX_ID: usize = 100;
@@ -38,6 +38,10 @@ pub(crate) enum ButtonAction {
     /// The page of allowances below this id.
     Allowances(i64),
     Withdraw(i64),
+    /// Archives the cards that came to a column no later than this time.
+    Archive(Status, Millis),
+    /// Retries the cards that were blocked at this instant, after a crash.
+    RetryAll(Millis),
     /// The form that makes a card of a message.
     Capture,
 }
@@ -87,6 +91,8 @@ impl ButtonAction {
             Self::Card(action, ..) | Self::Note(action, ..) => (verb_of(*action), Access::Write),
             Self::Decide(_, true) | Self::Allow(..) => ("allow", Access::Admin),
             Self::Allowances(_) => ("status", Access::Read),
+            Self::Archive(..) => ("archive", Access::Write),
+            Self::RetryAll(_) => ("retry", Access::Write),
             Self::Withdraw(_) => ("withdraw", Access::Write),
             Self::Decide(_, false) => ("deny", Access::Write),
             Self::Capture => ("create", Access::Write),
@@ -99,6 +105,7 @@ impl ButtonAction {
             Self::List(..) | Self::Show(..) | Self::Diff(..) | Self::Allowances(_) => Delivery::Replace,
             Self::All(_) | Self::Follow(_) | Self::Changes(..) => Delivery::Private,
             Self::Card(..) | Self::Note(..) | Self::Decide(..) | Self::Allow(..) => Delivery::Settle,
+            Self::Archive(..) | Self::RetryAll(_) => Delivery::Settle,
             Self::Capture | Self::Withdraw(_) => Delivery::Public,
         }
     }
@@ -110,6 +117,7 @@ impl ButtonAction {
             (Self::Decide(request, _) | Self::Allow(request, _), Self::Decide(other, _) | Self::Allow(other, _)) => {
                 request == other
             }
+            (Self::Archive(..) | Self::RetryAll(_), _) => self == other,
             _ => false,
         }
     }
@@ -145,7 +153,7 @@ mod tests {
 
     use super::*;
     use crate::commands::buttons::offers::card_buttons;
-    use crate::model::{Attempt, CardId, Commits, List, Millis, Status};
+    use crate::model::{Attempt, CardId, Commits, List};
 
     fn card(id: &str, status: Status, attempts: u32, since: Millis) -> Card {
         let mut card = Card::new(id.parse::<CardId>().unwrap(), "Title".parse().unwrap(), since);

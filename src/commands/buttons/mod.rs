@@ -8,5 +8,7 @@ mod typed;
 
 pub(crate) use action::{ButtonAction, CardRef, ChangesPage, ChangesView, FiltersRef};
 pub use offers::permission_buttons;
-pub(crate) use offers::{card_buttons, page_buttons, plain_button, start_buttons, whole_card_button, withdraw_button};
+pub(crate) use offers::{
+    card_buttons, page_buttons, plain_button, retry_all_button, start_buttons, whole_card_button, withdraw_button,
+};
 pub(crate) use typed::{Typed, spell_out, typed_form};

@@ -2,7 +2,7 @@
 
 use super::action::{ButtonAction, CardRef};
 use crate::actions::{Action, offered};
-use crate::model::{Allowance, Attempt, Card, Lasting, List, Status};
+use crate::model::{Allowance, Attempt, Card, Lasting, List, Millis, Status};
 use crate::present::{Button, ButtonStyle, action_label, lasting_label};
 
 /// What can be done to the card as it is now.
@@ -54,6 +54,10 @@ pub fn permission_buttons(request_id: &str, shown_whole: bool) -> Vec<Button> {
     (allow.into_iter().filter(|_| shown_whole))
         .chain([decide("Deny", false, ButtonStyle::Danger)])
         .collect()
+}
+
+pub(crate) fn retry_all_button(blocked_at: Millis) -> Button {
+    button("Retry all", &ButtonAction::RetryAll(blocked_at), ButtonStyle::Primary)
 }
 
 pub(crate) fn withdraw_button(allowance: &Allowance) -> Button {

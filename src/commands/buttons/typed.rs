@@ -29,7 +29,13 @@ pub(crate) fn typed_form(button: &Button) -> Option<Typed> {
         ButtonAction::Changes(card, _) => format!("show {} --diff", card.short()),
         ButtonAction::List(cursor, _) => return Some(Typed::Page(cursor)),
         ButtonAction::Decide(..) | ButtonAction::Allow(..) => return Some(Typed::Decision),
-        ButtonAction::Withdraw(_) => return Some(Typed::Label),
+        ButtonAction::Archive(status, before) => {
+            format!(
+                "archive --status {status} --older {} --yes",
+                jiff::Timestamp::from_millisecond(before).ok()?
+            )
+        }
+        ButtonAction::Withdraw(_) | ButtonAction::RetryAll(_) => return Some(Typed::Label),
         ButtonAction::Diff(..)
         | ButtonAction::Show(..)
         | ButtonAction::Follow(_)

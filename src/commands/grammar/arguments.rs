@@ -1,7 +1,7 @@
 //! A verb with values that fit its options, however they were entered.
 
 use super::misuse::Misuse;
-use super::tokens::{bare_word, same_name, switch, trim, unquoted};
+use super::tokens::{bare_word, is_blank, same_name, switch, trim, unquoted};
 use crate::commands::verbs::{Kind, Param, VERBS, VerbSpec};
 use crate::model::Error;
 use std::str::FromStr;
@@ -53,6 +53,16 @@ impl Arguments {
         self.get(name).unwrap_or_default()
     }
 
+    /// Each card in the value of an option that takes many.
+    pub(crate) fn cards(&self, name: &str) -> Vec<&str> {
+        // A suggestion that was edited before sending arrives as its label, in which only the first word is an id.
+        let ids = self.required(name).split(" · ").next().unwrap_or_default();
+        let words = ids.split(|letter| letter == ',' || is_blank(letter)).map(bare_word);
+        words
+            .filter(|word| !word.is_empty() && !same_name(word, "and"))
+            .collect()
+    }
+
     pub(crate) fn flag(&self, name: &str) -> bool {
         self.get(name) == Some("true")
     }
@@ -62,6 +72,10 @@ impl Arguments {
     }
 
     pub(super) fn set(&mut self, param: &'static Param, typed: &str) -> Result<(), Misuse> {
+        if param.many && self.get(param.name).is_some() {
+            self.append(param, &format!(" {typed}"));
+            return Ok(());
+        }
         if self.get(param.name).is_some() {
             return Err(Misuse::Repeated(self.spec, param));
         }

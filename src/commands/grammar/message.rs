@@ -56,7 +56,9 @@ impl<'a> Reader<'a> {
             if self.rest.is_empty() {
                 return self.arguments.complete();
             }
-            let expects_text = self.next_unnamed().is_some_and(|param| param.kind == Kind::Text);
+            // A pasted `list status:ready` is far likelier than a search for those words.
+            let expects_text = self.arguments.spec.verb != Verb::List
+                && self.next_unnamed().is_some_and(|param| param.kind == Kind::Text);
             if self.rest.starts_with('\n') {
                 self.line_break();
             } else if let Some((rest, option)) = self.option_at(self.rest, !expects_text) {
@@ -149,10 +151,26 @@ impl<'a> Reader<'a> {
         let (rest, value) = match quotation(self.rest).ok().filter(wraps_all) {
             Some(quoted) => quoted,
             None if is_text => return self.text(),
+            None if param.many => return self.cards(),
             None => word(self.rest).unwrap_or(("", self.rest)),
         };
         self.rest = rest;
         value
+    }
+
+    /// One word, and those after it that look like ids. No column's name does.
+    fn cards(&mut self) -> &'a str {
+        let start = self.rest;
+        let is_id = |found: &str| {
+            let id = bare_word(found);
+            same_name(id, "and")
+                || (!id.starts_with('-') && id.chars().all(|c| c.is_ascii_hexdigit() || "-,".contains(c)))
+        };
+        self.rest = word(start).map_or("", |(rest, _)| rest);
+        while let Some((rest, _)) = word(skip_spaces(self.rest)).ok().filter(|(_, found)| is_id(found)) {
+            self.rest = rest;
+        }
+        &start[..start.len() - self.rest.len()]
     }
 
     /// Words as they were typed, up to the next option or the end of the line.

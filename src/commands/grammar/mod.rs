@@ -13,5 +13,5 @@ mod tokens;
 pub(crate) use arguments::{Arguments, find_verb, parsed};
 pub(crate) use message::{addressed, parse};
 pub(crate) use misuse::Misuse;
-pub(crate) use time::parse_time;
+pub(crate) use time::{parse_every, parse_past, parse_time};
 pub(crate) use tokens::bare_word;

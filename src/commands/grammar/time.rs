@@ -1,4 +1,4 @@
-//! Times as people type them. Days and clock times are in the host's zone unless one is named last.
+//! Times as people type them. Days and clock times are in the zone of `now` unless one is named last.
 
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;
@@ -11,6 +11,7 @@ use nom::combinator::{all_consuming, opt, value};
 use nom::sequence::{delimited, preceded, terminated};
 
 use super::tokens::{Parsed, trim};
+use crate::model::Every;
 
 const WEEKDAYS: [&str; 7] = [
     "monday",
@@ -53,6 +54,51 @@ pub(crate) fn parse_time(typed: &str, now: &ZonedDateTime) -> Option<Timestamp> 
             let (local, zone) = typed.rsplit_once(' ')?;
             on_the_calendar(&local.to_lowercase(), &now.with_time_zone(TimeZone::get(zone).ok()?))
         })
+}
+
+/// The instant that `typed` names in the past: so long ago, or a time that has gone by.
+pub(crate) fn parse_past(typed: &str, now: &ZonedDateTime) -> Option<Timestamp> {
+    let lower = trim(typed).to_lowercase();
+    let ago = match lower.trim_end_matches(" ago") {
+        "yesterday" => return parse_time("today", &now.checked_sub(Span::new().days(1)).ok()?),
+        span => delay(span).and_then(|span| now.checked_sub(span).ok()),
+    };
+    let time = ago.map(|time| time.timestamp()).or_else(|| parse_time(typed, now));
+    time.filter(|time| *time <= now.timestamp())
+}
+
+/// `6h` or `2 days`, or days of the week and then a clock time.
+pub(crate) fn parse_every(typed: &str) -> Option<Every> {
+    let lower = trim(typed).to_lowercase();
+    let text = lower.strip_prefix("every ").unwrap_or(&lower);
+    if let Some(span) = delay(text).or_else(|| delay(&format!("1 {text}"))) {
+        let clock = i64::from(span.get_hours()) * 60 + span.get_minutes().checked_add(span.get_seconds() / 60)?;
+        let days = i64::from(span.get_weeks()) * 7 + i64::from(span.get_days());
+        let minutes = u32::try_from(days * 24 * 60 + clock).ok()?;
+        return (span.get_years() == 0 && span.get_months() == 0).then_some(Every::Interval { minutes });
+    }
+    let (names, time) = text.match_indices(' ').find_map(|(at, _)| {
+        let (_, time) = all_consuming(preceded(opt(tag("at ")), clock))
+            .parse(&text[at + 1..])
+            .ok()?;
+        Some((&text[..at], time))
+    })?;
+    let mut days = Vec::new();
+    for name in names.split([' ', ',']).filter(|name| !["", "and"].contains(name)) {
+        days.extend(match name.strip_suffix('s').unwrap_or(name) {
+            "day" | "daily" => 1..=7,
+            "weekday" => 1..=5,
+            "weekend" => 6..=7,
+            name => position(name, &WEEKDAYS).map(|day| day..=day)?,
+        });
+    }
+    days.sort_unstable();
+    days.dedup();
+    (!days.is_empty()).then(|| Every::Week {
+        days,
+        hour: time.hour(),
+        minute: time.minute(),
+    })
 }
 
 /// Discord's `<t:1893456000:F>`.

@@ -3,6 +3,7 @@
 mod allowing;
 mod changes;
 mod channels;
+mod moving;
 mod reading;
 mod route;
 mod working;

@@ -3,17 +3,15 @@
 use crate::auth::Grant;
 use crate::commands::buttons::{ButtonAction, CardRef, FiltersRef, card_buttons, page_buttons, whole_card_button};
 use crate::commands::command::Room;
-use crate::commands::filters::ListFilters;
+use crate::commands::filters::{ListFilters, Only};
 use crate::commands::service::Commands;
-use crate::commands::views::{self, Depth};
+use crate::commands::views::{self, Depth, Rows};
 use crate::model::{BoardId, CardId, Result};
 use crate::present::{File, Line, Reply, Tone, card_row};
-use crate::store::{Cursor, Order, Total};
+use crate::store::{Cursor, Order, Tx};
 
 /// About a phone's screen.
 const PAGE_CARDS: usize = 10;
-/// Counting stops here, so that it costs the same on any board.
-const FINDINGS_COUNTED: u32 = 100;
 
 impl Commands {
     pub(super) async fn list(
@@ -23,31 +21,35 @@ impl Commands {
         cursor: Option<Cursor>,
         room: Room,
     ) -> Result<Reply> {
-        let filter = filters.clone().into();
-        let page = self
-            .store
-            .read(grant, |tx| tx.summaries(&filter, Order::Attention, cursor, PAGE_CARDS))?;
-        let board = grant.scope(filters.board.as_ref())?;
-        let mut reply = views::list(&page, &filters, board.as_ref(), &self.dispatcher.requests(grant));
-
+        let (mut reply, previous, next) = self.store.read(grant, |tx| {
+            let rows = self.rows(grant, tx, filters.board.as_ref())?;
+            if filters.only == Some(Only::WithFindings) {
+                let page = tx.findings_page(filters.board.as_ref(), cursor, PAGE_CARDS)?;
+                return Ok((
+                    views::diagnostics(&page, rows.board.is_none(), tx.now()),
+                    page.previous,
+                    page.next,
+                ));
+            }
+            let page = tx.summaries(&filters.clone().into(), Order::Attention, cursor, PAGE_CARDS)?;
+            Ok((views::list(&page, &filters, &rows)?, page.previous, page.next))
+        })?;
         let turn = |cursor: Option<Cursor>, filters: &FiltersRef| {
             Some(ButtonAction::List(cursor?.to_string(), filters.clone()))
         };
         let mut carried = FiltersRef::Inline(filters.clone());
-        let mut turns = [page.previous, page.next]
-            .into_iter()
-            .filter_map(|cursor| turn(cursor, &carried));
+        let mut turns = [previous, next].into_iter().filter_map(|cursor| turn(cursor, &carried));
         if room == Room::Message && turns.any(|turn| !turn.fits_an_id()) {
             carried = FiltersRef::Saved(self.store.save_filters(grant, &filters).await?);
         }
-        reply.buttons = page_buttons(turn(page.previous, &carried), turn(page.next, &carried));
+        reply.buttons = page_buttons(turn(previous, &carried), turn(next, &carried));
         Ok(reply)
     }
 
     pub(super) fn show(&self, grant: &Grant, id: &CardId, part: usize, room: Room) -> Result<Reply> {
         let (card, sheet) = self.store.read(grant, |tx| {
             let card = tx.card(id)?;
-            views::sheet(tx, &card, Depth::Recent).map(|sheet| (card, sheet))
+            views::sheet(tx, &self.dispatcher, &card, Depth::Recent).map(|sheet| (card, sheet))
         })?;
         let mut reply = sheet.reply;
         reply.buttons = card_buttons(&card);
@@ -65,10 +67,11 @@ impl Commands {
     }
 
     pub(super) async fn show_all(&self, grant: &Grant, id: CardId, room: Room) -> Result<Reply> {
+        let dispatcher = self.dispatcher.clone();
         self.store
             .read_long(grant, move |tx| {
                 let card = tx.card(&id)?;
-                let whole = views::sheet(tx, &card, Depth::Everything)?.reply;
+                let whole = views::sheet(tx, &dispatcher, &card, Depth::Everything)?.reply;
                 if room == Room::Unlimited {
                     return Ok(whole);
                 }
@@ -85,18 +88,13 @@ impl Commands {
             .await
     }
 
-    pub(super) fn diagnostics(&self, grant: &Grant, board: Option<&BoardId>) -> Result<Reply> {
-        self.store.read(grant, |tx| {
-            let (mut cards, mut total) = (Vec::new(), Total { count: 0, exact: true });
-            for board in tx.board_ids(board)? {
-                cards.extend(tx.cards_with_findings(&board, PAGE_CARDS - cards.len())?);
-                let found = tx.count_with_findings(&board, FINDINGS_COUNTED)?;
-                total = Total {
-                    count: total.count + found.count,
-                    exact: total.exact && found.exact,
-                };
-            }
-            Ok(views::diagnostics(&cards, total, board.is_none(), tx.now()))
+    /// `named` is the board that the sender asked for.
+    pub(super) fn rows<'a>(&'a self, grant: &Grant, tx: &'a Tx, named: Option<&BoardId>) -> Result<Rows<'a>> {
+        Ok(Rows {
+            tx,
+            dispatcher: &self.dispatcher,
+            requests: self.dispatcher.requests(grant),
+            board: grant.scope(named)?,
         })
     }
 }

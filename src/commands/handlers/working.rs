@@ -6,7 +6,7 @@ use crate::commands::command::Room;
 use crate::commands::service::Commands;
 use crate::commands::views;
 use crate::dispatch::{AgentChoice, PassOptions, Reason, Resumed, Start};
-use crate::model::{BoardId, CardId, Note, Result, Seen};
+use crate::model::{BoardId, CardId, Note, Result, Seen, Summary};
 use crate::present::{self, Line, Reply, Surface, Tone};
 
 impl Commands {
@@ -27,26 +27,32 @@ impl Commands {
     pub(super) async fn start(
         &self,
         grant: &Grant,
-        id: &CardId,
+        ids: Vec<CardId>,
         agent: Option<String>,
         seen: Option<Seen>,
     ) -> Result<Reply> {
-        let start = self
-            .actions
-            .start(
-                grant,
-                id,
-                AgentChoice {
-                    agent,
-                    ..AgentChoice::default()
-                },
-                seen,
-            )
-            .await?;
+        let choice = AgentChoice {
+            agent,
+            ..AgentChoice::default()
+        };
+        let [id] = &ids[..] else {
+            return self.after_starts(grant, self.actions.start_all(grant, ids, choice).await?);
+        };
+        let start = self.actions.start(grant, id, choice, seen).await?;
         if matches!(start, Start::Skipped(_)) {
             present::require_started(start.clone(), Surface::Chat)?;
         }
         self.after_start(grant, id, &start, None)
+    }
+
+    pub(super) fn after_starts(&self, grant: &Grant, starts: Vec<(CardId, Start)>) -> Result<Reply> {
+        let starts: Vec<_> = self.store.read(grant, |tx| {
+            starts
+                .into_iter()
+                .map(|(id, start)| Ok((Summary::from(&tx.card(&id)?), start)))
+                .collect()
+        })?;
+        Ok(present::started_many(&starts, grant.board().is_none(), Surface::Chat))
     }
 
     pub(super) async fn retry(
@@ -92,7 +98,11 @@ impl Commands {
     }
 
     pub(super) async fn resume(&self, grant: &Grant, board: &BoardId) -> Result<Reply> {
-        let Resumed { was_paused, released } = self.dispatcher.resume(grant, board).await?;
+        let Resumed {
+            was_paused,
+            released,
+            woken,
+        } = self.dispatcher.resume(grant, board).await?;
         let state = if was_paused {
             " can start cards again."
         } else {
@@ -102,6 +112,9 @@ impl Commands {
             Tone::Success,
             Line::from("Board ").strong(board.to_string()).text(state),
         );
+        if !woken.is_empty() {
+            reply.line(format!("No longer resting: {}.", woken.join(", ")));
+        }
         if !released.is_empty() {
             reply.line(format!("No longer held: {}.", released.join(", ")));
         }

@@ -1,13 +1,14 @@
 //! The commands that change one card.
 
-use crate::actions::{self, NewFile};
+use crate::actions::{self, NewFile, ParentChange};
 use crate::auth::Grant;
 use crate::board::{self, CardFields};
 use crate::commands::buttons::start_buttons;
+use crate::commands::help::typed_command;
 use crate::commands::service::Commands;
 use crate::dispatch::AgentChoice;
 use crate::model::{Card, CardId, Result, Seen, Status};
-use crate::present::{self, Line, Reply};
+use crate::present::{self, Line, Reply, Surface};
 use crate::store::WriteTx;
 
 impl Commands {
@@ -39,6 +40,18 @@ impl Commands {
             }
             return Ok(reply);
         }
+        if let Some(repeat) = &card.metadata.repeat {
+            // It was queued as it was made, and may have started already.
+            let wait = self.store.read(grant, |tx| self.dispatcher.wait_of(tx, &card))?;
+            reply.line(present::queued(wait.as_ref(), Surface::Chat));
+            let every = Line::from(format!("It repeats {}. ", present::every(repeat)));
+            reply.line(
+                every
+                    .code(typed_command("list --repeating"))
+                    .text(" shows the next card, and stopping that ends the repeat."),
+            );
+            return Ok(reply);
+        }
         // The card exists whatever comes of the start, and a reply that hid that would have it created twice.
         match self.actions.start(grant, &card.id, AgentChoice::default(), None).await {
             Ok(start) => present::add_start(&mut reply, &start, card.status),
@@ -52,11 +65,11 @@ impl Commands {
         grant: &Grant,
         id: CardId,
         fields: CardFields,
-        files: Vec<NewFile>,
-        after: Option<CardId>,
+files: Vec<NewFile>,
+        parents: ParentChange,
     ) -> Result<Reply> {
-        let moves_it = after.is_some() || !fields.scheduled_at.is_keep();
-        let edit = move |tx: &WriteTx| actions::edit(tx, &id, fields, after.as_ref());
+        let moves_it = parents != ParentChange::default() || !fields.scheduled_at.is_keep();
+        let edit = move |tx: &WriteTx| actions::edit(tx, &id, fields, parents);
         let (card, files) = self.actions.write_with_files(grant, files, edit).await?;
         let mut reply = present::changed("Updated ", &card, grant);
         present::add_files(&mut reply, &files);
@@ -66,22 +79,6 @@ impl Commands {
         Ok(seen_by_next_attempt(reply, &card))
     }
 
-    pub(super) async fn move_card(&self, grant: &Grant, id: CardId, status: Status) -> Result<Reply> {
-        let card = self
-            .store
-            .write(grant, move |tx| board::move_card(tx, &id.into(), status.into()))
-            .await?;
-        let mut reply = present::changed(
-            Line::from("Moved to ").strong(card.status.as_str()).text(": "),
-            &card,
-            grant,
-        );
-        present::nothing_landed(&card)
-            .into_iter()
-            .for_each(|line| reply.line(line));
-        Ok(reply)
-    }
-
     pub(super) async fn approve(&self, grant: &Grant, id: CardId, seen: Option<Seen>) -> Result<Reply> {
         Ok(present::approved(&self.actions.approve(grant, &id, seen).await?))
     }
@@ -89,18 +86,6 @@ impl Commands {
     pub(super) async fn comment(&self, grant: &Grant, id: &CardId, text: &str, files: Vec<NewFile>) -> Result<Reply> {
         Ok(present::said(
             &self.actions.comment(grant, id, text, files).await?,
-            grant,
-        ))
-    }
-
-    pub(super) async fn archive(&self, grant: &Grant, id: CardId, archived: bool) -> Result<Reply> {
-        let card = self
-            .store
-            .write(grant, move |tx| board::archive(tx, &id.into(), archived))
-            .await?;
-        Ok(present::changed(
-            if archived { "Archived " } else { "Brought back " },
-            &card,
             grant,
         ))
     }

@@ -1,11 +1,18 @@
 //! Finding the card, board or agent that somebody named, as far as their grant reaches.
 
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+
 use crate::auth::{ChatSender, Grant, Sender};
 use crate::commands::command::Room;
-use crate::commands::grammar::{bare_word, parsed};
+use crate::commands::fields::NOTHING;
+use crate::commands::grammar::{Arguments, bare_word, parsed};
 use crate::commands::service::Commands;
-use crate::model::{BoardId, Card, ChatId, Error, Result};
+use crate::model::{Author, BoardId, Card, CardId, ChatId, Error, Result};
 use crate::store::Tx;
+
+/// In one command.
+const MOST_CARDS: usize = 100;
 
 /// The card whose id starts as typed, whatever a phone did to its letter case.
 pub(crate) fn find_card(tx: &Tx, typed: &str) -> Result<Card> {
@@ -38,6 +45,75 @@ impl Resolver<'_> {
         }
         self.grant = wider;
         found
+    }
+
+    /// The cards that the option `name` names, each once.
+    pub(crate) fn cards(&mut self, given: &Arguments, name: &str) -> Result<Vec<CardId>> {
+        let (typed, mut ids) = (given.cards(name), Vec::new());
+        if typed.len() > MOST_CARDS || (typed.is_empty() && given.get(name).is_some()) {
+            return Err(Error::invalid(format!("{name}: takes 1 to {MOST_CARDS} cards")));
+        }
+        for typed in typed {
+            let id = self.card(typed)?.id;
+            ids.extend((!ids.contains(&id)).then_some(id));
+        }
+        Ok(ids)
+    }
+
+    /// The present, in the zone in which times are typed on `board`.
+    pub(crate) fn now_on(&self, board: Option<&BoardId>) -> Result<ZonedDateTime> {
+        let zone = self.commands.dispatcher.zone_of(board.unwrap_or(&BoardId::default()));
+        let now = Timestamp::from_millisecond(self.commands.store.now()).map_err(Error::internal)?;
+        Ok(now.to_zoned_datetime(zone.unwrap_or_else(TimeZone::system)))
+    }
+
+    /// Refuses an unknown board or agent that is a slip away from a known one, unless the sender insists.
+    pub(crate) fn question_names(&mut self, given: &Arguments) -> Result<()> {
+        let can_insist = given.spec.params.iter().any(|param| param.name == "yes");
+        let question = |kind, named: &str, meant: Option<String>| {
+            let Some(meant) = meant.filter(|_| !given.flag("yes")) else {
+                return Ok(());
+            };
+            let insist = if can_insist {
+                format!(" If you do mean {named}, add --yes.")
+            } else {
+                String::new()
+            };
+            Err(Error::invalid(format!(
+                "There is no {kind} named {named}. Did you mean {meant}?{insist}"
+            )))
+        };
+        if let Some(board) = given
+            .get("board")
+            .map(|name| parsed::<BoardId>("board", name))
+            .transpose()?
+        {
+            self.reach(Some(&board))?;
+            let is_bound = self
+                .commands
+                .gate
+                .configured_channels()
+                .iter()
+                .any(|channel| channel.board == board);
+            let meant = self.commands.actions.board_meant(&self.grant, &board)?;
+            question("board", board.as_str(), meant.filter(|_| !is_bound))?;
+        }
+        match given.get("agent").filter(|named| !named.eq_ignore_ascii_case(NOTHING)) {
+            Some(named) => question("agent", named, self.commands.actions.agent_meant(&self.grant, named)?),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn author(&self) -> Author {
+        let (channel, roles) = match self.sender {
+            Sender::Chat(sender) => (sender.channel.clone(), sender.roles.clone()),
+            _ => (None, Vec::new()),
+        };
+        Author {
+            actor: self.grant.actor().clone(),
+            channel,
+            roles,
+        }
     }
 
     /// The board that was named, or else the channel's. `None` outside a bound channel.

@@ -56,7 +56,7 @@ impl Resolver<'_> {
                 let seen = Some(seen.clone());
                 match action {
                     Action::Start => Command::Start {
-                        card: card.id,
+                        cards: vec![card.id],
                         agent: None,
                         seen,
                     },
@@ -84,6 +84,12 @@ impl Resolver<'_> {
                 before: Some(*before),
                 room,
             },
+            &ButtonAction::Archive(status, before) => Command::ArchiveOld {
+                status,
+                before,
+                is_confirmed: true,
+            },
+            ButtonAction::RetryAll(at) => Command::RetryAll(*at),
             ButtonAction::Withdraw(id) => Command::Withdraw(*id),
             ButtonAction::Note(..) | ButtonAction::Capture => {
                 return Err(Error::invalid("That is a form, not a button."));

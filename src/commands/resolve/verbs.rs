@@ -3,13 +3,13 @@
 use std::str::FromStr;
 
 use super::names::Resolver;
-use crate::actions::NewFile;
 use crate::auth::Sender;
+use crate::actions::{NewFile, ParentChange};
 use crate::commands::buttons::{ChangesPage, ChangesView};
 use crate::commands::command::Command;
-use crate::commands::fields::{apply_template, card_fields, fit_notes};
-use crate::commands::filters::ListFilters;
-use crate::commands::grammar::{Arguments, find_verb, parsed};
+use crate::commands::fields::{NOTHING, apply_repeat, apply_template, card_fields, fit_notes, past};
+use crate::commands::filters::{ListFilters, Only};
+use crate::commands::grammar::{Arguments, bare_word, find_verb, parsed};
 use crate::commands::verbs::Verb;
 use crate::dispatch::PassOptions;
 use crate::model::input::Patch;
@@ -18,6 +18,10 @@ use crate::model::{CardId, Error, Result, Status, Words};
 impl Resolver<'_> {
     pub(crate) fn verb(&mut self, given: &Arguments) -> Result<Command> {
         let room = self.room();
+        // Binding is how a board is named for the first time.
+        if given.spec.verb != Verb::Bind {
+            self.question_names(given)?;
+        }
         Ok(match given.spec.verb {
             Verb::List => Command::List {
                 filters: self.filters(given)?,
@@ -40,8 +44,19 @@ impl Resolver<'_> {
                 room,
             },
             Verb::Status if given.flag("allowed") => Command::Allowances { before: None, room },
-            Verb::Status => Command::Status,
-            Verb::Diagnostics => Command::Diagnostics(self.board(given.get("board"))?),
+            Verb::Status => match given.get("since") {
+                Some(typed) => Command::CatchUp(past("since", typed, &self.now_on(self.grant.board())?)?),
+                None => Command::Status,
+            },
+            Verb::Diagnostics => Command::List {
+                filters: ListFilters {
+                    board: optional(given, "board")?,
+                    only: Some(Only::WithFindings),
+                    ..ListFilters::default()
+                },
+                cursor: optional(given, "from")?,
+                room,
+            },
             verb @ (Verb::Follow | Verb::Unfollow) => Command::Follow {
                 card: self.named_card(given)?,
                 person: self.person()?,
@@ -51,21 +66,18 @@ impl Resolver<'_> {
             Verb::Create => self.create(given)?,
             Verb::Edit => self.edit(given)?,
             Verb::Move => Command::Move {
-                card: self.named_card(given)?,
+                cards: self.cards(given, "card")?,
                 status: parsed("status", given.required("status"))?,
             },
-            Verb::Comment => self.comment(given)?,
-            Verb::Archive => Command::Archive {
-                card: self.named_card(given)?,
-                archived: !given.flag("undo"),
-            },
+Verb::Comment => self.comment(given)?,
+Verb::Archive => self.archive(given)?,
             Verb::Dispatch => Command::Dispatch(PassOptions {
                 board: self.board(given.get("board"))?,
                 max_starts: given.get("max-starts").and_then(|count| count.parse().ok()),
                 dry_run: given.flag("dry-run"),
             }),
             Verb::Start => Command::Start {
-                card: self.named_card(given)?,
+                cards: self.cards(given, "card")?,
                 agent: self.named_agent(given)?,
                 seen: None,
             },
@@ -139,29 +151,68 @@ impl Resolver<'_> {
         Ok(files)
     }
 
-    fn named_parent(&mut self, given: &Arguments) -> Result<Option<CardId>> {
-        given.get("after").map(|typed| Ok(self.card(typed)?.id)).transpose()
+    fn archive(&mut self, given: &Arguments) -> Result<Command> {
+        let (cards, status) = (self.cards(given, "card")?, optional(given, "status")?);
+        let has_filter = status.is_some() || given.get("older").is_some();
+        if cards.is_empty() != has_filter || (has_filter && given.flag("undo")) {
+            return Err(Error::invalid(
+                "Name the cards, as in archive 7f4a 91c2, or give status or older alone, as in archive --older 7d.",
+            ));
+        }
+        if !has_filter {
+            return Ok(Command::Archive {
+                cards,
+                archived: !given.flag("undo"),
+            });
+        }
+        Ok(Command::ArchiveOld {
+            status: status.unwrap_or(Status::Done),
+            before: past(
+                "older",
+                given.get("older").unwrap_or("now"),
+                &self.now_on(self.grant.board())?,
+            )?,
+            is_confirmed: given.flag("yes"),
+        })
     }
 
     fn filters(&mut self, given: &Arguments) -> Result<ListFilters> {
         let board = optional(given, "board")?;
         self.reach(board.as_ref())?;
+        let (mut status, mut words) = (optional(given, "status")?, Vec::from_iter(given.get("search")));
+        match given
+            .get("word")
+            .map(|word| (word, bare_word(word).to_lowercase().parse()))
+        {
+            Some((_, Ok(named))) if status.is_none() => status = Some(named),
+            other => words.extend(other.map(|(word, _)| word)),
+        }
+        let only = [("repeating", Only::Repeating), ("queued", Only::Queued)]
+            .into_iter()
+            .find(|(name, _)| given.flag(name));
+        if let Some((name, _)) = only.filter(|_| given.get("label").is_some()) {
+            return Err(Error::invalid(format!("Give {name} or label, but not both.")));
+        }
         Ok(ListFilters {
             board,
-            status: optional(given, "status")?,
+            status,
+            person: given.flag("mine").then(|| self.grant.actor().id.clone()),
+            only: only.map(|(_, only)| only),
             priority: optional(given, "priority")?,
             agent: self.named_agent(given)?,
             label: given.get("label").map(|label| label.trim().to_owned()),
-            search: given.get("search").map(str::to_owned),
+            search: (!words.is_empty()).then(|| words.join(" ")),
             include_archived: given.flag("include-archived"),
         })
     }
 
     fn create(&mut self, given: &Arguments) -> Result<Command> {
         let board = self.board(given.get("board"))?;
-        let mut fields = card_fields(given, self.named_agent(given)?, self.commands.store.now())?;
+        let now = self.now_on(board.as_ref())?;
+        let mut fields = card_fields(given, self.named_agent(given)?, &now)?;
         apply_template(&mut fields, optional(given, "template")?)?;
-        let run = given.flag("run");
+        fields.is_plan = given.flag("plan");
+        let run = given.flag("run") || fields.is_plan || given.get("every").is_some();
         fields.status = match optional::<Status>(given, "status")? {
             Some(status) if run && !status.is_startable() => {
                 return Err(Error::invalid(format!(
@@ -173,10 +224,13 @@ impl Resolver<'_> {
             asked => asked,
         };
         fields.board_id = board;
-        fields.parents = self
-            .named_parent(given)?
-            .map(|parent| Words::new([parent.as_str()]))
-            .transpose()?;
+        fields.parents = Some(
+            Words::new(self.cards(given, "after")?.iter().map(CardId::as_str))
+                .map_err(|error| error.in_field("after"))?,
+        );
+        if let Some(typed) = given.get("every") {
+            apply_repeat(&mut fields, typed, self.author(), &now)?;
+        }
         Ok(Command::Create {
             fields: Box::new(fields),
             files: self.files(given)?,
@@ -185,18 +239,28 @@ impl Resolver<'_> {
     }
 
     fn edit(&mut self, given: &Arguments) -> Result<Command> {
-        let card = self.named_card(given)?;
-        let changeable = given.spec.params.iter().filter(|param| !param.required);
+        let card = self.card(given.required("card"))?;
+        let changeable = given
+            .spec
+            .params
+            .iter()
+            .filter(|param| !param.required && param.name != "yes");
         if changeable.clone().all(|param| given.get(param.name).is_none()) {
             let names: Vec<_> = changeable.map(|param| param.name).collect();
             return Err(Error::invalid(format!("Say what to change: {}.", names.join(", "))));
         }
-        let fields = card_fields(given, self.named_agent(given)?, self.commands.store.now())?;
+        let fields = card_fields(given, self.named_agent(given)?, &self.now_on(Some(&card.board))?)?;
+        let clear = given.required("after").eq_ignore_ascii_case(NOTHING);
+        let parents = ParentChange {
+            clear,
+            remove: self.cards(given, "not-after")?,
+            add: if clear { Vec::new() } else { self.cards(given, "after")? },
+        };
         Ok(Command::Edit {
-            card,
+            card: card.id,
             fields: Box::new(fields),
-            files: self.files(given)?,
-            after: self.named_parent(given)?,
+files: self.files(given)?,
+parents,
         })
     }
 }

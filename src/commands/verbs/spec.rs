@@ -54,6 +54,8 @@ pub struct Param {
     pub positional: bool,
     /// Of no use in a native command, so not registered.
     pub typed_only: bool,
+    /// Takes several cards, and may be given more than once.
+    pub many: bool,
 }
 
 /// What an option takes.
@@ -91,6 +93,7 @@ impl Param {
             required: false,
             positional: false,
             typed_only: false,
+            many: false,
         }
     }
 
@@ -103,6 +106,10 @@ impl Param {
             positional: true,
             ..self
         }
+    }
+
+    pub(super) const fn many(self) -> Self {
+        Self { many: true, ..self }
     }
 
     pub(super) const fn typed_only(self) -> Self {

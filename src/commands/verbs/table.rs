@@ -16,13 +16,21 @@ const TEMPLATES: Kind = Kind::Choice(TemplateId::NAMES);
 const CARD: Param = Param::new("card", Kind::Card, "The card's id, or the start of it")
     .required()
     .positional();
+const CARDS: Param = Param::new("card", Kind::Card, "One or more cards").positional().many();
+const YES: Param = Param::new("yes", Kind::Flag, "Take a new board or agent name as typed");
+const FROM: Param = Param::new(
+    "from",
+    Kind::Text,
+    "Go on from an earlier page, where there are no buttons",
+)
+.typed_only();
 const BOARD: Param = Param::new("board", Kind::Board, "Another board than this channel's");
 const SHARE: Param = Param::new("share", Kind::Flag, "Show the answer to the whole channel");
 const NOTES: Param = Param::new("notes", Kind::Text, "What the agent needs to know");
 const PRIORITY: Param = Param::new("priority", PRIORITIES, "Higher priorities start first");
 const LABELS: Param = Param::new("labels", Kind::Text, "Labels, separated by commas");
 const AGENT: Param = Param::new("agent", Kind::Agent, "The agent that should do it");
-const AFTER: Param = Param::new("after", Kind::Card, "A card that must be done first");
+const AFTER: Param = Param::new("after", Kind::Card, "Cards that must be done first").many();
 const FILE: Param = Param::new(
     "file",
     Kind::File,
@@ -42,6 +50,10 @@ pub const VERBS: &[VerbSpec] = &[
         access: Access::Read,
         summary: "List cards, those that need a person first",
         params: &[
+            Param::new("word", Kind::Text, "A column, or words to search for").positional(),
+            Param::new("mine", Kind::Flag, "Only cards that you made or follow"),
+            Param::new("queued", Kind::Flag, "Only cards that will start by themselves"),
+            Param::new("repeating", Kind::Flag, "Only the next card of each repeat"),
             Param::new("status", STATUSES, "Only cards in this column"),
             Param::new("priority", PRIORITIES, "Only cards of this priority"),
             Param::new("agent", Kind::Agent, "Only this agent's cards"),
@@ -50,12 +62,7 @@ pub const VERBS: &[VerbSpec] = &[
             BOARD,
             Param::new("include-archived", Kind::Flag, "Archived cards too"),
             SHARE,
-            Param::new(
-                "from",
-                Kind::Text,
-                "Go on from an earlier page, where there are no buttons",
-            )
-            .typed_only(),
+            FROM,
         ],
         example: "list --status ready --search login",
     },
@@ -77,11 +84,14 @@ pub const VERBS: &[VerbSpec] = &[
         name: "status",
         access: Access::Read,
         summary: "Show what each agent is doing and today's spend",
-        params: &[Param::new(
-            "allowed",
-            Kind::Flag,
-            "List what agents may do without asking, to withdraw any of it",
-        )],
+        params: &[
+            Param::new("since", Kind::Text, "Catch up on this long instead: 24h, 7d"),
+            Param::new(
+                "allowed",
+                Kind::Flag,
+                "List what agents may do without asking, to withdraw any of it",
+            ),
+        ],
         example: "status",
     },
     VerbSpec {
@@ -89,7 +99,7 @@ pub const VERBS: &[VerbSpec] = &[
         name: "diagnostics",
         access: Access::Read,
         summary: "Find cards that are stuck",
-        params: &[BOARD],
+        params: &[BOARD, FROM],
         example: "diagnostics",
     },
     VerbSpec {
@@ -138,8 +148,15 @@ pub const VERBS: &[VerbSpec] = &[
             ),
             AFTER,
             AT,
-            Param::new("run", Kind::Flag, "Start an agent on it now"),
-            FILE,
+            Param::new("run", Kind::Flag, "Start an agent on it as soon as one can"),
+            Param::new(
+                "plan",
+                Kind::Flag,
+                "Have an agent split it into steps for you to approve",
+            ),
+            Param::new("every", Kind::Text, "Repeat it: day 9am, weekday 9:00, mon 9am, 6h"),
+            YES,
+FILE,
         ],
         example: "create Fix the login test --priority high --run",
     },
@@ -159,10 +176,10 @@ pub const VERBS: &[VerbSpec] = &[
         verb: Verb::Move,
         name: "move",
         access: Access::Write,
-        summary: "Move a card to another column",
+        summary: "Move cards to another column",
         params: &[
-            CARD,
-            Param::new("status", STATUSES, "The column to move it to").required(),
+            CARDS.required(),
+            Param::new("status", STATUSES, "The column to move to").required(),
         ],
         example: "move 7f4a --status ready",
     },
@@ -170,15 +187,15 @@ pub const VERBS: &[VerbSpec] = &[
         verb: Verb::Start,
         name: "start",
         access: Access::Write,
-        summary: "Start an agent on one card now",
-        params: &[CARD, AGENT],
+        summary: "Start cards, or queue them until they can start",
+        params: &[CARDS.required(), AGENT],
         example: "start 7f4a --agent codex",
     },
     VerbSpec {
         verb: Verb::Stop,
         name: "stop",
         access: Access::Write,
-        summary: "Stop a card's agent",
+        summary: "Stop a card's agent, take it out of the queue, or end its repeat",
         params: &[CARD],
         example: "stop 7f4a",
     },
@@ -194,7 +211,7 @@ pub const VERBS: &[VerbSpec] = &[
         verb: Verb::Retry,
         name: "retry",
         access: Access::Write,
-        summary: "Start a card's next attempt now",
+        summary: "Start a card's next attempt, or queue it",
         params: &[
             CARD,
             Param::new("note", Kind::Text, "An answer or advice for the agent").positional(),
@@ -217,7 +234,7 @@ pub const VERBS: &[VerbSpec] = &[
         verb: Verb::Edit,
         name: "edit",
         access: Access::Write,
-        summary: "Change a card; the word none clears notes, labels, agent or time",
+        summary: "Change a card; the word none clears notes, labels, agent, after or time",
         params: &[
             CARD,
             Param::new("title", Kind::Text, "A new title"),
@@ -226,7 +243,9 @@ pub const VERBS: &[VerbSpec] = &[
             LABELS,
             AGENT,
             AFTER,
+            Param::new("not-after", Kind::Card, "Cards that it need no longer wait for").many(),
             AT,
+            YES,
         ],
         example: "edit 7f4a --priority urgent --at none",
     },
@@ -242,8 +261,18 @@ pub const VERBS: &[VerbSpec] = &[
         verb: Verb::Archive,
         name: "archive",
         access: Access::Write,
-        summary: "Put a card away, or bring it back",
-        params: &[CARD, Param::new("undo", Kind::Flag, "Bring it back")],
+        summary: "Put cards away, or bring them back",
+        params: &[
+            CARDS,
+            Param::new("undo", Kind::Flag, "Bring them back"),
+            Param::new("status", STATUSES, "In place of cards: this column; done unless given"),
+            Param::new(
+                "older",
+                Kind::Text,
+                "In place of cards: those there for longer than this, as in 7d",
+            ),
+            Param::new("yes", Kind::Flag, "Do not ask first").typed_only(),
+        ],
         example: "archive 7f4a",
     },
     VerbSpec {
@@ -266,7 +295,7 @@ pub const VERBS: &[VerbSpec] = &[
         verb: Verb::Resume,
         name: "resume",
         access: Access::Write,
-        summary: "Let cards start again, and release held agents",
+        summary: "Let cards start again, and release held or resting agents",
         params: &[BOARD],
         example: "resume",
     },

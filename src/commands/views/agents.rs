@@ -2,17 +2,17 @@
 
 use crate::actions::Transcript;
 use crate::commands::command::Room;
-use crate::dispatch::{AgentStatus, Overview, Reason};
-use crate::model::CardId;
+use crate::dispatch::{AgentStatus, Overview, PermissionRequest, Reason};
+use crate::model::{CardId, Summary};
 use crate::present::{
-    Block, File, Line, Reply, Surface, Tone, attempt_facts, attempt_state, counted, next_step, short_id, usd,
-    why_not_started,
+    Block, File, Line, Reply, Surface, Tone, add_rows, attempt_facts, attempt_state, card_row, counted, grouped,
+    next_step, resting, short_id, usd, why_not_started,
 };
 
 /// As much of a transcript's end as is worth scrolling through on a phone.
 const TAIL_BYTES: usize = 1500;
 
-pub(crate) fn status(overview: &Overview) -> Reply {
+pub(crate) fn status(overview: &Overview, requests: &[PermissionRequest]) -> Reply {
     let mut reply = Reply::titled(Tone::Neutral, "Agents");
     if overview.agents.is_empty() {
         reply.line(format!(
@@ -22,6 +22,27 @@ pub(crate) fn status(overview: &Overview) -> Reply {
     }
     overview.agents.iter().for_each(|agent| add_agent(&mut reply, agent));
 
+    if !requests.is_empty() {
+        reply.tone = Tone::Attention;
+        reply.heading("Waiting for permission");
+        let rows = requests
+            .iter()
+            .map(|request| short_id(&request.card).text(format!(" {} · {}", request.title, request.agent)));
+        add_rows(&mut reply, rows, requests.len() as u64);
+    }
+    if !overview.landing.is_empty() {
+        reply.heading("Landing");
+        let rows = overview.landing.iter().map(|card| {
+            card_row(
+                &Summary {
+                    is_landing: false,
+                    ..card.clone()
+                },
+                false,
+            )
+        });
+        add_rows(&mut reply, rows, overview.landing.len() as u64);
+    }
     reply.heading("Today");
     let mode = if overview.auto {
         "ready cards start by themselves"
@@ -32,6 +53,15 @@ pub(crate) fn status(overview: &Overview) -> Reply {
         "Running {} of {} · {mode}",
         overview.running, overview.max_running
     ));
+    if overview.queued > 0 {
+        let repeating = match overview.repeating {
+            0 => String::new(),
+            count => format!(", {} of them repeating", grouped(count)),
+        };
+        reply.line(
+            Line::from(format!("Queued {}{repeating} · ", grouped(overview.queued))).code("/workboard list --queued"),
+        );
+    }
     reply.line(format!("Starts {} of {}", overview.starts_today, overview.daily_starts));
     let cap = overview
         .daily_spend_usd
@@ -41,12 +71,12 @@ pub(crate) fn status(overview: &Overview) -> Reply {
     let unpriced: Vec<_> = overview
         .agents
         .iter()
-        .filter(|agent| agent.reports_no_cost)
+        .filter(|agent| agent.reports_no_cost && !agent.has_price)
         .map(|a| a.name.as_str())
         .collect();
     if !unpriced.is_empty() {
         reply.line(format!(
-            "No cost is reported by {}, so a spending cap cannot cover it.",
+            "No cost is reported by {}, so a spending cap covers it only if the config gives its price.",
             unpriced.join(", ")
         ));
     }
@@ -88,6 +118,16 @@ fn add_agent(reply: &mut Reply, agent: &AgentStatus) {
             counted(agent.starts_today.into(), "start"),
             usd(agent.spent_today_usd)
         ));
+    }
+    if let Some(rest) = &agent.rest {
+        reply.tone = Tone::Attention;
+        reply.line(
+            resting(rest)
+                .text(" ")
+                .code("/workboard resume")
+                .text(" ends the rest now."),
+        );
+        reply.quote(rest.cause.clone());
     }
     if let Some(cause) = &agent.hold {
         reply.tone = Tone::Attention;

@@ -1,32 +1,46 @@
 //! A page of cards, and the cards that are stuck.
 
-use crate::commands::filters::ListFilters;
+use crate::commands::filters::{ListFilters, Only};
 use crate::commands::help::typed_command;
-use crate::dispatch::PermissionRequest;
-use crate::model::{BoardId, Card, Millis, Summary, shorten};
-use crate::present::{Line, Reply, Tone, card_row, status_heading, total_cards};
-use crate::store::{Page, Total};
+use crate::dispatch::{Dispatcher, PermissionRequest};
+use crate::model::{BoardId, Card, Millis, Result, Status, Summary, shorten};
+use crate::present::{Line, Reply, Tone, card_row, standing, status_heading, total_cards};
+use crate::store::{Page, Tx};
 
-/// `board` is the one that the list covers, if it does not cover them all.
-pub(crate) fn list(
-    page: &Page<Summary>,
-    filters: &ListFilters,
-    board: Option<&BoardId>,
-    requests: &[PermissionRequest],
-) -> Reply {
+/// Makes rows that say why each card is where it is, and since when.
+pub(crate) struct Rows<'a> {
+    pub tx: &'a Tx<'a>,
+    pub dispatcher: &'a Dispatcher,
+    pub requests: Vec<PermissionRequest>,
+    /// The one that they cover, if they do not cover them all.
+    pub board: Option<BoardId>,
+}
+
+impl Rows<'_> {
+    pub(super) fn of(&self, card: &Summary) -> Result<Line> {
+        let row = card_row(card, self.board.is_none()).then(standing(self.tx, self.dispatcher, card)?);
+        // A card that was moved from another process keeps its request until the worker has heard.
+        let is_asking = card.status == Status::Running && self.requests.iter().any(|request| request.card == card.id);
+        Ok(if is_asking {
+            row.text(" · ").strong("waits for permission")
+        } else {
+            row
+        })
+    }
+
+    pub(super) fn place(&self) -> String {
+        self.board
+            .as_ref()
+            .map_or_else(|| "all boards".to_owned(), |board| format!("board {board}"))
+    }
+}
+
+pub(crate) fn list(page: &Page<Summary>, filters: &ListFilters, rows: &Rows) -> Result<Reply> {
     let mut reply = Reply::new(Tone::Neutral);
     for group in page.items.chunk_by(|one, other| one.status == other.status) {
         reply.heading(status_heading(group[0].status));
         for card in group {
-            let (row, is_asking) = (
-                card_row(card, board.is_none()),
-                requests.iter().any(|request| request.card == card.id),
-            );
-            reply.line(if is_asking {
-                row.text(" · ").strong("waits for permission")
-            } else {
-                row
-            });
+            reply.line(rows.of(card)?);
         }
     }
     let narrowing = narrowing(filters);
@@ -40,13 +54,16 @@ pub(crate) fn list(
                 .text("."),
         });
     }
-    let place = board.map_or_else(|| "all boards".to_owned(), |board| format!("board {board}"));
     let extent = match page.items.len() {
         shown if page.previous.or(page.next).is_some() => format!("{shown} of {}", total_cards(page.total)),
         _ => total_cards(page.total),
     };
-    reply.footer = Some([vec![extent, place], narrowing].concat().join(" · "));
-    reply
+    reply.footer = Some([vec![extent, rows.place()], narrowing].concat().join(" · "));
+    if filters.only == Some(Only::Repeating) && !page.items.is_empty() {
+        reply.gap();
+        reply.line(Line::new().code(typed_command("stop <card>")).text(" ends a repeat."));
+    }
+    Ok(reply)
 }
 
 fn narrowing(filters: &ListFilters) -> Vec<String> {
@@ -57,23 +74,42 @@ fn narrowing(filters: &ListFilters) -> Vec<String> {
         named("agent", &filters.agent),
         named("label", &filters.label),
         named("search", &filters.search),
+        filters
+            .person
+            .as_ref()
+            .map(|_| "made or followed by whoever asked".to_owned()),
+        filters
+            .only
+            .map(|only| if only == Only::Queued { "queued" } else { "repeating" }.to_owned()),
         filters.include_archived.then(|| "archived too".to_owned()),
     ];
     all.into_iter().flatten().collect()
 }
 
-pub(crate) fn diagnostics(cards: &[Card], total: Total, with_board: bool, now: Millis) -> Reply {
-    if cards.is_empty() {
-        return Reply::saying(Tone::Success, "No card is stuck.");
+pub(crate) fn diagnostics(page: &Page<Card>, with_board: bool, now: Millis) -> Reply {
+    let mut reply = Reply::new(Tone::Neutral);
+    match page.items.first() {
+        Some(first) if first.can_be_stuck() => reply.tone = Tone::Attention,
+        _ if page.previous.is_none() => reply = Reply::saying(Tone::Success, "No card is stuck."),
+        None => reply.line("No more cards."),
+        Some(_) => {}
     }
-    let mut reply = Reply::titled(Tone::Attention, format!("{} to look at", total_cards(total)));
-    for card in cards {
-        reply.gap();
-        reply.line(card_row(&card.into(), with_board));
-        for finding in card.findings(now) {
-            reply.line(Line::new().strong(finding.title).text(format!(": {}", finding.detail)));
+    for group in page
+        .items
+        .chunk_by(|one, other| one.can_be_stuck() == other.can_be_stuck())
+    {
+        reply.heading(if group[0].can_be_stuck() {
+            "Stuck"
+        } else {
+            "Finished or archived"
+        });
+        for card in group {
+            reply.line(card_row(&card.into(), with_board));
+            for finding in card.findings(now) {
+                reply.line(Line::new().strong(finding.title).text(format!(": {}", finding.detail)));
+            }
         }
     }
-    reply.footer = (total.count > cards.len() as u64).then(|| "More will show as these are dealt with.".to_owned());
+    reply.footer = (page.total.count > 0).then(|| format!("{} to look at", total_cards(page.total)));
     reply
 }

@@ -1,11 +1,12 @@
 //! A whole card: where it stands, what was asked, and what has happened.
 
+use crate::dispatch::Dispatcher;
 use crate::model::{
     Attempt, Card, Comment, Entry, Event, EventKind, Link, List, LogLevel, Result, Status, Summary, WorkerLog,
 };
 use crate::present::{
-    self, Block, Line, PROOF_HEADING, Reply, Tone, artifact_blocks, aside, attachment_blocks, attempt_blocks, by,
-    card_row, comment_blocks, event_line, grouped, link_blocks, log_blocks, proof_blocks, short_id,
+    self, Block, Line, PROOF_HEADING, Reply, Surface, Tone, artifact_blocks, aside, attachment_blocks, attempt_blocks,
+    by, card_row, comment_blocks, event_line, grouped, link_blocks, log_blocks, proof_blocks, short_id,
 };
 use crate::store::Tx;
 
@@ -28,7 +29,7 @@ pub(crate) struct Sheet {
     pub abridged: bool,
 }
 
-pub(crate) fn sheet(tx: &Tx, card: &Card, depth: Depth) -> Result<Sheet> {
+pub(crate) fn sheet(tx: &Tx, dispatcher: &Dispatcher, card: &Card, depth: Depth) -> Result<Sheet> {
     let tone = match card.status {
         Status::Review | Status::Blocked => Tone::Attention,
         Status::Done => Tone::Success,
@@ -42,7 +43,8 @@ pub(crate) fn sheet(tx: &Tx, card: &Card, depth: Depth) -> Result<Sheet> {
         sheet: Sheet { reply, abridged: false },
     };
     let events = tx.events(card, 0, writer.room(EVENTS_READ))?;
-    writer.facts();
+    writer.facts(present::total_cost(tx, card)?);
+    writer.section("Waiting", present::waiting(tx, dispatcher, card, Surface::Chat)?);
     writer.section("Landing", present::landing(card));
     let outcome = writer.outcome()?;
     // It is also stored as a comment and, cut short, on its attempt. Once is enough.
@@ -57,7 +59,10 @@ pub(crate) fn sheet(tx: &Tx, card: &Card, depth: Depth) -> Result<Sheet> {
         writer.section("Notes", [Block::Quote(notes.clone())]);
     }
     writer.relatives("Parents", &tx.parents(card)?);
-    writer.relatives("Children", &tx.children(card)?);
+    match present::steps(tx, card)? {
+        steps if steps.len() == card.tally.children as usize => writer.section("Steps", steps),
+        _ => writer.relatives("Children", &tx.children(card)?),
+    }
     writer.entries("Attempts", 3, |attempt: &Attempt| {
         attempt_blocks(&Attempt {
             error: attempt.error.clone().filter(|error| !is_outcome(error)),
@@ -99,7 +104,7 @@ impl Writer<'_> {
         }
     }
 
-    fn facts(&mut self) {
+    fn facts(&mut self, cost: Option<String>) {
         let (card, reply) = (self.card, &mut self.sheet.reply);
         let state = short_id(&card.id).text(" · ").strong(card.status.as_str());
         reply.line(
@@ -113,6 +118,9 @@ impl Writer<'_> {
             reply.line(format!("Labels: {}", card.labels.join(", ")));
         }
         reply.line(Line::from("Created").then(by(card.created_by.as_ref(), card.created_at)));
+        if let Some(cost) = cost {
+            reply.line(format!("Cost {cost}"));
+        }
         if let Some(time) = card.metadata.automation.scheduled_at {
             reply.line(Line::from("Due ").time(time));
         }
@@ -239,6 +247,15 @@ fn is_notable(event: &Event) -> bool {
     use EventKind::{Archived, Decomposed, Edited, Moved, ProtocolViolation, Specified, Stale, Unarchived};
     matches!(
         event.kind,
-        Moved | Edited | Specified | Decomposed | ProtocolViolation | Archived | Unarchived | Stale
+        Moved
+            | Edited
+            | EventKind::Queued
+            | EventKind::Unqueued
+            | Specified
+            | Decomposed
+            | ProtocolViolation
+            | Archived
+            | Unarchived
+            | Stale
     )
 }

@@ -11,10 +11,10 @@ use super::verdict::{QUOTED_CHARS, describe_left_out, describe_unresolved, of_ou
 use super::workers::{LaunchState, Worker};
 use crate::board::{self, Findings, Frozen, Rejection};
 use crate::dispatch::agents::Agent;
-use crate::dispatch::day;
-use crate::dispatch::runtimes::Outcome;
+use crate::dispatch::runtimes::{Limit, Outcome};
 use crate::dispatch::terms::Terms;
-use crate::model::{Attempt, ClaimKey, Commits, Ending, List, Result, Status, Verdict, shorten};
+use crate::dispatch::{day, rests};
+use crate::model::{Attempt, Card, ClaimKey, Commits, Ending, List, Result, Status, Verdict, shorten};
 use crate::project::{Committed, ProjectError, Screen, Signature, card_trailer};
 use crate::store::WriteTx;
 
@@ -57,15 +57,31 @@ impl Closing<'_> {
             Outcome::BoardUnusable(cause) => (None, Some(brief(cause))),
             _ => (None, None),
         };
+        let limit = match &outcome {
+            Outcome::Limited(limit) => Some(Limit {
+                cause: brief(&limit.cause),
+                ..*limit
+            }),
+            _ => None,
+        };
+        let was_served = outcome == Outcome::Ended;
         let frozen = self.facts(&outcome, halt, committed);
         let (accepted, cost_usd) = {
             let reported = self.worker.reporter.reported();
-            (reported.accepted.clone(), reported.cost_usd)
+            let priced = || {
+                Some(
+                    self.agent
+                        .settings
+                        .price?
+                        .of(reported.tokens?.input, reported.tokens?.output),
+                )
+            };
+            (reported.accepted.clone(), reported.cost_usd.or_else(priced))
         };
         let cause = frozen.otherwise.words.clone().filter(|_| outcome != Outcome::Ended);
         tracing::info!(cost_usd, ?cause, "the worker has ended");
         let launch = cause
-            .filter(|_| accepted.is_none())
+            .filter(|_| accepted.is_none() && frozen.otherwise.column != Status::Ready)
             .map_or(LaunchState::Accepted, LaunchState::Failed);
 
         let (open, save_conversation) = (self.worker.open.clone(), self.worker.conversation_saver());
@@ -84,6 +100,11 @@ impl Closing<'_> {
                     ..frozen.otherwise
                 };
             }
+            match &limit {
+                Some(limit) => rests::begin(tx, &open.agent, limit)?,
+                None if was_served => rests::forget_backoffs(tx, &open.agent)?,
+                None => {}
+            }
             if let Some(accepted) = &accepted {
                 board::accept_launch(tx, open, accepted.session_key.as_deref(), accepted.model.as_deref())?;
             }
@@ -100,7 +121,15 @@ impl Closing<'_> {
     /// Moves the card and frees the slot. `None` if shutdown came first.
     pub(super) async fn settle(&self, findings: Findings) -> Option<()> {
         let open = self.worker.open.clone();
-        let settle = move |tx: &WriteTx| board::settle_attempt(tx, &open, &findings, &day::of(tx.now()));
+        let settle = move |tx: &WriteTx| {
+            board::settle_attempt(tx, &open, &findings, &day::of(tx.now()))?;
+            let queued = tx.find_card(&open.card)?.filter(Card::is_queued);
+            // The start that goes on with this work stands in for this one, so a restart or a limit uses up no cap.
+            if let Some(Ending::Limited | Ending::Interrupted) = queued.and_then(|card| card.attempt?.ending) {
+                tx.give_back_start(&day::of(open.started_at), &open.board, &open.agent)?;
+            }
+            Ok(())
+        };
         self.context.write_until_stored(settle).await
     }
 

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use tokio::sync::watch;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -14,13 +15,15 @@ use crate::dispatch::agents::{Agent, AgentList};
 use crate::dispatch::scrub::Scrubber;
 use crate::dispatch::settings::Settings;
 use crate::dispatch::terms::Terms;
-use crate::model::{BoardId, Result};
+use crate::model::{Author, BoardId, Millis, Result};
 use crate::project::Workspaces;
 use crate::retry::Retry;
 use crate::store::{Store, Tx, WriteTx};
 
 /// For a board that is locked or full.
 const RETRY: Retry = Retry::new(Duration::from_millis(500), Duration::from_secs(2));
+
+pub(crate) type MayWrite = dyn Fn(Author, BoardId) -> BoxFuture<'static, bool> + Send + Sync;
 
 pub(crate) struct Context {
     pub store: Store,
@@ -35,11 +38,19 @@ pub(crate) struct Context {
     pub shutdown: CancellationToken,
     /// Set once this process is the dispatcher.
     pub tools_url: OnceLock<String>,
+    /// Set if this process leaves alone the cards that were queued before it began.
+    pub began: OnceLock<Millis>,
+    pub may_write: OnceLock<Box<MayWrite>>,
 }
 
 impl Context {
     pub(crate) fn read<T>(&self, read: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         self.store.read(&self.system, read)
+    }
+
+    /// This process starts the cards that were queued from this time on.
+    pub(crate) fn queue_from(&self) -> Millis {
+        self.began.get().copied().unwrap_or(Millis::MIN)
     }
 
     pub(in crate::dispatch) fn terms(&self, agent: &Agent, board: &BoardId) -> Terms {

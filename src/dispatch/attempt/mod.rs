@@ -6,6 +6,7 @@ mod checking;
 mod closing;
 mod context;
 mod files;
+mod interruptions;
 mod preparing;
 mod prompt;
 mod request;
@@ -15,7 +16,8 @@ mod verdict;
 mod watch;
 mod workers;
 
-pub(crate) use context::{Context, changed};
+pub(crate) use context::{Context, MayWrite, changed};
+pub(crate) use interruptions::Interruptions;
 pub(crate) use request::OpenRequest;
 pub use request::PermissionRequest;
 pub(crate) use supervisor::{launch, recover};

@@ -12,6 +12,7 @@ use tracing::Instrument;
 use super::checking::Checking;
 use super::closing::Closing;
 use super::context::Context;
+use super::interruptions::Interruptions;
 use super::preparing::{Preparing, failed};
 use super::prompt::{self, Advice};
 use super::telling::{Opening, Telling};
@@ -25,8 +26,7 @@ use crate::model::{Card, ClaimKey, Commits, Ending, Error, Phase, Verdict};
 use crate::project::Place;
 use crate::store::OpenAttempt;
 
-const SHUT_DOWN: &str =
-    "The attempt was interrupted: workboard was shut down. Retry the card to go on from where it was.";
+const SHUT_DOWN: &str = "The attempt was interrupted: workboard was shut down.";
 
 /// Messages that are kept ready for a worker. Later comments wait on the board.
 const WAITING_MESSAGES: usize = 16;
@@ -52,11 +52,11 @@ pub(crate) fn launch(context: &Arc<Context>, agent: Arc<Agent>, Begun { card, op
         key: Some(key),
         ..Supervisor::new(context, agent, worker, Some(card))
     }
-    .spawn(questions)
+    .spawn(questions, None)
 }
 
 /// Takes over an attempt that an earlier process left open.
-pub(crate) fn recover(context: &Arc<Context>, open: OpenAttempt) {
+pub(crate) fn recover(context: &Arc<Context>, open: OpenAttempt, interruptions: &Interruptions) {
     let card = context.read(|tx| tx.card(&open.card)).ok();
     let attempt = card
         .as_ref()
@@ -75,12 +75,14 @@ pub(crate) fn recover(context: &Arc<Context>, open: OpenAttempt) {
     if !agent.runtime.is_remote() {
         worker.stop.cancel();
     }
+    // A remote worker may go on for long, and the others must not wait for it.
+    let interruptions = (!agent.runtime.is_remote()).then(|| interruptions.clone());
     Supervisor {
         phase: attempt.phase.unwrap_or(Phase::Working),
         began: attempt.commits.into(),
         ..Supervisor::new(context, agent, worker, card)
     }
-    .spawn(questions);
+    .spawn(questions, interruptions);
 }
 
 impl Supervisor {
@@ -97,13 +99,13 @@ impl Supervisor {
         }
     }
 
-    fn spawn(self, questions: mpsc::Receiver<Question>) -> Arc<Worker> {
+    fn spawn(self, questions: mpsc::Receiver<Question>, interruptions: Option<Interruptions>) -> Arc<Worker> {
         let (context, worker) = (Arc::clone(&self.context), Arc::clone(&self.worker));
         context.workers.add(Arc::clone(&worker));
         let span =
             tracing::info_span!(parent: None, "attempt", card = worker.open.card.short(), agent = worker.open.agent);
         let supervise = async move {
-            self.supervise(questions).await;
+            self.supervise(questions, interruptions).await;
             self.context.workers.remove(&self.worker);
         };
         context.tasks.spawn(supervise.instrument(span));
@@ -111,7 +113,11 @@ impl Supervisor {
     }
 
     /// `None` if shutdown cut it short. The attempt then stays open, and the next start goes on from its phase.
-    async fn supervise(&self, mut questions: mpsc::Receiver<Question>) -> Option<()> {
+    async fn supervise(
+        &self,
+        mut questions: mpsc::Receiver<Question>,
+        interruptions: Option<Interruptions>,
+    ) -> Option<()> {
         let (context, agent, terms, worker) = (&*self.context, &*self.agent, &self.terms, &*self.worker);
         let closing = Closing {
             context,
@@ -125,6 +131,11 @@ impl Supervisor {
             let outcome = self.work_under_watch(&mut questions).await?;
             let began = self.began.lock().clone();
             launch = closing.freeze(outcome, began).await?;
+        }
+        if let Some(interruptions) = interruptions
+            && interruptions.settle(context, &worker.open).await
+        {
+            return Some(());
         }
         let checking = Checking {
             context,
@@ -165,7 +176,7 @@ impl Supervisor {
     async fn shut_down(&self) {
         self.context.shutdown.cancelled().await;
         if !self.agent.runtime.is_remote() {
-            self.worker.halt(Verdict::blocked(Ending::Interrupted, SHUT_DOWN));
+            self.worker.halt(Verdict::queued(Ending::Interrupted, SHUT_DOWN));
             match std::future::pending::<Infallible>().await {}
         }
     }

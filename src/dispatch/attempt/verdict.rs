@@ -32,6 +32,7 @@ pub(super) fn of_outcome(outcome: &Outcome, agent: &str, last_message: &str) -> 
             Ending::Unusable,
             format!("No card can start on this board, and it is held. {cause}"),
         ),
+        Outcome::Limited(limit) => Verdict::queued(Ending::Limited, &limit.cause),
         Outcome::Stopped => Verdict::blocked(Ending::Stopped, "The run was stopped at the agent's end."),
         Outcome::Interrupted => Verdict::blocked(Ending::Interrupted, INTERRUPTED),
     }

@@ -3,5 +3,4 @@
 mod hosts;
 mod lander;
 mod messages;
-
-pub(super) use lander::Lander;
+mod queue;

@@ -1,4 +1,4 @@
-//! Whether an agent may start one more card: pauses, holds, daily caps and slots, as one transaction sees them.
+//! Whether an agent may start one more card: pauses, holds, rests, daily caps and slots, as one transaction sees them.
 
 use std::sync::atomic::Ordering;
 
@@ -87,7 +87,8 @@ impl<'a> Capacity<'a> {
     }
 
     /// What keeps `agent` from starting a card of `board`. The most lasting cause comes first.
-    pub(super) fn obstacle(&self, agent: &Agent, board: &BoardId) -> Result<Option<Reason>> {
+    /// A card that `is_queued` was asked for by name, so what waits in review does not hold it back.
+    pub(super) fn obstacle(&self, agent: &Agent, board: &BoardId, is_queued: bool) -> Result<Option<Reason>> {
         let (tx, settings) = (self.tx, &self.context.settings);
         let name = || agent.name.clone();
         if tx.board(board)?.is_some_and(|board| board.archived_at.is_some()) {
@@ -114,13 +115,16 @@ impl<'a> Capacity<'a> {
         if self.today.starts as usize + self.planned.len() >= settings.daily_starts as usize {
             return Ok(Some(Reason::DailyStarts(settings.daily_starts)));
         }
+        if let Some(rest) = tx.agent_rest(&agent.name)? {
+            return Ok(Some(Reason::Resting(rest)));
+        }
         let planned = self.planned.iter().filter(|planned| **planned == agent.name).count() as u64;
         let filled = u64::from(agent.filled_slots(tx, &self.open_attempts)?) + planned;
         let slots = u64::from(agent.settings.slots.get());
         if filled >= slots {
             return Ok(Some(Reason::Busy { agent: name() }));
         }
-        if self.asker != Asker::Person && filled + self.in_review(agent, board)? >= slots {
+        if self.asker != Asker::Person && !is_queued && filled + self.in_review(agent, board)? >= slots {
             return Ok(Some(Reason::AwaitingReview { agent: name() }));
         }
         if self.open_attempts.len() + self.planned.len() >= settings.max_running {
@@ -141,7 +145,7 @@ impl<'a> Capacity<'a> {
         let is_its_own = |assignee: &Assignee| {
             self.context
                 .agents
-                .taking(board, name_of(assignee))
+                .taking(board, assignee.name())
                 .is_ok_and(|taker| taker.name == agent.name)
         };
         Ok(self
@@ -151,13 +155,6 @@ impl<'a> Capacity<'a> {
             .filter(|(who, _)| is_its_own(who))
             .map(|(_, count)| count)
             .sum())
-    }
-}
-
-pub(super) fn name_of(assignee: &Assignee) -> Option<&str> {
-    match assignee {
-        Assignee::Nobody => None,
-        Assignee::Agent(name) => Some(name),
     }
 }
 

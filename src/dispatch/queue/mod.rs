@@ -1,5 +1,7 @@
 //! What starts next, and why the rest does not.
 
+mod announcing;
+mod authors;
 mod capacity;
 mod launching;
 mod pass;
@@ -7,6 +9,7 @@ mod pausing;
 mod report;
 mod select;
 mod start;
+mod stop;
 
 pub(crate) use capacity::data_only;
 pub use pass::PassOptions;

@@ -9,7 +9,7 @@ use super::launching::{LAUNCH_WAIT, SLOT_WAIT, begin, launched, slot_freed, star
 use super::report::{Report, Skipped, Start, Started};
 use super::select::{self, Allowance, Pick, Plan};
 use crate::auth::Grant;
-use crate::board::{self, Begun};
+use crate::board::{self, Begun, Sweep};
 use crate::dispatch::agents::Agent;
 use crate::dispatch::attempt::{self, Context, LaunchState, Worker};
 use crate::dispatch::dispatcher::Dispatcher;
@@ -44,12 +44,7 @@ impl Dispatcher {
         if most == 0 {
             return Err(Error::invalid("max-starts must be at least 1"));
         }
-        let allowance = Allowance {
-            board,
-            starts: most,
-            spent: Reason::MaxStarts(most),
-            asker: Asker::Pass,
-        };
+        let allowance = Allowance::new(board, most);
         let board = allowance.board.clone();
         let mut report = if options.dry_run {
             self.rehearse(grant, allowance).await
@@ -63,14 +58,21 @@ impl Dispatcher {
         Ok(report.counted())
     }
 
+    /// The cards that start with nobody asking again.
+    pub(in crate::dispatch) fn unasked_sweep(&self) -> Sweep {
+        if self.0.settings.auto {
+            Sweep::Everything
+        } else {
+            Sweep::Queued(self.0.queue_from())
+        }
+    }
+
     /// Waits for no launch: whatever comes of one changes the board, which brings the next pass.
     pub(crate) async fn unasked_pass(&self) -> Result<Report> {
-        let most = self.0.settings.max_starts;
         let allowance = Allowance {
-            board: None,
-            starts: most,
-            spent: Reason::MaxStarts(most),
-            asker: Asker::Pass,
+            sweep: self.unasked_sweep(),
+            is_unasked: true,
+            ..Allowance::new(None, self.0.settings.max_starts)
         };
         let (mut report, workers) = self.round(&self.0.system, allowance).await?;
         report.started = workers.iter().map(|worker| started(worker)).collect();
@@ -82,6 +84,7 @@ impl Dispatcher {
             Arc::clone(&self.0),
             Allowance {
                 asker: Asker::LastPass,
+                vouched: None,
                 ..allowance
             },
         );
@@ -127,7 +130,7 @@ impl Dispatcher {
                 match launched(&self.0, worker, began + LAUNCH_WAIT).await {
                     Start::Started(started) => report.started.push(started),
                     Start::Failed(failure) => report.start_failures.push(failure),
-                    Start::Skipped(_) => {}
+                    Start::Queued(_) | Start::Skipped(_) => {}
                 }
             }
             let claims = report.started.len() + report.start_failures.len();
@@ -138,6 +141,8 @@ impl Dispatcher {
                 true
             } else if allowance.starts == 0 {
                 false
+            } else if skipped_for(|reason| *reason == Reason::AuthorUnchecked) {
+                true
             } else if skipped_for(|reason| matches!(reason, Reason::FirstStart { .. })) {
                 let all_launched = || running.has_none(|worker| worker.launch() == LaunchState::Pending);
                 // Its agent may still be unproven: it was held and resumed, or its worker is from before a restart.
@@ -160,21 +165,24 @@ impl Dispatcher {
     }
 
     /// Only reads, unless there is something to write.
-    async fn round(&self, grant: &Grant, allowance: Allowance) -> Result<(Report, Vec<Arc<Worker>>)> {
-        let idle = self.0.store.read(grant, |tx| {
-            if board::next_pass_at(tx, allowance.board.as_ref())?.is_some_and(|due| due <= tx.now()) {
-                return Ok(None);
-            }
-            Ok(Some(select::plan(&self.0, tx, &allowance)?).filter(|plan| plan.picks.is_empty()))
+    async fn round(&self, grant: &Grant, mut allowance: Allowance) -> Result<(Report, Vec<Arc<Worker>>)> {
+        let foreseen = self.0.store.read(grant, |tx| {
+            let due = board::next_sweep_at(tx, allowance.board.as_ref(), allowance.sweep)?;
+            let is_settled = due.is_none_or(|due| due > tx.now());
+            is_settled.then(|| select::plan(&self.0, tx, &allowance)).transpose()
         })?;
-        if let Some(Plan { skipped, .. }) = idle {
-            return Ok((
-                Report {
-                    skipped,
-                    ..Report::default()
-                },
-                Vec::new(),
-            ));
+        if let Some(Plan { picks, skipped, untold }) = foreseen {
+            if picks.is_empty() && untold.is_empty() {
+                return Ok((
+                    Report {
+                        skipped,
+                        ..Report::default()
+                    },
+                    Vec::new(),
+                ));
+            }
+            let cards: Vec<_> = picks.into_iter().map(|pick| pick.card).collect();
+            allowance.vouched = Some(self.vouch_for(cards).await?);
         }
         let (context, grant) = (Arc::clone(&self.0), grant.clone());
         let claim_and_launch = async move {
@@ -201,7 +209,7 @@ impl Dispatcher {
 }
 
 fn write_round(context: &Context, tx: &WriteTx, allowance: &Allowance) -> Result<Round> {
-    let data = board::data_pass(tx, allowance.board.as_ref())?;
+    let data = board::sweep(tx, allowance.board.as_ref(), allowance.sweep)?;
     let report = Report {
         promoted: tx.views(data.promoted)?,
         reclaimed: tx.views(data.reclaimed)?,
@@ -209,7 +217,8 @@ fn write_round(context: &Context, tx: &WriteTx, allowance: &Allowance) -> Result
         orchestrated: tx.views(data.orchestrated)?,
         ..Report::default()
     };
-    let Plan { picks, skipped } = select::plan(context, tx, allowance)?;
+    let Plan { picks, skipped, untold } = select::plan(context, tx, allowance)?;
+    untold.into_iter().try_for_each(|untold| untold.tell(tx))?;
     let mut round = Round {
         report,
         skipped,
@@ -217,6 +226,14 @@ fn write_round(context: &Context, tx: &WriteTx, allowance: &Allowance) -> Result
     };
     for Pick { card, agent } in picks {
         let summary = Summary::from(&card);
+        let is_vouched = allowance
+            .vouched
+            .as_ref()
+            .is_none_or(|vouched| vouched.contains(&card.id));
+        if card.metadata.repeat.is_some() && !is_vouched {
+            select::skip(&mut round.skipped, Reason::AuthorUnchecked, 1, [summary]);
+            continue;
+        }
         match begin(context, tx, card, &agent, false)? {
             Ok(begun) => round.begun.push((agent, begun)),
             Err(reason) => select::skip(&mut round.skipped, reason, 1, [summary]),

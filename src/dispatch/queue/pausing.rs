@@ -14,6 +14,8 @@ pub struct Resumed {
     pub was_paused: bool,
     /// The board's agents that were held.
     pub released: Vec<String>,
+    /// Those that were resting.
+    pub woken: Vec<String>,
 }
 
 impl Dispatcher {
@@ -23,15 +25,19 @@ impl Dispatcher {
         self.0.store.write(grant, move |tx| tx.set_paused(&board, true)).await
     }
 
-    /// Lets `board` start cards again, and lifts the holds on its agents.
+    /// Lets `board` start cards again, and lifts its agents' holds and rests.
     pub async fn resume(&self, grant: &Grant, board: &BoardId) -> Result<Resumed> {
         let (context, board) = (Arc::clone(&self.0), board.clone());
         let resume = move |tx: &WriteTx| {
             let mut resumed = Resumed {
                 was_paused: tx.set_paused(&board, false)? | tx.release_board(&board)?,
                 released: Vec::new(),
+                woken: Vec::new(),
             };
             for agent in context.agents.serving(Some(&board)) {
+                resumed
+                    .woken
+                    .extend(tx.end_rest(&agent.name)?.then(|| agent.name.clone()));
                 resumed
                     .released
                     .extend(tx.release_agent(&agent.name)?.then(|| agent.name.clone()));

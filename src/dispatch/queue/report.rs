@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::dispatch::reason::Reason;
-use crate::model::{CardId, CardView, Summary};
+use crate::model::{CardId, CardView, Status, Summary};
 use crate::store::OpenAttempt;
 
 /// How many cards a group names. Its count covers them all.
@@ -99,7 +99,9 @@ pub struct Skipped {
 #[derive(Clone, Debug)]
 pub enum Start {
     Started(Started),
-    /// Nothing was launched, and the card can be started later.
+    /// It starts by itself once this is out of the way.
+    Queued(Reason),
+    /// Nothing was launched or queued.
     Skipped(Reason),
     Failed(StartFailure),
 }
@@ -117,4 +119,8 @@ pub enum Stopped {
     ClaimOnly,
     /// The card was landing, and its approval is withdrawn.
     Landing,
+    /// The card was only queued, and now waits in this column.
+    Queue(Status),
+    /// The same for a repeating card, which ends the series.
+    Repeat,
 }

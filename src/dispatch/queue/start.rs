@@ -1,19 +1,20 @@
-//! Starting and stopping one card. Whether a person may do so is for `actions` to say.
+//! Starting the cards that a person names, now or when their turn comes. Whether they may is for `actions` to say.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::capacity::{Asker, Capacity, data_only};
 use super::launching::{LAUNCH_WAIT, SLOT_WAIT, begin, launched, slot_freed, to_the_end};
-use super::report::{Start, Stopped};
+use super::report::Start;
 use crate::auth::Grant;
-use crate::board::{self, Begun};
+use crate::board::{self, Begun, Turn};
 use crate::dispatch::agents::{Agent, AgentChoice};
 use crate::dispatch::attempt::{self, Context};
 use crate::dispatch::dispatcher::Dispatcher;
 use crate::dispatch::reason::Reason;
-use crate::model::{Card, CardId, Ending, Error, Note, Result, Status, Verdict};
+use crate::model::{Card, CardId, Ending, Error, Millis, Note, Result, Status, Verdict};
 use crate::store::{Tx, WriteTx};
 
 /// Refuses a card that is not as the caller requires. It is asked again in the transaction that acts.
@@ -23,84 +24,110 @@ pub(crate) type Precondition = Arc<dyn Fn(&Card) -> Result<()> + Send + Sync>;
 pub(crate) enum StartKind {
     /// A chosen agent becomes the card's own.
     First(AgentChoice),
-    /// The card is made `ready` with the note, and stays so if it cannot start now.
+    /// The same, but a card that cannot start now is not queued.
+    Now(AgentChoice),
+    /// The card takes the note and waits again, even if it cannot be queued.
     Again(Option<Note>),
 }
+
+impl StartKind {
+    fn choice(&self) -> AgentChoice {
+        match self {
+            Self::First(choice) | Self::Now(choice) => choice.clone(),
+            Self::Again(_) => AgentChoice::default(),
+        }
+    }
+}
+
+/// An attempt to launch, or else what came of the start.
+type Claimed = Result<(Arc<Agent>, Begun), Start>;
 
 impl Dispatcher {
     pub(crate) async fn start(
         &self,
         grant: &Grant,
         id: &CardId,
-        mut kind: StartKind,
-        mut precondition: Precondition,
+        kind: StartKind,
+        precondition: Precondition,
     ) -> Result<Start> {
-        let (context, began) = (&self.0, Instant::now());
+        let (context, began, choice) = (&self.0, Instant::now(), kind.choice());
         context.store.read(grant, |tx| precondition(&tx.card(id)?))?;
         self.outlast_last_worker(grant, id, began).await?;
-        loop {
-            let (shared, grant, id) = (Arc::clone(context), grant.clone(), id.clone());
-            let (asked, check) = (kind.clone(), Arc::clone(&precondition));
-            let claim_and_launch = async move {
-                let writer = Arc::clone(&shared);
-                let claim = move |tx: &WriteTx| {
-                    let card = tx.card(&id)?;
-                    check(&card)?;
-                    write_start(&writer, tx, card, asked)
-                };
-                let begun = shared.store.write(&grant, claim).await?;
-                Ok(begun.map(|(agent, begun)| attempt::launch(&shared, agent, begun)))
-            };
-            match to_the_end(context, claim_and_launch).await? {
-                Ok(worker) => return Ok(launched(context, &worker, began + LAUNCH_WAIT).await),
-                Err(reason)
-                    if reason.may_pass_when_a_worker_ends() && slot_freed(context, &[], began + SLOT_WAIT).await => {}
-                Err(reason) => return Ok(Start::Skipped(reason)),
-            }
-            if let StartKind::Again(_) = kind {
-                // The note is stored and the card is ready, so only the start is left to do.
-                kind = StartKind::First(AgentChoice::default());
-                precondition = Arc::new(|card| {
-                    if card.status.is_startable() {
-                        Ok(())
-                    } else {
-                        Err(card.moved_on())
-                    }
-                });
-            }
-        }
+        // A slot that is about to be free is worth a moment, so that the answer can say how the launch went.
+        let is_crowded = |tx: &Tx| {
+            let obstacle = Prospect::of(context, tx, &tx.card(id)?, &choice)?.map(|prospect| prospect.obstacle);
+            Ok(matches!(obstacle, Ok(Some(reason)) if reason.may_pass_when_a_worker_ends()))
+        };
+        while context.store.read(grant, is_crowded)? && slot_freed(context, &[], began + SLOT_WAIT).await {}
+        let id = id.clone();
+        let claim = move |context: &Context, tx: &WriteTx| {
+            let card = tx.card(&id)?;
+            precondition(&card)?;
+            Ok(vec![(id, write_start(context, tx, card, kind, tx.now())?)])
+        };
+        let start = self.claim_and_launch(grant, began, claim).await?.pop();
+        start
+            .map(|(_, start)| start)
+            .ok_or_else(|| Error::internal("a start came to nothing"))
     }
 
-    /// Starts the cards that were sent back to their agents, as far as the limits allow. Returns how many.
-    pub(in crate::dispatch) async fn start_returned(&self) -> Result<usize> {
-        let (context, mut started) = (&self.0, 0);
-        for Card { id, .. } in context.read(|tx| tx.cards_to_start())? {
-            let shared = Arc::clone(context);
-            let startable = move |tx: &Tx| match tx.find_card(&id)?.filter(|card| card.returned_at.is_some()) {
-                Some(card) => Ok(agent_for(&shared, tx, &card, &AgentChoice::default())?
-                    .ok()
-                    .map(|agent| (card, agent))),
-                None => Ok(None),
-            };
-            // A write that starts nothing would still wake everyone who waits for a change.
-            if context.read(&startable)?.is_none() {
-                continue;
+    /// Starts or queues all of the cards, by priority and then as given. If one can be neither, nothing changes, and
+    /// the result has that card alone.
+    pub(crate) async fn start_all(
+        &self,
+        grant: &Grant,
+        ids: Vec<CardId>,
+        kind: StartKind,
+        precondition: Precondition,
+    ) -> Result<Vec<(CardId, Start)>> {
+        let claim = move |context: &Context, tx: &WriteTx| {
+            let mut cards = ids.iter().map(|id| tx.card(id)).collect::<Result<Vec<_>>>()?;
+            for card in &cards {
+                precondition(card)?;
+                if let Err(reason) = Prospect::of(context, tx, card, &kind.choice())? {
+                    return Ok(vec![(card.id.clone(), Err(Start::Skipped(reason)))]);
+                }
             }
-            let shared = Arc::clone(context);
-            let claim = move |tx: &WriteTx| match startable(tx)? {
-                Some((card, agent)) => Ok(begin(&shared, tx, card, &agent, false)?
-                    .ok()
-                    .map(|begun| (agent, begun))),
-                None => Ok(None),
+            cards.sort_by_key(|card| Reverse(card.priority));
+            let start = |(at, Card { id, .. })| match write_start(context, tx, tx.card(&id)?, kind.clone(), at)? {
+                Err(Start::Skipped(Reason::Refused(rule))) => Err(Error::Refused(rule)),
+                claimed => Ok((id, claimed)),
             };
-            let shared = Arc::clone(context);
-            let claim_and_launch = async move {
-                let begun = shared.store.write(&shared.system, claim).await?;
-                Ok(begun.map(|(agent, begun)| attempt::launch(&shared, agent, begun)))
+            (tx.now()..).zip(cards).map(start).collect()
+        };
+        self.claim_and_launch(grant, Instant::now(), claim).await
+    }
+
+    /// What a queued card waits for. `None` if nothing but its turn is in the way.
+    pub(crate) fn wait_of(&self, tx: &Tx, card: &Card) -> Result<Option<Reason>> {
+        Ok(Prospect::of(&self.0, tx, card, &AgentChoice::default())?.map_or_else(Some, |prospect| prospect.obstacle))
+    }
+
+    async fn claim_and_launch(
+        &self,
+        grant: &Grant,
+        began: Instant,
+        claim: impl FnOnce(&Context, &WriteTx) -> Result<Vec<(CardId, Claimed)>> + Send + 'static,
+    ) -> Result<Vec<(CardId, Start)>> {
+        let (context, grant) = (Arc::clone(&self.0), grant.clone());
+        let launch = async move {
+            let writer = Arc::clone(&context);
+            let claims = context.store.write(&grant, move |tx| claim(&writer, tx)).await?;
+            let launch = |claimed: Claimed| claimed.map(|(agent, begun)| attempt::launch(&context, agent, begun));
+            Ok(claims
+                .into_iter()
+                .map(|(id, claimed)| (id, launch(claimed)))
+                .collect::<Vec<_>>())
+        };
+        let mut starts = Vec::new();
+        for (id, worker) in to_the_end(&self.0, launch).await? {
+            let start = match worker {
+                Ok(worker) => launched(&self.0, &worker, began + LAUNCH_WAIT).await,
+                Err(start) => start,
             };
-            started += usize::from(to_the_end(context, claim_and_launch).await?.is_some());
+            starts.push((id, start));
         }
-        Ok(started)
+        Ok(starts)
     }
 
     /// Gives a worker that is still on the card a moment to leave, and then ends it.
@@ -120,86 +147,73 @@ impl Dispatcher {
         }
         Ok(())
     }
-
-    /// Ends a card's worker and blocks the card. The worker is told first, so a locked database does not save it.
-    /// From another process the dispatcher sees the blocked card and does the rest.
-    pub(crate) async fn stop(&self, grant: &Grant, id: &CardId, precondition: Precondition) -> Result<Stopped> {
-        let card = self.0.store.read(grant, |tx| tx.card(id))?;
-        precondition(&card)?;
-        let reason = format!("Stopped by {}.", grant.actor().name);
-        let worker = self
-            .0
-            .workers
-            .on(id)
-            .filter(|worker| card.run() == Some(&worker.open.id));
-        if let Some(worker) = &worker {
-            worker.halt(Verdict::blocked(Ending::Stopped, &reason));
-        }
-        let claimed_at = |card: &Card| card.metadata.claim.as_ref().map(|claim| claim.claimed_at);
-        let blocked = self.0.store.write(grant, move |tx| {
-            let now = tx.card(&card.id)?;
-            let claim = now.metadata.claim.as_ref();
-            if (claim.is_none() && now.status != Status::Running) || claimed_at(&now) != claimed_at(&card) {
-                return Err(Error::refused(format!("{} is not running.", card.id.short())));
-            }
-            board::stop(tx, &card.id, &reason)?;
-            Ok(if claim.is_some_and(|claim| claim.supervised) {
-                Stopped::Worker
-            } else {
-                Stopped::ClaimOnly
-            })
-        });
-        match blocked.await {
-            Err(Error::Refused(_)) if worker.is_some() => Ok(Stopped::AlreadyEnding),
-            Err(Error::Busy | Error::Storage(_)) if worker.is_some() => Ok(Stopped::WorkerOnly),
-            outcome => outcome,
-        }
-    }
 }
 
-fn write_start(
-    context: &Context,
-    tx: &WriteTx,
-    card: Card,
-    kind: StartKind,
-) -> Result<Result<(Arc<Agent>, Begun), Reason>> {
-    let (card, choice) = match kind {
-        StartKind::First(choice) => (card, choice),
-        StartKind::Again(note) => (
-            board::make_ready_again(tx, &card.id, note.as_deref())?,
-            AgentChoice::default(),
-        ),
+/// `at` is the card's place, should it be queued.
+fn write_start(context: &Context, tx: &WriteTx, mut card: Card, kind: StartKind, at: Millis) -> Result<Claimed> {
+    if let StartKind::Again(note) = &kind {
+        card = board::make_ready_again(tx, &card.id, note.as_deref())?;
+    }
+    let choice = kind.choice();
+    let Prospect { agent, obstacle } = match Prospect::of(context, tx, &card, &choice)? {
+        Ok(prospect) => prospect,
+        Err(reason) => return Ok(Err(Start::Skipped(reason))),
     };
-    let agent = match agent_for(context, tx, &card, &choice)? {
-        Ok(agent) => agent,
-        Err(reason) => return Ok(Err(reason)),
-    };
-    Ok(begin(context, tx, card, &agent, choice.is_made())?.map(|begun| (agent, begun)))
+    Ok(match obstacle.or_else(|| data_only(context)) {
+        None => begin(context, tx, card, agent, choice.is_made())?
+            .map(|begun| (Arc::clone(agent), begun))
+            .map_err(Start::Skipped),
+        Some(reason) if matches!(kind, StartKind::Now(_)) => Err(Start::Skipped(reason)),
+        Some(reason) => {
+            let agent = choice.is_made().then_some(agent.name.as_str());
+            board::enqueue(
+                tx,
+                card,
+                &Turn {
+                    at,
+                    agent,
+                    keeps_place_from: context.queue_from(),
+                },
+            )?;
+            Err(Start::Queued(reason))
+        }
+    })
 }
 
-/// The agent that can start the card now.
-fn agent_for(context: &Context, tx: &Tx, card: &Card, choice: &AgentChoice) -> Result<Result<Arc<Agent>, Reason>> {
-    let column = card.settled_status(tx.now());
-    if column != Status::Ready && card.tally.open_parents > 0 {
-        return Ok(Err(Reason::WaitingOnParent));
-    }
-    if column == Status::Scheduled {
-        return Ok(Err(Reason::Scheduled));
-    }
-    if let Some(reason) = data_only(context) {
-        return Ok(Err(reason));
-    }
-    let agent = if choice.is_made() {
-        context.agents.chosen(&card.board, choice, card.agent_id.as_deref())?
-    } else {
-        match context.agents.taking(&card.board, card.agent_id.as_deref()) {
+/// The agent that would take a card, and what that start has to wait for.
+struct Prospect<'a> {
+    agent: &'a Arc<Agent>,
+    obstacle: Option<Reason>,
+}
+
+impl<'a> Prospect<'a> {
+    /// The inner error is a reason that no waiting would remove.
+    fn of(context: &'a Context, tx: &Tx, card: &Card, choice: &AgentChoice) -> Result<Result<Self, Reason>> {
+        let (agents, assigned) = (&context.agents, card.agent_id.as_deref());
+        let agent = match agents.taking(&card.board, assigned) {
+            _ if agents.is_empty() => return Ok(Err(Reason::NoAgents)),
+            _ if choice.is_made() => agents.chosen(&card.board, choice, assigned)?,
             Ok(agent) => agent,
             Err(reason) => return Ok(Err(reason)),
-        }
-    };
-    let capacity = Capacity::read(context, tx, Asker::Person)?;
-    if let Some(reason) = capacity.card_obstacle(card)?.or(capacity.obstacle(agent, &card.board)?) {
-        return Ok(Err(reason));
+        };
+        // Only a card that was forced past its holds is ready in spite of them.
+        let (column, time) = (card.settled_status(tx.now()), card.metadata.automation.scheduled_at);
+        let obstacle = match time.filter(|time| *time > tx.now() && column != Status::Ready) {
+            Some(time) => Some(Reason::Until(time)),
+            None if column == Status::Scheduled => Some(Reason::Refused(
+                "It is scheduled with no time. Move it to todo first.".into(),
+            )),
+            None if column != Status::Ready && card.tally.open_parents > 0 => Some(Reason::WaitingOnParent),
+            None => {
+                let capacity = Capacity::read(context, tx, Asker::Person)?;
+                capacity
+                    .card_obstacle(card)?
+                    .or(capacity.obstacle(agent, &card.board, true)?)
+            }
+        };
+        Ok(match obstacle {
+            Some(reason) if !reason.can_be_waited_out() => Err(reason),
+            obstacle => Ok(Self { agent, obstacle }),
+        })
     }
-    Ok(Ok(Arc::clone(agent)))
 }

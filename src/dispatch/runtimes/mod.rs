@@ -9,4 +9,4 @@ mod transcript;
 pub(crate) use acp::{AcpRuntime, Host, Hosts};
 pub(crate) use openclaw::{Gateway, LinkedSession, OpenclawRuntime, SessionSummary, Sessions};
 pub(crate) use reporter::{Accepted, Question, Reporter};
-pub(crate) use runtime::{Image, Launch, Message, Outcome, Resume, RunName, Runtime};
+pub(crate) use runtime::{Image, Launch, Limit, Message, Outcome, Resume, RunName, Runtime};

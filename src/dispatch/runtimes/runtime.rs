@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::{Mutex, mpsc};
 
 use super::reporter::Reporter;
-use crate::model::{CardId, ClaimKey};
+use crate::model::{CardId, ClaimKey, Millis};
 use crate::project::Folder;
 use crate::sandbox::HostRule;
 
@@ -97,8 +97,25 @@ pub(crate) enum Outcome {
     Unusable(String),
     /// The same for the card's board, whatever the agent.
     BoardUnusable(String),
+    /// Its provider refuses work for now, so the agent rests.
+    Limited(Limit),
     /// It ended because the supervisor asked.
     Stopped,
     /// It was lost when one side restarted.
     Interrupted,
+}
+
+/// A usage limit, a throttle or an outage.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Limit {
+    pub cause: String,
+    /// When it ends, if the provider said.
+    pub resets_at: Option<Millis>,
+}
+
+impl Outcome {
+    /// For trouble that should pass, though nobody has said when.
+    pub(crate) fn throttled(cause: String) -> Self {
+        Self::Limited(Limit { cause, resets_at: None })
+    }
 }

@@ -9,7 +9,7 @@ use crate::gateway::operations::{boards, cards, claims, dispatching, evidence, l
 const NEW_CARD: &str = "title* notes status priority labels agentId parents tenant boardId createdByCardId \
                         idempotencyKey skills workspace maxRuntimeSeconds maxRetries scheduledAt";
 const NEW_CHILD: &str = "title* notes agentId priority labels boardId tenant skills workspace maxRuntimeSeconds \
-                         maxRetries idempotencyKey";
+                         maxRetries idempotencyKey after";
 const SPECIFICATION: &str = "id title notes agentId priority labels boardId tenant skills workspace \
                              maxRuntimeSeconds maxRetries summary";
 const BOARD: &str = "id* name description icon color automationJobId defaultWorkspace orchestration";

@@ -43,7 +43,10 @@ pub(crate) fn start() -> Operation {
             model: model.map(Into::into),
         };
         job(|services, grant| async move {
-            let started = require_started(services.actions.start(&grant, &id, choice, seen).await?, Surface::Chat)?;
+            let started = require_started(
+                services.actions.start_now(&grant, &id, choice, seen).await?,
+                Surface::Chat,
+            )?;
             services.store.read(&grant, |tx| {
                 text(&StartedCard {
                     started,
@@ -52,7 +55,7 @@ pub(crate) fn start() -> Operation {
             })
         })
     })
-    .about("Starts a worker on one card. Anything but a start is an error.")
+    .about("Starts a worker on one card. Anything but a start is an error, and queues nothing.")
     .returns("cardId, title, sessionKey, runId, agentId, card")
 }
 
@@ -63,7 +66,9 @@ pub(crate) fn stop() -> Operation {
             services.store.read(&grant, |tx| card(tx, tx.card(&id)?))
         })
     })
-    .about("Ends a card's worker and blocks the card, with no failure counted.")
+    .about(
+        "Ends a card's worker and blocks the card, with no failure counted. A queued card is taken out of the queue.",
+    )
 }
 
 pub(crate) fn approve() -> Operation {
@@ -92,7 +97,7 @@ pub(crate) fn retry() -> Operation {
         job(|services, grant| async move {
             let not_started = match services.actions.retry(&grant, &id, note, seen).await? {
                 Start::Started(_) => None,
-                Start::Skipped(reason) => Some(why_not_started(&reason)),
+                Start::Queued(reason) | Start::Skipped(reason) => Some(why_not_started(&reason)),
                 Start::Failed(failure) => Some(failure.error),
             };
             services
@@ -100,6 +105,6 @@ pub(crate) fn retry() -> Operation {
                 .read(&grant, |tx| object! { card: tx.view(tx.card(&id)?)?, not_started })
         })
     })
-    .about("Runs a card again. If it cannot start now, the note is kept and `notStarted` says why.")
+    .about("Runs a card again. If it cannot start now, the note is kept, the card is queued if waiting can help, and `notStarted` says why.")
     .returns("card, notStarted")
 }

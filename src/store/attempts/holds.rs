@@ -1,9 +1,9 @@
-//! The agents and boards that start no cards until someone resumes them.
+//! The agents and boards that start no cards until someone resumes them, and the agents that rest.
 
 use rusqlite::named_params;
 
-use crate::model::{BoardId, Result};
-use crate::store::engine::{Tx, WriteTx};
+use crate::model::{BoardId, Rest, Result};
+use crate::store::engine::{Json, Tx, WriteTx};
 
 impl Tx<'_> {
     /// Why the board is held, if it is.
@@ -13,6 +13,17 @@ impl Tx<'_> {
             named_params! { ":board": board },
             |columns| columns.next(),
         )
+    }
+
+    /// The agent's latest rest, over or not.
+    pub fn last_rest(&self, agent: &str) -> Result<Option<Rest>> {
+        let sql = "SELECT rest FROM agent_rests WHERE agent = :agent";
+        self.one(sql, named_params! { ":agent": agent }, |columns| columns.json())
+    }
+
+    /// The rest that the agent is taking now.
+    pub fn agent_rest(&self, agent: &str) -> Result<Option<Rest>> {
+        Ok(self.last_rest(agent)?.filter(|rest| rest.until > self.now()))
     }
 
     /// Why the agent is held, if it is.
@@ -26,6 +37,22 @@ impl Tx<'_> {
 }
 
 impl WriteTx<'_> {
+    pub fn save_rest(&self, rest: &Rest) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO agent_rests (agent, rest) VALUES (:agent, :rest)";
+        self.run(sql, named_params! { ":agent": rest.agent, ":rest": Json(rest) })
+            .map(drop)
+    }
+
+    /// Whether the agent was resting.
+    pub fn end_rest(&self, agent: &str) -> Result<bool> {
+        let was_resting = self.agent_rest(agent)?.is_some();
+        self.run(
+            "DELETE FROM agent_rests WHERE agent = :agent",
+            named_params! { ":agent": agent },
+        )?;
+        Ok(was_resting)
+    }
+
     /// Whether the board was free until now. The first cause stands.
     pub fn hold_board(&self, board: &BoardId, cause: &str) -> Result<bool> {
         Ok(self.run(

@@ -4,8 +4,8 @@
 
 use rusqlite::named_params;
 
-use crate::model::{BoardId, CardId, Result};
-use crate::store::engine::{Tx, WriteTx};
+use crate::model::{BoardId, Card, CardId, List, Result};
+use crate::store::engine::{Columns, Tx, WriteTx};
 
 /// Money is stored in whole millionths, so that ten runs of $0.10 do reach a cap of $1.
 const PER_DOLLAR: f64 = 1e6;
@@ -21,6 +21,14 @@ pub struct DayUse {
     pub unpriced: u32,
 }
 
+fn read_use(columns: &mut Columns) -> rusqlite::Result<DayUse> {
+    Ok(DayUse {
+        starts: columns.next()?,
+        spent_usd: columns.next::<Option<i64>>()?.map(|spent| spent as f64 / PER_DOLLAR),
+        unpriced: columns.next()?,
+    })
+}
+
 impl Tx<'_> {
     /// The total of one day; `None` is every board or agent.
     pub fn day_use(&self, day: &str, board: Option<&BoardId>, agent: Option<&str>) -> Result<DayUse> {
@@ -29,15 +37,27 @@ impl Tx<'_> {
         let used = self.one(
             sql,
             named_params! { ":day": day, ":board": board, ":agent": agent },
-            |columns| {
-                Ok(DayUse {
-                    starts: columns.next()?,
-                    spent_usd: columns.next::<Option<i64>>()?.map(|spent| spent as f64 / PER_DOLLAR),
-                    unpriced: columns.next()?,
-                })
-            },
+            read_use,
         )?;
         Ok(used.unwrap_or_default())
+    }
+
+    /// Each agent's total from the start of `day` on, over the boards within reach.
+    pub fn use_by_agent(&self, day: &str) -> Result<Vec<(String, DayUse)>> {
+        let sql = "SELECT agent, sum(starts), sum(spent), sum(unpriced) FROM daily_use
+                   WHERE day >= :day AND (:board IS NULL OR board = :board) GROUP BY agent ORDER BY 3 DESC, 1";
+        let values = named_params! { ":day": day, ":board": self.grant().scope(None)? };
+        self.all(sql, values, |columns| Ok((columns.next()?, read_use(columns)?)))
+    }
+
+    /// What all of the card's attempts have cost, and how many of them that covers.
+    pub fn cost_of(&self, card: &Card) -> Result<(Option<f64>, u32)> {
+        let sql = "SELECT sum(cost), count(cost)
+                   FROM (SELECT 1.0 * (body ->> 'costUsd') AS cost FROM entries WHERE card = :card AND list = :list)";
+        let values = named_params! { ":card": card.row, ":list": List::Attempts };
+        Ok(self
+            .one(sql, values, |columns| Ok((columns.next()?, columns.next()?)))?
+            .unwrap_or_default())
     }
 
     /// What the open attempt on `card` has cost, as far as that was recorded.
@@ -66,6 +86,14 @@ impl WriteTx<'_> {
             self.add_use(card, day, 0, Some(cost - booked.unwrap_or(0)), 0)?;
         }
         Ok(())
+    }
+
+    /// Takes one start off the count of `day`.
+    pub fn give_back_start(&self, day: &str, board: &BoardId, agent: &str) -> Result<()> {
+        let sql = "UPDATE daily_use SET starts = starts - 1
+                   WHERE day = :day AND board = :board AND agent = :agent AND starts > 0";
+        self.run(sql, named_params! { ":day": day, ":board": board, ":agent": agent })
+            .map(drop)
     }
 
     pub(super) fn add_use(

@@ -62,6 +62,14 @@ impl WriteTx<'_> {
         self.give_file_to(card, id).map(drop)
     }
 
+    /// Gives `card` the bytes of the file `from`, as the file `id`.
+    pub fn copy_attachment_content(&self, card: &Card, id: &str, from: &str) -> Result<()> {
+        self.add_file(id)?;
+        let sql = "INSERT INTO file_chunks SELECT :id, ordinal, bytes FROM file_chunks WHERE file = :from";
+        self.run(sql, named_params! { ":id": id, ":from": from })?;
+        self.give_file_to(card, id).map(drop)
+    }
+
     pub fn delete_attachment_content(&self, card: &Card, id: &str) -> Result<()> {
         let sql = "DELETE FROM files WHERE id = :id AND card = :card";
         self.run(sql, named_params! { ":id": id, ":card": card.row }).map(drop)

@@ -2,7 +2,7 @@
 
 use rusqlite::named_params;
 
-use crate::model::{BoardId, Card, ChatId, Event, EventKind, LoggedEvent, Result, new_id};
+use crate::model::{BoardId, Card, ChatId, Ending, Event, EventKind, LoggedEvent, Result, new_id};
 use crate::store::engine::{Columns, Tx, WriteTx};
 
 /// The columns that [`read_event`] reads, followed by the rest of a query.
@@ -46,12 +46,19 @@ impl Tx<'_> {
 
     /// The summary or reason with which the card came to its column, if that was within its last 200 events.
     pub fn reason_for_status(&self, card: &Card) -> Result<Option<String>> {
-        let sql = "SELECT detail FROM (SELECT * FROM events WHERE card = :card ORDER BY sequence DESC LIMIT 200)
+        Ok(self.arrival_of(card)?.1)
+    }
+
+    /// As [`Self::reason_for_status`], after the ending that took it there.
+    pub fn arrival_of(&self, card: &Card) -> Result<(Option<Ending>, Option<String>)> {
+        let sql =
+            "SELECT ending, detail FROM (SELECT * FROM events WHERE card = :card ORDER BY sequence DESC LIMIT 200)
                    WHERE from_status <> to_status OR ending NOT IN ('landed', 'not_landed')
                    ORDER BY sequence DESC LIMIT 1";
+        let read = |columns: &mut Columns| Ok((columns.next()?, columns.next()?));
         Ok(self
-            .one(sql, named_params! { ":card": card.row }, |columns| columns.next())?
-            .flatten())
+            .one(sql, named_params! { ":card": card.row }, read)?
+            .unwrap_or_default())
     }
 
     /// What was said when work on the card last ended. An earlier attempt's summary never stands in for it.
@@ -62,6 +69,13 @@ impl Tx<'_> {
                    ORDER BY sequence DESC LIMIT 1";
         let last = self.one(sql, named_params! { ":card": card.row }, |columns| columns.next())?;
         Ok(last.unwrap_or_else(|| card.metadata.automation.summary.clone()))
+    }
+
+    /// Whether `board` has been told of `subject` on this occasion.
+    pub fn is_announced(&self, board: &BoardId, subject: &str, occasion: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM announcements WHERE board = :board AND subject = :subject AND occasion = :occasion";
+        let values = named_params! { ":board": board, ":subject": subject, ":occasion": occasion };
+        Ok(self.number(sql, values)?.is_some())
     }
 
     /// The end of the log: a cursor from which only later events are read.
@@ -107,6 +121,16 @@ impl WriteTx<'_> {
             detail: None,
             ending: None,
         }
+    }
+
+    /// Whether `board` had not been told of `subject` on this occasion until now.
+    pub fn mark_announced(&self, board: &BoardId, subject: &str, occasion: &str) -> Result<bool> {
+        let sql = "INSERT INTO announcements (board, subject, occasion) VALUES (:board, :subject, :occasion)
+                   ON CONFLICT DO UPDATE SET occasion = :occasion WHERE occasion <> :occasion";
+        Ok(self.run(
+            sql,
+            named_params! { ":board": board, ":subject": subject, ":occasion": occasion },
+        )? > 0)
     }
 
     /// Logs `event`. The caller counts it in the card's tally.

@@ -10,9 +10,10 @@ macro_rules! select_card {
     ($rest:literal) => {
         concat!(
             "SELECT row, id, board, title, status, priority, labels, agent_id, position, updated_at, created_at,
-                    started_at, completed_at, status_changed_at, placement, returned_at, creator_id, creator_name,
+                    started_at, completed_at, status_changed_at, placement, creator_id, creator_name,
                     session_key, run_id, task_id, tally, attempt, source_url, notes, archived_at,
-                    lifecycle_reported_at, failure_count, needs_review, approval, template, claim, worker_protocol,
+                    lifecycle_reported_at, failure_count, needs_review, approval,
+                    queued, repeat, is_plan, root_id, template, claim, worker_protocol,
                     stale, diagnostics, automation
              FROM cards ",
             $rest
@@ -39,7 +40,6 @@ pub(crate) fn read_card(columns: &mut Columns) -> rusqlite::Result<Card> {
         completed_at: columns.next()?,
         status_changed_at: columns.next()?,
         placement: columns.next()?,
-        returned_at: columns.next()?,
         created_by: columns.actor()?,
         session_key: columns.next()?,
         run_id: columns.next()?,
@@ -54,6 +54,10 @@ pub(crate) fn read_card(columns: &mut Columns) -> rusqlite::Result<Card> {
             failure_count: columns.next()?,
             needs_review: columns.next()?,
             approval: columns.sparse()?,
+            queued: columns.sparse()?,
+            repeat: columns.sparse()?,
+            is_plan: columns.next()?,
+            root_card_id: columns.next()?,
             template_id: columns.next()?,
             claim: columns.sparse()?,
             worker_protocol: columns.sparse()?,
@@ -78,6 +82,8 @@ fn read_summary(columns: &mut Columns) -> rusqlite::Result<Summary> {
         archived: columns.next()?,
         open_parents: columns.next()?,
         is_landing: columns.next()?,
+        is_queued: columns.next()?,
+        in_column_since: columns.next()?,
     })
 }
 
@@ -122,7 +128,12 @@ saved_columns! { |card, now|
     needs_review: card.metadata.needs_review,
     template: card.metadata.template_id,
     placement: card.placement,
-    returned_at: card.returned_at,
+    queued: sparse(&card.metadata.queued),
+    queued_at: card.metadata.queued.map(|queued| queued.at),
+    line_rank: card.place_in_line().map(|(rank, _)| rank),
+    repeat: sparse(&card.metadata.repeat),
+    is_plan: card.metadata.is_plan,
+    root_id: card.metadata.root_card_id,
     approval: sparse(&card.metadata.approval),
     landing_at: card.landing().map(|approval| approval.at),
     creator_id: card.created_by.as_ref().map(|creator| &creator.id),
@@ -178,7 +189,9 @@ impl Tx<'_> {
     pub(crate) fn summary_at(&self, row: i64) -> Result<Summary> {
         let sql = "SELECT id, board, title, status, priority, labels, agent_id, position, updated_at,
                           archived_at IS NOT NULL, open_parents,
-                          iif(status = 'review', landing_at IS NOT NULL AND archived_at IS NULL, 0)
+                          iif(status = 'review', landing_at IS NOT NULL AND archived_at IS NULL, 0),
+                          iif(status IN ('todo', 'scheduled', 'ready'), queued_at IS NOT NULL, 0),
+                          coalesce(status_changed_at, completed_at, created_at)
                    FROM cards WHERE row = :row";
         self.one(sql, named_params! { ":row": row }, read_summary)?
             .ok_or_else(|| dangling(row))

@@ -3,7 +3,7 @@
 use rusqlite::named_params;
 
 use super::places::{Destination, Posted};
-use crate::model::{Access, Card, CardId, Millis, Result, Status};
+use crate::model::{Access, Card, CardId, Ending, Millis, Result, Status};
 use crate::store::engine::{Json, Tx, WriteTx};
 
 /// A notice that has not been posted yet, or whose posted message needs an edit.
@@ -14,6 +14,9 @@ pub struct DueNotice {
     pub card: CardId,
     /// The status that the card moved to, if that is the news.
     pub status: Option<Status>,
+    pub ending: Option<Ending>,
+    /// When the event happened.
+    pub at: Millis,
     pub queued_at: Millis,
     pub digest: Option<String>,
     pub posted: Option<Posted>,
@@ -44,7 +47,7 @@ impl Tx<'_> {
     /// Oldest first.
     pub fn due_notices(&self, destination: &Destination, limit: u32) -> Result<Vec<DueNotice>> {
         self.grant().require(Access::Owner)?;
-        let sql = "SELECT event, events.id, cards.id, to_status, notices.queued_at, digest, posted
+        let sql = "SELECT event, events.id, cards.id, to_status, ending, at, notices.queued_at, digest, posted
                    FROM notices INDEXED BY notices_due JOIN events ON sequence = event JOIN cards ON row = notices.card
                    WHERE destination = :destination AND shown < wanted ORDER BY event LIMIT :limit";
         self.all(
@@ -56,6 +59,8 @@ impl Tx<'_> {
                     event_id: columns.next()?,
                     card: columns.next()?,
                     status: columns.next()?,
+                    ending: columns.next()?,
+                    at: columns.next()?,
                     queued_at: columns.next()?,
                     digest: columns.next()?,
                     posted: columns.sparse()?,

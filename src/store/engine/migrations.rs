@@ -27,6 +27,8 @@ const MIGRATIONS: &[&[&str]] = &[
     &[
         include_str!("../schema/format_2/names.sql"),
         include_str!("../schema/format_2/attempts.sql"),
+        include_str!("../schema/format_2/queue.sql"),
+        include_str!("../schema/format_2/catching_up.sql"),
         include_str!("../schema/format_2/allowances.sql"),
         include_str!("../schema/format_2/landing.sql"),
         include_str!("../schema/format_2/talking.sql"),

@@ -11,6 +11,8 @@ pub struct Filter {
     /// [`Assignee::Nobody`] cannot be combined with a tag.
     pub assignee: Option<Assignee>,
     pub tag: Option<Tag>,
+    /// The id of someone who made the card or follows it.
+    pub person: Option<String>,
     /// Words that must all occur in the title or the notes.
     pub search: Option<String>,
     pub include_archived: bool,
@@ -33,6 +35,15 @@ pub enum Assignee {
     Agent(String),
 }
 
+impl Assignee {
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::Nobody => None,
+            Self::Agent(name) => Some(name),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Tag {
     /// Letter case does not count.
@@ -42,4 +53,6 @@ pub enum Tag {
     WaitingOnParent,
     /// In triage, and not yet marked as a candidate for decomposition.
     Untriaged,
+    Queued,
+    Repeating,
 }

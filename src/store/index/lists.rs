@@ -3,13 +3,15 @@
 //! A *facet* is one way to filter: every card, one agent's, one label's, or an agent and a label together. A *lane* is
 //! a status and a priority, archived or not. A *group* holds the cards of one facet, board and lane, in order, and its
 //! count is kept. Any list is a few groups read in turn, and its total is the sum of their counts.
+//!
+//! A lane of done cards has a *twin*, which is not counted: the same cards again, newest first.
 
 use std::collections::BTreeMap;
 
 use rusqlite::named_params;
 
 use super::filter::{Assignee, Filter, Tag};
-use crate::model::{BoardId, Card, Counts, Priority, ProtocolState, Result, Status};
+use crate::model::{BoardId, Card, ChatId, Counts, Millis, Priority, ProtocolState, Result, Status};
 use crate::store::engine::{Columns, Tx, WriteTx};
 
 pub(crate) const EVERY_CARD: &str = "";
@@ -22,6 +24,8 @@ fn facet(assignee: Option<&Assignee>, tag: Option<&Tag>) -> String {
         Some(Tag::Tenant(tenant)) => format!("t{}:{tenant}", tenant.len()),
         Some(Tag::WaitingOnParent) => "w".into(),
         Some(Tag::Untriaged) => "u".into(),
+        Some(Tag::Queued) => "q".into(),
+        Some(Tag::Repeating) => "r".into(),
     };
     match assignee {
         None => {}
@@ -31,8 +35,17 @@ fn facet(assignee: Option<&Assignee>, tag: Option<&Tag>) -> String {
     facet
 }
 
+fn person_facet(id: &str) -> String {
+    format!("p:{id}")
+}
+
+/// A card's place in a twin lane. The large number keeps it positive, and so short in a cursor.
+pub(super) fn newest_first(since: Millis) -> (i64, i64) {
+    ((1_i64 << 42).saturating_sub(since), 0)
+}
+
 /// Every facet that `card` is filed under, sorted.
-pub(super) fn facets_of(card: &Card) -> Vec<String> {
+fn facets_of(card: &Card, followers: &[ChatId]) -> Vec<String> {
     let assignee = card.agent_id.clone().map_or(Assignee::Nobody, Assignee::Agent);
     let marked = card
         .metadata
@@ -46,6 +59,8 @@ pub(super) fn facets_of(card: &Card) -> Vec<String> {
             [
                 (card.tally.open_parents > 0).then_some(Tag::WaitingOnParent),
                 (card.status == Status::Triage && !marked).then_some(Tag::Untriaged),
+                card.is_queued().then_some(Tag::Queued),
+                card.metadata.repeat.is_some().then_some(Tag::Repeating),
             ]
             .into_iter()
             .flatten(),
@@ -56,6 +71,12 @@ pub(super) fn facets_of(card: &Card) -> Vec<String> {
         // Nothing asks for the unassigned cards with a tag, and each facet is one more write.
         facets.extend(card.agent_id.is_some().then(|| facet(Some(&assignee), Some(&tag))));
     }
+    let creator = card
+        .created_by
+        .as_ref()
+        .filter(|creator| !creator.is_agent() && creator.id != "system");
+    facets.extend(creator.map(|creator| person_facet(&creator.id)));
+    facets.extend(followers.iter().map(|follower| person_facet(follower.as_str())));
     facets.sort_unstable();
     facets.dedup();
     facets
@@ -82,6 +103,14 @@ impl Lane {
         u8::from(self.archived) << 6 | (self.status as u8) << 2 | self.priority as u8
     }
 
+    pub(super) fn has_twin(self) -> bool {
+        self.status == Status::Done && !self.archived
+    }
+
+    pub(super) fn twin_number(self) -> u8 {
+        self.number() | 1 << 7
+    }
+
     fn from_number(number: u8) -> rusqlite::Result<Self> {
         let status = Status::ALL.get(usize::from(number >> 2 & 0xF));
         Ok(Self {
@@ -100,7 +129,15 @@ pub(super) struct Group {
 
 impl Filter {
     pub(super) fn facet(&self) -> String {
-        facet(self.assignee.as_ref(), self.tag.as_ref())
+        self.person
+            .as_deref()
+            .map_or_else(|| facet(self.assignee.as_ref(), self.tag.as_ref()), person_facet)
+    }
+
+    /// A person's cards are not filed by agent or by tag, so each has to be checked for those.
+    pub(super) fn second_facet(&self) -> Option<String> {
+        self.person.as_ref()?;
+        Some(facet(self.assignee.as_ref(), self.tag.as_ref())).filter(|facet| facet != EVERY_CARD)
     }
 
     pub(super) fn takes(&self, lane: Lane) -> bool {
@@ -111,6 +148,10 @@ impl Filter {
 }
 
 impl Tx<'_> {
+    pub(super) fn facets_of(&self, card: &Card) -> Result<Vec<String>> {
+        Ok(facets_of(card, &self.followers(card)?))
+    }
+
     /// The groups that hold what `filter` asks for, leaving its `search` aside. None of them is empty.
     pub(super) fn groups(&self, filter: &Filter) -> Result<Vec<Group>> {
         let read = |columns: &mut Columns| {
@@ -198,74 +239,108 @@ impl Tx<'_> {
 impl WriteTx<'_> {
     /// Takes a card out of the groups it was in and into those it belongs in, touching only those that differ.
     pub(crate) fn reindex(&self, before: Option<&Card>, after: Option<&Card>) -> Result<()> {
-        let group = |card: &Card| (card.board.clone(), Lane::of(card));
-        let same_lane = before.map(group) == after.map(group);
-        let same_place = same_lane && before.map(place) == after.map(place);
-        let (old, new) = (
-            before.map(facets_of).unwrap_or_default(),
-            after.map(facets_of).unwrap_or_default(),
-        );
-        if let Some(card) = before {
+        let (from, to) = (before.map(Place::of), after.map(Place::of));
+        // Its followers' facets change only with its place, and a new card has none.
+        let followers = match before {
+            Some(card) if from != to => self.followers(card)?,
+            _ => Vec::new(),
+        };
+        let facets = |card: Option<&Card>| card.map(|card| facets_of(card, &followers)).unwrap_or_default();
+        self.refile((from, &facets(before)), (to, &facets(after)))
+    }
+
+    /// Runs `change`, which adds or removes followers of the stored `card`, and files it under those that it then has.
+    pub(crate) fn change_followers<T>(&self, card: &Card, change: impl FnOnce() -> Result<T>) -> Result<T> {
+        let (before, outcome) = (self.facets_of(card)?, change()?);
+        let place = Some(Place::of(card));
+        self.refile((place, &before), (place, &self.facets_of(card)?))?;
+        Ok(outcome)
+    }
+
+    fn refile(&self, (from, old): (Option<Place>, &[String]), (to, new): (Option<Place>, &[String])) -> Result<()> {
+        let same_place = from == to;
+        let same_lane = from.map(|place| (place.board, place.lane)) == to.map(|place| (place.board, place.lane));
+        if let Some(place) = from {
             for facet in old.iter().filter(|facet| !(same_place && new.contains(facet))) {
-                self.remove_from_group(card, facet, !(same_lane && new.contains(facet)))?;
+                self.remove_from_group(place, facet, !(same_lane && new.contains(facet)))?;
             }
         }
-        if let Some(card) = after {
+        if let Some(place) = to {
             for facet in new.iter().filter(|facet| !(same_place && old.contains(facet))) {
-                self.add_to_group(card, facet, !(same_lane && old.contains(facet)))?;
+                self.add_to_group(place, facet, !(same_lane && old.contains(facet)))?;
             }
         }
         Ok(())
     }
 
-    fn add_to_group(&self, card: &Card, facet: &str, count: bool) -> Result<()> {
-        let key = named_params! {
-            ":facet": facet,
-            ":board": card.board,
-            ":lane": Lane::of(card).number(),
-            ":position": card.position,
-            ":created_at": card.created_at,
-            ":card": card.row,
-        };
-        self.run(
-            "INSERT INTO list_index (facet, board, lane, position, created_at, card)
-             VALUES (:facet, :board, :lane, :position, :created_at, :card)",
-            key,
-        )?;
+    fn add_to_group(&self, place: Place, facet: &str, count: bool) -> Result<()> {
+        let sql = "INSERT INTO list_index (facet, board, lane, position, created_at, card)
+                   VALUES (:facet, :board, :lane, :position, :created_at, :card)";
+        self.for_each_entry(sql, place, facet)?;
         if count {
             let sql = "INSERT INTO list_counts (facet, board, lane, cards) VALUES (:facet, :board, :lane, 1)
                        ON CONFLICT DO UPDATE SET cards = cards + 1";
-            self.run(sql, &key[..3])?;
+            self.run(
+                sql,
+                named_params! { ":facet": facet, ":board": place.board, ":lane": place.lane.number() },
+            )?;
         }
         Ok(())
     }
 
-    fn remove_from_group(&self, card: &Card, facet: &str, count: bool) -> Result<()> {
-        let key = named_params! {
-            ":facet": facet,
-            ":board": card.board,
-            ":lane": Lane::of(card).number(),
-            ":position": card.position,
-            ":created_at": card.created_at,
-            ":card": card.row,
-        };
-        self.run(
-            "DELETE FROM list_index WHERE (facet, board, lane, position, created_at, card) = (:facet, :board, :lane,
-             :position, :created_at, :card)",
-            key,
-        )?;
+    fn remove_from_group(&self, place: Place, facet: &str, count: bool) -> Result<()> {
+        let sql = "DELETE FROM list_index WHERE (facet, board, lane, position, created_at, card)
+                   = (:facet, :board, :lane, :position, :created_at, :card)";
+        self.for_each_entry(sql, place, facet)?;
+        let group = named_params! { ":facet": facet, ":board": place.board, ":lane": place.lane.number() };
         let one_fewer = "UPDATE list_counts SET cards = cards - 1
                          WHERE (facet, board, lane) = (:facet, :board, :lane) AND cards > 1";
-        if count && self.run(one_fewer, &key[..3])? == 0 {
+        if count && self.run(one_fewer, group)? == 0 {
             self.run(
                 "DELETE FROM list_counts WHERE (facet, board, lane) = (:facet, :board, :lane)",
-                &key[..3],
+                group,
             )?;
+        }
+        Ok(())
+    }
+
+    /// Runs `sql` on the card's entry in its lane, and in that lane's twin.
+    fn for_each_entry(&self, sql: &str, place: Place, facet: &str) -> Result<()> {
+        let twin = place.twin_key.map(|key| (place.lane.twin_number(), key));
+        for (lane, (position, created_at)) in [(place.lane.number(), place.key)].into_iter().chain(twin) {
+            let entry = named_params! {
+                ":facet": facet,
+                ":board": place.board,
+                ":lane": lane,
+                ":position": position,
+                ":created_at": created_at,
+                ":card": place.row,
+            };
+            self.run(sql, entry)?;
         }
         Ok(())
     }
 }
 
-fn place(card: &Card) -> (i64, i64) {
-    (card.position, card.created_at)
+/// Where a card is filed within each of its facets.
+#[derive(Clone, Copy, PartialEq)]
+struct Place<'a> {
+    row: i64,
+    board: &'a BoardId,
+    lane: Lane,
+    key: (i64, i64),
+    twin_key: Option<(i64, i64)>,
+}
+
+impl<'a> Place<'a> {
+    fn of(card: &'a Card) -> Self {
+        let lane = Lane::of(card);
+        Self {
+            row: card.row,
+            board: &card.board,
+            lane,
+            key: (card.position, card.created_at),
+            twin_key: lane.has_twin().then(|| newest_first(card.in_column_since())),
+        }
+    }
 }

@@ -2,7 +2,6 @@
 
 use rusqlite::named_params;
 
-use super::pages::Total;
 use crate::model::{BoardId, Card, Error, Millis, Result, Summary, shorten};
 use crate::store::cards::{read_card, select_card};
 use crate::store::engine::Tx;
@@ -17,15 +16,6 @@ impl Tx<'_> {
     pub fn cards_to_land(&self) -> Result<Vec<Card>> {
         self.all(
             select_card!("WHERE landing_at IS NOT NULL ORDER BY landing_at"),
-            [],
-            read_card,
-        )
-    }
-
-    /// The cards that wait for a start that nobody needs to ask for, oldest first, on any board.
-    pub fn cards_to_start(&self) -> Result<Vec<Card>> {
-        self.all(
-            select_card!("WHERE returned_at IS NOT NULL ORDER BY returned_at"),
             [],
             read_card,
         )
@@ -154,24 +144,6 @@ impl Tx<'_> {
             },
             read_card,
         )
-    }
-
-    /// How many cards of `board` have findings now, counting no further than `limit`.
-    pub fn count_with_findings(&self, board: &BoardId, limit: u32) -> Result<Total> {
-        self.grant().scope(Some(board))?;
-        let sql =
-            "SELECT count(*) FROM (SELECT 1 FROM cards WHERE board = :board AND finding_at <= :now LIMIT :limit + 1)";
-        let count = self
-            .number(
-                sql,
-                named_params! { ":board": board, ":now": self.now(), ":limit": limit },
-            )?
-            .unwrap_or(0)
-            .unsigned_abs();
-        Ok(Total {
-            count: count.min(limit.into()),
-            exact: count <= limit.into(),
-        })
     }
 
     /// The cards of `board` that hold findings from an earlier refresh. This reads the whole board.

@@ -14,12 +14,17 @@ use crate::store::engine::Tx;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
     /// What needs a person first, then by priority; archived cards last. Among ready cards, the order of dispatch.
+    /// Done cards go by when they were finished, newest first.
     Attention,
     /// By column, as OpenClaw lists cards.
     Columns,
 }
 
 impl Order {
+    pub(super) fn goes_by_time(self, lane: Lane) -> bool {
+        self == Self::Attention && lane.has_twin()
+    }
+
     pub(super) fn rank(self, lane: Lane) -> u8 {
         match self {
             Self::Columns => lane.status as u8,
@@ -28,7 +33,12 @@ impl Order {
                     .iter()
                     .take_while(|&&status| status != lane.status)
                     .count() as u8;
-                u8::from(lane.archived) << 6 | attention << 2 | (Priority::Urgent as u8 - lane.priority as u8)
+                let urgency = if self.goes_by_time(lane) {
+                    0
+                } else {
+                    Priority::Urgent as u8 - lane.priority as u8
+                };
+                u8::from(lane.archived) << 6 | attention << 2 | urgency
             }
         }
     }
@@ -112,6 +122,16 @@ pub struct Total {
     pub exact: bool,
 }
 
+impl Total {
+    /// From a count that stopped just past `most`.
+    pub(super) fn up_to(count: usize, most: usize) -> Self {
+        Self {
+            count: count.min(most) as u64,
+            exact: count <= most,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Page<T> {
     pub items: Vec<T>,
@@ -149,7 +169,7 @@ impl Page<SortKey> {
         }
     }
 
-    fn load<T>(self, load: impl Fn(i64) -> Result<T>) -> Result<Page<T>> {
+    pub(super) fn load<T>(self, load: impl Fn(i64) -> Result<T>) -> Result<Page<T>> {
         let items = self.items.iter().map(|key| load(key.row)).collect::<Result<_>>()?;
         Ok(Page {
             items,
@@ -200,7 +220,8 @@ impl Tx<'_> {
 
     fn page(&self, filter: &Filter, order: Order, cursor: Option<Cursor>, limit: usize) -> Result<Page<SortKey>> {
         let limit = limit.min(u32::MAX as usize);
-        if let Some(words) = filter.search.as_deref().filter(|words| !words.trim().is_empty()) {
+        let words = filter.search.as_deref().unwrap_or_default();
+        if !words.trim().is_empty() || filter.second_facet().is_some() {
             return self.search(words, filter, order, cursor, limit);
         }
         let groups = self.groups(filter)?;
@@ -255,7 +276,7 @@ impl Tx<'_> {
                 let values = named_params! {
                     ":facet": facet,
                     ":board": board,
-                    ":lane": lane.number(),
+                    ":lane": if order.goes_by_time(*lane) { lane.twin_number() } else { lane.number() },
                     ":position": start.position,
                     ":created_at": start.created_at,
                     ":card": start.row,

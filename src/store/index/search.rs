@@ -10,7 +10,7 @@ use ring::digest::{SHA256, digest};
 use rusqlite::named_params;
 
 use super::filter::Filter;
-use super::lists::{EVERY_CARD, Lane, facets_of};
+use super::lists::{EVERY_CARD, Lane, newest_first};
 use super::pages::{Cursor, Order, Page, SortKey, Total};
 use crate::model::{BoardId, Card, Error, Result};
 use crate::store::engine::{Columns, Tx, WriteTx};
@@ -63,6 +63,7 @@ struct Query<'a> {
     filter: &'a Filter,
     board: Option<BoardId>,
     facet: String,
+    second_facet: Option<String>,
     order: Order,
 }
 
@@ -130,6 +131,7 @@ impl Tx<'_> {
             words: fold(words).split_whitespace().map(str::to_owned).collect(),
             board: self.grant().scope(filter.board.as_ref())?,
             facet: filter.facet(),
+            second_facet: filter.second_facet(),
             filter,
             order,
         };
@@ -260,7 +262,8 @@ impl Tx<'_> {
     }
 
     fn key_if_matching(&self, query: &Query, row: i64) -> Result<Option<SortKey>> {
-        let sql = "SELECT archived_at IS NOT NULL, status, priority, position, created_at, title, notes
+        let sql = "SELECT archived_at IS NOT NULL, status, priority, position, created_at,
+                          coalesce(status_changed_at, completed_at, created_at), title, notes
                    FROM cards WHERE row = :row AND (:board IS NULL OR board = :board)";
         let key = self.one(sql, named_params! { ":row": row, ":board": query.board }, |columns| {
             let lane = Lane {
@@ -271,10 +274,16 @@ impl Tx<'_> {
             if !query.filter.takes(lane) {
                 return Ok(None);
             }
+            let (place, since) = ((columns.next()?, columns.next()?), columns.next()?);
+            let (position, created_at) = if query.order.goes_by_time(lane) {
+                newest_first(since)
+            } else {
+                place
+            };
             let key = SortKey {
                 rank: query.order.rank(lane),
-                position: columns.next()?,
-                created_at: columns.next()?,
+                position,
+                created_at,
                 row,
             };
             let (title, notes) = (fold(columns.text()?), columns.text()?);
@@ -286,7 +295,11 @@ impl Tx<'_> {
                 .then_some(key))
         })?;
         match key.flatten() {
-            Some(_) if query.facet != EVERY_CARD && !facets_of(&self.card_at(row)?).contains(&query.facet) => Ok(None),
+            Some(key) if query.facet != EVERY_CARD => {
+                let facets = self.facets_of(&self.card_at(row)?)?;
+                let mut wanted = query.second_facet.iter().chain([&query.facet]);
+                Ok(wanted.all(|facet| facets.contains(facet)).then_some(key))
+            }
             key => Ok(key),
         }
     }

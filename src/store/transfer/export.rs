@@ -71,7 +71,7 @@ mod tests {
     /// Secrets, and the state of this installation's workers and messages.
     const LEFT_BEHIND: &str = "agent_holds allowances board_holds card_threads claim_keys configured_channels
                                live_boards notice_cursor notices open_attempts saved_filters threadless_channels
-                               conversations";
+                               conversations agent_rests announcements";
 
     #[test]
     fn every_table_is_exported_or_is_known_not_to_need_it() {

@@ -116,11 +116,6 @@ impl Tx<'_> {
 }
 
 impl WriteTx<'_> {
-    pub fn restore_follower(&self, card: &Card, person: &ChatId) -> Result<bool> {
-        let sql = "INSERT INTO followers (card, person) VALUES (:card, :person) ON CONFLICT DO NOTHING";
-        Ok(self.run(sql, named_params! { ":card": card.row, ":person": person })? > 0)
-    }
-
     pub fn restore_attempt_output(&self, card: &Card, output: &AttemptOutput) -> Result<bool> {
         let sql = "INSERT INTO attempt_outputs (card, run_id, transcript, diff, new_diff)
                    VALUES (:card, :run_id, :transcript, :diff, :new_diff) ON CONFLICT DO NOTHING";

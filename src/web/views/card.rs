@@ -20,6 +20,10 @@ pub(crate) struct CardPage {
     pub outcome: Option<(&'static str, String)>,
     /// What its worker is doing now.
     pub doing: Option<String>,
+    /// What it is queued behind, and how it repeats.
+    pub waiting: Vec<present::Block>,
+    /// Of all its attempts.
+    pub cost: Option<String>,
     pub parents: Vec<Summary>,
     pub children: Vec<Summary>,
     /// Those that take cards from its board.
@@ -40,6 +44,7 @@ pub(crate) fn card_page(page: &CardPage) -> Sheet {
         h1 #title dir="auto" { (card.title) }
         @if page.writable { (actions(page)) }
         (landing(card, page.now))
+        @if !page.waiting.is_empty() { #waiting .callout data-status=(card.status) { (blocks(&page.waiting, page.now)) } }
         (callouts(page))
         (facts(page))
         @if let Some(notes) = &card.notes { section #notes { h2 { "Notes" } (words(notes)) } }
@@ -187,6 +192,7 @@ fn facts(page: &CardPage) -> Markup {
                     @if let Some(branch) = &workspace.branch { code { (branch) } }
                 }
             }
+            @if let Some(cost) = &page.cost { dt { "Cost" } dd { (cost) } }
             @if let Some(source) = &card.source_url { dt { "Source" } dd { (link(source)) } }
             dt { "Created" }
             dd { (time(card.created_at, now)) @if card.created_by.is_some() { " by " (name(card.created_by.as_ref())) } }

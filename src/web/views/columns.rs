@@ -49,10 +49,11 @@ fn notices(screen: &Screen) -> Markup {
         )
     });
     let held = screen.overview.agents.iter().filter_map(|agent| {
-        let reason = Reason::Held {
+        let held = agent.hold.clone().map(|cause| Reason::Held {
             agent: agent.name.clone(),
-            cause: agent.hold.clone()?,
-        };
+            cause,
+        });
+        let reason = held.or(agent.rest.clone().map(Reason::Resting))?;
         Some((&agent.board, why_not_started(&reason)))
     });
     let held_boards = screen.overview.held.iter().filter(|(board, _)| in_view(board.as_str()));
@@ -172,6 +173,7 @@ fn marks(card: &Card, now: Millis) -> Markup {
         @if let Some(due) = due { (time(due, now)) }
         @if card.tally.open_parents > 0 { span.mark title="Unfinished parents" { (icon("waits")) (card.tally.open_parents) } }
         @if comments > 0 { span.mark title="Comments" { (icon("comment")) (comments) } }
+        @if card.is_queued() { span.toned { @if card.metadata.repeat.is_some() { "repeats" } @else { "queued" } } }
         @if card.is_landing() { span.toned { "landing" } }
         @if has_not_landed(card) { span.toned data-tone="warning" { "not landed" } }
         @if card.metadata.stale.is_some() { span.toned data-tone="warning" { "stale" } }

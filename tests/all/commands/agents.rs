@@ -72,7 +72,7 @@ fn a_paused_board_keeps_a_new_card_ready_until_resume() {
     install.chat(&["pause"]);
     assert_says(
         &install.chat(&["create Later --run", "status"]),
-        &["waits in ready. Board default is paused."],
+        &["Queued. Board default is paused."],
     );
     assert_eq!(install.cards()[0]["status"], "ready");
     assert_says(
@@ -109,9 +109,9 @@ fn stop_blocks_a_running_card_and_a_comment_says_who_will_see_it() {
 #[test]
 fn a_card_for_an_unknown_agent_is_made_with_a_warning() {
     let install = with_agents(&["builder"]);
-    let said = install.chat(&["create Ship it --agent buidler"]);
+    let said = install.chat(&["create Ship it --agent outsider"]);
     assert_says(
         &said,
-        &["Created", "No agent named buidler is configured here, only builder."],
+        &["Created", "No agent named outsider is configured here, only builder."],
     );
 }

@@ -164,6 +164,7 @@ async fn a_run_stopped_while_its_gateway_is_away_keeps_every_other_worker_off_it
 
     rig.claw.with(|state| state.down = false);
     rig.claw.until("the abort", |state| !state.is_going(&run)).await;
-    assert_eq!(attempts(&rig.settled(&id).await)[0]["ending"], "stopped");
-    assert_holds(rig.say(&format!("start {id}")).await, "local has started");
+    let card = rig.ours.install.reaches(&id, "done").await;
+    assert_eq!(attempts(&card)[0]["ending"], "stopped");
+    assert_eq!(attempts(&card)[1]["agentId"], "local");
 }

@@ -119,13 +119,15 @@ async fn stop_ends_a_check_and_the_next_attempt_commits_nothing_of_it() {
     assert_eq!(files(&shop.path, &shop.branch(&card)), "new");
 }
 
-#[test]
-fn a_card_that_was_sent_back_waits_for_its_board_and_then_starts_unasked() {
+#[tokio::test]
+async fn a_card_that_was_sent_back_waits_for_its_board_and_then_starts_unasked() {
     let shop = Shop::new("land = 'merge'");
     let card = shop.work("echo mine > readme");
     commit(&shop.path, &[("readme", "theirs\n")]);
     shop.wb.chat(&["pause", &format!("approve {card}")]);
     assert_eq!(shop.status(&card), "ready");
+    let _server = shop.wb.serve().await;
     shop.wb.chat(&["resume"]);
+    shop.wb.reaches(&card, "review").await;
     assert_eq!(shop.endings(&card), ["submitted", "submitted"]);
 }

@@ -74,7 +74,7 @@ async fn each_approved_card_lands_once_and_the_base_always_passes_its_check() {
     }
     stop_pushing.store(true, Ordering::Relaxed);
     let pushes = teammate.join().unwrap();
-    let busy = "cards WHERE landing_at IS NOT NULL OR returned_at IS NOT NULL OR status = 'running'";
+    let busy = "cards WHERE landing_at IS NOT NULL OR queued_at IS NOT NULL OR status = 'running'";
     eventually("the queue empties", || (soak.count(busy) == 0).then_some(())).await;
     assert_eq!(soak.gateway.server.terminate().await, Some(0));
 

@@ -267,11 +267,11 @@ async fn the_daily_caps_begin_again_the_next_day() {
     running.dispatcher.idle().await;
     assert!(matches!(
         running.try_start(&[]).await,
-        Start::Skipped(Reason::DailySpend(_))
+        Start::Queued(Reason::DailySpend(_))
     ));
     running.skew.store(25 * HOUR, Ordering::SeqCst);
-    running.start(&["complete Fixed."]).await;
     running.dispatcher.idle().await;
+    assert_eq!(running.wb.records("prompt").len(), 2);
 }
 
 #[tokio::test]

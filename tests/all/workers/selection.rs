@@ -235,7 +235,7 @@ fn a_provider_and_a_model_choose_among_the_configured_agents() {
             model: model.map(Into::into),
         };
         match scene.block_on(team.actions.start(&scene.grant, &id, choice, None)) {
-            Ok(Start::Skipped(Reason::Held { agent, .. })) => agent,
+            Ok(Start::Queued(Reason::Held { agent, .. })) => agent,
             other => refusal(other),
         }
     };

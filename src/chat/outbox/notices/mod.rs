@@ -3,6 +3,7 @@
 //! `queue` follows the event log and records, with its cursor, which destination is owed which event. Then
 //! `delivery` posts each destination's notices in order, so that trouble in one channel holds up no other.
 
+mod announcements;
 mod delivery;
 mod news;
 mod plan;

@@ -2,6 +2,7 @@
 
 use crate::chat::outbox::audience::interested_in;
 use crate::model::{Attempt, Card, ChatId, Ending, Event, EventKind, LoggedEvent, Proof, Result, Status};
+use crate::present::{self, Block};
 use crate::store::Tx;
 
 /// How far back to look for an event's attempt, and for proof.
@@ -20,6 +21,8 @@ pub(crate) struct News {
     pub(super) diff: Option<String>,
     /// The work is as it was at the last review.
     pub(super) is_unchanged: bool,
+    /// Of a plan that is up for review.
+    pub(super) steps: Vec<Block>,
 }
 
 impl News {
@@ -32,7 +35,7 @@ impl News {
             EventKind::Moved => (has_ended || is_sent_back) && event.from_status != event.to_status,
             // A second question or summary, which leaves the card where it was.
             EventKind::Notification => has_ended || event.ending == Some(Ending::Landed),
-            kind => kind == EventKind::Stale,
+            kind => matches!(kind, EventKind::Stale | EventKind::Announced),
         };
         is_news && !logged.imported
     }
@@ -82,7 +85,13 @@ impl News {
             // The landing has newer news of the base.
             attempt.trial_merge = None;
         }
+        let is_in_review = event.to_status == Some(Status::Review) && card.status == Status::Review;
         Ok(Some(Self {
+            steps: if is_in_review {
+                present::steps(tx, &card)?
+            } else {
+                Vec::new()
+            },
             is_unchanged,
             event,
             card,

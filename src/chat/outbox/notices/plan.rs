@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::model::Status;
+use crate::model::{Ending, Status};
 use crate::store::DueNotice;
 
 /// With more finished cards waiting than a channel takes at once, they are listed instead.
@@ -17,7 +17,16 @@ pub(super) fn next_message(due: Vec<DueNotice>, may_be_posted: bool) -> Vec<DueN
     if first.digest.is_some() {
         return due.into_iter().filter(|notice| notice.digest == first.digest).collect();
     }
-    let is_routine = |notice: &DueNotice| notice.status == Some(Status::Done) && notice.posted.is_none();
+    // All that one crash interrupted is blocked at one instant.
+    let is_crash = first.ending == Some(Ending::Interrupted);
+    let is_routine = |notice: &DueNotice| {
+        let is_alike = if is_crash {
+            (notice.ending, notice.at) == (first.ending, first.at)
+        } else {
+            notice.status == Some(Status::Done)
+        };
+        is_alike && notice.posted.is_none()
+    };
     if may_be_posted || !is_routine(&first) {
         return vec![first];
     }
@@ -30,7 +39,7 @@ pub(super) fn next_message(due: Vec<DueNotice>, may_be_posted: bool) -> Vec<DueN
         !held_back.contains(&notice.card)
     });
     let routine: Vec<_> = routine.take(DIGEST_CARDS).collect();
-    if routine.len() < DIGEST_FROM {
+    if routine.len() < if is_crash { 2 } else { DIGEST_FROM } {
         return vec![first];
     }
     routine
@@ -57,6 +66,8 @@ mod tests {
             } else {
                 Status::Blocked
             }),
+            ending: None,
+            at: 0,
             queued_at: 0,
             digest: None,
             posted: None,

@@ -1,19 +1,22 @@
 //! What a notice says.
 
+use super::announcements;
 use super::news::News;
 use crate::chat::outbox::audience::ReadAccess;
 use crate::commands::card_buttons;
-use crate::model::{Attempt, ChatId, Ending, FileDiff, Status, shorten};
+use crate::model::{Announcement, Attempt, ChatId, Ending, FileDiff, Status};
 use crate::present::{
     self, Block, File, Line, PROOF_HEADING, Reply, Tone, attempt_facts, branch_line, counted, proof_blocks,
 };
 
-const DIGEST_TITLE_CHARS: usize = 80;
 const FILES_NAMED: usize = 10;
 
 impl News {
     /// The notice, for someone who can press its buttons.
     pub(crate) fn notice(&self) -> Reply {
+        if let Some(announcement) = Announcement::of(&self.event) {
+            return announcements::announcement(&announcement, &self.card);
+        }
         let (tone, headline) = self.headline();
         let mut reply = Reply::titled(tone, format!("{headline}: {}", self.card.title));
         reply.line(self.facts());
@@ -31,6 +34,10 @@ impl News {
                     .code("/workboard resume")
                     .text("."),
             );
+        }
+        if !self.steps.is_empty() {
+            reply.heading("Steps");
+            reply.blocks.extend(self.steps.iter().cloned());
         }
         if let (Some(attempt), Some(diff)) = (&self.attempt, &self.diff) {
             add_work(&mut reply, attempt, diff);
@@ -54,6 +61,7 @@ impl News {
             let attempt = self.attempt.as_ref().filter(|_| self.card.status == Status::Review);
             reply.footer = match self.event.ending {
                 Some(Ending::NotLanded) => Some("Approve tries again."),
+                _ if !self.steps.is_empty() => Some("Approve queues the steps. None starts before that."),
                 _ => attempt.and_then(present::on_approval),
             }
             .map(str::to_owned);
@@ -80,6 +88,9 @@ impl News {
     }
 
     fn headline(&self) -> (Tone, &'static str) {
+        if let Some(announcement) = Announcement::of(&self.event) {
+            return (Tone::Attention, announcements::headline(&announcement));
+        }
         match (self.event.to_status, self.event.ending) {
             (_, Some(Ending::NotLanded)) => (Tone::Failure, "❌ Not landed"),
             (_, Some(Ending::Returned)) => (Tone::Attention, "↩️ Sent back"),
@@ -92,7 +103,7 @@ impl News {
             (_, Some(Ending::Asked)) => (Tone::Attention, "❓ Needs an answer"),
             (_, Some(Ending::Stopped | Ending::Interrupted)) => (Tone::Attention, "⏹️ Stopped"),
             (_, Some(Ending::Unsaved)) => (Tone::Failure, "❌ Not all committed"),
-            (_, Some(Ending::Failed | Ending::Unusable)) => (Tone::Failure, "❌ Failed"),
+            (_, Some(Ending::Failed | Ending::Unusable | Ending::Released)) => (Tone::Failure, "❌ Failed"),
             (Some(_), _) => (Tone::Attention, "🚧 Blocked"),
             (None, _) => (Tone::Attention, "💤 Gone quiet"),
         }
@@ -147,18 +158,21 @@ fn add_work(reply: &mut Reply, attempt: &Attempt, diff: &str) {
     }));
 }
 
-/// Many finished cards in one message.
+/// Many finished cards in one message, or those that one crash interrupted.
 pub(super) fn digest(news: &[News]) -> Reply {
+    if let Some(first) = news
+        .first()
+        .filter(|first| first.event.ending == Some(Ending::Interrupted))
+    {
+        return announcements::interrupted(&news.iter().map(|item| &item.card).collect::<Vec<_>>(), first.event.at);
+    }
     let mut reply = Reply::titled(
         Tone::Success,
         format!("✅ Done: {}", counted(news.len() as u64, "card")),
     );
     for News { card, .. } in news {
         reply.line(
-            Line::new()
-                .code(card.id.short().to_owned())
-                .text(format!(" {}", shorten(&card.title, DIGEST_TITLE_CHARS)))
-                .then(present::aside(present::has_not_landed(card).then_some("not landed"))),
+            announcements::named(card).then(present::aside(present::has_not_landed(card).then_some("not landed"))),
         );
     }
     reply.footer = Some("/workboard show has each card's summary".to_owned());

@@ -1,11 +1,12 @@
-//! Tells a run that failed from an agent that cannot work at all, and words the cause.
+//! Tells a run that failed from an agent that must rest or cannot work at all, and words the cause.
 
 use agent_client_protocol::Error;
 use serde_json::Value;
 
-use crate::dispatch::runtimes::runtime::Outcome;
+use crate::dispatch::runtimes::runtime::{Limit, Outcome};
 use crate::dispatch::runtimes::transcript::newest;
 use crate::dispatch::scrub::Scrubber;
+use crate::model::Millis;
 use crate::sandbox::Exit;
 
 /// ACP's `auth_required`.
@@ -23,6 +24,12 @@ pub(super) fn from_error(error: &Error) -> Outcome {
         .as_ref()
         .and_then(|data| data.get("errorKind"))
         .and_then(Value::as_str);
+    if let Some(resets_at) = error.data.as_ref().and_then(reset_time) {
+        return Outcome::Limited(Limit {
+            cause: format!("Its usage limit is reached: {said}"),
+            resets_at: Some(resets_at),
+        });
+    }
     match (i32::from(error.code), kind) {
         (SIGN_IN, _) | (_, Some("authentication_failed" | "oauth_org_not_allowed" | "verification_required")) => {
             Outcome::Unusable(format!(
@@ -33,7 +40,74 @@ pub(super) fn from_error(error: &Error) -> Outcome {
             "Its balance or quota is used up ({said}). Add credit or wait for it to renew."
         )),
         (_, Some("model_not_found")) => Outcome::Unusable(format!("Its model is unknown ({said}). Correct `model`.")),
+        (_, Some("rate_limit")) => Outcome::throttled(format!("Its provider is turning requests away: {said}")),
+        (_, Some("server_error" | "overloaded")) => {
+            Outcome::throttled(format!("Its provider is not answering: {said}"))
+        }
         _ => Outcome::Failed(format!("The agent failed: {said}")),
+    }
+}
+
+fn reset_time(about: &Value) -> Option<Millis> {
+    Some(
+        about["resetsAt"]
+            .as_str()?
+            .parse::<jiff::Timestamp>()
+            .ok()?
+            .as_millisecond(),
+    )
+}
+
+/// What an agent has said of its provider along the way. The error that ends a turn may leave all of it out.
+#[derive(Default)]
+pub(super) struct Signs {
+    /// When the last of the meters that are used up is reset.
+    resets_at: Option<Millis>,
+    /// Codex's last error from its provider was of a kind that passes.
+    is_passing: bool,
+}
+
+impl Signs {
+    /// Takes any notification, by its parameters.
+    pub(super) fn note(&mut self, params: &Value) {
+        let pools = params["pools"].as_array().into_iter().flatten();
+        let meters: Vec<_> = pools.filter_map(|pool| pool["meters"].as_array()).flatten().collect();
+        // An empty list says nothing new.
+        if !meters.is_empty() {
+            let used_up = meters.into_iter().filter(|meter| meter["status"] == "exceeded");
+            self.resets_at = used_up.filter_map(reset_time).max();
+        }
+        if let Some(error) = params.pointer("/update/_meta/codex/error") {
+            let info = &error["codexErrorInfo"];
+            let status = info
+                .as_object()
+                .and_then(|kinds| kinds.values().find_map(|kind| kind["httpStatusCode"].as_u64()));
+            self.is_passing = match status {
+                Some(status) => status == 429 || status >= 500,
+                None => {
+                    error["willRetry"] == true
+                        || ["serverOverloaded", "internalServerError"]
+                            .iter()
+                            .any(|kind| info == kind)
+                }
+            };
+        }
+    }
+
+    /// `provider_failed` says that Codex ended its turn for an error of its provider's.
+    pub(super) fn explain(&self, outcome: Outcome, provider_failed: bool) -> Outcome {
+        match (outcome, self.resets_at) {
+            (Outcome::Limited(Limit { resets_at: None, .. }) | Outcome::Unusable(_), Some(time)) => {
+                Outcome::Limited(Limit {
+                    cause: "Its usage limit is reached.".into(),
+                    resets_at: Some(time),
+                })
+            }
+            (Outcome::Failed(cause), resets_at) if provider_failed && (self.is_passing || resets_at.is_some()) => {
+                Outcome::Limited(Limit { cause, resets_at })
+            }
+            (outcome, _) => outcome,
+        }
     }
 }
 

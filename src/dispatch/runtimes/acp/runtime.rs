@@ -180,6 +180,7 @@ impl AcpRuntime {
         let (reporter, _) = Reporter::new(self.host.scrubber.clone(), CancellationToken::new());
         match self.work(&run_id, &folder, None, &reporter).await {
             Outcome::Failed(cause) | Outcome::Unusable(cause) => Err(cause),
+            Outcome::Limited(limit) => Err(limit.cause),
             // No prompt is sent, since that would cost money, and a wrong key shows only then.
             _ => {
                 found.insert(0, "starts and opens a session; its key is first tried by a card".into());

@@ -93,6 +93,7 @@ impl<'a> Session<'a> {
             .v1()
             .on_receive_notification(
                 async move |message: UntypedMessage, _| {
+                    updates.lock().signs.note(message.params());
                     // Agents send notifications of their own, and kinds of update newer than this release.
                     if let Ok(known) = serde_json::from_value::<SessionNotification>(message.into_parts().1) {
                         updates.lock().take(known.update);
@@ -128,7 +129,13 @@ impl<'a> Session<'a> {
                     never = self.ask_people(requests) => match never {},
                 }
             });
-        conversation.await.unwrap_or_else(End::from)
+        match conversation.await.unwrap_or_else(End::from) {
+            End::With(outcome) => {
+                let updates = self.updates.lock();
+                End::With(updates.signs.explain(outcome, updates.provider_failed))
+            }
+            gone => gone,
+        }
     }
 
     async fn ask_people(&self, mut requests: mpsc::Receiver<Unanswered>) -> Infallible {

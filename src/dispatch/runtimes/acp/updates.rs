@@ -7,6 +7,7 @@ use agent_client_protocol::v1::schema::{
 };
 use serde_json::Value;
 
+use super::failure::Signs;
 use crate::dispatch::runtimes::reporter::Reporter;
 
 /// Unfinished tool calls remembered at once.
@@ -19,6 +20,7 @@ pub(super) struct Updates {
     pub provider_failed: bool,
     /// What earlier attempts have cost of the session's total. `None` until the session is open.
     cost_before: Option<f64>,
+    pub signs: Signs,
 }
 
 impl Updates {
@@ -28,6 +30,7 @@ impl Updates {
             calls: VecDeque::new(),
             provider_failed: false,
             cost_before: None,
+            signs: Signs::default(),
         }
     }
 

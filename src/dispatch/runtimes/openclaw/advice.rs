@@ -32,6 +32,15 @@ const LASTING_FAULTS: &[(&[&str], &str)] = &[
     ),
 ];
 
+/// These parts mean that a later run may well work.
+const PASSING_FAULTS: &[&str] = &[
+    "(rate limited",
+    "(provider overloaded",
+    "(provider internal error",
+    "API rate limit reached",
+    "AI service is temporarily",
+];
+
 /// Why a request to a Gateway got no answer, or a refusal.
 #[derive(Clone, Debug, thiserror::Error)]
 pub(super) enum Trouble {
@@ -103,6 +112,7 @@ pub(super) fn run_failed(error: &str) -> Outcome {
         .find(|(signs, _)| signs.iter().any(|sign| error.contains(sign)))
     {
         Some((_, fix)) => Outcome::Unusable(format!("{error}\n{fix}")),
+        None if PASSING_FAULTS.iter().any(|sign| error.contains(sign)) => Outcome::throttled(error.to_owned()),
         None => Outcome::Failed(format!("The agent failed: {error}")),
     }
 }

@@ -3,10 +3,6 @@ ALTER TABLE cards ADD COLUMN approval TEXT;
 ALTER TABLE cards ADD COLUMN landing_at INTEGER;
 CREATE INDEX cards_to_land ON cards (landing_at) WHERE landing_at IS NOT NULL;
 
--- Set on a card that a check or a landing sent back, until it starts.
-ALTER TABLE cards ADD COLUMN returned_at INTEGER;
-CREATE INDEX cards_to_start ON cards (returned_at) WHERE returned_at IS NOT NULL;
-
 -- What is new since the attempt that was reviewed last.
 ALTER TABLE attempt_outputs ADD COLUMN new_diff TEXT;
 

@@ -1,6 +1,6 @@
-//! The work that the board itself asks for: landing approved cards, and starting those that were sent back.
+//! Taking approved cards to their landings.
 //!
-//! Both are read from the file, so they go on after a restart, and whichever process asked.
+//! Approvals are read from the file, so landing goes on after a restart, and whichever process approved.
 
 use std::collections::HashSet;
 use std::convert::Infallible;
@@ -14,15 +14,15 @@ use tokio::task::JoinHandle;
 use tokio::time::sleep;
 use tracing::Instrument;
 
-use super::attempt::changed;
-use super::dispatcher::Dispatcher;
-use super::landing::Lander;
+use super::lander::Lander;
+use crate::dispatch::attempt::changed;
+use crate::dispatch::dispatcher::Dispatcher;
 use crate::model::Result;
 
 /// A busy board is looked at no more often than this.
 const LOOK_PAUSE: Duration = Duration::from_millis(20);
-/// A daily cap ends with no change to the board.
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// For a board that could not be read.
+const AFTER_FAILURE: Duration = Duration::from_secs(60);
 
 /// The landings under way: one for each repository. Each gives its repository's name when it ends.
 #[derive(Default)]
@@ -32,21 +32,18 @@ struct Landings {
 }
 
 impl Dispatcher {
-    pub(super) async fn do_what_is_owed(&self, mut changes: watch::Receiver<u64>) -> Infallible {
+    pub(in crate::dispatch) async fn land_what_is_approved(&self, mut changes: watch::Receiver<u64>) -> Infallible {
         let mut landings = Landings::default();
         loop {
             changes.mark_unchanged();
-            let looked = match self.start_landings(&mut landings) {
-                Ok(()) => self.start_returned().await.map(drop),
-                failed => failed,
-            };
-            if let Err(error) = looked {
-                tracing::warn!("could not look for cards to land or start, and will try again: {error}");
+            let looked = self.start_landings(&mut landings);
+            if let Err(error) = &looked {
+                tracing::warn!("could not look for cards to land, and will try again: {error}");
             }
             sleep(LOOK_PAUSE).await;
             tokio::select! {
                 () = changed(&mut changes) => {}
-                () = sleep(LONGEST_WAIT) => {}
+                () = sleep(AFTER_FAILURE), if looked.is_err() => {}
                 Some(Ok(project)) = landings.tasks.next() => drop(landings.busy.remove(&project)),
             }
         }
@@ -85,7 +82,7 @@ impl Dispatcher {
     }
 
     /// Completes when no card waits to land.
-    pub(super) async fn all_landed(&self) -> Result<()> {
+    pub(in crate::dispatch) async fn all_landed(&self) -> Result<()> {
         let mut changes = self.0.store.changes()?;
         while !self.0.read(|tx| tx.cards_to_land())?.is_empty() {
             changed(&mut changes).await;
