@@ -14,6 +14,7 @@
 //! | `stubborn` | Starts a child in a session of its own, and from then on ignores its input and SIGTERM. |
 //! | `flood MEGABYTES` | Writes so much on each output. |
 //! | `if WORD STEP` | Takes the step only if a comment in the prompt holds the word. |
+//! | `refuse CODE JSON` | Fails the turn with this `data`, as an agent does at a usage limit. |
 //! | `end [REASON]`, `fail CODE TEXT`, `exit STATUS` | Ends the turn, fails it, or exits. |
 //!
 //! A card without notes is completed at once. `$key` is the claim key.
@@ -238,6 +239,12 @@ impl Agent {
             "fail" => {
                 return Ok(Some(
                     json!({ "error": { "code": first.parse::<i32>()?, "message": others } }),
+                ));
+            }
+            "refuse" => {
+                let data: Value = serde_json::from_str(others)?;
+                return Ok(Some(
+                    json!({ "error": { "code": first.parse::<i32>()?, "message": "Refused", "data": data } }),
                 ));
             }
             "exit" => {

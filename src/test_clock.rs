@@ -24,12 +24,16 @@ pub(crate) struct TestClock {
     _folder: TempDir,
 }
 
+/// An idle runtime would jump to its next timer while the store's writer is at work. A blocking task stops that, until
+/// the result is dropped.
+pub(crate) fn hold_timers() -> mpsc::Sender<()> {
+    let (holds_timers, released) = mpsc::channel();
+    tokio::task::spawn_blocking(move || released.recv());
+    holds_timers
+}
+
 impl TestClock {
     pub(crate) fn start() -> Self {
-        // An idle runtime would jump to its next timer while the store's writer is at work. A blocking task stops that.
-        let (holds_timers, released) = mpsc::channel();
-        tokio::task::spawn_blocking(move || released.recv());
-
         let (now, readings) = (Arc::new(AtomicI64::new(START)), Arc::new(AtomicU64::new(0)));
         let (time, count) = (Arc::clone(&now), Arc::clone(&readings));
         let folder = TempDir::new().unwrap();
@@ -43,7 +47,7 @@ impl TestClock {
             store,
             now,
             readings,
-            _holds_timers: holds_timers,
+            _holds_timers: hold_timers(),
             _folder: folder,
         }
     }
@@ -60,6 +64,11 @@ impl TestClock {
             let is_quiet = self.readings.load(SeqCst) == before + 1;
             quiet_rounds = if is_quiet { quiet_rounds + 1 } else { 0 };
         }
+    }
+
+    /// Sets the wall clock forward or back. Timers do not follow it.
+    pub(crate) fn jump(&self, span: Millis) {
+        self.now.fetch_add(span, SeqCst);
     }
 
     /// Moves on in one jump, and settles. Every timer that falls due fires at the end of the jump.

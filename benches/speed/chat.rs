@@ -91,7 +91,13 @@ impl<C: Chat> Script<'_, C> {
         )
         .await;
         self.repeat("status", &[], "builder").await;
-        self.repeat("diagnostics", &[], "proof").await;
+        self.repeat("status since a week", &[("since", "7d")], "finished").await;
+        self.repeat("list of mine", &[("mine", "true")], "card").await;
+        self.repeat("list of done, newest first", &[("status", "done")], "ago")
+            .await;
+        self.repeat("archive by age, the question", &[("older", "0s")], "in done")
+            .await;
+        self.repeat("diagnostics", &[], "to look at").await;
         self.repeat("help", &[], "create").await;
     }
 
@@ -135,6 +141,48 @@ impl<C: Chat> Script<'_, C> {
             "comment",
         )
         .await;
+    }
+
+    /// The board is paused, so that these cost what the queue does and no worker starts.
+    pub async fn queue(&mut self) {
+        self.chat.send("pause", &[]).await;
+        let mut queued = Vec::new();
+        for _ in 0..20 {
+            let mut cards = Vec::new();
+            for _ in 0..5 {
+                cards.push(
+                    self.create("create, queued", &[("title", "Queued work"), ("run", "true")])
+                        .await,
+                );
+            }
+            cards.push(
+                self.create("create, a plan", &[("title", "A goal"), ("plan", "true")])
+                    .await,
+            );
+            cards.push(
+                self.create("create, repeating", &[("title", "A chore"), ("every", "mon 9am")])
+                    .await,
+            );
+            // Eight characters can name two cards on a large board.
+            for card in std::mem::take(&mut cards) {
+                cards.extend(
+                    (!self.chat.send("show", &[("card", &card)]).await.0.contains("Ambiguous")).then_some(card),
+                );
+            }
+            self.say("stop, a queued card", &[("card", &cards[0])], "queue").await;
+            let five = cards[..5].join(" ");
+            self.say("move, five cards", &[("card", &five), ("status", "backlog")], "5 cards")
+                .await;
+            self.say("start, five cards queued", &[("card", &five)], "queued 5")
+                .await;
+            queued.push(cards.join(" "));
+        }
+        self.repeat("list of the queue", &[("queued", "true")], "paused").await;
+        self.repeat("list of repeats", &[("repeating", "true")], "every").await;
+        for cards in &queued {
+            self.say("archive, several cards", &[("card", cards)], "archived").await;
+        }
+        self.chat.send("resume", &[]).await;
     }
 
     /// These include making the worker's folder and starting its process.
@@ -199,6 +247,7 @@ pub async fn measure_discord(Bench { team, known }: Bench, sheet: &mut Sheet) {
     }
     script.writes(&known).await;
     script.workers().await;
+    script.queue().await;
     script.chat.1 = "elsewhere";
     for round in 0..100 {
         script.say("bind", &[], "default").await;
@@ -254,6 +303,7 @@ pub async fn measure_terminal(Bench { team, known }: Bench, sheet: &mut Sheet) {
     script.deep_page(&known).await;
     script.writes(&known).await;
     script.workers().await;
+    script.queue().await;
     let InTerminal(input, _output) = script.chat;
     drop(input);
     assert!(process.wait().unwrap().success());

@@ -87,6 +87,7 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
         script.chat.send("archive", &[("card", &card)]).await;
         tokio::time::sleep(SETTLING).await;
     }
+    script.queue().await;
     stop.cancel();
     dispatching.await.unwrap();
     tools.await.unwrap();

@@ -19,13 +19,7 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet, commands: 
     let (discord, gateway) = (team.discord, Gateway::on(team.install).await);
     discord.connected_after(0).await;
     let pid = gateway.server.pid();
-    tokio::time::sleep(Duration::from_secs(1)).await;
-    let before = processor_time(pid);
-    tokio::time::sleep(SPELL).await;
-    sheet.record(
-        "idle, % of a core",
-        (processor_time(pid) - before).div_duration_f64(SPELL) * 100.0,
-    );
+    sheet.record("idle, % of a core", idle_load(pid).await);
     sheet.record("idle, MB", memory(pid, "VmRSS").unwrap());
 
     notices(&discord, &gateway, sheet).await;
@@ -41,6 +35,18 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet, commands: 
     sheet.record(&format!("after {commands} commands, MB"), memory(pid, "VmRSS").unwrap());
 
     many_writers(&gateway, sheet).await;
+    for _ in 0..1000 {
+        let (answer, _) = chat.send("create", &[("title", "A chore"), ("every", "6h")]).await;
+        assert!(answer.contains("repeats"), "{answer}");
+    }
+    sheet.record("idle with 1,000 repeating cards, % of a core", idle_load(pid).await);
+}
+
+async fn idle_load(pid: u32) -> f64 {
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    let before = processor_time(pid);
+    tokio::time::sleep(SPELL).await;
+    processor_time(pid).saturating_sub(before).div_duration_f64(SPELL) * 100.0
 }
 
 /// Each timing starts before the write, so it includes the commit.

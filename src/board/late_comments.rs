@@ -11,7 +11,7 @@ impl Draft<'_> {
     /// Work is not put forward, nor a question asked, by a worker that has yet to read a comment.
     pub(super) fn heed_late_comments(&mut self, open: &OpenAttempt, verdict: Verdict) -> Result<Verdict> {
         let is_queued = verdict.column == Status::Ready && verdict.ending != Ending::Released;
-if is_queued || !self.has_late_comment(open)? {
+        if is_queued || !self.has_late_comment(open)? {
             return Ok(verdict);
         }
         if verdict.is_finished() || verdict.ending == Ending::Asked {

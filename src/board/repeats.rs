@@ -59,7 +59,10 @@ impl Draft<'_> {
         let mut next = Draft::of(tx, insert(tx, next)?);
         pass_on_followers(tx, card, &next.card)?;
         for file in tx.newest::<Attachment>(card, List::Attachments.limit())? {
-            let id = next.add(Attachment { card_id: next.card.id.clone(), ..file.clone() })?;
+            let id = next.add(Attachment {
+                card_id: next.card.id.clone(),
+                ..file.clone()
+            })?;
             tx.copy_attachment_content(&next.card, &id, &file.id)?;
         }
         next.save().map(drop)

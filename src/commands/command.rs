@@ -47,8 +47,8 @@ pub(super) enum Command {
     Edit {
         card: CardId,
         fields: Box<CardFields>,
-files: Vec<NewFile>,
-parents: ParentChange,
+        files: Vec<NewFile>,
+        parents: ParentChange,
     },
     Move {
         cards: Vec<CardId>,

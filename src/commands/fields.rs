@@ -4,8 +4,8 @@ use std::str::FromStr;
 
 use jiff::ZonedDateTime;
 
-use crate::actions::{NewFile, fit};
 use super::grammar::{Arguments, parse_every, parse_past, parse_time, parsed};
+use crate::actions::{NewFile, fit};
 use crate::board::CardFields;
 use crate::model::input::{Patch, Whole};
 use crate::model::{Author, Error, Every, Millis, Notes, Repeat, Result, Status, TemplateId, shorten};

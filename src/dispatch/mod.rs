@@ -27,6 +27,8 @@ mod terms;
 #[cfg(test)]
 mod tests;
 mod tidying;
+#[cfg(test)]
+mod week;
 
 pub use agents::AgentChoice;
 pub use attempt::PermissionRequest;

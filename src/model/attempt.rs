@@ -164,7 +164,10 @@ impl Ending {
 
     /// Whether the card's next attempt goes on with the same piece of work.
     pub fn goes_back(self) -> bool {
-        matches!(self, Self::Returned | Self::Continued | Self::Limited | Self::Interrupted)
+        matches!(
+            self,
+            Self::Returned | Self::Continued | Self::Limited | Self::Interrupted
+        )
     }
 
     /// Whether the worker chose it.

@@ -30,7 +30,7 @@ pub struct Rest {
 /// News that no move of a card would bring. It is logged on the first card that it concerns.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Announcement {
+pub(crate) enum Announcement {
     Rest(Rest),
     DailyStarts(u32),
     DailySpend(f64),
@@ -46,7 +46,7 @@ pub enum Announcement {
 }
 
 impl Announcement {
-    pub fn of(event: &Event) -> Option<Self> {
+    pub(crate) fn of(event: &Event) -> Option<Self> {
         let detail = event.detail.as_ref().filter(|_| event.kind == EventKind::Announced)?;
         serde_json::from_str(detail).ok()
     }

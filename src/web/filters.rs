@@ -61,12 +61,12 @@ impl Filters {
             agent => given(agent).map(|agent| Assignee::Agent(agent.to_owned())),
         };
         Ok(Filter {
-            person: None,
             board: self.board()?,
             status: Some(status),
             priority: given(&self.priority).map(str::parse).transpose()?,
             assignee,
             tag,
+            person: None,
             search: given(&self.search).map(str::to_owned),
             include_archived: !self.archived.is_empty(),
         })

@@ -19,6 +19,7 @@ mod layers;
 mod moving;
 mod openclaw;
 mod projects;
+mod queue;
 mod store;
 mod survival;
 mod terminal;

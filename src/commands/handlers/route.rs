@@ -28,7 +28,12 @@ impl Commands {
                 .read(grant, |tx| views::catch_up(tx, &self.rows(grant, tx, None)?, since)),
             Command::Help(verb) => Ok(verb.map_or_else(help::overview, help::explain)),
             Command::Create { fields, files, run } => self.create(grant, *fields, files, run).await,
-            Command::Edit { card, fields, files, parents } => self.edit(grant, card, *fields, files, parents).await,
+            Command::Edit {
+                card,
+                fields,
+                files,
+                parents,
+            } => self.edit(grant, card, *fields, files, parents).await,
             Command::Move { cards, status } => self.move_cards(grant, cards, status).await,
             Command::Approve { card, seen } => self.approve(grant, card, seen).await,
             Command::Comment { card, text, files } => self.comment(grant, &card, &text, files).await,

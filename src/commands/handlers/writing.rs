@@ -65,7 +65,7 @@ impl Commands {
         grant: &Grant,
         id: CardId,
         fields: CardFields,
-files: Vec<NewFile>,
+        files: Vec<NewFile>,
         parents: ParentChange,
     ) -> Result<Reply> {
         let moves_it = parents != ParentChange::default() || !fields.scheduled_at.is_keep();

@@ -3,8 +3,8 @@
 use std::str::FromStr;
 
 use super::names::Resolver;
-use crate::auth::Sender;
 use crate::actions::{NewFile, ParentChange};
+use crate::auth::Sender;
 use crate::commands::buttons::{ChangesPage, ChangesView};
 use crate::commands::command::Command;
 use crate::commands::fields::{NOTHING, apply_repeat, apply_template, card_fields, fit_notes, past};
@@ -69,8 +69,8 @@ impl Resolver<'_> {
                 cards: self.cards(given, "card")?,
                 status: parsed("status", given.required("status"))?,
             },
-Verb::Comment => self.comment(given)?,
-Verb::Archive => self.archive(given)?,
+            Verb::Comment => self.comment(given)?,
+            Verb::Archive => self.archive(given)?,
             Verb::Dispatch => Command::Dispatch(PassOptions {
                 board: self.board(given.get("board"))?,
                 max_starts: given.get("max-starts").and_then(|count| count.parse().ok()),
@@ -259,8 +259,8 @@ Verb::Archive => self.archive(given)?,
         Ok(Command::Edit {
             card: card.id,
             fields: Box::new(fields),
-files: self.files(given)?,
-parents,
+            files: self.files(given)?,
+            parents,
         })
     }
 }

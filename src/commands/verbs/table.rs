@@ -156,7 +156,7 @@ pub const VERBS: &[VerbSpec] = &[
             ),
             Param::new("every", Kind::Text, "Repeat it: day 9am, weekday 9:00, mon 9am, 6h"),
             YES,
-FILE,
+            FILE,
         ],
         example: "create Fix the login test --priority high --run",
     },

@@ -3,8 +3,10 @@
 mod access;
 mod agents;
 mod buttons;
+mod catching_up;
 mod channel;
 mod fuzz;
+mod many;
 mod paging;
 mod reference;
 mod wording;

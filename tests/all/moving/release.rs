@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::helpers::assert_holds;
 use super::round_trip::busy_board;
 use crate::support::install::Install;
+use crate::survival::audit::{assert_lists_are_whole, read_only};
 
 fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/releases")
@@ -55,6 +56,7 @@ fn the_database_of_every_release_opens_whole() {
 
         assert_eq!(install.cards().len(), then["cards"].as_array().unwrap().len());
         assert!(install.chat(&["list --search 求書の"]).contains("請求書の合計"));
+        assert_lists_are_whole(&read_only(&install.database()));
         install.create("It still takes writes", &[]);
         install.ok(&["doctor"]);
     }

@@ -67,8 +67,8 @@ fn what_needs_a_person_comes_first_and_paging_reaches_each_card_once() {
     expected.sort_by_key(|&number| {
         let attention = Status::BY_ATTENTION.iter().position(|&column| column == status(number));
         // Done cards go by when they were finished, which for these is one instant.
-let by_place = (status(number) != Status::Done).then(|| (std::cmp::Reverse(priority(number)), number % 7));
-(attention, by_place)
+        let by_place = (status(number) != Status::Done).then(|| (std::cmp::Reverse(priority(number)), number % 7));
+        (attention, by_place)
     });
     let (titles, total) = walk(&scene, &Filter::default());
     assert_eq!(titles, expected.iter().map(ToString::to_string).collect::<Vec<_>>());

@@ -4,8 +4,9 @@
 
 use std::sync::Arc;
 
-use axum::extract::{DefaultBodyLimit, State};
+use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{StatusCode, header};
+use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
@@ -29,6 +30,7 @@ pub enum Turn {
 pub struct Model {
     pub url: String,
     script: Script,
+    trouble: Troubles,
     _server: AbortOnDropHandle<()>,
 }
 
@@ -41,22 +43,69 @@ struct Play {
     log: Vec<String>,
 }
 
+/// Why every request is refused, whatever the script says.
+#[derive(Clone, Copy, Debug)]
+pub enum Trouble {
+    /// A subscription is used up until this time, in Unix seconds.
+    UsageLimit(i64),
+    Status(u16),
+}
+
+type Troubles = Arc<Mutex<Option<Trouble>>>;
+
+/// Each provider ignores the other's headers.
+async fn refuse(State(trouble): State<Troubles>, request: Request, next: Next) -> Response {
+    let trouble = *trouble.lock();
+    let (status, reset) = match trouble {
+        Some(Trouble::UsageLimit(reset)) if workboard::model::now() < reset * 1000 => (429, Some(reset)),
+        Some(Trouble::Status(status)) => (status, None),
+        _ => return next.run(request).await,
+    };
+    let kind = match (reset, request.uri().path()) {
+        (None, _) => "api_error",
+        (_, "/v1/messages") => "rate_limit_error",
+        _ => "usage_limit_reached",
+    };
+    // A client that is still sending would see a broken connection and not the refusal.
+    let _ = axum::body::to_bytes(request.into_body(), usize::MAX).await;
+    let body = json!({ "type": "error", "error": { "type": kind, "message": "Not now", "resets_at": reset } });
+    let headers = reset.map(|reset| {
+        [
+            ("anthropic-ratelimit-unified-status", "rejected".to_owned()),
+            ("anthropic-ratelimit-unified-reset", reset.to_string()),
+            ("anthropic-ratelimit-unified-representative-claim", "five_hour".into()),
+            ("x-codex-primary-used-percent", "100".into()),
+            ("x-codex-primary-window-minutes", "300".into()),
+            ("x-codex-primary-reset-at", reset.to_string()),
+            ("x-codex-rate-limit-reached-type", "rate_limit_reached".into()),
+        ]
+    });
+    (StatusCode::from_u16(status).unwrap(), headers, Json(body)).into_response()
+}
+
 impl Model {
     pub async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let (url, script) = (format!("http://{}", listener.local_addr().unwrap()), Script::default());
+        let trouble = Troubles::default();
         let routes = Router::new()
             .route("/v1/messages", post(messages))
             .route("/v1/responses", post(responses))
             .route("/v1/chat/completions", post(completions))
+            .route_layer(from_fn_with_state(Arc::clone(&trouble), refuse))
             .layer(DefaultBodyLimit::disable())
             .with_state(Arc::clone(&script));
         let server = tokio::spawn(async { axum::serve(listener, routes).await.unwrap() });
         Self {
             url,
             script,
+            trouble,
             _server: AbortOnDropHandle::new(server),
         }
+    }
+
+    pub fn suffer(&self, trouble: Option<Trouble>) {
+        *self.trouble.lock() = trouble;
     }
 
     /// Every attempt at a card takes these turns, and then ends with a line of text.

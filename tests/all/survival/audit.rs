@@ -13,14 +13,21 @@ const DUE_SHELVES: &str = "
         UNION SELECT row, 't' || length(tenant) || ':' || tenant FROM cards WHERE tenant IS NOT NULL
         UNION SELECT row, 'w' FROM cards WHERE open_parents > 0
         UNION SELECT row, 'u' FROM cards WHERE status = 'triage' AND worker_protocol ->> 'state' IS NOT 'idle'
+        UNION SELECT row, 'q' FROM cards WHERE queued IS NOT NULL
+        UNION SELECT row, 'r' FROM cards WHERE repeat IS NOT NULL
     ), facets (card, facet) AS (
         SELECT row, '' FROM cards
         UNION SELECT row, '@' || coalesce(agent_id, '') FROM cards
         UNION SELECT card, tag FROM tags
         UNION SELECT card, tag || '@' || agent_id FROM tags JOIN cards ON row = card WHERE agent_id IS NOT NULL
+        UNION SELECT row, 'p:' || creator_id FROM cards WHERE creator_id <> 'system' AND creator_id NOT LIKE 'agent:%'
+        UNION SELECT card, 'p:' || person FROM followers
     )
-    SELECT facet, board, (archived_at IS NOT NULL) * 64 + statuses.key * 4 + priorities.key, position, created_at, card
+    SELECT facet, board, twin * 128 + (archived_at IS NOT NULL) * 64 + statuses.key * 4 + priorities.key,
+           iif(twin, (1 << 42) - coalesce(status_changed_at, completed_at, created_at), position),
+           iif(twin, 0, created_at), card
     FROM facets JOIN cards ON row = card
+    JOIN (SELECT 0 AS twin UNION SELECT 1) ON NOT twin OR (status = 'done' AND archived_at IS NULL)
     JOIN json_each(?1) AS statuses ON statuses.value = status
     JOIN json_each(?2) AS priorities ON priorities.value = priority";
 
@@ -48,22 +55,25 @@ pub fn texts(file: &Connection, sql: &str) -> Vec<String> {
         .collect()
 }
 
-pub fn assert_sound(file: &Connection) {
-    assert_eq!(texts(file, "PRAGMA integrity_check"), ["ok"]);
-    assert_eq!(texts(file, "PRAGMA foreign_key_check"), [""; 0]);
-
+pub fn assert_lists_are_whole(file: &Connection) {
     let names = [json!(Status::NAMES).to_string(), json!(Priority::NAMES).to_string()];
     assert_eq!(
         differences(file, "SELECT * FROM list_index", DUE_SHELVES, names),
         0,
         "list_index"
     );
-    let recount = "SELECT facet, board, lane, count(*) FROM list_index GROUP BY 1, 2, 3";
+    let recount = "SELECT facet, board, lane, count(*) FROM list_index WHERE lane < 128 GROUP BY 1, 2, 3";
     assert_eq!(
         differences(file, "SELECT * FROM list_counts", recount, []),
         0,
         "shelf counts"
     );
+}
+
+pub fn assert_sound(file: &Connection) {
+    assert_eq!(texts(file, "PRAGMA integrity_check"), ["ok"]);
+    assert_eq!(texts(file, "PRAGMA foreign_key_check"), [""; 0]);
+    assert_lists_are_whole(file);
     let searchable = "SELECT row FROM cards WHERE row <= (SELECT value FROM counters WHERE name = 'searchable')";
     let count = |rows| format!("SELECT count(*) FROM ({rows})");
     assert_eq!(

@@ -3,7 +3,7 @@
 //! These need Linux: user namespaces, `/proc` and util-linux.
 #![cfg(target_os = "linux")]
 
-mod audit;
+pub(crate) mod audit;
 mod clock;
 mod disk;
 mod file;

@@ -5,7 +5,7 @@ mod endings;
 mod files;
 mod freezing;
 mod limits;
-mod real_agents;
+pub(crate) mod real_agents;
 mod requests;
 mod resuming;
 mod sandbox;

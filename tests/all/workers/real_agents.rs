@@ -37,7 +37,7 @@ fn keep_from_the_provider(wb: &mut Install, model: &Model) {
     wb.set_env("HTTPS_PROXY", &model.url);
 }
 
-fn claude(wb: &mut Install, model: &Model) -> String {
+pub(crate) fn claude(wb: &mut Install, model: &Model) -> String {
     keep_from_the_provider(wb, model);
     let variables = [
         ("ANTHROPIC_BASE_URL", model.url.as_str()),
@@ -50,7 +50,7 @@ fn claude(wb: &mut Install, model: &Model) -> String {
     format!("runtime = 'claude'\nenv = {}", json!(variables.map(|(name, _)| name)))
 }
 
-fn codex(wb: &mut Install, model: &Model) -> String {
+pub(crate) fn codex(wb: &mut Install, model: &Model) -> String {
     keep_from_the_provider(wb, model);
     let config = format!(
         "model_provider = 'scripted'

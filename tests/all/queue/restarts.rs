@@ -1,0 +1,51 @@
+//! A clean restart costs nothing, and a crash costs one press.
+
+use super::*;
+
+/// Two cards whose workers wait at the gate `go`.
+async fn at_work(wb: &Install) -> [String; 2] {
+    let cards = [(); 2].map(|()| wb.scripted(&["note waiting", &wb.gate("go"), "complete Done."], &[]));
+    wb.ok(&["dispatch"]);
+    for card in &cards {
+        wb.recorded("waiting", card).await;
+    }
+    cards
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn after_a_clean_restart_work_goes_on_unasked_and_uses_up_no_start() {
+    let team = team("daily_starts = 2", "slots = 2").await;
+    let (wb, mut server) = (&team.install, team.serve().await);
+    let cards = at_work(wb).await;
+    assert_eq!(server.terminate().await, Some(0));
+    wb.open_gate("go");
+    let _server = team.serve().await;
+    for card in &cards {
+        assert_eq!(endings(&wb.reaches(card, "done").await), ["interrupted", "completed"]);
+    }
+    notice(&team, "Done").await;
+    assert_eq!(notices(&team, "nterrupted").len(), 0);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn after_a_crash_one_notice_retries_all() {
+    let team = team("", "slots = 2").await;
+    let (wb, mut server) = (&team.install, team.serve().await);
+    let cards = at_work(wb).await;
+    server.kill().await;
+    let _server = team.serve().await;
+    let told = notice(&team, "Interrupted: 2 cards").await;
+    assert_holds(wb.chat(&["list blocked"]), "was cut short by a restart");
+    wb.open_gate("go");
+    team.discord.user("cy").press(&told, "Retry all").await;
+    assert_eq!(wb.card(&cards[0])["status"], "blocked", "a reader may not");
+    team.discord.user("ada").press(&told, "Retry all").await;
+    for card in &cards {
+        assert_eq!(endings(&wb.reaches(card, "done").await), ["interrupted", "completed"]);
+    }
+    assert_holds(
+        team.discord.user("ada").press(&told, "Retry all").await.text(),
+        "dealt with already",
+    );
+    assert_eq!(notices(&team, "Stopped").len(), 0);
+}
