@@ -3,13 +3,18 @@
 //! Any other unknown name stands: a board needs no record, and a card may be for an outside agent.
 
 use super::service::Actions;
-use crate::auth::Grant;
+use crate::auth::{ChannelSettings, Grant};
 use crate::model::{BoardId, Result};
 use crate::store::{Assignee, Filter};
 
 impl Actions {
-    /// The known board that was probably meant, if `named` is not one itself.
-    pub(crate) fn board_meant(&self, grant: &Grant, named: &BoardId) -> Result<Option<String>> {
+    /// The known board that was probably meant, if `named` is not one itself. `channels` are those of the config.
+    pub(crate) fn board_meant(
+        &self,
+        grant: &Grant,
+        named: &BoardId,
+        channels: &[ChannelSettings],
+    ) -> Result<Option<String>> {
         if grant.board().is_some() {
             return Ok(None);
         }
@@ -18,6 +23,7 @@ impl Actions {
             Ok(tx.board_ids(None)?.into_iter().chain(bound).collect::<Vec<_>>())
         })?;
         known.extend(self.dispatcher.configured_boards().cloned());
+        known.extend(channels.iter().map(|channel| channel.board.clone()));
         Ok(meant(named.as_str(), known.iter().map(BoardId::as_str)))
     }
 

@@ -9,7 +9,7 @@ use crate::commands::service::Commands;
 use crate::dispatch::AgentChoice;
 use crate::model::{Card, CardId, Result, Seen, Status};
 use crate::present::{self, Line, Reply, Surface};
-use crate::store::WriteTx;
+use crate::store::{Filter, WriteTx};
 
 impl Commands {
     pub(super) async fn create(
@@ -25,6 +25,12 @@ impl Commands {
             .await?;
         let mut reply = present::changed("Created ", &card, grant);
         present::add_files(&mut reply, &files);
+        if grant.board().is_none() && self.is_first_of_unknown_board(grant, &card)? {
+            reply.line(format!(
+                "There was no board named {}, so this card begins one.",
+                card.board
+            ));
+        }
         if !run {
             reply.line(present::whereabouts(&card));
             let agents = self.dispatcher.agent_names(grant, Some(&card.board))?;
@@ -58,6 +64,22 @@ impl Commands {
             Err(error) => present::add_not_started(&mut reply, &error, card.status),
         }
         Ok(reply)
+    }
+
+    fn is_first_of_unknown_board(&self, grant: &Grant, card: &Card) -> Result<bool> {
+        let mut in_config = self
+            .dispatcher
+            .configured_boards()
+            .chain(self.gate.configured_channels().iter().map(|channel| &channel.board));
+        if card.board.is_default() || in_config.any(|board| *board == card.board) {
+            return Ok(false);
+        }
+        self.store.read(grant, |tx| {
+            let is_alone = tx.counts(&Filter::everything(Some(card.board.clone())))?.total == 1;
+            Ok(is_alone
+                && tx.board(&card.board)?.is_none()
+                && tx.bindings()?.iter().all(|bound| bound.board != card.board))
+        })
     }
 
     pub(super) async fn edit(

@@ -89,14 +89,12 @@ impl Resolver<'_> {
             .transpose()?
         {
             self.reach(Some(&board))?;
-            let is_bound = self
-                .commands
-                .gate
-                .configured_channels()
-                .iter()
-                .any(|channel| channel.board == board);
-            let meant = self.commands.actions.board_meant(&self.grant, &board)?;
-            question("board", board.as_str(), meant.filter(|_| !is_bound))?;
+            let Commands { actions, gate, .. } = self.commands;
+            question(
+                "board",
+                board.as_str(),
+                actions.board_meant(&self.grant, &board, gate.configured_channels())?,
+            )?;
         }
         match given.get("agent").filter(|named| !named.eq_ignore_ascii_case(NOTHING)) {
             Some(named) => question("agent", named, self.commands.actions.agent_meant(&self.grant, named)?),

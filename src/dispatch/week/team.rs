@@ -21,7 +21,6 @@ use crate::dispatch::lock::Lock;
 use crate::dispatch::queue::{Start, StartKind};
 use crate::dispatch::scrub::Scrubber;
 use crate::dispatch::settings::{Agents, Settings};
-use crate::fuzz;
 use crate::model::{
     Access, Announcement, BoardId, Card, CardId, Ending, HOUR, MINUTE, Millis, Priority, Result, Status, input,
 };
@@ -59,7 +58,7 @@ fn new_process() -> Runtime {
 
 #[test]
 fn all_that_is_asked_for_in_a_hard_week_gets_done_and_nothing_else_starts() {
-    for seed in fuzz::seeds(1) {
+    for seed in crate::fuzz::seeds(1) {
         let first = new_process();
         let mut team = first.block_on(Team::gather(seed));
         first.shutdown_background();

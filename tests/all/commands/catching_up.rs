@@ -3,6 +3,7 @@
 use serde_json::json;
 use workboard::board;
 use workboard::model::HOUR;
+use workboard::store::WriteTx;
 
 use super::channel::{OWNER, READER, SHOP, Server, WRITER, from, params};
 
@@ -33,7 +34,7 @@ async fn rows_say_why_and_since_when_and_what_was_finished_last_comes_first() {
         server.cards()[3].id.clone(),
         server.store.gate(Default::default()).system().as_agent("bot", None),
     );
-    let ask = move |tx: &_| board::block(tx, &asking, params(json!({ "reason": "Which region?" })));
+    let ask = move |tx: &WriteTx| board::block(tx, &asking, params(json!({ "reason": "Which region?" })));
     server.store.write(&bot, ask).await.unwrap();
     server.wait(3 * HOUR);
     server.ask(&format!("move {new} done")).await;

@@ -132,11 +132,12 @@ fn a_slip_in_a_name_is_questioned_and_letter_case_is_no_slip() {
     );
     assert_holds(&said, "There is no agent named bulider. Did you mean builder?");
     assert_eq!(wb.cards().len(), 1);
-    wb.chat(&[
+    let said = wb.chat(&[
         "create A --board shpo --yes",
         "create B --board shpo",
         "create C --board payroll",
     ]);
+    assert_eq!(said.matches("so this card begins one").count(), 2);
     assert_holds(wb.chat(&["create D --run"]), "builder has started");
     assert_eq!(wb.cards().len(), 5);
 }

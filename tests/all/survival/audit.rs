@@ -9,8 +9,8 @@ use workboard::model::{List, Priority, Status, Tally};
 /// Where each card belongs, worked out from its row alone.
 const DUE_SHELVES: &str = "
     WITH tags (card, tag) AS (
-        SELECT row, 'l' || length(value) || ':' || lower(value) FROM cards, json_each(labels)
-        UNION SELECT row, 't' || length(tenant) || ':' || tenant FROM cards WHERE tenant IS NOT NULL
+        SELECT row, 'l' || octet_length(value) || ':' || lower(value) FROM cards, json_each(labels)
+        UNION SELECT row, 't' || octet_length(tenant) || ':' || tenant FROM cards WHERE tenant IS NOT NULL
         UNION SELECT row, 'w' FROM cards WHERE open_parents > 0
         UNION SELECT row, 'u' FROM cards WHERE status = 'triage' AND worker_protocol ->> 'state' IS NOT 'idle'
         UNION SELECT row, 'q' FROM cards WHERE queued IS NOT NULL
