@@ -58,6 +58,19 @@ fn reset_time(about: &Value) -> Option<Millis> {
     )
 }
 
+/// Of an error that it does not retry, such as a plain 429, Codex gives only a sentence.
+fn sounds_passing(said: &str) -> bool {
+    [
+        "429 Too Many Requests",
+        "status: 5",
+        "unexpected status 5",
+        "at capacity",
+        "high demand",
+    ]
+    .iter()
+    .any(|sign| said.contains(sign))
+}
+
 /// What an agent has said of its provider along the way. The error that ends a turn may leave all of it out.
 #[derive(Default)]
 pub(super) struct Signs {
@@ -103,7 +116,9 @@ impl Signs {
                     resets_at: Some(time),
                 })
             }
-            (Outcome::Failed(cause), resets_at) if provider_failed && (self.is_passing || resets_at.is_some()) => {
+            (Outcome::Failed(cause), resets_at)
+                if provider_failed && (self.is_passing || resets_at.is_some() || sounds_passing(&cause)) =>
+            {
                 Outcome::Limited(Limit { cause, resets_at })
             }
             (outcome, _) => outcome,
