@@ -109,13 +109,11 @@ fn bad_value(param: &Param, typed: &str) -> (Line, Line) {
 /// The option that stray words were probably meant for.
 fn option_for(spec: &VerbSpec, typed: &str) -> Option<String> {
     let lower = typed.trim_start_matches('-').to_lowercase();
-    let named = spec.params.iter().find_map(|param| match param.kind {
+    spec.params.iter().find_map(|param| match param.kind {
         _ if lower.split(' ').next() == Some(param.name) => Some(format!("--{}", echo(&lower))),
         Kind::Choice(choices) if choices.contains(&lower.as_str()) => Some(format!("--{} {lower}", param.name)),
         _ => None,
-    });
-    let searches = spec.params.iter().any(|param| param.name == "search");
-    named.or_else(|| searches.then(|| format!("--search {}", echo(typed))))
+    })
 }
 
 fn usage_line(spec: &VerbSpec) -> Line {

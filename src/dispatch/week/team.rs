@@ -152,7 +152,12 @@ impl Team {
         let serving = tokio::spawn(dispatcher.run(lock, String::new(), stop.clone()).unwrap());
         self.clock.settle().await;
         self.retry_what_crashed(&dispatcher).await;
-        for _ in 0..self.random.u32(100..200) {
+        let steps = self.random.u32(100..200);
+        for step in 0..steps + 100 {
+            // It ends under its workers, if any come in time.
+            if step >= steps && self.provider.books.lock().running > 0 {
+                break;
+            }
             self.befall(&dispatcher).await;
             while self.made < CARDS.min(((store.now() - self.began) * CARDS as i64 / (WEEK - 24 * HOUR)) as usize + 40)
             {
