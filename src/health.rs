@@ -60,6 +60,11 @@ pub(crate) fn record(platform: &'static str, state: State) {
     RECORDED.lock().set(platform, state, Instant::now());
 }
 
+/// Whether any platform has been connected since this process started.
+pub(crate) fn has_any_connected() -> bool {
+    RECORDED.lock().0.values().any(|record| record.has_connected)
+}
+
 pub(crate) fn platforms() -> Platforms {
     RECORDED.lock().at(Instant::now())
 }
@@ -79,6 +84,7 @@ struct Record {
     since: Millis,
     /// Only a connection clears this, so trying again does not renew the grace.
     unconnected_since: Option<Instant>,
+    has_connected: bool,
 }
 
 impl Records {
@@ -89,6 +95,7 @@ impl Records {
         let record = Record {
             since: unchanged.map_or_else(now, |earlier| earlier.since),
             unconnected_since: (state != State::Connected).then(|| unconnected_since.unwrap_or(instant)),
+            has_connected: state == State::Connected || earlier.is_some_and(|earlier| earlier.has_connected),
             state,
         };
         self.0.insert(platform, record);

@@ -9,7 +9,7 @@ use workboard::auth::{ChatSender, Sender};
 use workboard::commands::{Commands, Input};
 use workboard::dispatch::Lock;
 use workboard::gateway::{Server, Services};
-use workboard::model::ChatId;
+use workboard::model::{ChannelId, PersonId, PlatformId};
 
 use crate::bench::Bench;
 use crate::chat::{Chat, Options, Script, typed};
@@ -38,16 +38,12 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
         commands,
         ..
     } = Parts::open(config).unwrap();
-    let (user, channel) = (ChatId::discord(id_of("ada")), Some(ChatId::discord(id_of("general"))));
-    gate.set_application_owners(vec![user.clone()]);
+    let user = PersonId::new(PlatformId::Discord, id_of("ada"));
+    let channel = ChannelId::new(PlatformId::Discord, id_of("general"));
+    gate.people().set_application_owners(vec![user.clone()]);
     let chat = Handler(
         commands.clone(),
-        Sender::Chat(ChatSender {
-            user,
-            name: "ada".into(),
-            roles: vec![],
-            channel,
-        }),
+        Sender::Chat(ChatSender::new(user, "ada", Some(channel))),
     );
 
     let stop = CancellationToken::new();

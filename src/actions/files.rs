@@ -63,7 +63,7 @@ impl Actions {
         self.store.write(grant, write).await
     }
 
-    pub(super) async fn upload(&self, grant: &Grant, files: Vec<NewFile>) -> Result<Vec<Upload>> {
+    pub(crate) async fn upload(&self, grant: &Grant, files: Vec<NewFile>) -> Result<Vec<Upload>> {
         grant.require(Access::Write)?;
         let mut uploads = Vec::new();
         for file in files {

@@ -7,33 +7,45 @@ use futures_util::FutureExt;
 use super::config::Config;
 use super::parts::Parts;
 use crate::auth::{ChatSender, Client, Gate, Sender};
-use crate::model::{Access, Author, BoardId, ChatId, Error};
+use crate::chat::Chat;
+use crate::model::{Access, Author, BoardId, Error, PersonId, PlatformId};
 
 pub(super) fn check_for(parts: &Parts) {
-    let known = Arc::new((parts.config.clone(), Arc::clone(&parts.gate)));
+    let known = Arc::new((parts.config.clone(), Arc::clone(&parts.gate), Arc::clone(&parts.chat)));
     parts.dispatcher.check_authors_with(Box::new(move |author, board| {
-        std::future::ready(may_write(&known.0, &known.1, author, &board)).boxed()
+        let known = Arc::clone(&known);
+        async move { may_write(&known.0, &known.1, &known.2, author, &board).await }.boxed()
     }));
 }
 
 /// Only a clear refusal ends a repeat.
-fn may_write(config: &Config, gate: &Gate, Author { actor, channel, roles }: Author, board: &BoardId) -> bool {
+async fn may_write(config: &Config, gate: &Gate, chat: &Chat, author: Author, board: &BoardId) -> bool {
+    let Author {
+        actor,
+        channel,
+        mut roles,
+    } = author;
     let sender = if let Some(name) = actor.id.strip_prefix("client:") {
         let tokens = config.auth.tokens.iter().filter(|token| token.name == name);
         Sender::Client(Client {
             name: name.to_owned(),
             scopes: tokens.flat_map(|token| token.scopes.clone()).collect(),
         })
-    } else if let Ok(user) = actor.id.parse::<ChatId>() {
-        // The author may own the application, which only the platform can say, once it has connected.
-        if config.auth.owners.is_empty() && gate.owners().is_empty() {
+    } else if let Ok(user) = actor.id.parse::<PersonId>() {
+        // The author may own the application, which only Discord can say, once it has connected.
+        let owners = gate.people().holders(user.platform(), None, Access::Owner);
+        if user.platform() == PlatformId::Discord && !owners.is_ok_and(|owners| !owners.is_empty()) {
             return true;
         }
+        // Where the platform cannot be asked now, the roles that they had when they wrote it must do.
+        if let Some(channel) = channel.as_ref().filter(|_| !roles.is_empty())
+            && let Some(member) = chat.lookups.member(channel, &user).await
+        {
+            roles = member.map(|member| member.roles).unwrap_or_default();
+        }
         Sender::Chat(ChatSender {
-            user,
-            name: actor.name,
             roles,
-            channel,
+            ..ChatSender::new(user, actor.name, channel)
         })
     } else {
         return true;

@@ -12,9 +12,10 @@ use serde::Deserialize;
 use toml::de::{DeTable, DeValue};
 
 use crate::auth::{self, ChannelSettings, LimitSettings, Policy};
-use crate::chat::discord;
+use crate::chat::{Bots, discord, slack, telegram};
 use crate::dispatch::{self, Agents, Boards};
 use crate::gateway;
+use crate::model::{PlatformId, Who};
 
 const LARGEST_FILE: u64 = 1 << 20;
 
@@ -22,7 +23,9 @@ const LARGEST_FILE: u64 = 1 << 20;
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     store: StoreSettings,
-    pub discord: Option<discord::Settings>,
+    discord: Option<discord::Settings>,
+    slack: Option<slack::Settings>,
+    telegram: Option<telegram::Settings>,
     pub auth: auth::Settings,
     pub channels: Vec<ChannelSettings>,
     pub limits: LimitSettings,
@@ -109,6 +112,18 @@ impl Config {
                     channel.id
                 ));
             }
+            if let Some(stray) = channel
+                .readers
+                .iter()
+                .flatten()
+                .find(|it| it.platform() != channel.id.platform())
+            {
+                return Err(format!(
+                    "channels[{index}].readers: {} is not on the platform of {}",
+                    stray.as_str(),
+                    channel.id
+                ));
+            }
         }
         self.dispatch.validate(&self.agents)
     }
@@ -122,10 +137,26 @@ impl Config {
             .context("there is no home folder to keep the board in: pass --db PATH")
     }
 
-    /// Whether anything here is of use only with a Discord bot.
-    pub fn mentions_discord(&self) -> bool {
-        self.discord.is_some()
-            || !(self.channels.is_empty() && self.auth.owners.is_empty() && self.auth.grants.is_empty())
+    pub(super) fn bots(&self) -> Bots {
+        let sections = [
+            self.discord.as_ref().map(|_| PlatformId::Discord),
+            self.slack.as_ref().map(|_| PlatformId::Slack),
+            self.telegram.as_ref().map(|_| PlatformId::Telegram),
+        ];
+        let people = self
+            .auth
+            .owners
+            .iter()
+            .chain(self.auth.grants.iter().map(|grant| &grant.to));
+        let of_ids = people
+            .map(Who::platform)
+            .chain(self.channels.iter().map(|channel| channel.id.platform()));
+        Bots {
+            discord: self.discord.clone().unwrap_or_default(),
+            slack: self.slack.clone().unwrap_or_default(),
+            telegram: self.telegram.clone().unwrap_or_default(),
+            configured: sections.into_iter().flatten().chain(of_ids).collect(),
+        }
     }
 
     pub(super) fn policy(&self) -> Policy {

@@ -9,7 +9,7 @@ use tracing::Level;
 
 use super::config::Config;
 use super::parts::Parts;
-use super::{chat, doctor, logging, serve};
+use super::{chat, doctor, logging, pair, serve};
 use crate::cli::{self, Arguments, Subcommand};
 use crate::present::printable;
 use crate::{gateway, sandbox, web};
@@ -41,6 +41,11 @@ fn run(Arguments { config, db, command }: Arguments) -> anyhow::Result<()> {
     match command {
         Subcommand::Serve => on_all_cores(serve::run(parts()?)),
         Subcommand::Chat { role } => on_this_thread(chat::run(parts()?, role)),
+        Subcommand::Pair { list: true, .. } => pair::list(&parts()?),
+        Subcommand::Pair {
+            remove: Some(person), ..
+        } => on_this_thread(pair::remove(parts()?, person)),
+        Subcommand::Pair { .. } => on_this_thread(pair::offer(parts()?)),
         Subcommand::Cards(command) => {
             let parts = parts()?;
             on_this_thread(command.run(&parts.store, &parts.local_grant()?))

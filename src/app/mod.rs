@@ -6,6 +6,7 @@ mod config;
 mod doctor;
 mod entry;
 mod logging;
+mod pair;
 mod parts;
 mod serve;
 mod tasks;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::config::Config;
 use crate::auth::{Gate, Grant, Sender};
+use crate::chat::Chat;
 use crate::commands::Commands;
 use crate::dispatch::Dispatcher;
 use crate::gateway::Services;
@@ -17,6 +18,7 @@ pub struct Parts {
     /// Starts no worker until it is run.
     pub dispatcher: Dispatcher,
     pub commands: Commands,
+    pub(super) chat: Arc<Chat>,
 }
 
 impl Parts {
@@ -27,6 +29,7 @@ impl Parts {
         let dispatcher = Dispatcher::new(store.clone(), gate.system(), settings, agents, config.file.as_deref());
         let commands = Commands::new(store.clone(), Arc::clone(&gate), dispatcher.clone());
         Ok(Self {
+            chat: Arc::new(Chat::new(store.clone(), Arc::clone(&gate), commands.clone())),
             config,
             store,
             gate,

@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use parking_lot::RwLock;
 use secrecy::SecretString;
 
 use super::grant::{AgentRules, Grant, Reach, Role};
 use super::limits::{Budget, Limits};
+use super::people::{People, Stored};
 use super::sender::{ChatSender, Client, Sender};
-use super::settings::{ChannelSettings, LimitSettings, Scope, Settings};
+use super::settings::{ChannelSettings, LimitSettings, Settings};
 use super::tokens::Tokens;
-use crate::model::{Access, Actor, BoardId, ChatId, Error, Result};
+use crate::model::{Access, Actor, BoardId, Error, Result};
 
 /// All that the config says about authority.
 #[derive(Clone, Debug, Default)]
@@ -22,30 +22,19 @@ pub struct Policy {
     pub agents: HashMap<String, AgentRules>,
 }
 
-type BindingLookup = dyn Fn(&ChatId) -> Result<Option<BoardId>> + Send + Sync;
-
 pub struct Gate {
-    settings: Settings,
-    channels: Vec<ChannelSettings>,
+    people: People,
     agents: Arc<HashMap<String, AgentRules>>,
-    application_owners: RwLock<Vec<ChatId>>,
-    stored_binding: Box<BindingLookup>,
     limits: Limits,
     tokens: Tokens,
 }
 
 impl Gate {
-    /// `stored_binding` looks up what `bind` stored. It is asked every time, so an `unbind` takes effect at once.
-    pub fn new(
-        policy: Policy,
-        stored_binding: impl Fn(&ChatId) -> Result<Option<BoardId>> + Send + Sync + 'static,
-    ) -> Self {
+    /// `stored` is asked every time, so an `unbind` or a grant that is taken back takes effect at once.
+    pub fn new(policy: Policy, stored: impl Stored + 'static) -> Self {
         Self {
-            settings: policy.auth,
-            channels: policy.channels,
+            people: People::new(policy.auth, policy.channels, Box::new(stored)),
             agents: Arc::new(policy.agents),
-            application_owners: RwLock::default(),
-            stored_binding: Box::new(stored_binding),
             limits: Limits::new(&policy.limits),
             tokens: Tokens::default(),
         }
@@ -63,10 +52,14 @@ impl Gate {
                 let access = client
                     .access()
                     .ok_or_else(|| Error::denied(needs, format!("That needs {needs}.")))?;
-                self.grant(format!("client:{}", client.name), &client.name, access)
+                Grant {
+                    has_scopes: true,
+                    ..self.grant(format!("client:{}", client.name), &client.name, access)
+                }
             }
             Sender::Worker(key) => Grant {
                 reach: Reach::Claim(key.hash()),
+                has_scopes: true,
                 ..self
                     .grant(String::new(), "", Access::Write)
                     .as_agent("worker", Some(key))
@@ -100,50 +93,14 @@ impl Gate {
         }
     }
 
-    /// Who owns the chat application. They count only while the config names no owners.
-    pub fn set_application_owners(&self, owners: Vec<ChatId>) {
-        *self.application_owners.write() = owners;
-    }
-
-    /// The owners who can be named. Those who are owners by a role are left out.
-    pub fn owners(&self) -> Vec<ChatId> {
-        match &self.settings.owners[..] {
-            [] => self.application_owners.read().clone(),
-            owners => owners
-                .iter()
-                .filter(|owner| owner.discord_id().is_some())
-                .cloned()
-                .collect(),
-        }
-    }
-
-    /// Whom to tell of something that only an admin may do: the people named as owners or admins, or else the roles.
-    pub fn admins(&self) -> Vec<ChatId> {
-        let granted = self
-            .settings
-            .grants
-            .iter()
-            .filter(|grant| grant.scopes.contains(&Scope::Admin));
-        let mut named = self.owners();
-        for id in self.settings.owners.iter().chain(granted.map(|grant| &grant.to)) {
-            named.extend((!named.contains(id)).then(|| id.clone()));
-        }
-        let (people, roles): (Vec<_>, _) = named.into_iter().partition(|id| id.discord_id().is_some());
-        if people.is_empty() { roles } else { people }
-    }
-
-    /// The channels that the config binds. Chat cannot change these.
-    pub fn configured_channels(&self) -> &[ChannelSettings] {
-        &self.channels
-    }
-
-    pub fn configured_channel(&self, channel: &ChatId) -> Option<&ChannelSettings> {
-        self.channels.iter().find(|configured| configured.id == *channel)
+    /// Who is who in chat, and which channel has which board.
+    pub fn people(&self) -> &People {
+        &self.people
     }
 
     /// Reads the secret of every configured token from `environment`.
     pub fn load_tokens(&self, environment: impl Fn(&str) -> Option<String>) -> Result<()> {
-        self.settings.tokens.iter().try_for_each(|token| {
+        self.people.settings.tokens.iter().try_for_each(|token| {
             let secret = environment(&token.env).unwrap_or_default();
             self.add_token(
                 Client {
@@ -166,56 +123,35 @@ impl Gate {
     }
 
     fn admit_to_chat(&self, sender: &ChatSender, needs: Access) -> Result<Grant> {
-        let is_sender = |id: &ChatId| *id == sender.user || sender.roles.contains(id);
-        let is_owner = match &self.settings.owners[..] {
-            [] => self.application_owners.read().contains(&sender.user),
-            owners => owners.iter().any(is_sender),
-        };
-        let configured = sender
-            .channel
-            .as_ref()
-            .and_then(|channel| self.configured_channel(channel));
-        let board = match (configured, &sender.channel) {
-            (Some(configured), _) => Some(configured.board.clone()),
-            (None, Some(channel)) => (self.stored_binding)(channel)?,
-            (None, None) => None,
-        };
+        let refuse = |message| Err(Error::denied(needs, message));
+        if sender.is_outsider {
+            return refuse("This board is not open to people from other organisations.");
+        }
         let grant = |access| self.grant(sender.user.to_string(), &sender.name, access);
-
-        let Some(board) = board else {
-            return match (is_owner, &sender.channel) {
-                (true, _) => Ok(Grant {
+        let bound = sender.channel.as_ref().map(|channel| self.people.bound(channel));
+        let Some(bound) = bound.transpose()?.flatten() else {
+            return match (self.people.access_of(sender, None)?, &sender.channel) {
+                (Some(Access::Owner), _) => Ok(Grant {
                     private: true,
                     ..grant(Access::Owner)
                 }),
-                (false, Some(_)) => Err(Error::Unbound),
-                (false, None) => Err(Error::denied(
-                    needs,
-                    "Only an owner can use the board in a direct message. Try a channel that has a board.",
-                )),
+                (_, Some(_)) => Err(Error::Unbound),
+                (_, None) => {
+                    refuse("Only an owner can use the board in a direct message. Try a channel that has a board.")
+                }
             };
         };
-
-        let readers = configured.and_then(|channel| channel.readers.as_deref());
-        let as_member = readers
-            .is_none_or(|readers| readers.iter().any(is_sender))
-            .then_some(Access::Read);
-        let granted = self.settings.grants.iter().filter(|grant| is_sender(&grant.to));
-        let access = granted
-            .map(|grant| Scope::highest(&grant.scopes))
-            .chain([as_member, is_owner.then_some(Access::Owner)])
-            .flatten()
-            .max()
-            .ok_or_else(|| {
-                Error::denied(
-                    needs,
-                    format!("You are not one of this channel's readers. Ask an owner for {needs}."),
-                )
-            })?;
+        let is_reader = bound
+            .readers
+            .is_none_or(|readers| readers.iter().any(|who| sender.is(who)));
+        let given = self.people.access_of(sender, Some(&bound.board))?;
+        let Some(access) = given.max(is_reader.then_some(Access::Read)) else {
+            return refuse("You are not one of this channel's readers. An owner can make you one.");
+        };
         Ok(Grant {
-            reach: Reach::Board(board),
-            origin: sender.channel.clone(),
-            private: readers.is_some(),
+            reach: Reach::Board(bound.board),
+            origin: Some(bound.channel),
+            private: bound.readers.is_some() || sender.is_channel_shared,
             ..grant(access)
         })
     }
@@ -231,6 +167,8 @@ impl Gate {
             role: Role::Operator,
             origin: None,
             private: false,
+            has_scopes: false,
+            receipt: None,
             agents: Arc::clone(&self.agents),
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::model::{Access, Actor, BoardId, ChatId, ClaimKey, Error, KeyHash, Result};
+use crate::model::{Access, Actor, BoardId, ChannelId, ClaimKey, Error, KeyHash, Result, new_id};
 
 #[derive(Clone, Debug)]
 pub struct Grant {
@@ -11,9 +11,19 @@ pub struct Grant {
     pub(super) access: Access,
     pub(super) reach: Reach,
     pub(super) role: Role,
-    pub(super) origin: Option<ChatId>,
+    pub(super) origin: Option<ChannelId>,
     pub(super) private: bool,
+    /// Its access comes from a token's scopes, so a refusal names the scope.
+    pub(super) has_scopes: bool,
+    pub(super) receipt: Option<Arc<Receipt>>,
     pub(super) agents: Arc<HashMap<String, AgentRules>>,
+}
+
+/// Names a request that may be delivered more than once, and this delivery of it.
+#[derive(Debug)]
+pub struct Receipt {
+    pub key: String,
+    pub delivery: String,
 }
 
 /// What exists for the holder. The store hides the rest.
@@ -67,15 +77,45 @@ impl Grant {
     }
 
     pub fn require(&self, needs: Access) -> Result<()> {
-        let who = match needs {
+        let message = match needs {
             _ if self.allows(needs) => return Ok(()),
-            Access::Owner => "an owner".to_owned(),
-            scope => format!("an owner, or someone with {scope},"),
+            Access::Owner if self.has_scopes => format!("Only an owner can do that. You have {}.", self.access),
+            scope if self.has_scopes => {
+                format!(
+                    "Only an owner, or someone with {scope}, can do that. You have {}.",
+                    self.access
+                )
+            }
+            Access::Owner => "Only an owner can do that.".to_owned(),
+            Access::Admin => "Only an owner or an admin can do that.".to_owned(),
+            Access::Write | Access::Read => {
+                "Only an owner or a writer can do that. You can read this board.".to_owned()
+            }
         };
-        Err(Error::denied(
-            needs,
-            format!("Only {who} can do that. You have {}.", self.access),
-        ))
+        Err(Error::denied(needs, message))
+    }
+
+    /// The same authority for one delivery of the request named `key`. The store takes changes from only one.
+    #[must_use]
+    pub fn once(self, key: String) -> Self {
+        let delivery = new_id();
+        Self {
+            receipt: Some(Arc::new(Receipt { key, delivery })),
+            ..self
+        }
+    }
+
+    /// For a write that only prepares the request's change, and so must not count as having carried it out.
+    #[must_use]
+    pub fn without_receipt(&self) -> Self {
+        Self {
+            receipt: None,
+            ..self.clone()
+        }
+    }
+
+    pub fn receipt(&self) -> Option<&Receipt> {
+        self.receipt.as_deref()
     }
 
     pub fn reach(&self) -> &Reach {
@@ -87,7 +127,7 @@ impl Grant {
     }
 
     /// The bound channel that the request came from.
-    pub fn origin(&self) -> Option<&ChatId> {
+    pub fn origin(&self) -> Option<&ChannelId> {
         self.origin.as_ref()
     }
 

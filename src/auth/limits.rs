@@ -7,7 +7,7 @@ use governor::clock::Clock;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 
 use super::settings::LimitSettings;
-use crate::model::{ChatId, Error, Result};
+use crate::model::{Error, PersonId, Result};
 
 /// Autocomplete fires on every key press, so typing must not use up the budget for commands.
 const SUGGESTIONS_PER_COMMAND: NonZeroU32 = NonZeroU32::new(10).expect("10 is not zero");
@@ -20,8 +20,8 @@ pub enum Budget {
 }
 
 pub(super) struct Limits {
-    commands: DefaultKeyedRateLimiter<ChatId>,
-    autocomplete: DefaultKeyedRateLimiter<ChatId>,
+    commands: DefaultKeyedRateLimiter<PersonId>,
+    autocomplete: DefaultKeyedRateLimiter<PersonId>,
     requests: AtomicU32,
 }
 
@@ -35,7 +35,7 @@ impl Limits {
         }
     }
 
-    pub(super) fn spend(&self, user: &ChatId, budget: Budget) -> Result<()> {
+    pub(super) fn spend(&self, user: &PersonId, budget: Budget) -> Result<()> {
         // Forgetting senders whose budget is whole again keeps memory to those active lately.
         if self
             .requests

@@ -5,6 +5,7 @@
 mod gate;
 mod grant;
 mod limits;
+mod people;
 mod sender;
 mod settings;
 mod tokens;
@@ -13,6 +14,7 @@ pub use gate::{Gate, Policy};
 pub use grant::{AgentRules, Grant};
 pub(crate) use grant::{Reach, Role};
 pub use limits::Budget;
+pub use people::Stored;
 pub use sender::{ChatSender, Client, Sender};
 pub use settings::Scope;
 pub(crate) use settings::{ChannelSettings, LimitSettings, Settings};

@@ -1,7 +1,7 @@
 //! Who is asking, as far as a surface can vouch for it.
 
 use super::settings::Scope;
-use crate::model::{Access, ChatId, ClaimKey};
+use crate::model::{Access, ChannelId, ClaimKey, PersonId, RoleId, Who};
 
 #[derive(Clone, Debug)]
 pub enum Sender {
@@ -18,12 +18,40 @@ pub enum Sender {
 
 #[derive(Clone, Debug)]
 pub struct ChatSender {
-    pub user: ChatId,
+    pub user: PersonId,
     pub name: String,
-    /// As the platform reports them with this very message; none in a direct message.
-    pub roles: Vec<ChatId>,
-    /// The channel, or a thread's parent channel. `None` in a direct message.
-    pub channel: Option<ChatId>,
+    /// As the platform reports them with this very message.
+    pub roles: Vec<RoleId>,
+    /// The channel, a thread's parent channel, or a topic. `None` in a direct message.
+    pub channel: Option<ChannelId>,
+    /// They belong to another organisation than the bot's.
+    pub is_outsider: bool,
+    /// People from another organisation can read the channel.
+    pub is_channel_shared: bool,
+    /// An IANA name, where the platform tells it.
+    pub time_zone: Option<String>,
+}
+
+impl ChatSender {
+    /// Someone of whom nothing more is known.
+    pub fn new(user: PersonId, name: impl Into<String>, channel: Option<ChannelId>) -> Self {
+        Self {
+            user,
+            name: name.into(),
+            roles: Vec::new(),
+            channel,
+            is_outsider: false,
+            is_channel_shared: false,
+            time_zone: None,
+        }
+    }
+
+    pub(super) fn is(&self, who: &Who) -> bool {
+        match who {
+            Who::Person(person) => *person == self.user,
+            Who::Role(role) => self.roles.contains(role),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

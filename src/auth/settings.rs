@@ -5,13 +5,13 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer};
 
-use crate::model::{Access, BoardId, ChatId, Error, Result, parsed};
+use crate::model::{Access, BoardId, ChannelId, Error, Result, Who, parsed};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// When empty, the chat application's own owners are the owners.
-    pub owners: Vec<ChatId>,
+    /// While this names nobody on Discord, the Discord application's own owners are the owners there.
+    pub owners: Vec<Who>,
     pub grants: Vec<GrantSettings>,
     pub tokens: Vec<TokenSettings>,
 }
@@ -19,7 +19,7 @@ pub struct Settings {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct GrantSettings {
-    pub to: ChatId,
+    pub to: Who,
     pub scopes: Vec<Scope>,
 }
 
@@ -35,11 +35,11 @@ pub struct TokenSettings {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ChannelSettings {
-    pub id: ChatId,
+    pub id: ChannelId,
     #[serde(default)]
     pub board: BoardId,
     /// Left out, everyone in the channel may read. An empty list means nobody without a grant.
-    pub readers: Option<Vec<ChatId>>,
+    pub readers: Option<Vec<Who>>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -1,7 +1,7 @@
 //! What a card takes from the card whose worker made it, and how many such cards there may be.
 
 use crate::auth::Role;
-use crate::model::{Card, CardId, ChatId, Error, Result};
+use crate::model::{Card, CardId, Error, PersonId, Result};
 use crate::store::{MOST_FOLLOWERS, WriteTx};
 
 /// The cards that workers may make beneath one card of a person's.
@@ -40,7 +40,7 @@ pub(super) fn place_beneath(tx: &WriteTx, card: &mut Card, maker: &Card) -> Resu
 /// Whoever hears of `from` will hear of `to` as well. `to` must be as it is stored.
 pub(super) fn pass_on_followers(tx: &WriteTx, from: &Card, to: &Card) -> Result<()> {
     let creator = from.created_by.as_ref().filter(|_| from.created_by != to.created_by);
-    let creator = creator.and_then(|creator| creator.id.parse::<ChatId>().ok());
+    let creator = creator.and_then(|creator| creator.id.parse::<PersonId>().ok());
     let mut count = tx.followers(to)?.len();
     for person in creator.into_iter().chain(tx.followers(from)?) {
         count += usize::from(count < MOST_FOLLOWERS && tx.set_follower(to, &person, true)?);

@@ -1,50 +1,91 @@
-//! What the outbox needs from a chat platform.
+//! What the shared code needs from a chat platform.
 
 use std::fmt::{self, Display};
+use std::time::Duration;
 
 use ring::digest::{SHA256, digest};
+use tokio::time::Instant;
 
+use super::budget::Urgency;
 use crate::auth::ChatSender;
-use crate::model::{ChatId, Error, Millis};
+use crate::model::{ChannelId, Error, Millis, PersonId, PlatformId, Who};
 use crate::present::Reply;
+use crate::retry::Retry;
 use crate::store::{Destination, Posted};
 
 pub(super) type Sent<T> = Result<T, Undelivered>;
 
+/// The methods with a body are for what not every platform has.
 pub(crate) trait Platform: Sync {
-    /// Shows `reply` and notifies `pings`. For a few minutes, a repeat with the same key returns the first message.
-    fn post(
-        &self,
-        to: &Destination,
-        key: &Key,
-        reply: &Reply,
-        pings: &[ChatId],
-    ) -> impl Future<Output = Sent<Posted>> + Send;
+    const ID: PlatformId;
+    const CAN: Capabilities;
 
-    /// Looks for a message of ours from `since` on whose footer ends with `key`'s [mark](Key::mark).
-    fn find(&self, to: &Destination, key: &Key, since: Millis) -> impl Future<Output = Sent<Option<Posted>>> + Send;
+    fn post(&self, post: &Post<'_>) -> impl Future<Output = Sent<Posted>> + Send;
 
-    /// Leaves the title as it was posted, and whatever a press has added to the message.
-    fn edit(&self, message: &Posted, reply: &Reply, buttons: Buttons) -> impl Future<Output = Sent<()>> + Send;
+    /// Replaces the text and the buttons. The message's files stay, unless `reply` has others that it can take.
+    fn edit(&self, message: &Posted, reply: &Reply, urgency: Urgency) -> impl Future<Output = Sent<()>> + Send;
 
     fn delete(&self, message: &Posted) -> impl Future<Output = Sent<()>> + Send;
 
     fn pin(&self, message: &Posted) -> impl Future<Output = Sent<()>> + Send;
 
-    /// Completes once somebody deletes `message`.
-    fn deletion_of(&self, message: &Posted) -> impl Future<Output = ()> + Send;
-
-    fn open_thread(&self, channel: &ChatId, name: &str) -> impl Future<Output = Sent<ChatId>> + Send;
-
     /// `user` as they would be if they spoke in `channel` now. `None` if they cannot see it.
-    fn member(&self, channel: &ChatId, user: &ChatId) -> impl Future<Output = Sent<Option<ChatSender>>> + Send;
+    fn member(&self, channel: &ChannelId, user: &PersonId) -> impl Future<Output = Sent<Option<ChatSender>>> + Send;
+
+    /// Looks for a [lasting](Post::is_lasting) post of ours with this key, from `since` on.
+    fn find(&self, _: &Destination, _: &Key, _since: Millis) -> impl Future<Output = Sent<Option<Posted>>> + Send {
+        async { Ok(None) }
+    }
+
+    /// Completes once somebody deletes the message. Where it never does, the next edit finds out.
+    fn deletion_of(&self, _: &Posted) -> impl Future<Output = ()> + Send {
+        std::future::pending()
+    }
+
+    /// The place for a card's progress. Without threads, that is the channel itself.
+    fn open_thread(&self, channel: &ChannelId, _name: &str) -> impl Future<Output = Sent<ChannelId>> + Send {
+        async { Ok(channel.clone()) }
+    }
+
+    /// Whether people from another organisation can read the channel.
+    fn is_shared(&self, _: &ChannelId) -> impl Future<Output = Sent<bool>> + Send {
+        async { Ok(false) }
+    }
 }
 
-/// What an edit does with a message's buttons.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Buttons {
-    Keep,
-    Replace,
+pub(crate) struct Capabilities {
+    /// For a few minutes, a post with the same key returns the first message.
+    pub ignore_repeats: bool,
+    /// [`Platform::find`] works. Without it, a notice comes at least once and not exactly once.
+    pub read_history: bool,
+    pub open_threads: bool,
+    /// How much of a worker's files one notice may carry.
+    pub upload_bytes: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Post<'a> {
+    pub to: &'a Destination,
+    pub key: &'a Key,
+    pub reply: &'a Reply,
+    /// They are all on this platform.
+    pub pings: &'a [Who],
+    pub urgency: Urgency,
+    /// It may be looked for after a restart, so it must carry its key in a way that lasts.
+    pub is_lasting: bool,
+}
+
+impl<'a> Post<'a> {
+    pub(crate) fn new(to: &'a Destination, key: &'a Key, reply: &'a Reply, urgency: Urgency) -> Self {
+        Self {
+            to,
+            key,
+            reply,
+            pings: &[],
+            urgency,
+            is_lasting: false,
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -62,11 +103,32 @@ pub(crate) enum Undelivered {
     Unavailable(String),
 }
 
+impl Undelivered {
+    pub(crate) fn is_outage(&self) -> bool {
+        matches!(self, Self::Unavailable(_))
+    }
+
+    /// For an id that is not of the platform that it was given to.
+    pub(crate) fn misplaced(id: &impl Display) -> Self {
+        Self::Forbidden(format!("{id} is not an id that this platform knows"))
+    }
+}
+
 /// Our own errors, such as a locked file, are retried like an outage of the platform.
 impl From<Error> for Undelivered {
     fn from(error: Error) -> Self {
         Self::Unavailable(error.to_string())
     }
+}
+
+/// Sends an answer through a short outage. One that comes much later would only confuse.
+pub(super) async fn with_patience<T, F: Future<Output = Sent<T>>>(send: impl FnMut() -> F) -> Sent<T> {
+    const RETRY: Retry = Retry::new(Duration::from_millis(500), Duration::from_secs(15));
+    const PATIENCE: Duration = Duration::from_secs(60);
+    RETRY
+        .until(Instant::now() + PATIENCE)
+        .run(send, Undelivered::is_outage)
+        .await
 }
 
 /// Identifies one message. It is the same after a restart.
@@ -76,20 +138,12 @@ pub(crate) struct Key(String);
 impl Key {
     /// `subject` must be unique beyond this database, since a fresh one may post in the same channel.
     pub(crate) fn new(to: &Destination, subject: impl Display) -> Self {
-        let hash = digest(&SHA256, format!("{to} {subject}").as_bytes());
-        Self(hex::encode(&hash.as_ref()[..12]))
+        Self(fingerprint(&format!("{to} {subject}")))
     }
 
-    /// What a message's footer ends with, so that it can be recognised when the platform has forgotten its key.
-    pub(crate) fn mark(&self) -> String {
-        format!("ref {}", &self.0[..10])
-    }
-
-    #[must_use]
-    pub(crate) fn marking(&self, mut reply: Reply) -> Reply {
-        let earlier = reply.footer.map(|footer| footer + " · ").unwrap_or_default();
-        reply.footer = Some(earlier + &self.mark());
-        reply
+    /// Enough of it to recognise the message in one channel's history.
+    pub(crate) fn short(&self) -> &str {
+        &self.0[..10]
     }
 }
 
@@ -98,4 +152,8 @@ impl Display for Key {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.0)
     }
+}
+
+pub(super) fn fingerprint(text: &str) -> String {
+    hex::encode(&digest(&SHA256, text.as_bytes()).as_ref()[..12])
 }

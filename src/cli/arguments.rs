@@ -9,7 +9,7 @@ use clap_complete::Shell;
 use super::cards::CardCommand;
 use super::dispatch::DispatchCommand;
 use super::moving::MovingCommand;
-use crate::model::Text;
+use crate::model::{PersonId, Text};
 
 /// A kanban board of AI-agent work that lives in chat
 #[derive(Debug, Parser)]
@@ -37,8 +37,17 @@ pub(crate) enum Subcommand {
         #[arg(long = "as", value_enum, ignore_case = true, default_value_t)]
         role: Role,
     },
-    /// Run the Discord bot, the gateway and the dispatcher
+    /// Run the chat bots, the gateway and the dispatcher
     Serve,
+    /// Print a one-time way to become an owner in Slack or Telegram
+    Pair {
+        /// List those who have paired
+        #[arg(long, conflicts_with = "remove")]
+        list: bool,
+        /// Stop someone who has paired from being an owner
+        #[arg(long, value_name = "ID")]
+        remove: Option<PersonId>,
+    },
     #[command(flatten)]
     Cards(CardCommand),
     /// Have a running `serve` start workers on the ready cards
@@ -53,7 +62,7 @@ pub(crate) enum Subcommand {
     Dashboard,
     #[command(flatten)]
     Moving(MovingCommand),
-    /// Check the config, the database, Discord and each agent, and say how to fix what is wrong
+    /// Check the config, the database, each chat platform and each agent, and say how to fix what is wrong
     Doctor,
     /// Print a completion script for your shell
     Completions { shell: Shell },

@@ -2,17 +2,23 @@
 
 use super::buttons::ButtonAction;
 use super::command::Command;
-use super::forms;
-use super::grammar::{self, Arguments, Misuse};
-use super::input::{Delivery, Input, Pressed};
+use super::context::Context;
+use super::credit::Credit;
+use super::files::Files;
+use super::input::{Delivery, Input};
+use super::parsed::Parsed;
 use super::resolve::{Resolved, Resolver};
 use super::service::Commands;
 use super::trace::Trace;
 use super::verbs::Verb;
-use crate::actions::{Action, NewFile};
+use crate::actions::NewFile;
 use crate::auth::{Budget, Grant, Sender};
-use crate::model::{Access, Error, Lasting, Result};
-use crate::present::{Block, Form, Line, Reply};
+use crate::model::{Access, CardId, Error, MINUTE, Millis, PersonId, Result};
+use crate::present::{self, Block, Form, Line, Reply};
+
+/// After this long, whoever asked for work to start, stop or be approved may no longer want it.
+const LATE: Millis = 10 * MINUTE;
+const OWNERS_NAMED: usize = 3;
 
 #[expect(
     clippy::large_enum_variant,
@@ -21,6 +27,8 @@ use crate::present::{Block, Form, Line, Reply};
 pub enum Admission {
     /// For the sender alone where that is possible. It holds nothing that the channel may not see.
     Refused(Reply),
+    /// A refusal of a sender who has asked too often. Where all would see it, it is worth giving only once.
+    Limited(Reply),
     /// To be opened at once; its answer comes back as [`Input::Submit`].
     Form(Form),
     Admitted(Admitted),
@@ -30,8 +38,12 @@ pub enum Admission {
 pub struct Admitted {
     pub(super) command: Command,
     pub(super) grant: Grant,
-    /// For a press that changes something: what was done, and by whom.
-    pub(super) credit: Option<Block>,
+    pub(super) credit: Option<Credit>,
+    /// The one card that it names, if it names just one.
+    pub(super) card: Option<CardId>,
+    pub(super) files: Files,
+    /// Whose message the new card is made of.
+    pub(super) follower: Option<PersonId>,
     /// What was written in a form, which a refusal hands back.
     pub(super) written: Vec<String>,
     pub(super) trace: Trace,
@@ -43,6 +55,11 @@ pub struct Admitted {
 impl Admitted {
     pub fn delivery(&self) -> Delivery {
         self.delivery
+    }
+
+    /// Whether the channel may not see the answer. Other answers are private only to keep the channel tidy.
+    pub fn is_confidential(&self) -> bool {
+        self.grant.is_private()
     }
 
     /// `None` for a button or a form.
@@ -71,116 +88,57 @@ impl Admitted {
         )
     }
 
-    /// Whether another button on the pressed message is of no use once this press has succeeded.
-    pub fn uses_up(&self, button_id: &str) -> bool {
-        self.pressed
+    pub fn used_up(&self) -> UsedUp {
+        UsedUp(self.pressed.clone())
+    }
+}
+
+/// The buttons on a pressed message that are of no use once the press has succeeded.
+pub struct UsedUp(Option<ButtonAction>);
+
+impl UsedUp {
+    pub fn includes(&self, button_id: &str) -> bool {
+        self.0
             .as_ref()
             .zip(ButtonAction::parse(button_id))
             .is_some_and(|(pressed, other)| pressed.uses_up(&other))
     }
 }
 
-/// An input that has been read, but not yet checked against any board.
-enum Parsed<'a> {
-    Verb { arguments: Arguments, typed: bool },
-    Press(ButtonAction, Pressed),
-    Submit(ButtonAction, &'a [(&'a str, &'a str)]),
-    Capture { text: &'a str, link: &'a str },
-}
-
-impl<'a> Parsed<'a> {
-    fn read(input: Input<'a>) -> Result<Self, Misuse> {
-        let action = |id| ButtonAction::parse(id).ok_or(Misuse::UnknownButton);
-        Ok(match input {
-            Input::Text(text) => Self::Verb {
-                arguments: grammar::parse(text)?,
-                typed: true,
-            },
-            Input::Options { verb, options } => Self::Verb {
-                arguments: Arguments::from_options(verb, options)?,
-                typed: false,
-            },
-            Input::Press { id, on } => Self::Press(action(id)?, on),
-            Input::Submit { id, fields } => Self::Submit(action(id)?, fields),
-            Input::Capture { text, link } => Self::Capture { text, link },
-        })
-    }
-
-    /// What the log calls it, and what it needs.
-    fn declaration(&self) -> (&'static str, Access) {
-        match self {
-            Self::Verb { arguments, .. } => (arguments.spec.name, arguments.spec.access),
-            Self::Press(action, _) | Self::Submit(action, _) => action.declaration(),
-            Self::Capture { .. } => ("capture", Access::Write),
-        }
-    }
-
-    fn resolve(&self, resolver: &mut Resolver) -> Result<Resolved> {
-        match self {
-            Self::Verb { arguments, .. } => resolver.verb(arguments).map(Resolved::Command),
-            Self::Press(action, on) => resolver.press(action, *on),
-            Self::Submit(action, fields) => resolver.submit(action, fields).map(Resolved::Command),
-            Self::Capture { text, link } => Ok(Resolved::Form(forms::capture(text, link))),
-        }
-    }
-
-    fn written(&self) -> Vec<String> {
-        let Self::Submit(_, fields) = self else {
-            return Vec::new();
-        };
-        fields
-            .iter()
-            .filter(|(_, text)| !text.trim().is_empty())
-            .map(|&(_, text)| text.to_owned())
-            .collect()
-    }
-
-    fn delivery(&self, grant: &Grant) -> Delivery {
-        let unless_private = |open| if grant.is_private() { Delivery::Private } else { open };
-        match self {
-            Self::Verb { arguments, typed } => match arguments.spec.verb {
-                // These say only which board the channel itself has.
-                Verb::Bind | Verb::Unbind => Delivery::Public,
-                _ if *typed || arguments.flag("share") => unless_private(Delivery::Public),
-                Verb::Log => Delivery::Private,
-                _ if arguments.spec.access == Access::Read => Delivery::Private,
-                _ => unless_private(Delivery::Public),
-            },
-            Self::Press(action, on) => match (action.delivery(), on) {
-                (usual, Pressed::Private) => usual,
-                (Delivery::Replace, Pressed::Others) => Delivery::Private,
-                (usual, _) => unless_private(usual),
-            },
-            Self::Submit(ButtonAction::Note(.., true), _) => Delivery::Settle,
-            Self::Submit(action, _) => unless_private(action.delivery()),
-            Self::Capture { .. } => Delivery::Private,
-        }
-    }
-}
-
 impl Commands {
     /// Never waits, whatever the store is doing.
     pub fn admit(&self, sender: &Sender, input: Input<'_>) -> Admission {
-        let parsed = match Parsed::read(input) {
+        self.admit_in(&Context::default(), sender, input)
+    }
+
+    /// As [`Self::admit`], for an input that came with more than its words.
+    pub fn admit_in(&self, context: &Context, sender: &Sender, input: Input<'_>) -> Admission {
+        // A script gets an error, since it has no buttons to press.
+        let may_create = || !matches!(sender, Sender::Client(_)) && self.gate.admit(sender, Access::Write).is_ok();
+        let parsed = match Parsed::read(input, context, may_create) {
             Ok(parsed) => parsed,
             Err(misuse) => {
                 // A slip of the thumb costs no command, but must not be free either.
                 let limited = self.gate.spend(sender, Budget::Autocomplete).err();
                 Trace::start(sender, "unknown").finish(limited.as_ref().map_or("invalid", Error::kind));
-                return Admission::Refused(limited.map_or_else(|| misuse.into(), Reply::from));
+                return limited.map_or_else(|| Admission::Refused(misuse.into()), |it| Admission::Limited(it.into()));
             }
         };
         let (name, needs) = parsed.declaration();
         let trace = Trace::start(sender, name);
         let refuse = |trace: Trace, error: Error| {
             trace.finish(error.kind());
-            Admission::Refused(refusal(error, parsed.written()))
+            match error {
+                Error::Limited { .. } => Admission::Limited(refusal(error, parsed.written())),
+                Error::Denied { .. } => {
+                    let mut reply = refusal(error, parsed.written());
+                    reply.blocks.splice(1..1, self.whom_to_ask(sender).map(Block::Line));
+                    Admission::Refused(reply)
+                }
+                _ => Admission::Refused(refusal(error, parsed.written())),
+            }
         };
-        let grant = match self
-            .gate
-            .spend(sender, Budget::Commands)
-            .and_then(|()| self.gate.admit(sender, needs))
-        {
+        let grant = match self.let_in(context, sender, needs, parsed.starts_stops_or_approves()) {
             Ok(grant) => grant,
             Err(error) => return refuse(trace, error),
         };
@@ -189,10 +147,20 @@ impl Commands {
             commands: self,
             sender,
             grant,
+            context,
+            found: Vec::new(),
+            files: context.files.clone(),
+            follower: None,
         };
-        let resolved = parsed.resolve(&mut resolver);
-        let grant = resolver.grant;
-        let delivery = parsed.delivery(&grant);
+        let resolved = parsed.resolve(&mut resolver, self.lateness(context).is_some());
+        let Resolver {
+            grant,
+            mut found,
+            files,
+            follower,
+            ..
+        } = resolver;
+        let delivery = parsed.delivery(sender, &grant);
         let command = match resolved {
             Ok(Resolved::Command(command)) => command,
             Ok(Resolved::Form(form)) => {
@@ -206,13 +174,25 @@ impl Commands {
         let (verb, pressed) = match parsed {
             Parsed::Verb { arguments, .. } => (Some(arguments.spec.verb), None),
             Parsed::Press(action, _) | Parsed::Submit(action, _) => (None, Some(action)),
-            Parsed::Capture { .. } => (None, None),
+            Parsed::Capture | Parsed::Words(..) | Parsed::Offer { .. } => (None, None),
         };
-        let credit = pressed.as_ref().and_then(|action| credit(action, &grant));
+        let mut credit = pressed.as_ref().and_then(|action| Credit::of(action, grant.actor()));
+        if let Some((credit, about)) = credit.as_mut().zip(context.about.as_ref())
+            && context.is_on_notice
+            && delivery == Delivery::Settle
+        {
+            credit.notice_of = self.store.read(&grant, |tx| tx.card(&about.card)).ok();
+        }
         Admission::Admitted(Admitted {
             command,
             grant,
             credit,
+            files: Files {
+                attached: files,
+                downloads: context.downloads.clone(),
+            },
+            follower,
+            card: found.pop().filter(|_| found.is_empty()),
             written,
             trace,
             delivery,
@@ -220,25 +200,46 @@ impl Commands {
             pressed,
         })
     }
-}
 
-fn credit(action: &ButtonAction, grant: &Grant) -> Option<Block> {
-    let deed = match action {
-        ButtonAction::Card(Action::Start, ..) => "Started",
-        ButtonAction::Card(Action::Stop, ..) => "Stopped",
-        ButtonAction::Card(Action::Approve, ..) => "Approved",
-        ButtonAction::Note(Action::Answer, ..) => "Answered",
-        ButtonAction::Note(Action::RequestChanges, ..) => "Changes requested",
-        ButtonAction::Card(Action::Retry, ..) => "Retried",
-        ButtonAction::Decide(_, true) => "Allowed",
-        ButtonAction::Allow(_, Lasting::Card) => "Allowed for this card",
-        ButtonAction::Allow(_, Lasting::Always) => "Always allowed",
-        ButtonAction::Decide(_, false) => "Denied",
-        _ => return None,
-    };
-    Some(Block::Line(
-        Line::new().strong(deed).text(" by ").person(grant.actor().id.clone()),
-    ))
+    fn let_in(&self, context: &Context, sender: &Sender, needs: Access, must_be_fresh: bool) -> Result<Grant> {
+        self.gate.spend(sender, Budget::Commands)?;
+        let mut grant = self.gate.admit(sender, needs)?;
+        if let Some(key) = context.key.clone().filter(|_| needs > Access::Read) {
+            grant = grant.once(key);
+            self.store.read(&grant, |tx| tx.check_not_repeated())?;
+        }
+        if let Some(age) = self.lateness(context).filter(|_| must_be_fresh) {
+            return Err(Error::refused(format!(
+                "That reached me {} late, so I did not do it. Send it again if you still want it.",
+                present::duration(age)
+            )));
+        }
+        Ok(grant)
+    }
+
+    fn lateness(&self, context: &Context) -> Option<Millis> {
+        context
+            .sent_at
+            .map(|sent| self.store.now().saturating_sub(sent))
+            .filter(|age| *age > LATE)
+    }
+
+    /// Only those who may read the board are told who owns it.
+    fn whom_to_ask(&self, sender: &Sender) -> Option<Line> {
+        let Sender::Chat(asker) = sender else { return None };
+        self.gate.admit(sender, Access::Read).ok()?;
+        let owners = self
+            .gate
+            .people()
+            .holders(asker.user.platform(), None, Access::Owner)
+            .ok()?;
+        let mut named = owners
+            .iter()
+            .filter(|owner| owner.person().is_some())
+            .take(OWNERS_NAMED);
+        let first = Line::from("Ask ").who(named.next()?);
+        Some(named.fold(first, |line, owner| line.text(" or ").who(owner)).text("."))
+    }
 }
 
 /// A form is gone once it is sent, so its refusal holds what was `written` in it.

@@ -2,18 +2,18 @@
 
 use super::buttons::ChangesView;
 use super::filters::ListFilters;
+use super::offer::Offer;
 use super::verbs::VerbSpec;
 use crate::actions::{NewFile, ParentChange};
 use crate::board::CardFields;
 use crate::dispatch::PassOptions;
-use crate::model::{BoardId, CardId, ChatId, Error, Lasting, Millis, Note, Seen, Status};
+use crate::model::{Access, BoardId, CardId, ChannelId, Error, Lasting, Millis, Note, PersonId, Seen, Status, Who};
 use crate::store::Cursor;
 
 pub(super) enum Command {
     List {
         filters: ListFilters,
         cursor: Option<Cursor>,
-        room: Room,
     },
     Show {
         card: CardId,
@@ -35,7 +35,7 @@ pub(super) enum Command {
     CatchUp(Millis),
     Follow {
         card: CardId,
-        person: ChatId,
+        person: PersonId,
         following: bool,
     },
     Help(Option<&'static VerbSpec>),
@@ -63,6 +63,17 @@ pub(super) enum Command {
         text: String,
         files: Vec<NewFile>,
     },
+    /// Words that are addressed to a card.
+    Say {
+        card: CardId,
+        text: String,
+        files: Vec<NewFile>,
+        is_late: bool,
+    },
+    /// With the verb that its first word may have been meant for.
+    Offer(Box<Offer>, Option<&'static str>),
+    /// Several of [`Self::Create`], all or none.
+    CreateEach(Vec<Command>),
     Archive {
         cards: Vec<CardId>,
         archived: bool,
@@ -88,6 +99,7 @@ pub(super) enum Command {
     Retry {
         card: CardId,
         note: Option<Note>,
+        files: Vec<NewFile>,
         seen: Option<Seen>,
     },
     Log {
@@ -111,12 +123,35 @@ pub(super) enum Command {
     Withdraw(i64),
     LiveBoard,
     Bind {
-        channel: ChatId,
+        channel: ChannelId,
         board: BoardId,
+        is_shared: bool,
     },
-    Unbind(ChatId),
+    Unbind(ChannelId),
+    Grants(BoardId),
+    Grant {
+        board: BoardId,
+        who: Who,
+        /// `None` takes a grant back.
+        access: Option<Access>,
+    },
     /// A refusal that only the sender may see, since it could say something of a board.
     Refuse(Error),
+}
+
+impl Command {
+    /// `None` if it takes no files. Those of a list go on its first card.
+    pub(super) fn files_mut(&mut self) -> Option<&mut Vec<NewFile>> {
+        match self {
+            Self::Create { files, .. }
+            | Self::Edit { files, .. }
+            | Self::Comment { files, .. }
+            | Self::Say { files, .. }
+            | Self::Retry { files, .. } => Some(files),
+            Self::CreateEach(each) => each.first_mut()?.files_mut(),
+            _ => None,
+        }
+    }
 }
 
 /// How much a reply may hold.

@@ -49,7 +49,7 @@ impl Param {
             Kind::Count => format!("--{name} <number>"),
             Kind::File => format!("--{name} <path>"),
             Kind::Card => format!("--{name} <card>"),
-            Kind::Choice(_) | Kind::Board | Kind::Agent | Kind::Verb => format!("--{name} <{name}>"),
+            Kind::Choice(_) | Kind::Board | Kind::Agent | Kind::Verb | Kind::Who => format!("--{name} <{name}>"),
         }
     }
 

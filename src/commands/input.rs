@@ -5,6 +5,8 @@
 pub enum Input<'a> {
     /// A typed message, without any mention of the bot. The `/workboard` prefix is optional.
     Text(&'a str),
+    /// A native command whose arguments come as one text. Unlike a typed one, nobody else has seen it.
+    Slash(&'a str),
     /// A native command. Every value comes as text: `true`, `3`, `high`.
     Options {
         verb: &'a str,
@@ -17,8 +19,8 @@ pub enum Input<'a> {
         id: &'a str,
         fields: &'a [(&'a str, &'a str)],
     },
-    /// `Add to Workboard` on a message, with the address that leads back to it.
-    Capture { text: &'a str, link: &'a str },
+    /// `Add to Workboard` on the message that the context quotes.
+    Capture,
 }
 
 /// Whose message held the button.

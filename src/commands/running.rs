@@ -4,32 +4,70 @@ use tracing::Instrument;
 
 use super::admission::{Admission, Admitted, refusal};
 use super::buttons::spell_out;
+use super::command::Command;
 use super::input::{Delivery, Input};
 use super::service::Commands;
-use crate::auth::Sender;
+use crate::auth::{Grant, Sender};
 use crate::metrics;
-use crate::model::Error;
-use crate::present::Reply;
+use crate::model::{Error, PersonId, Who};
+use crate::present::{Line, Reply};
 
 impl Commands {
     /// Carries out what [`Self::admit`] let in. A read is ready at the first poll.
     pub async fn run(&self, admitted: Admitted) -> Reply {
         let Admitted {
-            command,
+            mut command,
             grant,
             credit,
+            card,
+            files,
+            follower,
             written,
             trace,
             ..
         } = admitted;
-        let outcome = self.handle(&grant, command).instrument(trace.span.clone()).await;
+        let not_taken = self.fetch(&grant, &files, command.files_mut()).await;
+        let has_nothing_left =
+            matches!(&command, Command::Say { text, files, .. } if text.trim().is_empty() && files.is_empty());
+        let outcome = match has_nothing_left && !not_taken.is_empty() {
+            true => Err(Error::refused("Nothing was added to the card.")),
+            // It holds the state of every handler, and would be copied into each future that awaits this one.
+            false => Box::pin(self.handle(&grant, command)).instrument(trace.span.clone()).await,
+        };
         trace.finish(metrics::outcome(&outcome));
-        match outcome {
+        let mut reply = match outcome {
             Ok(mut reply) => {
-                reply.blocks.splice(0..0, credit);
+                credit.into_iter().for_each(|credit| credit.add_to(&mut reply));
+                reply.about = reply.about.or(card.map(Into::into));
+                if let Some(author) = follower {
+                    self.have_author_follow(&grant, author, &mut reply).await;
+                }
                 reply
             }
             Err(error) => refusal(error, written),
+        };
+        not_taken
+            .into_iter()
+            .for_each(|problem| reply.line(Line::new().strong(problem)));
+        reply
+    }
+
+    /// The card is made whatever comes of this, so a failure only leaves out the line that would say so.
+    async fn have_author_follow(&self, grant: &Grant, author: PersonId, reply: &mut Reply) {
+        let Some(about) = reply.about.as_ref().filter(|_| author.as_str() != grant.actor().id) else {
+            return;
+        };
+        if self
+            .store
+            .set_following(grant, about.card.clone(), author.clone(), true)
+            .await
+            .is_ok()
+        {
+            reply.line(
+                Line::new()
+                    .who(&Who::Person(author))
+                    .text(" wrote the message, and follows the card."),
+            );
         }
     }
 
@@ -41,7 +79,7 @@ impl Commands {
     /// The second of those steps.
     pub async fn conclude(&self, admission: Admission) -> (Reply, Delivery) {
         match admission {
-            Admission::Refused(refusal) => (refusal, Delivery::Public),
+            Admission::Refused(refusal) | Admission::Limited(refusal) => (refusal, Delivery::Public),
             Admission::Form(_) => (
                 Error::internal("a form was asked for where none can open").into(),
                 Delivery::Public,

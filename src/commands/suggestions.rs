@@ -46,7 +46,7 @@ impl Commands {
             }
             Kind::Agent => self.dispatcher.agent_names(grant, None)?,
             Kind::Verb => VERBS.iter().map(|spec| spec.name.to_owned()).collect(),
-            Kind::Text | Kind::File | Kind::Time | Kind::Flag | Kind::Count | Kind::Choice(_) => Vec::new(),
+            Kind::Text | Kind::File | Kind::Time | Kind::Flag | Kind::Count | Kind::Choice(_) | Kind::Who => Vec::new(),
         };
         let matching = names
             .into_iter()

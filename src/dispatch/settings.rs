@@ -10,7 +10,7 @@ use url::Url;
 
 use super::boards::Boards;
 use crate::auth::AgentRules;
-use crate::model::BoardId;
+use crate::model::{BoardId, PlatformId};
 use crate::sandbox::{HostRule, Isolation};
 
 /// The `[agents.*]` sections by agent name.
@@ -260,12 +260,16 @@ impl AgentSettings {
     }
 
     fn validate(&self) -> Result<(), String> {
+        let is_token = |name: &str| PlatformId::ALL.iter().any(|it| it.token_variables().contains(&name));
         if let Some(name) = self
             .env
             .iter()
-            .find(|name| *name == "DISCORD_TOKEN" || name.starts_with("WORKBOARD_"))
+            .find(|name| is_token(name) || name.starts_with("WORKBOARD_"))
         {
             return Err(format!("env names {name}, which a worker must not have"));
+        }
+        if let Some(name) = self.token_env.as_deref().filter(|name| is_token(name)) {
+            return Err(format!("token_env names {name}, which is the chat bot's own"));
         }
         if self
             .env

@@ -5,7 +5,8 @@ use serde_with::skip_serializing_none;
 
 use super::actor::Actor;
 use super::attempt::Ending;
-use super::ids::{BoardId, CardId, ChatId};
+use super::chat_ids::ChannelId;
+use super::ids::{BoardId, CardId};
 use super::names::names;
 use super::status::Status;
 use super::time::Millis;
@@ -39,7 +40,7 @@ pub struct LoggedEvent {
     pub card: Option<CardId>,
     pub board: BoardId,
     /// The channel from which the change was made.
-    pub origin: Option<ChatId>,
+    pub origin: Option<ChannelId>,
     /// It arrived by import, so it is history and not news.
     pub imported: bool,
     pub event: Event,

@@ -5,9 +5,7 @@ use std::str::FromStr;
 
 use ring::digest::{SHA256, digest};
 use ring::rand::{SecureRandom, SystemRandom};
-use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::Value;
 use uuid::Uuid;
 
 use super::error::{Error, Result};
@@ -53,6 +51,8 @@ macro_rules! string_id {
         }
     };
 }
+
+pub(super) use string_id;
 
 string_id! {
     /// A card's whole id. Ours are random UUIDs, because people type the first few characters.
@@ -144,62 +144,6 @@ impl<'de> Deserialize<'de> for BoardId {
 
 inline_schema!(BoardId, { "type": "string", "maxLength": 80 });
 
-string_id! {
-    /// A person, role or channel on a chat platform: `discord:111` or `discord:role:222`.
-    ChatId
-}
-
-impl ChatId {
-    /// A person or a channel.
-    pub fn discord(id: u64) -> Self {
-        Self(format!("discord:{id}"))
-    }
-
-    pub fn discord_role(id: u64) -> Self {
-        Self(format!("discord:role:{id}"))
-    }
-
-    /// Discord's own number for this person or channel. `None` for a role.
-    pub fn discord_id(&self) -> Option<u64> {
-        self.0.strip_prefix("discord:")?.parse().ok()
-    }
-
-    pub fn discord_role_id(&self) -> Option<u64> {
-        self.0.strip_prefix("discord:role:")?.parse().ok()
-    }
-}
-
-impl FromStr for ChatId {
-    type Err = Error;
-
-    /// A bare number, which is what Discord's "Copy ID" gives, names a person or a channel.
-    fn from_str(text: &str) -> Result<Self> {
-        let lower = text.to_ascii_lowercase();
-        let number = |digits: &str| digits.parse().ok().filter(|&id| id > 0);
-        match lower.split(':').map(str::trim).collect::<Vec<_>>()[..] {
-            [id] | ["discord", id] => number(id).map(Self::discord),
-            ["discord", "role", id] => number(id).map(Self::discord_role),
-            _ => None,
-        }
-        .ok_or_else(|| {
-            let text = shorten(text, 40);
-            Error::invalid(format!(
-                "\"{text}\" is not an id: write \"discord:NUMBER\" or \"discord:role:NUMBER\""
-            ))
-        })
-    }
-}
-
-impl<'de> Deserialize<'de> for ChatId {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Value::deserialize(deserializer)? {
-            Value::String(text) => text.parse(),
-            other => other.to_string().parse(),
-        }
-        .map_err(D::Error::custom)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -217,17 +161,6 @@ mod tests {
         assert_eq!(" Ops.EU ".parse::<BoardId>().unwrap().as_str(), "ops.eu");
         for bad in ["", "-x", "../x", "a/b", "a b", &"a".repeat(81)] {
             assert!(matches!(bad.parse::<BoardId>(), Err(Error::Invalid(_))), "{bad}");
-        }
-    }
-
-    #[test]
-    fn chat_ids_read_as_people_write_them() {
-        for written in ["discord:111", " Discord: 111", "111"] {
-            assert_eq!(written.parse::<ChatId>().unwrap(), ChatId::discord(111));
-        }
-        assert_eq!("discord:Role:2".parse::<ChatId>().unwrap(), ChatId::discord_role(2));
-        for bad in ["discord:0", "discord:ada", "slack:1", ""] {
-            assert!(matches!(bad.parse::<ChatId>(), Err(Error::Invalid(_))), "{bad}");
         }
     }
 }

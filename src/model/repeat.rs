@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::actor::Actor;
-use super::ids::{CardId, ChatId};
+use super::chat_ids::{ChannelId, RoleId};
+use super::ids::CardId;
 use super::time::{MINUTE, Millis};
 
 pub(crate) const MINUTES_IN_A_DAY: u32 = 24 * 60;
@@ -44,9 +45,9 @@ pub enum Every {
 pub struct Author {
     #[serde(flatten)]
     pub actor: Actor,
-    pub channel: Option<ChatId>,
+    pub channel: Option<ChannelId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub roles: Vec<ChatId>,
+    pub roles: Vec<RoleId>,
 }
 
 impl Every {

@@ -20,10 +20,13 @@ pub(crate) fn changed(deed: impl Into<Line>, card: &Card, grant: &Grant) -> Repl
         open_parents: 0,
         ..card.into()
     };
-    Reply::saying(
-        Tone::Success,
-        deed.into().then(card_row(&summary, grant.board().is_none())),
-    )
+    Reply {
+        about: Some(card.id.clone().into()),
+        ..Reply::saying(
+            Tone::Success,
+            deed.into().then(card_row(&summary, grant.board().is_none())),
+        )
+    }
 }
 
 /// Enough of a comment to show the channel what was said. `show` has all of it.

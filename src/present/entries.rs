@@ -1,6 +1,6 @@
 //! One entry of a card's history.
 
-use super::reply::{Block, Line};
+use super::reply::{Block, Line, markdown};
 use super::units::{counted, duration, usd};
 use super::work::findings;
 use crate::model::{
@@ -116,7 +116,7 @@ pub(crate) fn comment_blocks(comment: &Comment) -> Vec<Block> {
         .strong(author.to_owned())
         .text(" · ")
         .time(comment.created_at);
-    vec![Block::Line(head), Block::Quote(comment.body.to_string())]
+    [vec![Block::Line(head)], markdown(&comment.body)].concat()
 }
 
 pub(crate) fn artifact_blocks(artifact: &Artifact) -> Vec<Block> {
@@ -161,6 +161,7 @@ pub(crate) fn event_line(event: &Event) -> Line {
         (EventKind::Moved, Some(from), Some(to), _) if from != to => format!("{from} → {to}"),
         (EventKind::Moved, ..) => "reordered".to_owned(),
         (EventKind::Edited, _, _, Some(fields)) => format!("edited {fields}"),
+        (EventKind::ProtocolViolation, ..) => "the agent ended without a report".to_owned(),
         (kind, ..) => kind.as_str().replace('_', " "),
     };
     Line::from(what).then(by(event.actor.as_ref(), event.at))
@@ -181,6 +182,22 @@ fn address(url: &Option<Text<2000>>) -> Line {
 
 fn quote<const MAX: usize>(text: &Option<Text<MAX>>) -> Option<Block> {
     text.as_ref().map(|text| Block::Quote(text.to_string()))
+}
+
+/// What work ended with. Agents and people write Markdown, but in a failure's text no mark means anything.
+pub(crate) fn last_words(text: &str, ending: Option<Ending>) -> Vec<Block> {
+    match ending {
+        None | Some(Ending::Completed | Ending::Submitted | Ending::Landed | Ending::Asked | Ending::Blocked) => {
+            markdown(text)
+        }
+        Some(_) => vec![Block::Quote(text.to_owned())],
+    }
+}
+
+/// The text of [`outcome`], formatted.
+pub(crate) fn outcome_blocks(text: &str, card: &Card) -> Vec<Block> {
+    let attempt = card.attempt.as_ref().filter(|_| card.status == Status::Blocked);
+    last_words(text, attempt.and_then(|attempt| attempt.ending))
 }
 
 /// The question or the result that the card stands on, under its heading.

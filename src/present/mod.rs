@@ -19,13 +19,15 @@ pub(crate) use changes::{add_not_started, add_start, changed, excerpt, stop_repl
 pub(crate) use dispatch::{CARDS_NAMED, dispatch_reply};
 pub(crate) use entries::{
     PROOF_HEADING, artifact_blocks, aside, attachment_blocks, attempt_blocks, attempt_facts, attempt_state,
-    branch_line, by, comment_blocks, event_line, frozen_commit, link_blocks, log_blocks, outcome, proof_age,
-    proof_blocks,
+    branch_line, by, comment_blocks, event_line, frozen_commit, last_words, link_blocks, log_blocks, outcome,
+    outcome_blocks, proof_age, proof_blocks,
 };
 pub(crate) use many::{add_rows, started_many};
 pub(crate) use queue::{every, queued, resting, standing, steps, total_cost, waiting};
-pub use reply::{Block, Form, Reply, Span, Tone};
-pub(crate) use reply::{Button, ButtonStyle, Field, File, Line, printable, printable_line, with_hidden_shown};
+pub use reply::{About, Block, Form, Reply, Span, Tone};
+pub(crate) use reply::{
+    Button, ButtonStyle, Field, File, Line, markdown, printable, printable_line, with_hidden_shown,
+};
 pub(crate) use requests::{allowance_list, allowed, decided, lasting_label, withdrawn};
 pub(crate) use row::{action_label, card_row, short_id, status_heading};
 pub(crate) use talking::{add_files, effect, said};

@@ -1,7 +1,7 @@
 //! What is said after someone has spoken to a card.
 
 use super::changes::{add_start, changed, excerpt};
-use super::reply::{Line, Reply};
+use super::reply::{Line, Reply, markdown};
 use crate::actions::{Effect, Said};
 use crate::auth::Grant;
 use crate::model::Upload;
@@ -14,7 +14,7 @@ pub(crate) fn said(said: &Said, grant: &Grant) -> Reply {
         "Commented on "
     };
     let mut reply = changed(deed, &said.card, grant);
-    reply.quote(excerpt(&said.text));
+    reply.blocks.extend(markdown(&excerpt(&said.text)));
     add_files(&mut reply, &said.files);
     if let Effect::Answered(start) = &said.effect {
         add_start(&mut reply, start, said.card.status);

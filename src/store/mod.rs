@@ -13,7 +13,9 @@ mod transfer;
 pub(crate) use attempts::DayUse;
 pub use attempts::OpenAttempt;
 pub(crate) use cards::{NotificationFilter, Relative};
-pub(crate) use chat::{Backlog, Destination, DueNotice, LiveBoard, MOST_FOLLOWERS, Posted};
+pub(crate) use chat::{
+    Backlog, BoardGrant, Destination, DueNotice, Lane, LiveBoard, MOST_FOLLOWERS, PAIRING_MINUTES, Posted, Remembered,
+};
 pub use engine::{Store, Tx, WriteTx};
 pub(crate) use index::{ARRIVALS_COUNTED, Arrivals, Line, Page, Revision};
 pub use index::{Assignee, Cursor, Filter, Order, Tag, Total};

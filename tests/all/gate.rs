@@ -1,7 +1,8 @@
 //! Who may do what, at the gate itself.
 
-use workboard::auth::{Budget, ChatSender, Client, Gate, Policy, Scope, Sender};
-use workboard::model::{Access, ChatId, Error};
+use workboard::auth::{Budget, ChatSender, Client, Gate, Policy, Scope, Sender, Stored};
+use workboard::model::PlatformId::Discord;
+use workboard::model::{Access, BoardId, ChannelId, Error, PersonId, Result, RoleId, Who};
 
 const OPEN: u64 = 100;
 const GUARDED: u64 = 200;
@@ -16,19 +17,33 @@ fn gate(auth: &str) -> Gate {
         limits: toml::from_str("commands_per_minute = 2").unwrap(),
         ..Policy::default()
     };
-    Gate::new(policy, |channel| match channel.discord_id() {
-        Some(OPEN) => Ok(Some("shop".parse()?)),
-        Some(UNREADABLE) => Err(Error::Busy),
-        _ => Ok(None),
-    })
+    Gate::new(policy, Bindings)
+}
+
+struct Bindings;
+
+impl Stored for Bindings {
+    fn board_of(&self, channel: &ChannelId) -> Result<Option<BoardId>> {
+        match channel.on(Discord).and_then(|own| own.parse().ok()) {
+            Some(OPEN) => Ok(Some("shop".parse()?)),
+            Some(UNREADABLE) => Err(Error::Busy),
+            _ => Ok(None),
+        }
+    }
+
+    fn access_on(&self, _: Option<&BoardId>, _: Option<&PersonId>) -> Result<Vec<(Who, Access)>> {
+        Ok(Vec::new())
+    }
 }
 
 fn member(user: u64, roles: &[u64], channel: Option<u64>) -> Sender {
     Sender::Chat(ChatSender {
-        user: ChatId::discord(user),
-        name: "someone".into(),
-        roles: roles.iter().copied().map(ChatId::discord_role).collect(),
-        channel: channel.map(ChatId::discord),
+        roles: roles.iter().map(|role| RoleId::new(Discord, role)).collect(),
+        ..ChatSender::new(
+            PersonId::new(Discord, user),
+            "someone",
+            channel.map(|it| ChannelId::new(Discord, it)),
+        )
     })
 }
 
@@ -89,10 +104,14 @@ fn only_an_owner_gets_past_the_channels_board_and_only_in_private() {
 }
 
 #[test]
-fn the_applications_owner_counts_only_while_no_owner_is_configured() {
-    for (auth, expected) in [("", "owner on shop"), ("owners = [9]", "operator.read on shop")] {
+fn the_applications_owner_counts_only_while_no_owner_is_configured_on_its_platform() {
+    for (auth, expected) in [
+        ("", "owner on shop"),
+        ("owners = ['slack:U9']", "owner on shop"),
+        ("owners = [9]", "operator.read on shop"),
+    ] {
         let gate = gate(auth);
-        gate.set_application_owners(vec![ChatId::discord(1)]);
+        gate.people().set_application_owners(vec![PersonId::new(Discord, 1)]);
         assert_eq!(standing(&gate, &member(1, &[], Some(OPEN))), expected);
     }
 }

@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::findings::Findings;
-use super::{boards, connections, file};
+use super::{boards, bots, connections, file};
 use crate::app::config::Config;
 use crate::app::parts::Parts;
-use crate::chat::discord::{self, TOKEN_VARIABLE, Token};
 use crate::dispatch::AgentCheck;
-use crate::model::ChatId;
+use crate::model::ChannelId;
 use crate::present::counted;
 
 pub(crate) async fn run(config: anyhow::Result<Config>) -> anyhow::Result<()> {
@@ -30,14 +29,14 @@ async fn check_all(config: &Config, findings: &mut Findings) {
     }
     let parts = file::check(config.clone(), findings).await;
 
-    let mut channels: BTreeSet<ChatId> = config.channels.iter().map(|channel| channel.id.clone()).collect();
+    let mut channels: BTreeSet<ChannelId> = config.channels.iter().map(|channel| channel.id.clone()).collect();
     if let Some(Parts { store, gate, .. }) = &parts {
         match store.read(&gate.system(), |tx| tx.bindings()) {
             Ok(bindings) => channels.extend(bindings.into_iter().map(|binding| binding.channel)),
             Err(error) => findings.broken("database", error),
         }
     }
-    check_discord(config, &Vec::from_iter(channels), findings).await;
+    bots::check(config, parts.as_ref(), &channels, findings).await;
 
     if let Some(parts) = &parts {
         connections::check(&parts.store, findings).await;
@@ -45,53 +44,6 @@ async fn check_all(config: &Config, findings: &mut Findings) {
         check_agents(parts, findings).await;
         boards::check(parts, findings).await;
     }
-}
-
-async fn check_discord(config: &Config, channels: &[ChatId], findings: &mut Findings) {
-    const SUBJECT: &str = "discord";
-    let Some(token) = Token::from_environment() else {
-        let advice =
-            format_args!("{TOKEN_VARIABLE} is not set, so there is no bot. Put the bot's token in that variable");
-        return if config.mentions_discord() {
-            findings.broken(SUBJECT, advice)
-        } else {
-            findings.note(SUBJECT, advice)
-        };
-    };
-    let checkup = match discord::check(&config.discord.clone().unwrap_or_default(), &token, channels).await {
-        Ok(checkup) => checkup,
-        Err(error @ discord::Error::Request(_)) => {
-            return findings.broken(
-                SUBJECT,
-                format_args!("{error}. Check the network, and discord.api_base if it is set"),
-            );
-        }
-        Err(error) => return findings.broken(SUBJECT, error),
-    };
-    findings.fine(SUBJECT, format_args!("the token is that of {}", checkup.application));
-    if channels.is_empty() {
-        let link = &checkup.invite_link;
-        findings.note(
-            SUBJECT,
-            format_args!("no channel is bound. Type `/workboard bind` in one, after inviting the bot: {link}"),
-        );
-    } else if checkup.broken.is_empty() {
-        findings.fine(
-            SUBJECT,
-            format_args!(
-                "the bot can post in {}",
-                counted(channels.len() as u64, "bound channel")
-            ),
-        );
-    }
-    checkup
-        .broken
-        .iter()
-        .for_each(|finding| findings.broken(SUBJECT, finding));
-    checkup
-        .limited
-        .iter()
-        .for_each(|finding| findings.note(SUBJECT, finding));
 }
 
 fn check_tokens(parts: &Parts, findings: &mut Findings) {

@@ -2,25 +2,29 @@
 
 use std::sync::Arc;
 
-use serenity::all::{ChannelId, Event, MessageId, RoleId, User, UserId};
+use serenity::all::{ChannelId, Event, MessageId, UserId};
 use tokio::sync::broadcast;
 use tokio_util::task::TaskTracker;
 
 use super::channels::Channels;
 use super::lenient;
-use super::recent::Recent;
+use super::quoting::{files_in, quoted_in};
 use super::rest::Failure;
 use super::socket::Dispatch;
-use crate::auth::{ChatSender, Sender};
-use crate::commands::Commands;
-use crate::model::ChatId;
+use crate::chat::conversation::{Answer, Chat, Pending};
+use crate::chat::recent::Recent;
+use crate::commands::{Context, Verb};
+use crate::present::{Reply, Tone};
 
 const DELETIONS_BUFFERED: usize = 256;
+const FORUM: &str = "This is a post in a forum, and a forum has nowhere for a board's notices. Bind a text channel.";
 
 pub(super) struct Bot {
     pub id: UserId,
-    pub channels: Channels,
-    pub commands: Commands,
+    pub channels: Arc<Channels>,
+    pub chat: Arc<Chat>,
+    /// Discord shows it the messages that do not mention it.
+    pub reads_everything: bool,
     /// The events being answered, so that shutdown can wait for them.
     pub answering: TaskTracker,
     pub deletions: broadcast::Sender<MessageId>,
@@ -29,12 +33,13 @@ pub(super) struct Bot {
 }
 
 impl Bot {
-    pub(super) fn new(id: UserId, channels: Channels, commands: Commands) -> Self {
+    pub(super) fn new(id: UserId, channels: Channels, chat: Arc<Chat>, reads_everything: bool) -> Self {
         let deletions = broadcast::Sender::new(DELETIONS_BUFFERED);
         Self {
             id,
-            channels,
-            commands,
+            channels: Arc::new(channels),
+            chat,
+            reads_everything,
             answering: TaskTracker::new(),
             deletions,
             handled: Recent::default(),
@@ -49,19 +54,35 @@ impl Bot {
     pub(super) fn handle(self: &Arc<Self>, Dispatch { kind, data }: Dispatch) {
         let bot = Arc::clone(self);
         self.answering.spawn(async move {
+            let context = Context {
+                quoted: quoted_in(&data, bot.id),
+                files: files_in(&data),
+                downloads: Some(bot.channels.clone()),
+                ..Context::default()
+            };
             let Ok(event) = lenient::event(&kind, data) else {
                 return tracing::warn!(kind, "Discord sent an event in a form that this release cannot read");
             };
-            if let Err(failure) = bot.receive(event).await {
+            if let Err(failure) = bot.receive(event, context).await {
                 tracing::warn!(%failure, "could not answer in Discord");
             }
         });
     }
 
-    async fn receive(&self, event: Event) -> Result<(), Failure> {
+    /// Carries out what was admitted in `home`. A forum takes only posts of its own, so it cannot have a board.
+    pub(super) async fn finish(&self, pending: Pending<'_>, home: Option<ChannelId>) -> Result<Answer, Reply> {
+        if let Some(home) = home.filter(|_| pending.admitted.verb() == Some(Verb::Bind))
+            && self.channels.is_forum(home).await
+        {
+            return Err(Reply::saying(Tone::Refusal, FORUM));
+        }
+        Ok(pending.finish().await)
+    }
+
+    async fn receive(&self, event: Event, context: Context) -> Result<(), Failure> {
         match event {
-            Event::InteractionCreate(event) => return self.answer_interaction(event.interaction).await,
-            Event::MessageCreate(event) => return self.answer_message(event.message).await,
+            Event::InteractionCreate(event) => return self.answer_interaction(event.interaction, context).await,
+            Event::MessageCreate(event) => return self.answer_message(event.message, context).await,
             // Sending fails when no live board is listening.
             Event::MessageDelete(event) => _ = self.deletions.send(event.message_id),
             Event::MessageDeleteBulk(event) => event.ids.into_iter().for_each(|id| _ = self.deletions.send(id)),
@@ -69,14 +90,4 @@ impl Bot {
         }
         Ok(())
     }
-}
-
-/// `home` is the channel, a thread's parent, or `None` in a DM.
-pub(super) fn sender(user: &User, roles: &[RoleId], home: Option<ChannelId>) -> Sender {
-    Sender::Chat(ChatSender {
-        user: ChatId::discord(user.id.get()),
-        name: user.display_name().to_owned(),
-        roles: roles.iter().map(|role| ChatId::discord_role(role.get())).collect(),
-        channel: home.map(|channel| ChatId::discord(channel.get())),
-    })
 }

@@ -1,20 +1,31 @@
 //! Posting in channels and DMs, and finding out where a channel is.
 
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::json;
-use serenity::all::{ChannelId, ChannelType, GuildChannel, MessageId, PartialGuild, Permissions, RoleId, UserId};
+use serenity::all::{
+    ChannelId, ChannelType, GuildChannel, GuildId, Member, MessageId, PartialGuild, Permissions, RoleId, UserId,
+};
 use serenity::http::Route;
 
 use super::lenient;
-use super::recent::Recent;
 use super::render::Payload;
 use super::rest::{Call, Failure, Rest};
+use crate::chat::http::{bytes_of, start_download};
+use crate::chat::recent::Recent;
+use crate::commands::{Attached, Download, Downloads};
+
+/// serenity has no name for it.
+const MEDIA_CHANNEL: ChannelType = ChannelType::Unknown(16);
 
 pub(super) struct Channels {
     pub rest: Rest,
     /// A thread never moves and a DM channel never changes, so neither can go stale.
     homes: Recent<ChannelId, ChannelId>,
     dms: Recent<UserId, ChannelId>,
+    /// Whether each is the role that Discord made for the bot.
+    roles: Recent<RoleId, bool>,
 }
 
 #[derive(Deserialize)]
@@ -28,6 +39,7 @@ impl Channels {
             rest,
             homes: Recent::default(),
             dms: Recent::default(),
+            roles: Recent::default(),
         }
     }
 
@@ -37,7 +49,7 @@ impl Channels {
     }
 
     pub(super) async fn dm_with(&self, user: UserId) -> Result<ChannelId, Failure> {
-        if let Some(channel) = self.dms.get(user) {
+        if let Some(channel) = self.dms.get(&user) {
             return Ok(channel);
         }
         let call = Call::post(Route::UserMeDmChannels, &json!({ "recipient_id": user }))?;
@@ -48,7 +60,7 @@ impl Channels {
 
     /// The channel that a server's channel counts as: a thread's parent, or else itself.
     pub(super) async fn home_of(&self, channel_id: ChannelId) -> Result<ChannelId, Failure> {
-        if let Some(home) = self.homes.get(channel_id) {
+        if let Some(home) = self.homes.get(&channel_id) {
             return Ok(home);
         }
         let channel = self.channel(channel_id).await?;
@@ -60,19 +72,40 @@ impl Channels {
     /// `user` with the roles that they have now.
     pub(super) async fn membership(&self, channel_id: ChannelId, user_id: UserId) -> Result<Membership, Failure> {
         let channel = self.channel(channel_id).await?;
-        let guild_id = channel.guild_id;
-        let (guild, member) = tokio::try_join!(
-            lenient::fetch::<PartialGuild>(&self.rest, "guild", Call::get(Route::Guild { guild_id })),
+        let (guild, member) = self.guild_and_member(channel.guild_id, user_id).await?;
+        Ok(Membership {
+            permissions: guild.user_permissions_in(&channel, &member),
+            roles: member.roles,
+            kind: channel.kind,
+        })
+    }
+
+    pub(super) async fn is_forum(&self, channel_id: ChannelId) -> bool {
+        self.channel(channel_id)
+            .await
+            .is_ok_and(|channel| is_forum(channel.kind))
+    }
+
+    /// Discord gives a bot a role of the same name, and people pick it by mistake for the bot.
+    pub(super) async fn is_role_of(&self, bot: UserId, guild_id: GuildId, role: RoleId) -> Result<bool, Failure> {
+        if let Some(known) = self.roles.get(&role) {
+            return Ok(known);
+        }
+        let (guild, member) = self.guild_and_member(guild_id, bot).await?;
+        let is_its = member.roles.contains(&role) && guild.roles.get(&role).is_some_and(|role| role.managed);
+        self.roles.insert(role, is_its);
+        Ok(is_its)
+    }
+
+    async fn guild_and_member(&self, guild_id: GuildId, user_id: UserId) -> Result<(PartialGuild, Member), Failure> {
+        tokio::try_join!(
+            lenient::fetch(&self.rest, "guild", Call::get(Route::Guild { guild_id })),
             lenient::fetch(
                 &self.rest,
                 "member",
                 Call::get(Route::GuildMember { guild_id, user_id })
             ),
-        )?;
-        Ok(Membership {
-            permissions: guild.user_permissions_in(&channel, &member),
-            roles: member.roles,
-        })
+        )
     }
 
     async fn channel(&self, channel_id: ChannelId) -> Result<GuildChannel, Failure> {
@@ -80,7 +113,23 @@ impl Channels {
     }
 }
 
+impl Downloads for Channels {
+    fn open<'a>(&'a self, file: &'a Attached) -> BoxFuture<'a, Result<Download, String>> {
+        let http = &self.rest.http;
+        async move {
+            let url = http.locate(&file.source).ok_or("its address is not Discord's")?;
+            start_download(http.client.get(url)).await.map(bytes_of)
+        }
+        .boxed()
+    }
+}
+
+pub(super) fn is_forum(kind: ChannelType) -> bool {
+    [ChannelType::Forum, MEDIA_CHANNEL].contains(&kind)
+}
+
 pub(super) struct Membership {
+    pub kind: ChannelType,
     pub permissions: Permissions,
     pub roles: Vec<RoleId>,
 }

@@ -13,42 +13,22 @@ use super::channels::Channels;
 use super::error::Error;
 use super::rest::{Call, Failure, Rest};
 use super::settings::{Settings, Token};
-use super::shard::{Shard, record, record_outage};
-use super::{permissions, registration};
+use super::shard::{Shard, record_outage};
+use super::{ids, permissions, registration};
 use crate::auth::Gate;
+use crate::chat::outage::LAST_ANSWERS_LIMIT;
 use crate::chat::outbox::Outbox;
-use crate::commands::Commands;
-use crate::health::State;
-use crate::model::ChatId;
 use crate::retry::Retry;
 
 /// How long someone who has left the application's team can stay an owner.
 const OWNERS_REFRESH: Duration = Duration::from_secs(600);
 const RECONNECT: Retry = Retry::new(Duration::from_secs(10), Duration::from_secs(20));
 const LOG_OFF_LIMIT: Duration = Duration::from_secs(1);
-const LAST_ANSWERS_LIMIT: Duration = Duration::from_secs(5);
 
 /// Runs until `stop`, waiting out any time that Discord is down. An error is something that the operator must fix.
-pub(crate) async fn run(
-    settings: Settings,
-    token: Token,
-    commands: Commands,
-    outbox: Outbox,
-    stop: CancellationToken,
-) -> Result<(), Error> {
-    record(State::Connecting);
-    let outcome = serve(settings, token, commands, outbox, stop).await;
-    outcome.inspect_err(|error| record(State::Stopped(error.to_string())))
-}
-
-async fn serve(
-    settings: Settings,
-    token: Token,
-    commands: Commands,
-    outbox: Outbox,
-    stop: CancellationToken,
-) -> Result<(), Error> {
-    let (rest, gate) = (settings.rest(&token)?, &*outbox.gate);
+pub(crate) async fn run(settings: &Settings, outbox: &Outbox, stop: CancellationToken) -> Result<(), Error> {
+    let token = Token::from_environment()?;
+    let (rest, gate) = (settings.rest(&token)?, &*outbox.chat.gate);
     let Some(introduction) = stop
         .run_until_cancelled(retry_while_unavailable(|| introduce(&rest), record_outage))
         .await
@@ -56,7 +36,7 @@ async fn serve(
         return Ok(());
     };
     let (application, bot) = introduction?;
-    application.check_intents(&settings)?;
+    application.check_intents(settings)?;
     set_owners(gate, &application);
     tracing::info!(
         "invite {} to a server: {}",
@@ -67,8 +47,13 @@ async fn serve(
         tracing::warn!("{advice}");
     }
 
-    let bot = Arc::new(Bot::new(bot.id, Channels::new(rest), commands));
-    let mut shard = Shard::new(&bot.channels.rest, &settings, &token);
+    let bot = Arc::new(Bot::new(
+        bot.id,
+        Channels::new(rest),
+        Arc::clone(&outbox.chat),
+        settings.message_content,
+    ));
+    let mut shard = Shard::new(&bot.channels.rest, settings, &token);
     let outcome = tokio::select! {
         error = shard.run(|event| bot.handle(event)) => Err(error),
         error = keep_current(&bot.channels.rest, gate, &application) => Err(error),
@@ -104,13 +89,8 @@ async fn keep_current(rest: &Rest, gate: &Gate, application: &Application) -> Er
 }
 
 fn set_owners(gate: &Gate, application: &Application) {
-    gate.set_application_owners(
-        application
-            .owners()
-            .into_iter()
-            .map(|owner| ChatId::discord(owner.get()))
-            .collect(),
-    );
+    gate.people()
+        .set_application_owners(application.owners().into_iter().map(ids::person).collect());
 }
 
 async fn retry_while_unavailable<T, F>(request: impl Fn() -> F, report: impl Fn(String)) -> Result<T, Failure>

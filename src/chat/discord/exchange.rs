@@ -8,14 +8,15 @@ use serenity::all::{
 };
 use tokio::time::{Instant, timeout_at};
 
-use super::bot::{self, Bot};
+use super::bot::Bot;
 use super::channels::home;
-use super::permissions;
 use super::render::{self, Payload};
 use super::responder::{Responder, Slot};
 use super::rest::Failure;
-use crate::auth::Sender;
-use crate::commands::{Admission, Delivery, Input, Verb};
+use super::{ids, permissions};
+use crate::auth::ChatSender;
+use crate::chat::conversation::{Asked, Begun};
+use crate::commands::{Context, Delivery, Input, Verb};
 use crate::present::{Reply, Tone};
 
 /// Leaves two of Discord's three seconds for the network.
@@ -36,21 +37,23 @@ pub(super) struct Exchange<'a> {
     pub bot: &'a Bot,
     pub origin: Origin<'a>,
     pub responder: Responder<'a>,
+    context: Context,
     defer_at: Instant,
 }
 
 impl<'a> Exchange<'a> {
-    pub(super) fn new(bot: &'a Bot, origin: Origin<'a>, responder: Responder<'a>) -> Self {
+    pub(super) fn new(bot: &'a Bot, origin: Origin<'a>, responder: Responder<'a>, context: Context) -> Self {
         Self {
             bot,
             origin,
             responder,
+            context,
             defer_at: Instant::now() + DEFER_AFTER,
         }
     }
 
     /// `None` if the channel could not be looked up in time.
-    pub(super) async fn sender(&self) -> Option<Sender> {
+    pub(super) async fn sender(&self) -> Option<ChatSender> {
         let Origin {
             user,
             member,
@@ -69,7 +72,7 @@ impl<'a> Exchange<'a> {
                     .ok()?,
             ),
         };
-        Some(bot::sender(user, member.map_or(&[], |member| &member.roles), home))
+        Some(ids::sender(user, member.map_or(&[], |member| &member.roles), home))
     }
 
     /// `pressed` is the message whose button led here.
@@ -77,47 +80,64 @@ impl<'a> Exchange<'a> {
         let Some(sender) = self.sender().await else {
             return self.refuse(&Reply::saying(Tone::Refusal, PLACE_UNKNOWN)).await;
         };
-        let admitted = match self.bot.commands.admit(&sender, input) {
-            Admission::Refused(refusal) => return self.refuse(&refusal).await,
-            Admission::Form(form) => {
+        let (bot, home) = (
+            self.bot,
+            sender.channel.as_ref().and_then(|home| ids::snowflake(home).ok()),
+        );
+        let (context, on) = (
+            std::mem::take(&mut self.context),
+            pressed.map(|message| ids::message(message.id)),
+        );
+        let pending = match bot.chat.begin(Asked {
+            sender,
+            input,
+            context,
+            on: on.clone(),
+        }) {
+            Begun::Ignored => return Ok(()),
+            Begun::Refused(refusal) => return self.refuse(&refusal).await,
+            Begun::Form(form) => {
                 return self
                     .responder
                     .at_once(&CreateInteractionResponse::Modal(render::modal(form)))
                     .await;
             }
-            Admission::Admitted(admitted) => admitted,
+            Begun::Admitted(pending) => pending,
         };
-        let (delivery, verb) = (admitted.delivery(), admitted.verb());
-        let slot = match (delivery, pressed) {
+        let verb = pending.admitted.verb();
+        let slot = match (pending.admitted.delivery(), pressed) {
             (Delivery::Public, _) => Slot::Public,
             (Delivery::Private, _) | (_, None) => Slot::Private,
             (Delivery::Replace | Delivery::Settle, Some(_)) => Slot::Pressed,
         };
-        let settled = pressed.filter(|_| delivery == Delivery::Settle).map(|message| {
-            (
-                &message.content,
-                render::shown_buttons(message)
-                    .filter(|(id, _)| !admitted.uses_up(id))
-                    .collect(),
-            )
-        });
-
-        let mut reply = self.in_time(slot, self.bot.commands.run(admitted)).await;
-        if reply.tone == Tone::Refusal {
-            return self.refuse(&reply).await;
-        }
-        if matches!(verb, Some(Verb::Bind | Verb::Board)) {
-            self.warn_if_silenced(&mut reply);
-        }
-        let payload = match settled {
-            Some((earlier, kept)) => Payload::settling(earlier, kept, &reply),
-            None => Payload::new(&reply),
+        let mut answer = match self.in_time(slot, bot.finish(pending, home)).await {
+            Ok(answer) if answer.reply.tone == Tone::Refusal => return self.refuse(&answer.reply).await,
+            Ok(answer) => answer,
+            Err(refusal) => return self.refuse(&refusal).await,
         };
-        self.responder.finish(slot, payload).await
+        if matches!(verb, Some(Verb::Bind | Verb::Board)) {
+            self.warn_if_silenced(&mut answer.reply);
+        }
+        if slot == Slot::Public {
+            // We are not told the answer's own id, but a reply to it names this interaction.
+            let interaction = ids::message(self.responder.interaction_id);
+            bot.chat.note_subject(&interaction, answer.reply.about.as_ref(), false);
+        }
+        let Some((message, on)) = pressed.zip(on).filter(|_| answer.delivery == Delivery::Settle) else {
+            return self.responder.finish(slot, Payload::new(&answer.reply)).await;
+        };
+        let kept = render::shown_buttons(message).filter(|(id, _)| bot.chat.keeps(&answer, id));
+        let payload = Payload::settling(
+            &message.content,
+            kept.map(|(_, button)| button).collect(),
+            &answer.reply,
+        );
+        let settled = self.responder.finish(slot, payload).await;
+        settled.inspect_err(|_| bot.chat.set_settled(&on, false))
     }
 
     /// Defers if `work` is slow. The work is finished even if Discord cannot be told, since it may be half done.
-    async fn in_time(&mut self, slot: Slot, work: impl Future<Output = Reply>) -> Reply {
+    async fn in_time<T>(&mut self, slot: Slot, work: impl Future<Output = T>) -> T {
         let mut work = pin!(work);
         if let Ok(reply) = timeout_at(self.defer_at, &mut work).await {
             return reply;

@@ -5,19 +5,21 @@ use std::borrow::Cow;
 use serenity::all::{
     ActionRowComponent, AutocompleteChoice, CommandDataOption, CommandDataOptionValue, CommandInteraction,
     CreateAutocompleteResponse, CreateInteractionResponse, Interaction, Message, MessageFlags,
-    MessageInteractionMetadata, ModalInteraction, ResolvedTarget, UserId,
+    MessageInteractionMetadata, ModalInteraction, UserId,
 };
 
 use super::bot::Bot;
 use super::exchange::{Exchange, Origin};
-use super::render::{MAX_CHOICE, MAX_CHOICES, clip};
+use super::render::{MAX_CHOICE, MAX_CHOICES};
 use super::responder::Responder;
 use super::rest::Failure;
-use crate::commands::{CAPTURE_COMMAND, COMMAND, Input, Pressed};
+use crate::auth::Sender;
+use crate::chat::layout::clip;
+use crate::commands::{CAPTURE_COMMAND, COMMAND, Context, Input, Pressed};
 
 /// serenity's interaction types share these fields but no trait.
 macro_rules! exchange {
-    ($bot:expr, $it:expr) => {{
+    ($bot:expr, $it:expr, $context:expr) => {{
         let origin = Origin {
             user: &$it.user,
             member: $it.member.as_ref().map(|member| std::borrow::Borrow::borrow(member)),
@@ -30,28 +32,33 @@ macro_rules! exchange {
             $bot,
             origin,
             Responder::new(&$bot.channels.rest, $it.application_id, $it.id, &$it.token),
+            $context,
         )
     }};
 }
 
 impl Bot {
     /// Leaves alone the commands of any other program that shares the application.
-    pub(super) async fn answer_interaction(&self, interaction: Interaction) -> Result<(), Failure> {
+    pub(super) async fn answer_interaction(&self, interaction: Interaction, context: Context) -> Result<(), Failure> {
         if !self.is_first_delivery(interaction.id()) {
             return Ok(());
         }
         match &interaction {
-            Interaction::Command(it) if it.data.name == COMMAND => slash(exchange!(self, it), it).await,
-            Interaction::Command(it) if it.data.name == CAPTURE_COMMAND => capture(exchange!(self, it), it).await,
-            Interaction::Autocomplete(it) if it.data.name == COMMAND => autocomplete(exchange!(self, it), it).await,
+            Interaction::Command(it) if it.data.name == COMMAND => slash(exchange!(self, it, context), it).await,
+            Interaction::Command(it) if it.data.name == CAPTURE_COMMAND => {
+                exchange!(self, it, context).answer(Input::Capture, None).await
+            }
+            Interaction::Autocomplete(it) if it.data.name == COMMAND => {
+                autocomplete(exchange!(self, it, context), it).await
+            }
             Interaction::Component(it) => {
                 let input = Input::Press {
                     id: &it.data.custom_id,
                     on: whose(&it.message, it.user.id),
                 };
-                exchange!(self, it).answer(input, Some(&it.message)).await
+                exchange!(self, it, context).answer(input, Some(&it.message)).await
             }
-            Interaction::Modal(it) => submit(exchange!(self, it), it).await,
+            Interaction::Modal(it) => submit(exchange!(self, it, context), it).await,
             _ => Ok(()),
         }
     }
@@ -59,7 +66,12 @@ impl Bot {
 
 async fn slash(exchange: Exchange<'_>, command: &CommandInteraction) -> Result<(), Failure> {
     let (verb, options) = subcommand(command);
-    let values: Vec<_> = options.iter().map(|option| as_text(&option.value)).collect();
+    // A file is in the context already.
+    let options: Vec<_> = options
+        .iter()
+        .filter(|option| option.value.as_attachment_id().is_none())
+        .collect();
+    let values: Vec<_> = options.iter().map(|option| as_text(&option.value, command)).collect();
     let options: Vec<_> = options
         .iter()
         .zip(&values)
@@ -76,41 +88,14 @@ async fn slash(exchange: Exchange<'_>, command: &CommandInteraction) -> Result<(
         .await
 }
 
-async fn capture(exchange: Exchange<'_>, command: &CommandInteraction) -> Result<(), Failure> {
-    let Some(ResolvedTarget::Message(message)) = command.data.target() else {
-        return Ok(());
-    };
-    // Alerts from other bots keep their text in embeds.
-    let embedded = message
-        .embeds
-        .iter()
-        .flat_map(|embed| [&embed.title, &embed.description])
-        .flatten();
-    let text = [&message.content]
-        .into_iter()
-        .chain(embedded)
-        .map(String::as_str)
-        .collect::<Vec<_>>()
-        .join("\n");
-    let link = message.id.link(message.channel_id, command.guild_id);
-    exchange
-        .answer(
-            Input::Capture {
-                text: text.trim(),
-                link: &link,
-            },
-            None,
-        )
-        .await
-}
-
 async fn autocomplete(exchange: Exchange<'_>, command: &CommandInteraction) -> Result<(), Failure> {
     let suggestions = match (exchange.sender().await, command.data.autocomplete()) {
         (Some(sender), Some(typed)) => {
             exchange
                 .bot
+                .chat
                 .commands
-                .suggest(&sender, subcommand(command).0, typed.name, typed.value)
+                .suggest(&Sender::Chat(sender), subcommand(command).0, typed.name, typed.value)
         }
         _ => Vec::new(),
     };
@@ -151,8 +136,12 @@ fn subcommand(command: &CommandInteraction) -> (&str, &[CommandDataOption]) {
     }
 }
 
-fn as_text(value: &CommandDataOptionValue) -> Cow<'_, str> {
+fn as_text<'a>(value: &'a CommandDataOptionValue, command: &CommandInteraction) -> Cow<'a, str> {
     match value {
+        CommandDataOptionValue::Mentionable(id) => {
+            let is_person = command.data.resolved.users.contains_key(&UserId::new(id.get()));
+            format!("discord:{}{id}", if is_person { "" } else { "role:" }).into()
+        }
         CommandDataOptionValue::Boolean(flag) => flag.to_string().into(),
         CommandDataOptionValue::Integer(count) => count.to_string().into(),
         other => other.as_str().unwrap_or_default().into(),

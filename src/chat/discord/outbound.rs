@@ -1,27 +1,26 @@
 //! Discord as a [`Platform`].
 
-use std::num::NonZeroU64;
-
 use reqwest::StatusCode;
 use serde::Deserialize;
 use serde_json::Value;
-use serenity::all::{AutoArchiveDuration, ChannelId, ChannelType, CreateThread, MessageId, RoleId, UserId};
+use serenity::all::{AutoArchiveDuration, ChannelId, ChannelType, CreateThread, MessageId};
 use serenity::http::{LightMethod, Route};
 use tokio::sync::broadcast::error::RecvError;
 
 use super::bot::Bot;
 use super::channels::Created;
+use super::ids::{self, DISCORD, snowflake};
 use super::permissions;
-use super::render::{MAX_THREAD_NAME, Payload, clip};
+use super::render::{MAX_FILE_BYTES, MAX_THREAD_NAME, Payload};
 use super::rest::{Call, Failure, code};
 use crate::auth::ChatSender;
-use crate::chat::platform::{Buttons, Key, Platform, Sent, Undelivered};
-use crate::model::{ChatId, MINUTE, Millis};
+use crate::chat::budget::Urgency;
+use crate::chat::layout::clip;
+use crate::chat::platform::{Capabilities, Key, Platform, Post, Sent, Undelivered};
+use crate::model::{self, MINUTE, Millis, PersonId, PlatformId, Who};
 use crate::present::Reply;
 use crate::store::{Destination, Posted};
 
-/// A message's id is its time since this instant, shifted left by 22 bits.
-const DISCORD_EPOCH: Millis = 1_420_070_400_000;
 /// How far ahead of Discord's clock ours may be.
 const CLOCK_MARGIN: Millis = 10 * MINUTE;
 const HISTORY_PAGE: usize = 100;
@@ -38,30 +37,42 @@ struct PastMessage {
 }
 
 impl Platform for Bot {
-    async fn post(&self, to: &Destination, key: &Key, reply: &Reply, pings: &[ChatId]) -> Sent<Posted> {
-        let channel = self.channel_of(to).await?;
-        let users: Vec<UserId> = pings.iter().filter_map(|person| snowflake(person).ok()).collect();
-        let roles: Vec<_> = pings
-            .iter()
-            .filter_map(ChatId::discord_role_id)
-            .map(RoleId::new)
-            .collect();
-        let payload = Payload::announcing(reply, &users, &roles);
-        Ok(posted(
-            channel,
-            self.channels.post(channel, &payload.once(key.to_string())).await?,
-        ))
+    const ID: PlatformId = DISCORD;
+    /// There is no budget to share out here. Discord announces a limit for each route, and answers to interactions,
+    /// threads and edits each have their own.
+    const CAN: Capabilities = Capabilities {
+        ignore_repeats: true,
+        read_history: true,
+        open_threads: true,
+        upload_bytes: MAX_FILE_BYTES,
+    };
+
+    async fn post(&self, post: &Post<'_>) -> Sent<Posted> {
+        let channel = self.channel_of(post.to).await?;
+        let (mut users, mut roles) = (Vec::new(), Vec::new());
+        for who in post.pings {
+            match who {
+                Who::Person(person) => users.push(snowflake(person)?),
+                Who::Role(role) => roles.push(snowflake(role)?),
+            }
+        }
+        // Discord's history does not show a nonce, and a message has no other place that is hidden.
+        let mut reply = post.reply.clone();
+        if post.is_lasting {
+            let earlier = reply.footer.map(|footer| footer + " · ").unwrap_or_default();
+            reply.footer = Some(format!("{earlier}Message no. {}", post.key.short()));
+        }
+        let payload = Payload::announcing(&reply, &users, &roles).once(post.key.to_string());
+        Ok(posted(channel, self.channels.post(channel, &payload).await?))
     }
 
     async fn find(&self, to: &Destination, key: &Key, since: Millis) -> Sent<Option<Posted>> {
         let channel_id = self.channel_of(to).await?;
-        let mark = key.mark();
         let is_it = |message: &&PastMessage| {
             let embeds = message.embeds.as_array().into_iter().flatten();
             let mut footers = embeds.filter_map(|embed| embed["footer"]["text"].as_str());
-            message.author["id"] == self.id.to_string() && footers.any(|footer| footer.ends_with(&mark))
+            message.author["id"] == self.id.to_string() && footers.any(|footer| footer.ends_with(key.short()))
         };
-        let earliest = (since - CLOCK_MARGIN - DISCORD_EPOCH).max(0).cast_unsigned() << 22;
         // Read newest first. The message is probably recent, and the first page is read even if our clock is wrong.
         let mut before = String::new();
         for _ in 0..MAX_HISTORY_PAGES {
@@ -72,20 +83,17 @@ impl Platform for Bot {
                 return Ok(Some(posted(channel_id, found.id)));
             }
             match page.iter().map(|message| message.id.get()).min() {
-                Some(oldest) if page.len() == HISTORY_PAGE && oldest > earliest => before = format!("&before={oldest}"),
+                Some(oldest) if page.len() == HISTORY_PAGE && ids::time_of(oldest) > since - CLOCK_MARGIN => {
+                    before = format!("&before={oldest}")
+                }
                 _ => break,
             }
         }
         Ok(None)
     }
 
-    async fn edit(&self, message: &Posted, reply: &Reply, buttons: Buttons) -> Sent<()> {
-        let payload = Payload::below_headline(reply);
-        let payload = if buttons == Buttons::Keep {
-            payload.keeping_buttons()
-        } else {
-            payload
-        };
+    async fn edit(&self, message: &Posted, reply: &Reply, _: Urgency) -> Sent<()> {
+        let payload = Payload::announcing(reply, &[], &[]).keeping_files();
         self.send(Call::patch(route_to(message)?, &payload)?.with_files(payload.files()))
             .await
     }
@@ -109,7 +117,7 @@ impl Platform for Bot {
         async move {
             loop {
                 match deletions.recv().await {
-                    Ok(id) if message.id.discord_id() == Some(id.get()) => return,
+                    Ok(id) if message.id == ids::message(id) => return,
                     // If we miss a deletion, the next edit fails and reveals it.
                     Ok(_) | Err(RecvError::Lagged(_)) => {}
                     Err(RecvError::Closed) => std::future::pending().await,
@@ -118,37 +126,36 @@ impl Platform for Bot {
         }
     }
 
-    async fn open_thread(&self, channel: &ChatId, name: &str) -> Sent<ChatId> {
-        let channel_id = snowflake(channel)?;
-        // Discord would open a thread that we then could not post in, and it would stay there empty.
-        if let Ok(membership) = self.channels.membership(channel_id, self.id).await
-            && let Some(missing) = permissions::missing_for_threads(membership.permissions)
-        {
-            return Err(Undelivered::Forbidden(format!("the bot lacks {missing}")));
+    async fn open_thread(&self, channel: &model::ChannelId, name: &str) -> Sent<model::ChannelId> {
+        let (channel_id, mut kind) = (snowflake(channel)?, ChannelType::PublicThread);
+        if let Ok(membership) = self.channels.membership(channel_id, self.id).await {
+            match membership.kind {
+                ChannelType::Text => {}
+                ChannelType::News => kind = ChannelType::NewsThread,
+                _ => return Err(Undelivered::Forbidden("this kind of channel has none".to_owned())),
+            }
+            // Discord would open a thread that we then could not post in, and it would stay there empty.
+            if let Some(missing) = permissions::missing_for_threads(membership.permissions) {
+                return Err(Undelivered::Forbidden(format!("I need {missing}")));
+            }
         }
         let thread = CreateThread::new(clip(name, MAX_THREAD_NAME))
-            .kind(ChannelType::PublicThread)
+            .kind(kind)
             .auto_archive_duration(AutoArchiveDuration::OneDay);
         let call = Call::post(Route::ChannelThreads { channel_id }, &thread)?;
-        Ok(ChatId::discord(
-            self.channels.rest.fetch::<Created<ChannelId>>(call).await?.id.get(),
+        Ok(ids::channel(
+            self.channels.rest.fetch::<Created<ChannelId>>(call).await?.id,
         ))
     }
 
-    async fn member(&self, channel: &ChatId, user: &ChatId) -> Sent<Option<ChatSender>> {
+    async fn member(&self, channel: &model::ChannelId, user: &PersonId) -> Sent<Option<ChatSender>> {
         let membership = match self.channels.membership(snowflake(channel)?, snowflake(user)?).await {
             Err(failure) if failure.has_status(StatusCode::NOT_FOUND) => return Ok(None),
             membership => membership?,
         };
         Ok(membership.permissions.view_channel().then(|| ChatSender {
-            user: user.clone(),
-            name: String::new(),
-            roles: membership
-                .roles
-                .iter()
-                .map(|role| ChatId::discord_role(role.get()))
-                .collect(),
-            channel: Some(channel.clone()),
+            roles: ids::roles(&membership.roles),
+            ..ChatSender::new(user.clone(), "", Some(channel.clone()))
         }))
     }
 }
@@ -183,17 +190,10 @@ impl From<Failure> for Undelivered {
     }
 }
 
-pub(super) fn snowflake<Id: From<NonZeroU64>>(id: &ChatId) -> Sent<Id> {
-    let number = id.discord_id().and_then(NonZeroU64::new);
-    number
-        .map(Id::from)
-        .ok_or_else(|| Undelivered::Forbidden(format!("{id} is not a Discord channel or person")))
-}
-
 fn posted(channel: ChannelId, message: MessageId) -> Posted {
     Posted {
-        channel: ChatId::discord(channel.get()),
-        id: ChatId::discord(message.get()),
+        channel: ids::channel(channel),
+        id: ids::message(message),
     }
 }
 

@@ -78,6 +78,8 @@ fn option(param: &Param) -> CreateCommandOption {
     let of_type = |kind| CreateCommandOption::new(kind, param.name, param.summary).required(param.required);
     match param.kind {
         Kind::Flag => of_type(CommandOptionType::Boolean),
+        Kind::File => of_type(CommandOptionType::Attachment),
+        Kind::Who => of_type(CommandOptionType::Mentionable),
         Kind::Count => of_type(CommandOptionType::Integer).min_int_value(1),
         Kind::Choice(words) => words.iter().fold(of_type(CommandOptionType::String), |option, word| {
             option.add_string_choice(*word, *word)

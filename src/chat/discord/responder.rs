@@ -27,7 +27,7 @@ pub(super) enum Slot {
 pub(super) struct Responder<'a> {
     rest: &'a Rest,
     application_id: ApplicationId,
-    interaction_id: InteractionId,
+    pub interaction_id: InteractionId,
     token: &'a str,
     deferred: Option<Slot>,
 }

@@ -3,36 +3,17 @@
 use reqwest::header::HeaderValue;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
-use url::Url;
 
 use super::error::Error;
 use super::rest::Rest;
-
-/// The environment variable that holds the bot's token.
-pub(crate) const TOKEN_VARIABLE: &str = "DISCORD_TOKEN";
+use crate::chat::http::{ApiBase, secret_in};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// A REST proxy or test server that takes Discord's place.
+pub(crate) struct Settings {
     api_base: Option<ApiBase>,
     /// Also read `/workboard ...` typed as plain text, which takes a privileged intent.
     pub(super) message_content: bool,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "Url")]
-struct ApiBase(Url);
-
-impl TryFrom<Url> for ApiBase {
-    type Error = &'static str;
-
-    fn try_from(url: Url) -> Result<Self, Self::Error> {
-        let is_base = matches!(url.scheme(), "http" | "https") && url.query().is_none() && url.fragment().is_none();
-        is_base
-            .then_some(Self(url))
-            .ok_or("api_base is an http or https address, such as http://127.0.0.1:9000")
-    }
 }
 
 impl Settings {
@@ -42,24 +23,20 @@ impl Settings {
 
     pub(super) fn rest(&self, token: &Token) -> Result<Rest, Error> {
         let authorization = HeaderValue::from_str(token.authorization()).map_err(|_| Error::BadToken)?;
-        Ok(Rest::new(self.api_base.as_ref().map(|base| &base.0), authorization)?)
+        Ok(Rest::new(self.api_base.as_ref(), authorization)?)
     }
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Token(SecretString);
+pub(super) struct Token(SecretString);
 
 impl Token {
-    /// Takes a token as people paste it: with spaces or quotes around it, or `Bot ` in front.
-    pub(crate) fn from_environment() -> Option<Self> {
-        let pasted = std::env::var_os(TOKEN_VARIABLE)?;
-        let pasted = pasted.to_string_lossy();
-        let token = pasted
-            .trim()
-            .trim_matches(['"', '\''])
-            .trim_start_matches("Bot ")
-            .trim();
-        (!token.is_empty()).then(|| Self(format!("Bot {token}").into()))
+    /// People paste it with `Bot ` in front, or without.
+    pub(super) fn from_environment() -> Result<Self, Error> {
+        let pasted = secret_in("DISCORD_TOKEN").ok_or(Error::BadToken)?;
+        Ok(Self(
+            format!("Bot {}", pasted.expose_secret().trim_start_matches("Bot ").trim()).into(),
+        ))
     }
 
     pub(super) fn authorization(&self) -> &str {

@@ -14,26 +14,21 @@ use tokio::time::{Instant, timeout};
 use url::Url;
 
 use super::error::Error;
+use super::ids::DISCORD;
 use super::logins::Logins;
 use super::rest::{Failure, Rest};
 use super::settings::{Settings, Token};
 use super::socket::{ANSWER_LIMIT, Dispatch, Lost, Socket};
+use crate::chat::outage::{self, RECONNECT};
 use crate::health::{self, State};
-use crate::retry::Retry;
 
-const RECONNECT: Retry = Retry::new(Duration::from_millis(500), Duration::from_secs(30));
 /// After a connection has lasted this long, the pause before the next is short again.
 const STEADY: Duration = Duration::from_secs(30);
 /// After this many failures in a row, a session is given up.
 const RESUME_TRIES: usize = 6;
 
-pub(super) fn record(state: State) {
-    health::record("discord", state);
-}
-
 pub(super) fn record_outage(reason: String) {
-    tracing::warn!("{reason}; trying again");
-    record(State::Down(reason));
+    outage::record_outage(DISCORD, reason);
 }
 
 pub(super) struct Shard<'a> {
@@ -130,8 +125,7 @@ impl<'a> Shard<'a> {
             }
         }
         self.connected_at = Some(Instant::now());
-        record(State::Connected);
-        tracing::info!("connected to Discord");
+        outage::record_connected(DISCORD);
         loop {
             deliver(socket.next_event().await?);
         }
@@ -152,7 +146,7 @@ impl<'a> Shard<'a> {
         self.session.take_if(|session| is_over || session.tries >= RESUME_TRIES);
         match lost {
             // Discord does this every few hours.
-            Lost::Reconnect if was_connected => record(State::Connecting),
+            Lost::Reconnect if was_connected => health::record(DISCORD.as_str(), State::Connecting),
             _ => record_outage(lost.to_string()),
         }
     }

@@ -1,11 +1,14 @@
-//! Commands typed as messages: after a mention of the bot, in a DM, or as `/workboard ...` in plain text.
+//! Messages to the bot: after a mention of it, in reply to it, in a DM, or as `/workboard ...` in plain text.
 
-use serenity::all::{Message, UserId};
+use serenity::all::{Message, MessageId, MessageInteractionMetadata};
 
-use super::bot::{self, Bot};
+use super::bot::Bot;
+use super::ids;
 use super::render::Payload;
 use super::rest::{Failure, code};
-use crate::commands::{self, Delivery, Input};
+use crate::chat::conversation::{Asked, Begun};
+use crate::commands::{self, Context, Delivery, Input, Verb};
+use crate::model;
 use crate::present::{Reply, Tone};
 
 const SENT_BY_DM: &str = "That answer is private, so I sent it to you by DM.";
@@ -13,10 +16,27 @@ const DMS_CLOSED: &str =
     "That answer is private, and I cannot DM you. Allow DMs from this server, or use /workboard from the command menu.";
 const CANNOT_SHOW: &str = "I have an answer, but need Embed Links and Attach Files to show it here. Until then, use \
                            /workboard from the command menu.";
+const HIDDEN_REPLY: &str =
+    "Discord hid that reply from me, so I did nothing. Send it again, and start it with a mention of me.";
+const HIDDEN_BY_ROLE: &str = "That mentions my role and not me, so Discord hid it from me. Pick the one of us that is \
+                              marked APP, or use /workboard from the command menu.";
+const HIDDEN_QUOTE: &str = "Discord hid the other message from me, so I have only its link. To give me all of it, open its \
+                            menu and pick Apps, then Add to Workboard.";
+
+/// A message that is meant for the bot.
+struct Addressed {
+    text: String,
+    /// What to say if Discord has left out its words.
+    if_hidden: Option<&'static str>,
+}
 
 impl Bot {
-    pub(super) async fn answer_message(&self, message: Message) -> Result<(), Failure> {
-        let Some(text) = command_text(&message, self.id) else {
+    pub(super) async fn answer_message(&self, message: Message, mut context: Context) -> Result<(), Failure> {
+        if message.author.bot || message.author.system || message.webhook_id.is_some() {
+            return Ok(());
+        }
+        let on = self.subject_of(&message);
+        let Some(Addressed { text, if_hidden }) = self.addressed(&message, on.is_some()).await? else {
             return Ok(());
         };
         if !self.is_first_delivery(message.id) {
@@ -26,12 +46,39 @@ impl Bot {
             Some(_) => Some(self.channels.home_of(message.channel_id).await?),
             None => None,
         };
-        let sender = bot::sender(
+        let sender = ids::sender(
             &message.author,
             message.member.as_ref().map_or(&[], |member| &member.roles),
             home,
         );
-        let (reply, delivery) = self.commands.answer(&sender, Input::Text(text)).await;
+        if message.content.is_empty() && context.files.is_empty() && message.message_snapshots.is_empty() {
+            let advice = if_hidden.filter(|_| !self.reads_everything && self.chat.may_answer(&sender));
+            let Some(advice) = advice else { return Ok(()) };
+            return self.reply_to(&message, &Reply::saying(Tone::Refusal, advice)).await;
+        }
+        let is_quote_hidden = (context.quoted.as_ref()).is_some_and(|it| it.text.is_empty() && it.files.is_empty());
+        context.sent_at = Some(ids::time_of(message.id.get()));
+        let (reply, delivery) = match self.chat.begin(Asked {
+            sender,
+            input: Input::Text(&text),
+            context,
+            on,
+        }) {
+            Begun::Ignored | Begun::Form(_) => return Ok(()),
+            Begun::Refused(refusal) => (refusal, Delivery::Public),
+            Begun::Admitted(pending) => {
+                let takes_quote = matches!(pending.admitted.verb(), Some(Verb::Create | Verb::Comment));
+                match self.finish(pending, home).await {
+                    Ok(mut answer) => {
+                        if is_quote_hidden && takes_quote && !self.reads_everything {
+                            answer.reply.line(HIDDEN_QUOTE);
+                        }
+                        (answer.reply, answer.delivery)
+                    }
+                    Err(refusal) => (refusal, Delivery::Public),
+                }
+            }
+        };
         if delivery == Delivery::Public || home.is_none() {
             return self.reply_to(&message, &reply).await;
         }
@@ -43,12 +90,70 @@ impl Bot {
         self.reply_to(&message, &note).await
     }
 
+    /// The message that this answers, or else the thread that it is in, if that is about a card.
+    fn subject_of(&self, message: &Message) -> Option<model::MessageId> {
+        let answered = message
+            .referenced_message
+            .as_deref()
+            .filter(|it| it.author.id == self.id);
+        let interaction = answered.and_then(|it| match it.interaction_metadata.as_deref()? {
+            MessageInteractionMetadata::Command(it) => Some(it.id),
+            MessageInteractionMetadata::Component(it) => Some(it.id),
+            MessageInteractionMetadata::ModalSubmit(it) => Some(it.id),
+            _ => None,
+        });
+        // Most messages in a channel are not for us, and those need no lookup.
+        let is_for_us = answered.is_some() || message.content.contains("<@") || commands::addressed(&message.content);
+        let thread = is_for_us.then_some(message.channel_id.get());
+        let candidates = [answered.map(|it| it.id.get()), interaction.map(u64::from), thread];
+        candidates
+            .into_iter()
+            .flatten()
+            .map(ids::message)
+            .find(|id| self.chat.is_about_a_card(id))
+    }
+
+    async fn addressed(&self, message: &Message, is_about_a_card: bool) -> Result<Option<Addressed>, Failure> {
+        let mut names = vec![format!("<@{}>", self.id), format!("<@!{}>", self.id)];
+        let mut if_hidden = None;
+        for (&role, guild) in message.mention_roles.iter().zip(message.guild_id.iter().cycle()) {
+            if self.channels.is_role_of(self.id, *guild, role).await? {
+                names.push(format!("<@&{role}>"));
+                if_hidden = Some(HIDDEN_BY_ROLE);
+            }
+        }
+        let content = message.content.trim_start();
+        let is_reply = message
+            .referenced_message
+            .as_ref()
+            .is_some_and(|it| it.author.id == self.id);
+        let is_named = |name: &String| content.starts_with(name) || (is_about_a_card && content.contains(name));
+        let is_addressed = names.iter().any(is_named)
+            || (content.is_empty() && if_hidden.is_some())
+            || (is_reply && (is_about_a_card || message.mentions_user_id(self.id)))
+            || message.guild_id.is_none()
+            || commands::addressed(content);
+        let text = names
+            .iter()
+            .fold(content.to_owned(), |text, name| text.replacen(name, "", 1));
+        let text = text.trim_start().trim_start_matches([',', ':']);
+        Ok(is_addressed.then(|| Addressed {
+            text: match commands::verb_in(text) {
+                Some(Verb::Grant) => with_ids_for_mentions(text),
+                _ => text.to_owned(),
+            },
+            if_hidden: if_hidden.or(is_reply.then_some(HIDDEN_REPLY)),
+        }))
+    }
+
     async fn send_dm(&self, asked: &Message, reply: &Reply) -> Result<(), Failure> {
         let dm = self.channels.dm_with(asked.author.id).await?;
-        self.channels
+        let posted = self
+            .channels
             .post(dm, &Payload::new(reply).once(format!("dm{}", asked.id)))
-            .await
-            .map(drop)
+            .await?;
+        self.note_answer(posted, reply);
+        Ok(())
     }
 
     async fn reply_to(&self, asked: &Message, reply: &Reply) -> Result<(), Failure> {
@@ -57,23 +162,28 @@ impl Bot {
         let plainer = match self.channels.post(asked.channel_id, &payload).await {
             Err(failure) if failure.has_code(code::CANNOT_REPLY_WITHOUT_HISTORY) => payload.answering(None),
             Err(failure) if failure.has_code(code::MISSING_PERMISSIONS) => Payload::bare(CANNOT_SHOW).once(nonce),
-            outcome => return outcome.map(drop),
+            outcome => return outcome.map(|posted| self.note_answer(posted, reply)),
         };
-        self.channels.post(asked.channel_id, &plainer).await.map(drop)
+        self.channels
+            .post(asked.channel_id, &plainer)
+            .await
+            .map(|posted| self.note_answer(posted, reply))
+    }
+
+    fn note_answer(&self, posted: MessageId, reply: &Reply) {
+        self.chat
+            .note_subject(&ids::message(posted), reply.about.as_ref(), false);
     }
 }
 
-/// `None` unless a person addressed the message to us.
-fn command_text(message: &Message, bot: UserId) -> Option<&str> {
-    if message.author.bot || message.author.system || message.webhook_id.is_some() {
-        return None;
-    }
-    let text = message.content.trim_start();
-    let is_addressed = || commands::addressed(text) || (message.guild_id.is_none() && !text.is_empty());
-    after_mention(text, bot).or_else(|| is_addressed().then_some(text))
-}
-
-fn after_mention(text: &str, bot: UserId) -> Option<&str> {
-    let (id, rest) = text.strip_prefix("<@")?.trim_start_matches('!').split_once('>')?;
-    (id.parse() == Ok(bot.get())).then(|| rest.trim_start_matches([',', ':']))
+fn with_ids_for_mentions(text: &str) -> String {
+    let marks = [
+        ("<@&", " discord:role:"),
+        ("<@!", " discord:"),
+        ("<@", " discord:"),
+        (">", " "),
+    ];
+    marks
+        .iter()
+        .fold(text.to_owned(), |text, (mark, id)| text.replace(mark, id))
 }

@@ -74,6 +74,5 @@ impl Pauses {
 
 /// Repeats `request` for as long as the platform is unavailable.
 pub(super) async fn persistently<T, F: Future<Output = Sent<T>>>(request: impl Fn() -> F) -> Sent<T> {
-    let is_outage = |failure: &Undelivered| matches!(failure, Undelivered::Unavailable(_));
-    AFTER_OUTAGE.run(request, is_outage).await
+    AFTER_OUTAGE.run(request, Undelivered::is_outage).await
 }

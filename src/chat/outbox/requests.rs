@@ -2,13 +2,16 @@
 //!
 //! A request lives only as long as its worker, so nothing about it is stored.
 
+use futures_util::future::join_all;
+
 use super::audience::interested_in;
 use super::jobs::{Jobs, persistently};
-use super::service::{Outbox, or_nothing};
-use crate::chat::platform::{Buttons, Key, Platform, Sent};
+use super::service::Outbox;
+use crate::chat::budget::Urgency;
+use crate::chat::platform::{Key, Platform, Post, Sent};
 use crate::commands::permission_buttons;
 use crate::dispatch::PermissionRequest;
-use crate::model::{ChatId, Result};
+use crate::model::{Access, PlatformId, Result, Who};
 use crate::present::{Block, Line, Reply, Tone, printable};
 use crate::store::Destination;
 
@@ -20,16 +23,17 @@ impl Outbox {
         let (mut showing, mut activity) = (Jobs::new(), self.activity());
         loop {
             for request in self.dispatcher.requests(&self.system) {
-                for to in or_nothing(self.destinations_for(&request)) {
-                    let request = request.clone();
-                    showing.start((request.id.clone(), to.clone()), async move {
-                        if let Err(failure) = self.show_request(platform, &request, &to).await {
+                showing.start(request.id.clone(), async move {
+                    let destinations = persistently(|| self.destinations_for(platform, &request)).await;
+                    join_all(destinations.unwrap_or_default().iter().map(async |to| {
+                        if let Err(failure) = self.show_request(platform, &request, to).await {
                             tracing::warn!(%failure, "could not show a worker's request in {to}");
                         }
-                        // Ending sooner would start it again.
-                        self.until_closed(&request).await;
-                    });
-                }
+                    }))
+                    .await;
+                    // Ending sooner would start it again.
+                    self.until_closed(&request).await;
+                });
             }
             tokio::select! {
                 () = activity.next() => {}
@@ -39,55 +43,71 @@ impl Outbox {
     }
 
     /// With no channel to ask in, the owners are asked: nobody else can answer in a direct message.
-    fn destinations_for(&self, request: &PermissionRequest) -> Result<Vec<Destination>> {
-        let channels: Vec<_> = self
-            .audience(&request.board)?
-            .channels()
+    async fn destinations_for<P: Platform>(&self, platform: &P, request: &PermissionRequest) -> Sent<Vec<Destination>> {
+        let (audience, mut channels) = (self.audience(&request.board)?, Vec::new());
+        for channel in audience.channels_on(P::ID) {
+            match audience.is_open(channel, platform).await {
+                Ok(true) => channels.push(Destination::Channel(channel.clone())),
+                Err(failure) if failure.is_outage() => return Err(failure),
+                Ok(false) | Err(_) => {}
+            }
+        }
+        if !channels.is_empty() || audience.is_only_elsewhere(P::ID) {
+            return Ok(channels);
+        }
+        let owners = self.gate().people().holders(P::ID, None, Access::Owner)?;
+        Ok(owners
+            .iter()
+            .filter_map(Who::person)
             .cloned()
-            .map(Destination::Channel)
-            .collect();
-        Ok(if channels.is_empty() {
-            self.gate.owners().into_iter().map(Destination::Person).collect()
-        } else {
-            channels
-        })
+            .map(Destination::Person)
+            .collect())
     }
 
-    /// Those who care about the card, and someone who may allow it if none of them may.
-    fn pings_for(&self, request: &PermissionRequest) -> Result<Vec<ChatId>> {
+    /// Those who care about the card, and someone who may allow it if none of them may. Roles are a last resort.
+    fn pings_for(&self, request: &PermissionRequest, platform: PlatformId) -> Result<Vec<Who>> {
         let interested = self.read(|tx| interested_in(tx, &tx.card(&request.card)?))?;
-        let admins = self.gate.admins();
-        let has_admin = interested.iter().any(|person| admins.contains(person));
-        Ok(if has_admin {
-            interested
-        } else {
-            [admins, interested].concat()
-        })
+        let interested: Vec<_> = interested
+            .into_iter()
+            .filter(|it| it.platform() == platform)
+            .map(Who::Person)
+            .collect();
+        let admins = self
+            .gate()
+            .people()
+            .holders(platform, Some(&request.board), Access::Admin)?;
+        if interested.iter().any(|person| admins.contains(person)) {
+            return Ok(interested);
+        }
+        let (people, roles): (Vec<_>, _) = admins.into_iter().partition(|who| who.person().is_some());
+        Ok([if people.is_empty() { roles } else { people }, interested].concat())
     }
 
-    async fn show_request(&self, platform: &impl Platform, request: &PermissionRequest, to: &Destination) -> Sent<()> {
-        let pings: Vec<ChatId> = match to {
-            Destination::Channel(_) => self.pings_for(request)?,
+    async fn show_request<P: Platform>(&self, platform: &P, request: &PermissionRequest, to: &Destination) -> Sent<()> {
+        let pings = match to {
+            Destination::Channel(_) => self.pings_for(request, P::ID)?,
             Destination::Person(_) => Vec::new(),
         };
-        let (key, mut reply) = (Key::new(to, &request.id), request_notice(request));
-        let posted = persistently(|| async {
-            if self.is_open(request) {
-                platform.post(to, &key, &reply, &pings).await.map(Some)
-            } else {
-                Ok(None)
-            }
-        });
-        let Some(posted) = posted.await? else { return Ok(()) };
+        let (key, reply) = (Key::new(to, &request.id), request_notice(request));
+        let post = Post {
+            pings: &pings,
+            ..Post::new(to, &key, &reply, Urgency::Question)
+        };
+        let Some(posted) = self.post_while(platform, post, || self.is_open(request)).await? else {
+            return Ok(());
+        };
         self.until_closed(request).await;
-        reply = describe(request, Tone::Neutral);
+        if self.chat.is_settled(&posted.id) {
+            return Ok(());
+        }
+        let mut reply = describe(request, Tone::Neutral, "🔐 Asked permission");
         let outcome = if self.now() >= request.deadline {
             "Denied: nobody answered in time"
         } else {
             "No longer waiting"
         };
         reply.footer = Some(outcome.to_owned());
-        persistently(|| platform.edit(&posted, &reply, Buttons::Replace)).await
+        persistently(|| self.edit(platform, &posted, &reply, Urgency::Result)).await
     }
 
     fn is_open(&self, request: &PermissionRequest) -> bool {
@@ -107,7 +127,7 @@ impl Outbox {
 
 /// Offers `Allow` only if the action can be shown exactly as it is.
 pub(crate) fn request_notice(request: &PermissionRequest) -> Reply {
-    let mut reply = describe(request, Tone::Attention);
+    let mut reply = describe(request, Tone::Attention, "🔐 Asks permission");
     let is_whole = can_be_shown_whole(&request.what);
     reply.line(if is_whole {
         Line::new()
@@ -120,8 +140,9 @@ pub(crate) fn request_notice(request: &PermissionRequest) -> Reply {
     reply
 }
 
-fn describe(request: &PermissionRequest, tone: Tone) -> Reply {
-    let mut reply = Reply::titled(tone, format!("🔐 Asks permission: {}", request.title));
+fn describe(request: &PermissionRequest, tone: Tone, headline: &str) -> Reply {
+    let mut reply = Reply::titled(tone, format!("{headline}: {}", request.title));
+    reply.about = Some(request.card.clone().into());
     reply.line(
         Line::new()
             .code(request.card.short().to_owned())

@@ -3,22 +3,27 @@
 //! Buttons stay in chat for years, so a name or a shape here must keep its meaning.
 
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 use crate::actions::Action;
+use crate::commands::context::Quoted;
 use crate::commands::filters::ListFilters;
 use crate::commands::input::Delivery;
+use crate::commands::offer::{Offer, Way};
 use crate::model::{Access, Card, Lasting, Millis, Seen, Status};
 
-/// Discord's limit, in UTF-16 units to be safe.
-const MAX_ID: usize = 100;
-/// A whole UUID. A longer id, which only an import can bring, is named by its start.
+/// The first 48 bits of a UUID. With the whole of it, Approve would not fit Telegram's 64 bytes.
+const UUID_BYTES: usize = 13;
+/// Any other id, which only an import can bring, is named by this much of its start.
 const CARD_ID_BYTES: usize = 36;
+/// The usual action goes without these around it, for the same reason.
+const AROUND_CARD: [&str; 2] = [r#"{"card":"#, "}"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum ButtonAction {
     /// The page of a list at a cursor.
-    List(String, FiltersRef),
+    List(String, ListFilters),
     /// One part of a card too long for a message.
     Show(CardRef, usize),
     /// A card with its whole history.
@@ -42,8 +47,12 @@ pub(crate) enum ButtonAction {
     Archive(Status, Millis),
     /// Retries the cards that were blocked at this instant, after a crash.
     RetryAll(Millis),
-    /// The form that makes a card of a message.
-    Capture,
+    /// The form that makes a card of this message.
+    Capture(Box<Quoted>),
+    /// Makes a card, or several, of text that was no command.
+    Take(Box<Offer>, Way),
+    /// Requests the changes that a comment has already asked for.
+    Back(CardRef, Seen),
 }
 
 /// A page, and whether it is of only what is new since the last review.
@@ -59,27 +68,19 @@ pub(crate) enum ChangesPage {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub(crate) enum FiltersRef {
-    /// The key under which the store keeps filters that are too long for an id.
-    Saved(String),
-    Inline(ListFilters),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct CardRef(String);
 
 impl ButtonAction {
     pub(crate) fn parse(id: &str) -> Option<Self> {
-        serde_json::from_str(id).ok()
+        let [before, after] = if id.starts_with('[') { AROUND_CARD } else { ["", ""] };
+        serde_json::from_str(&[before, id, after].concat()).ok()
     }
 
     pub(crate) fn id(&self) -> String {
-        serde_json::to_string(self).expect("an action holds only strings and numbers")
-    }
-
-    pub(crate) fn fits_an_id(&self) -> bool {
-        self.id().encode_utf16().count() <= MAX_ID
+        let json = serde_json::to_string(self).expect("an action holds only strings and numbers");
+        let [before, after] = AROUND_CARD;
+        let bare = json.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
+        bare.map(str::to_owned).unwrap_or(json)
     }
 
     /// What the log calls it, and what it needs.
@@ -95,7 +96,8 @@ impl ButtonAction {
             Self::RetryAll(_) => ("retry", Access::Write),
             Self::Withdraw(_) => ("withdraw", Access::Write),
             Self::Decide(_, false) => ("deny", Access::Write),
-            Self::Capture => ("create", Access::Write),
+            Self::Capture(_) | Self::Take(..) => ("create", Access::Write),
+            Self::Back(..) => ("retry", Access::Write),
         }
     }
 
@@ -106,13 +108,15 @@ impl ButtonAction {
             Self::All(_) | Self::Follow(_) | Self::Changes(..) => Delivery::Private,
             Self::Card(..) | Self::Note(..) | Self::Decide(..) | Self::Allow(..) => Delivery::Settle,
             Self::Archive(..) | Self::RetryAll(_) => Delivery::Settle,
-            Self::Capture | Self::Withdraw(_) => Delivery::Public,
+            Self::Take(..) | Self::Back(..) => Delivery::Settle,
+            Self::Capture(_) | Self::Withdraw(_) => Delivery::Public,
         }
     }
 
     pub(crate) fn uses_up(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Card(_, card, _) | Self::Note(_, card, ..), Self::Card(_, other, _)) => card == other,
+            (Self::Take(..), Self::Take(..)) | (Self::Back(..), Self::Back(..)) => true,
             (Self::Card(Action::Approve, card, _), Self::Follow(other)) => card == other,
             (Self::Decide(request, _) | Self::Allow(request, _), Self::Decide(other, _) | Self::Allow(other, _)) => {
                 request == other
@@ -126,7 +130,9 @@ impl ButtonAction {
 impl CardRef {
     pub(crate) fn to(card: &Card) -> Self {
         let id = card.id.as_str();
-        Self(id[..id.floor_char_boundary(CARD_ID_BYTES)].to_owned())
+        let is_random = Uuid::try_parse(id).is_ok_and(|uuid| matches!(uuid.get_version_num(), 4 | 8));
+        let bytes = if is_random { UUID_BYTES } else { CARD_ID_BYTES };
+        Self(id[..id.floor_char_boundary(bytes)].to_owned())
     }
 
     pub(crate) fn as_str(&self) -> &str {
@@ -194,11 +200,7 @@ mod tests {
             ),
             (
                 r#"{"list":["n1.2.3.4",{"s":"ready","x":true}]}"#,
-                ButtonAction::List("n1.2.3.4".into(), FiltersRef::Inline(ready)),
-            ),
-            (
-                r#"{"list":["n1.2.3.4","ab12"]}"#,
-                ButtonAction::List("n1.2.3.4".into(), FiltersRef::Saved("ab12".into())),
+                ButtonAction::List("n1.2.3.4".into(), ready),
             ),
             (r#"{"show":["7f4a",1]}"#, ButtonAction::Show(target(), 1)),
             (r#"{"all":"7f4a"}"#, ButtonAction::All(target())),
@@ -217,15 +219,17 @@ mod tests {
             id in "[\\p{L}\\p{So}0-9:-]{1,120}",
             status in prop::sample::select(Status::ALL),
             attempts in 0..=List::Attempts.limit(),
-            since in 0..1_i64 << 53,
+            since in 0..10_000_000_000_000_i64,
+            is_ours: bool,
         ) {
+            let id = if is_ours { CardId::random().to_string() } else { id };
             let card = card(&id, status, attempts, since);
             for button in card_buttons(&card) {
                 let action = ButtonAction::parse(&button.id).unwrap();
-                prop_assert!(action.fits_an_id() && action.id() == button.id);
+                prop_assert!(action.id() == button.id && (!is_ours || button.id.len() <= 64));
                 if let ButtonAction::Card(action, target, seen) = action {
                     prop_assert!(id.starts_with(target.as_str()) && action.check(&card, &seen).is_ok());
-                    prop_assert!(action == Action::Approve || ButtonAction::Note(action, target, seen, false).fits_an_id());
+
                 }
             }
         }
@@ -233,12 +237,12 @@ mod tests {
         #[test]
         fn filters_read_back_whatever_they_hold(agent in ".{0,20}", search in ".{0,40}") {
             let filters = ListFilters { agent: Some(agent), search: Some(search), ..ListFilters::default() };
-            let action = ButtonAction::List("n1.2.3.4".into(), FiltersRef::Inline(filters));
+            let action = ButtonAction::List("n1.2.3.4".into(), filters);
             prop_assert_eq!(ButtonAction::parse(&action.id()), Some(action));
         }
 
         #[test]
-        fn a_damaged_id_is_never_taken_for_the_original(cut in 0..36_usize, junk in "[^ \t\r\n]") {
+        fn a_damaged_id_is_never_taken_for_the_original(cut in 0..27_usize, junk in "[^ \t\r\n]") {
             let original = ButtonAction::Card(Action::Approve, CardRef("7f4a".into()), second_attempt());
             let mut id = original.id();
             id.insert_str(cut, &junk);

@@ -6,9 +6,10 @@ mod action;
 mod offers;
 mod typed;
 
-pub(crate) use action::{ButtonAction, CardRef, ChangesPage, ChangesView, FiltersRef};
+pub(crate) use action::{ButtonAction, CardRef, ChangesPage, ChangesView};
 pub use offers::permission_buttons;
 pub(crate) use offers::{
-    card_buttons, page_buttons, plain_button, retry_all_button, start_buttons, whole_card_button, withdraw_button,
+    card_button, card_buttons, page_buttons, plain_button, primary_button, retry_all_button, start_buttons,
+    whole_card_button, withdraw_button,
 };
 pub(crate) use typed::{Typed, spell_out, typed_form};

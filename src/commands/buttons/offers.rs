@@ -2,8 +2,11 @@
 
 use super::action::{ButtonAction, CardRef};
 use crate::actions::{Action, offered};
-use crate::model::{Allowance, Attempt, Card, Lasting, List, Millis, Status};
+use crate::model::{Allowance, Attempt, Card, Lasting, List, Millis, Status, shorten};
 use crate::present::{Button, ButtonStyle, action_label, lasting_label};
+
+/// Of a card's title on a button.
+const TITLE_CHARS: usize = 30;
 
 /// What can be done to the card as it is now.
 pub(crate) fn card_buttons(card: &Card) -> Vec<Button> {
@@ -30,7 +33,7 @@ pub(crate) fn start_buttons(cards: &[Card]) -> Vec<Button> {
     let labelled = |card| match card_button(Action::Start, card) {
         start if cards.len() == 1 => start,
         start => Button {
-            label: format!("{} {}", start.label, card.id.short()),
+            label: format!("{}: {}", start.label, shorten(&card.title, TITLE_CHARS)),
             ..start
         },
     };
@@ -84,7 +87,11 @@ pub(crate) fn plain_button(label: &str, action: &ButtonAction) -> Button {
     button(label, action, ButtonStyle::Secondary)
 }
 
-fn card_button(action: Action, card: &Card) -> Button {
+pub(crate) fn primary_button(label: &str, action: &ButtonAction) -> Button {
+    button(label, action, ButtonStyle::Primary)
+}
+
+pub(crate) fn card_button(action: Action, card: &Card) -> Button {
     let style = match action {
         Action::Start | Action::Answer => ButtonStyle::Primary,
         Action::Stop => ButtonStyle::Danger,

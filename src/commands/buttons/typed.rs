@@ -25,6 +25,7 @@ pub(crate) fn typed_form(button: &Button) -> Option<Typed> {
             format!("retry {} <text>", card.short())
         }
         ButtonAction::Card(action, card, _) => format!("{} {}", verb_of(action), card.short()),
+        ButtonAction::Back(card, _) => format!("retry {}", card.short()),
         ButtonAction::All(card) => format!("show {} --all", card.short()),
         ButtonAction::Changes(card, _) => format!("show {} --diff", card.short()),
         ButtonAction::List(cursor, _) => return Some(Typed::Page(cursor)),
@@ -35,12 +36,12 @@ pub(crate) fn typed_form(button: &Button) -> Option<Typed> {
                 jiff::Timestamp::from_millisecond(before).ok()?
             )
         }
-        ButtonAction::Withdraw(_) | ButtonAction::RetryAll(_) => return Some(Typed::Label),
+        ButtonAction::Withdraw(_) | ButtonAction::RetryAll(_) | ButtonAction::Take(..) => return Some(Typed::Label),
         ButtonAction::Diff(..)
         | ButtonAction::Show(..)
         | ButtonAction::Follow(_)
         | ButtonAction::Note(..)
-        | ButtonAction::Capture
+        | ButtonAction::Capture(_)
         | ButtonAction::Allowances(_) => {
             return None;
         }

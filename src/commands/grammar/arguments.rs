@@ -7,7 +7,7 @@ use crate::model::Error;
 use std::str::FromStr;
 
 /// Choices are in their table spelling, flags read `true` or `false`, and counts are numbers from 1.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Arguments {
     pub spec: &'static VerbSpec,
     values: Vec<(&'static str, String)>,
@@ -89,6 +89,12 @@ impl Arguments {
         Ok(())
     }
 
+    /// Gives a text option this value, in place of any that it had.
+    pub(crate) fn replace(&mut self, name: &'static str, text: String) {
+        self.values.retain(|(known, _)| *known != name);
+        self.values.push((name, text));
+    }
+
     /// Continues a text with more lines.
     pub(super) fn append(&mut self, param: &'static Param, lines: &str) {
         match self.values.iter_mut().find(|(name, _)| *name == param.name) {
@@ -124,7 +130,7 @@ fn checked(param: &Param, typed: &str) -> Option<String> {
             .iter()
             .find(|choice| same_name(word, choice))
             .map(|&choice| choice.to_owned()),
-        Kind::Card | Kind::Board | Kind::Agent | Kind::Verb => (!word.is_empty()).then(|| word.to_owned()),
+        Kind::Card | Kind::Board | Kind::Agent | Kind::Verb | Kind::Who => (!word.is_empty()).then(|| word.to_owned()),
     }
 }
 

@@ -13,12 +13,24 @@ use super::tokens::{
 };
 use crate::commands::verbs::{COMMAND, Kind, Param, Verb};
 
-/// Room for a title, notes and labels at their limits, in four-byte characters. More is better sent as a file.
-const MAX_BYTES: usize = 32 * 1024;
+/// More than Slack's 40,000 characters of ordinary text, the most that any platform puts in one message.
+const MAX_BYTES: usize = 64 * 1024;
 
 /// Whether `text` starts with `/workboard`.
 pub(crate) fn addressed(text: &str) -> bool {
     prefix(trim(text)).is_ok()
+}
+
+/// The verb that a typed command starts with.
+pub(crate) fn verb_in(text: &str) -> Option<Verb> {
+    find_verb(first_word(trim(text)).1).ok().map(|spec| spec.verb)
+}
+
+/// What follows the verb, and the verb.
+pub(super) fn first_word(text: &str) -> (&str, &str) {
+    let text = trim(opt(prefix).parse(text).map_or(text, |(rest, _)| rest));
+    let (rest, verb) = word(text).unwrap_or(("", "list"));
+    (rest, bare_word(verb).trim_start_matches(['/', '-', '—']))
 }
 
 fn prefix(input: &str) -> Parsed<'_, ()> {
@@ -30,10 +42,8 @@ pub(crate) fn parse(text: &str) -> Result<Arguments, Misuse> {
         return Err(Misuse::TooLong(MAX_BYTES));
     }
     let text = text.replace("\r\n", "\n");
-    let text = trim(&text);
-    let text = trim(opt(prefix).parse(text).map_or(text, |(rest, _)| rest));
-    let (rest, verb) = word(text).unwrap_or(("", "list"));
-    let spec = find_verb(bare_word(verb).trim_start_matches(['/', '-', '—']))?;
+    let (rest, verb) = first_word(trim(&text));
+    let spec = find_verb(verb)?;
     Reader {
         rest: trim(rest),
         arguments: Arguments::new(spec),

@@ -23,6 +23,14 @@ pub enum Misuse {
     UnknownButton,
 }
 
+impl Misuse {
+    /// The verb that an unknown one is a slip away from.
+    pub(crate) fn guessed_verb(&self) -> Option<&'static str> {
+        let Self::UnknownVerb(typed) = self else { return None };
+        nearest(typed, VERBS.iter().map(|spec| spec.name)).filter(|name| name.len().abs_diff(typed.len()) < 2)
+    }
+}
+
 impl From<Misuse> for Reply {
     fn from(misuse: Misuse) -> Self {
         let (problem, advice) = match misuse {
@@ -59,7 +67,7 @@ impl From<Misuse> for Reply {
             Misuse::UnknownButton => ("That button no longer works.".into(), "Run the command again.".into()),
             Misuse::TooLong(limit) => (
                 format!("That message is over {} KiB.", limit / 1024).into(),
-                "Put long text in comments.".into(),
+                "Attach long text as a file.".into(),
             ),
         };
         let mut reply = Reply::saying(Tone::Refusal, problem);
@@ -93,7 +101,7 @@ fn bad_value(param: &Param, typed: &str) -> (Line, Line) {
         Kind::Count => (None, "a whole number from 1".to_owned()),
         Kind::File => (None, "a path".to_owned()),
         Kind::Card => (None, "a card's id, or the start of it".to_owned()),
-        Kind::Text | Kind::Time | Kind::Board | Kind::Agent | Kind::Verb => (None, "a name".to_owned()),
+        Kind::Text | Kind::Time | Kind::Board | Kind::Agent | Kind::Verb | Kind::Who => (None, "a name".to_owned()),
     };
     let problem = Line::new()
         .code(param.name)
@@ -132,21 +140,23 @@ fn echo(typed: &str) -> String {
     }
 }
 
+/// Only a name that `typed` starts, or is a slip or two away from. A wild guess is worse than none.
 fn nearest<'a>(typed: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let typed = echo(typed).to_lowercase();
+    let slips = |name: &str| {
+        let slips = strsim::osa_distance(&typed, name);
+        // In a short word, one wrong letter usually makes another real word.
+        let is_other_word = name.len() <= 4 && typed.len() == name.len() && strsim::levenshtein(&typed, name) == 1;
+        match slips {
+            _ if typed.len() > 1 && name.starts_with(&typed) => Some(1),
+            1 if !is_other_word => Some(1),
+            2 if name.len() > 6 => Some(2),
+            _ => None,
+        }
+    };
     candidates
-        .map(|name| {
-            (
-                if name.starts_with(&typed) {
-                    1
-                } else {
-                    strsim::damerau_levenshtein(&typed, name)
-                },
-                name,
-            )
-        })
-        .filter(|&(distance, name)| distance <= name.len().div_ceil(3))
-        .min_by_key(|&(distance, _)| distance)
+        .filter_map(|name| Some((slips(name)?, name)))
+        .min_by_key(|&(slips, _)| slips)
         .map(|(_, name)| name)
 }
 

@@ -3,6 +3,8 @@
 //! The grammar assumes a phone: dashes and quotes get replaced, letters get capitalised, and odd spaces get pasted.
 
 mod arguments;
+mod list;
+mod meaning;
 mod message;
 mod misuse;
 #[cfg(test)]
@@ -11,7 +13,9 @@ mod time;
 mod tokens;
 
 pub(crate) use arguments::{Arguments, find_verb, parsed};
-pub(crate) use message::{addressed, parse};
+pub(crate) use list::{LONGEST_LIST, items};
+pub(crate) use meaning::{Meaning, meaning, untitled};
+pub(crate) use message::{addressed, verb_in};
 pub(crate) use misuse::Misuse;
 pub(crate) use time::{parse_every, parse_past, parse_time};
 pub(crate) use tokens::bare_word;

@@ -3,11 +3,17 @@
 use crate::auth::Grant;
 use crate::commands::help::typed_command;
 use crate::commands::service::Commands;
-use crate::model::{BoardId, CardId, ChatId, Error, Result};
+use crate::model::{BoardId, CardId, ChannelId, Error, PersonId, Result};
 use crate::present::{self, Block, Line, Reply, Tone};
 
 impl Commands {
-    pub(super) async fn bind(&self, grant: &Grant, channel: ChatId, board: BoardId) -> Result<Reply> {
+    pub(super) async fn bind(
+        &self,
+        grant: &Grant,
+        channel: ChannelId,
+        board: BoardId,
+        is_shared: bool,
+    ) -> Result<Reply> {
         let bound = Line::from("This channel now has board ")
             .strong(board.to_string())
             .text(".");
@@ -17,7 +23,12 @@ impl Commands {
             .map(|way| present::lines_to_serve(&board, way));
         self.store.write(grant, move |tx| tx.bind(&channel, &board)).await?;
         let mut reply = Reply::saying(Tone::Success, bound);
-        reply.line("Everyone here can read it, and its notices will come here.");
+        reply.line(if is_shared {
+            "Another organisation shares this channel. So only our own members can read it, and nothing of it is posted \
+             here: answers are private, and notices go by DM."
+        } else {
+            "Everyone here can read it, and its notices will come here."
+        });
         reply.line(Line::from("Add a card with ").code(typed_command("create")).text("."));
         if let Some(lines) = lines {
             reply.gap();
@@ -31,7 +42,7 @@ impl Commands {
         Ok(reply)
     }
 
-    pub(super) async fn unbind(&self, grant: &Grant, channel: ChatId) -> Result<Reply> {
+    pub(super) async fn unbind(&self, grant: &Grant, channel: ChannelId) -> Result<Reply> {
         let board = self.store.write(grant, move |tx| tx.unbind(&channel)).await?;
         let board = board.ok_or_else(|| Error::refused("This channel has no board."))?;
         let closed = Line::from("Board ").strong(board.to_string());
@@ -56,7 +67,7 @@ impl Commands {
         Ok(Reply::saying(Tone::Success, "Pinning a live board here."))
     }
 
-    pub(super) async fn follow(&self, grant: &Grant, id: CardId, person: ChatId, following: bool) -> Result<Reply> {
+    pub(super) async fn follow(&self, grant: &Grant, id: CardId, person: PersonId, following: bool) -> Result<Reply> {
         let unfollow = typed_command(&format!("unfollow {}", id.short()));
         let card = self.store.set_following(grant, id, person, following).await?;
         let mut reply = present::changed(

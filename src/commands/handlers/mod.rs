@@ -3,8 +3,10 @@
 mod allowing;
 mod changes;
 mod channels;
+mod grants;
 mod moving;
 mod reading;
 mod route;
+mod talking;
 mod working;
 mod writing;

@@ -1,26 +1,20 @@
 //! `list`, `show` and `diagnostics`.
 
 use crate::auth::Grant;
-use crate::commands::buttons::{ButtonAction, CardRef, FiltersRef, card_buttons, page_buttons, whole_card_button};
+use crate::commands::buttons::{ButtonAction, CardRef, card_buttons, page_buttons, whole_card_button};
 use crate::commands::command::Room;
 use crate::commands::filters::{ListFilters, Only};
 use crate::commands::service::Commands;
 use crate::commands::views::{self, Depth, Rows};
-use crate::model::{BoardId, CardId, Result};
-use crate::present::{File, Line, Reply, Tone, card_row};
+use crate::model::{BoardId, CardId, Result, Seen};
+use crate::present::{About, File, Line, Reply, Tone, card_row};
 use crate::store::{Cursor, Order, Tx};
 
 /// About a phone's screen.
 const PAGE_CARDS: usize = 10;
 
 impl Commands {
-    pub(super) async fn list(
-        &self,
-        grant: &Grant,
-        filters: ListFilters,
-        cursor: Option<Cursor>,
-        room: Room,
-    ) -> Result<Reply> {
+    pub(super) fn list(&self, grant: &Grant, filters: ListFilters, cursor: Option<Cursor>) -> Result<Reply> {
         let (mut reply, previous, next) = self.store.read(grant, |tx| {
             let rows = self.rows(grant, tx, filters.board.as_ref())?;
             if filters.only == Some(Only::WithFindings) {
@@ -34,15 +28,8 @@ impl Commands {
             let page = tx.summaries(&filters.clone().into(), Order::Attention, cursor, PAGE_CARDS)?;
             Ok((views::list(&page, &filters, &rows)?, page.previous, page.next))
         })?;
-        let turn = |cursor: Option<Cursor>, filters: &FiltersRef| {
-            Some(ButtonAction::List(cursor?.to_string(), filters.clone()))
-        };
-        let mut carried = FiltersRef::Inline(filters.clone());
-        let mut turns = [previous, next].into_iter().filter_map(|cursor| turn(cursor, &carried));
-        if room == Room::Message && turns.any(|turn| !turn.fits_an_id()) {
-            carried = FiltersRef::Saved(self.store.save_filters(grant, &filters).await?);
-        }
-        reply.buttons = page_buttons(turn(previous, &carried), turn(next, &carried));
+        let turn = |cursor: Option<Cursor>| Some(ButtonAction::List(cursor?.to_string(), filters.clone()));
+        reply.buttons = page_buttons(turn(previous), turn(next));
         Ok(reply)
     }
 
@@ -53,6 +40,10 @@ impl Commands {
         })?;
         let mut reply = sheet.reply;
         reply.buttons = card_buttons(&card);
+        reply.about = Some(About {
+            card: card.id.clone(),
+            seen: Some(Seen::with_commit_of(&card)),
+        });
         if room == Room::Message {
             let (part, parts) = views::keep_part(&mut reply, part);
             let turn = |part| ButtonAction::Show(CardRef::to(&card), part);
@@ -76,10 +67,7 @@ impl Commands {
                     return Ok(whole);
                 }
                 let heading = Line::from("The whole history of ").then(card_row(&(&card).into(), false));
-                let file = File {
-                    name: "card.txt".to_owned(),
-                    text: whole.to_string(),
-                };
+                let file = File::of_text("card.txt", whole.to_string());
                 Ok(Reply {
                     files: vec![file],
                     ..Reply::saying(Tone::Neutral, heading)

@@ -1,5 +1,6 @@
 //! Which handler takes which command.
 
+use super::talking;
 use crate::auth::Grant;
 use crate::commands::command::Command;
 use crate::commands::service::Commands;
@@ -10,7 +11,7 @@ use crate::present::Reply;
 impl Commands {
     pub(in crate::commands) async fn handle(&self, grant: &Grant, command: Command) -> Result<Reply> {
         match command {
-            Command::List { filters, cursor, room } => self.list(grant, filters, cursor, room).await,
+            Command::List { filters, cursor } => self.list(grant, filters, cursor),
             Command::Show { card, part, room } => self.show(grant, &card, part, room),
             Command::ShowAll { card, room } => self.show_all(grant, card, room).await,
             Command::Changes {
@@ -47,7 +48,25 @@ impl Commands {
             Command::Dispatch(options) => self.dispatch(grant, options).await,
             Command::Start { cards, agent, seen } => self.start(grant, cards, agent, seen).await,
             Command::Stop { card, seen } => self.stop(grant, &card, seen).await,
-            Command::Retry { card, note, seen } => self.retry(grant, &card, note, seen).await,
+            Command::Retry {
+                card,
+                note,
+                files,
+                seen,
+            } => {
+                if !files.is_empty() {
+                    self.actions.comment(grant, &card, "", files).await?;
+                }
+                self.retry(grant, &card, note, seen).await
+            }
+            Command::Say {
+                card,
+                text,
+                files,
+                is_late,
+            } => self.say(grant, &card, &text, files, is_late).await,
+            Command::Offer(offer, guess) => talking::offer(*offer, guess),
+            Command::CreateEach(each) => self.create_each(grant, each).await,
             Command::Log { card, room } => self.log(grant, &card, room),
             Command::Pause(board) => self.pause(grant, &board).await,
             Command::Resume(board) => self.resume(grant, &board).await,
@@ -61,7 +80,13 @@ impl Commands {
                 following,
             } => self.follow(grant, card, person, following).await,
             Command::LiveBoard => self.live_board(grant).await,
-            Command::Bind { channel, board } => self.bind(grant, channel, board).await,
+            Command::Bind {
+                channel,
+                board,
+                is_shared,
+            } => self.bind(grant, channel, board, is_shared).await,
+            Command::Grants(board) => self.grants(grant, &board),
+            Command::Grant { board, who, access } => self.grant(grant, board, who, access).await,
             Command::Unbind(channel) => self.unbind(grant, channel).await,
             Command::Refuse(error) => Err(error),
         }

@@ -70,7 +70,9 @@ impl Commands {
     fn after_start(&self, grant: &Grant, id: &CardId, start: &Start, said: Option<String>) -> Result<Reply> {
         let card = self.store.read(grant, |tx| tx.card(id))?;
         let mut reply = present::changed(Line::new(), &card, grant);
-        said.into_iter().for_each(|said| reply.quote(said));
+        reply
+            .blocks
+            .extend(said.iter().flat_map(|said| present::markdown(said)));
         present::add_start(&mut reply, start, card.status);
         Ok(reply)
     }

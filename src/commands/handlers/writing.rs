@@ -4,12 +4,15 @@ use crate::actions::{self, NewFile, ParentChange};
 use crate::auth::Grant;
 use crate::board::{self, CardFields};
 use crate::commands::buttons::start_buttons;
+use crate::commands::command::Command;
 use crate::commands::help::typed_command;
 use crate::commands::service::Commands;
 use crate::dispatch::AgentChoice;
 use crate::model::{Card, CardId, Result, Seen, Status};
-use crate::present::{self, Line, Reply, Surface};
+use crate::present::{self, Line, Reply, Surface, Tone};
 use crate::store::{Filter, WriteTx};
+
+const STARTS_OFFERED: usize = 10;
 
 impl Commands {
     pub(super) async fn create(
@@ -70,7 +73,7 @@ impl Commands {
         let mut in_config = self
             .dispatcher
             .configured_boards()
-            .chain(self.gate.configured_channels().iter().map(|channel| &channel.board));
+            .chain(self.gate.people().configured_channels().iter().map(|channel| &channel.board));
         if card.board.is_default() || in_config.any(|board| *board == card.board) {
             return Ok(false);
         }
@@ -80,6 +83,52 @@ impl Commands {
                 && tx.board(&card.board)?.is_none()
                 && tx.bindings()?.iter().all(|bound| bound.board != card.board))
         })
+    }
+
+    pub(super) async fn create_each(&self, grant: &Grant, each: Vec<Command>) -> Result<Reply> {
+        let (mut all_fields, mut all_files, mut run) = (Vec::new(), Vec::new(), false);
+        for command in each {
+            if let Command::Create {
+                fields,
+                files,
+                run: runs,
+            } = command
+            {
+                all_fields.push(*fields);
+                all_files.push(self.actions.upload(grant, files).await?);
+                run = runs;
+            }
+        }
+        let first_files = all_files.first().cloned().unwrap_or_default();
+        let create = move |tx: &WriteTx| {
+            let create = |(fields, files): (_, Vec<_>)| match board::create(tx, fields)? {
+                card if files.is_empty() => Ok(card),
+                card => board::attach(tx, &card.id, &files),
+            };
+            all_fields
+                .into_iter()
+                .zip(all_files)
+                .map(create)
+                .collect::<Result<Vec<_>>>()
+        };
+        let cards = self.store.write(grant, create).await?;
+        let mut reply = Reply::saying(
+            Tone::Success,
+            format!("Created {}:", present::counted(cards.len() as u64, "card")),
+        );
+        for (index, card) in cards.iter().enumerate() {
+            reply.line(present::card_row(&card.into(), grant.board().is_none()));
+            present::add_files(&mut reply, if index == 0 { &first_files } else { &[] });
+        }
+        if !run {
+            reply.buttons = start_buttons(&cards[..cards.len().min(STARTS_OFFERED)]);
+        } else if cards.iter().all(|card| card.metadata.repeat.is_none()) {
+            let ids = cards.into_iter().map(|card| card.id).collect();
+            let starts = self.actions.start_all(grant, ids, AgentChoice::default()).await;
+            let started = starts.and_then(|starts| self.after_starts(grant, starts));
+            reply.blocks.extend(started.unwrap_or_else(Reply::from).blocks);
+        }
+        Ok(reply)
     }
 
     pub(super) async fn edit(

@@ -1,5 +1,7 @@
 //! Turns an admitted request into a [`Command`](super::command::Command): checks its values and finds what it names.
 
+mod capturing;
+mod grants;
 mod names;
 mod presses;
 mod verbs;

@@ -5,10 +5,11 @@ use jiff::{Timestamp, ZonedDateTime};
 
 use crate::auth::{ChatSender, Grant, Sender};
 use crate::commands::command::Room;
+use crate::commands::context::{Attached, Context};
 use crate::commands::fields::NOTHING;
 use crate::commands::grammar::{Arguments, bare_word, parsed};
 use crate::commands::service::Commands;
-use crate::model::{Author, BoardId, Card, CardId, ChatId, Error, Result};
+use crate::model::{Author, BoardId, Card, CardId, ChannelId, Error, PersonId, Result};
 use crate::store::Tx;
 
 /// In one command.
@@ -30,10 +31,23 @@ pub(crate) struct Resolver<'a> {
     pub sender: &'a Sender,
     /// Widens, and so turns private, when an owner names another board or its card.
     pub grant: Grant,
+    pub context: &'a Context,
+    /// Every card that has been looked up.
+    pub found: Vec<CardId>,
+    /// The files to fetch for the command.
+    pub files: Vec<Attached>,
+    /// Whose message the card is made of.
+    pub follower: Option<PersonId>,
 }
 
 impl Resolver<'_> {
     pub(crate) fn card(&mut self, typed: &str) -> Result<Card> {
+        let card = self.find(typed)?;
+        self.found.push(card.id.clone());
+        Ok(card)
+    }
+
+    fn find(&mut self, typed: &str) -> Result<Card> {
         let find = |grant| self.commands.store.read(grant, |tx| find_card(tx, typed));
         let (missing, wider) = match (find(&self.grant), self.grant.widened()) {
             (Err(missing @ Error::NotFound(_)), Some(wider)) => (missing, wider),
@@ -63,8 +77,9 @@ impl Resolver<'_> {
     /// The present, in the zone in which times are typed on `board`.
     pub(crate) fn now_on(&self, board: Option<&BoardId>) -> Result<ZonedDateTime> {
         let zone = self.commands.dispatcher.zone_of(board.unwrap_or(&BoardId::default()));
+        let own_zone = || TimeZone::get(self.chat_sender()?.time_zone.as_deref()?).ok();
         let now = Timestamp::from_millisecond(self.commands.store.now()).map_err(Error::internal)?;
-        Ok(now.to_zoned_datetime(zone.unwrap_or_else(TimeZone::system)))
+        Ok(now.to_zoned_datetime(zone.or_else(own_zone).unwrap_or_else(TimeZone::system)))
     }
 
     /// Refuses an unknown board or agent that is a slip away from a known one, unless the sender insists.
@@ -93,7 +108,7 @@ impl Resolver<'_> {
             question(
                 "board",
                 board.as_str(),
-                actions.board_meant(&self.grant, &board, gate.configured_channels())?,
+                actions.board_meant(&self.grant, &board, gate.people().configured_channels())?,
             )?;
         }
         match given.get("agent").filter(|named| !named.eq_ignore_ascii_case(NOTHING)) {
@@ -145,30 +160,31 @@ impl Resolver<'_> {
         }
     }
 
-    pub(crate) fn person(&self) -> Result<ChatId> {
+    pub(crate) fn chat_sender(&self) -> Option<&ChatSender> {
         match self.sender {
-            Sender::Chat(sender) => Ok(sender.user.clone()),
-            _ => Err(Error::refused(
-                "Followers are pinged in Discord, so follow a card from there.",
-            )),
+            Sender::Chat(sender) => Some(sender),
+            _ => None,
         }
     }
 
-    /// The channel that the command came from, if chat may choose its board.
-    pub(crate) fn bindable_channel(&self) -> Result<ChatId> {
-        let Sender::Chat(ChatSender {
-            channel: Some(channel), ..
-        }) = self.sender
-        else {
+    pub(crate) fn person(&self) -> Result<PersonId> {
+        (self.chat_sender().map(|sender| sender.user.clone()))
+            .ok_or_else(|| Error::refused("Followers are pinged in a chat app, so follow a card from there."))
+    }
+
+    /// `named`, or else the channel that the command came from, if chat may choose its board.
+    pub(crate) fn bindable_channel(&self, named: Option<&ChannelId>) -> Result<ChannelId> {
+        let Some(channel) = named.or(self.chat_sender().and_then(|sender| sender.channel.as_ref())) else {
             return Err(Error::refused(
-                "Only a server's channel can have a board. Use this command in that channel.",
+                "Only a channel or a group can have a board. Use this command there.",
             ));
         };
-        match self.commands.gate.configured_channel(channel) {
-            Some(_) => Err(Error::refused(
+        let people = self.commands.gate.people();
+        if people.readers_of(channel).is_some() || people.configured_channel(channel).is_some() {
+            return Err(Error::refused(
                 "The config file sets this channel's board. Change it there and restart.",
-            )),
-            None => Ok(channel.clone()),
+            ));
         }
+        Ok(channel.clone())
     }
 }

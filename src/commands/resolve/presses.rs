@@ -2,11 +2,10 @@
 
 use super::names::Resolver;
 use crate::actions::Action;
-use crate::commands::buttons::{ButtonAction, CardRef, FiltersRef};
+use crate::commands::buttons::{ButtonAction, CardRef};
 use crate::commands::command::Command;
-use crate::commands::filters::ListFilters;
 use crate::commands::forms;
-use crate::commands::grammar::parsed;
+use crate::commands::grammar::untitled;
 use crate::commands::input::Pressed;
 use crate::model::{Card, Error, Result, Seen};
 use crate::present::Form;
@@ -20,11 +19,13 @@ impl Resolver<'_> {
     pub(crate) fn press(&mut self, action: &ButtonAction, on: Pressed) -> Result<Resolved> {
         let room = self.room();
         Ok(Resolved::Command(match action {
-            ButtonAction::List(cursor, filters) => Command::List {
-                filters: self.paged_filters(filters)?,
-                cursor: Some(cursor.parse()?),
-                room,
-            },
+            ButtonAction::List(cursor, filters) => {
+                self.reach(filters.board.as_ref())?;
+                Command::List {
+                    filters: filters.clone(),
+                    cursor: Some(cursor.parse()?),
+                }
+            }
             ButtonAction::Show(card, part) => Command::Show {
                 card: self.card(card.as_str())?.id,
                 part: *part,
@@ -65,6 +66,7 @@ impl Resolver<'_> {
                     Action::Retry => Command::Retry {
                         card: card.id,
                         note: None,
+                        files: Vec::new(),
                         seen,
                     },
                     Action::Answer | Action::RequestChanges => {
@@ -91,7 +93,14 @@ impl Resolver<'_> {
             },
             ButtonAction::RetryAll(at) => Command::RetryAll(*at),
             ButtonAction::Withdraw(id) => Command::Withdraw(*id),
-            ButtonAction::Note(..) | ButtonAction::Capture => {
+            ButtonAction::Take(offer, way) => self.take_up(offer, *way)?,
+            ButtonAction::Back(target, seen) => Command::Retry {
+                card: self.card_as_seen(Action::RequestChanges, target, seen)?.id,
+                note: None,
+                files: Vec::new(),
+                seen: Some(seen.clone()),
+            },
+            ButtonAction::Note(..) | ButtonAction::Capture(_) => {
                 return Err(Error::invalid("That is a form, not a button."));
             }
         }))
@@ -100,19 +109,25 @@ impl Resolver<'_> {
     pub(crate) fn submit(&mut self, action: &ButtonAction, fields: &[(&str, &str)]) -> Result<Command> {
         match action {
             ButtonAction::Note(action, target, seen, _) => {
-                let note = parsed(forms::NOTE, forms::value(fields, forms::NOTE))?;
+                let (note, files) = self.note(Some(forms::value(fields, forms::NOTE)))?;
+                if note.is_none() && self.files.is_empty() {
+                    return Err(Error::invalid("text: must not be blank"));
+                }
                 let card = self.card_as_seen(*action, target, seen)?;
                 Ok(Command::Retry {
                     seen: Some(seen.clone()),
                     card: card.id,
-                    note: Some(note),
+                    note,
+                    files,
                 })
             }
-            ButtonAction::Capture => Ok(Command::Create {
-                fields: Box::new(forms::captured(fields)?),
-                files: Vec::new(),
-                run: false,
-            }),
+            ButtonAction::Capture(quoted) => {
+                let mut given = untitled("").map_err(|_| Error::internal("a bare create was refused"))?;
+                for name in ["title", "notes"] {
+                    given.replace(name, forms::value(fields, name).to_owned());
+                }
+                self.create_with(&given, Some(quoted))
+            }
             _ => Err(Error::invalid("That is a button, not a form.")),
         }
     }
@@ -122,17 +137,5 @@ impl Resolver<'_> {
         let card = self.card(target.as_str())?;
         action.check(&card, seen)?;
         Ok(card)
-    }
-
-    fn paged_filters(&mut self, filters: &FiltersRef) -> Result<ListFilters> {
-        let filters = match filters {
-            FiltersRef::Inline(filters) => filters.clone(),
-            FiltersRef::Saved(key) => {
-                let saved = self.commands.store.read(&self.grant, |tx| tx.saved_filters(key))?;
-                saved.ok_or_else(|| Error::refused("That list is too old to page. Run /workboard list again."))?
-            }
-        };
-        self.reach(filters.board.as_ref())?;
-        Ok(filters)
     }
 }

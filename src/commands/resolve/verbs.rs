@@ -3,30 +3,31 @@
 use std::str::FromStr;
 
 use super::names::Resolver;
+use crate::actions::{fit};
 use crate::actions::{NewFile, ParentChange};
 use crate::auth::Sender;
 use crate::commands::buttons::{ChangesPage, ChangesView};
 use crate::commands::command::Command;
+use crate::commands::context::Quoted;
 use crate::commands::fields::{NOTHING, apply_repeat, apply_template, card_fields, fit_notes, past};
 use crate::commands::filters::{ListFilters, Only};
 use crate::commands::grammar::{Arguments, bare_word, find_verb, parsed};
 use crate::commands::verbs::Verb;
 use crate::dispatch::PassOptions;
 use crate::model::input::Patch;
-use crate::model::{CardId, Error, Result, Status, Words};
+use crate::model::{CardId, Error, Note, Result, Status, Words};
 
 impl Resolver<'_> {
     pub(crate) fn verb(&mut self, given: &Arguments) -> Result<Command> {
         let room = self.room();
         // Binding is how a board is named for the first time.
-        if given.spec.verb != Verb::Bind {
+        if !matches!(given.spec.verb, Verb::Bind | Verb::Create) {
             self.question_names(given)?;
         }
         Ok(match given.spec.verb {
             Verb::List => Command::List {
                 filters: self.filters(given)?,
                 cursor: optional(given, "from")?,
-                room,
             },
             Verb::Show if given.flag("diff") => Command::Changes {
                 card: self.named_card(given)?,
@@ -55,7 +56,6 @@ impl Resolver<'_> {
                     ..ListFilters::default()
                 },
                 cursor: optional(given, "from")?,
-                room,
             },
             verb @ (Verb::Follow | Verb::Unfollow) => Command::Follow {
                 card: self.named_card(given)?,
@@ -63,7 +63,7 @@ impl Resolver<'_> {
                 following: verb == Verb::Follow,
             },
             Verb::Help => Command::Help(given.get("verb").and_then(|name| find_verb(name).ok())),
-            Verb::Create => self.create(given)?,
+            Verb::Create => self.create_with(given, self.context.quoted.as_ref())?,
             Verb::Edit => self.edit(given)?,
             Verb::Move => Command::Move {
                 cards: self.cards(given, "card")?,
@@ -81,19 +81,27 @@ impl Resolver<'_> {
                 agent: self.named_agent(given)?,
                 seen: None,
             },
-            Verb::Approve => Command::Approve {
-                card: self.named_card(given)?,
-                seen: None,
-            },
+            Verb::Approve => {
+                let card = self.named_card(given)?;
+                let shown = self.context.about.as_ref().filter(|about| about.card == card);
+                Command::Approve {
+                    card,
+                    seen: shown.and_then(|about| about.seen.clone()),
+                }
+            }
             Verb::Stop => Command::Stop {
                 card: self.named_card(given)?,
                 seen: None,
             },
-            Verb::Retry => Command::Retry {
-                card: self.named_card(given)?,
-                note: optional(given, "note")?,
-                seen: None,
-            },
+            Verb::Retry => {
+                let (note, files) = self.note(given.get("note"))?;
+                Command::Retry {
+                    card: self.named_card(given)?,
+                    note,
+                    files,
+                    seen: None,
+                }
+            }
             Verb::Log => Command::Log {
                 card: self.named_card(given)?,
                 room,
@@ -107,16 +115,37 @@ impl Resolver<'_> {
                     .or_else(|| self.grant.board().cloned())
                     .unwrap_or_default();
                 Command::Bind {
-                    channel: self.bindable_channel()?,
+                    channel: self.bindable_channel(None)?,
                     board,
+                    is_shared: self.chat_sender().is_some_and(|sender| sender.is_channel_shared),
                 }
             }
-            Verb::Unbind => Command::Unbind(self.bindable_channel()?),
+            Verb::Unbind => Command::Unbind(self.bindable_channel(self.grant.origin())?),
+            Verb::Grant => self.access_to_give(given)?,
         })
     }
 
     fn named_card(&mut self, given: &Arguments) -> Result<CardId> {
         Ok(self.card(given.required("card"))?.id)
+    }
+
+    /// A note for the next attempt, and all of it as a file if it is too long.
+    pub(super) fn note(&self, typed: Option<&str>) -> Result<(Option<Note>, Vec<NewFile>)> {
+        let fitted = typed
+            .filter(|typed| !typed.trim().is_empty())
+            .map(|typed| fit(typed, "note.txt"))
+            .transpose()?;
+        Ok(fitted.map_or((None, Vec::new()), |(note, whole)| (Some(note), Vec::from_iter(whole))))
+    }
+
+    /// A comment, and under it the message that it answers or forwards, unless that is our own about the card.
+    pub(crate) fn with_quoted(&mut self, own: &str) -> String {
+        let is_ours = |quoted: &&Quoted| self.context.about.is_some() && quoted.is_ours;
+        let Some(quoted) = self.context.quoted.as_ref().filter(|quoted| !is_ours(quoted)) else {
+            return own.to_owned();
+        };
+        self.files.extend(quoted.files.clone());
+        format!("{own}\n\n{}", quoted.text)
     }
 
     fn named_agent(&self, given: &Arguments) -> Result<Option<String>> {
@@ -126,7 +155,7 @@ impl Resolver<'_> {
     fn comment(&mut self, given: &Arguments) -> Result<Command> {
         let (card, text) = (self.named_card(given)?, given.required("text"));
         let (text, files) = match (given.get("file"), self.sender) {
-            (None, _) | (_, Sender::Local { .. }) => (text.to_owned(), self.files(given)?),
+            (None, _) | (_, Sender::Local { .. }) => (self.with_quoted(text), self.files(given)?),
             // Where no path can be read, it is talk of another program's option.
             (Some(path), _) => (format!("{text} --file {path}"), Vec::new()),
         };
@@ -206,7 +235,7 @@ impl Resolver<'_> {
         })
     }
 
-    fn create(&mut self, given: &Arguments) -> Result<Command> {
+    pub(super) fn create(&mut self, given: &Arguments) -> Result<Command> {
         let board = self.board(given.get("board"))?;
         let now = self.now_on(board.as_ref())?;
         let mut fields = card_fields(given, self.named_agent(given)?, &now)?;

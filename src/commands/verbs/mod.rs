@@ -6,4 +6,4 @@ mod table;
 pub(crate) use spec::Verb;
 pub use spec::{Kind, Param, VerbSpec};
 pub use table::VERBS;
-pub(crate) use table::{CAPTURE_COMMAND, COMMAND, COMMAND_SUMMARY};
+pub(crate) use table::{ACCESS_WORDS, CAPTURE_COMMAND, COMMAND, COMMAND_SUMMARY};

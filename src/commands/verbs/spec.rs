@@ -27,6 +27,7 @@ pub enum Verb {
     Resume,
     Bind,
     Unbind,
+    Grant,
 }
 
 #[derive(Debug)]
@@ -75,6 +76,8 @@ pub enum Kind {
     Board,
     Agent,
     Verb,
+    /// A person or a role.
+    Who,
 }
 
 impl Kind {

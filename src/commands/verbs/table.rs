@@ -9,6 +9,9 @@ pub(crate) const COMMAND_SUMMARY: &str = "A board of work for AI agents";
 /// The command that turns a message into a card.
 pub(crate) const CAPTURE_COMMAND: &str = "Add to Workboard";
 
+/// What `grant` can give. No word makes an owner.
+pub(crate) const ACCESS_WORDS: &[&str] = &["read", "write", "admin", "none"];
+
 const STATUSES: Kind = Kind::Choice(Status::NAMES);
 const PRIORITIES: Kind = Kind::Choice(Priority::NAMES);
 const TEMPLATES: Kind = Kind::Choice(TemplateId::NAMES);
@@ -35,8 +38,7 @@ const FILE: Param = Param::new(
     "file",
     Kind::File,
     "A file to put on the card; in the terminal, its path",
-)
-.typed_only();
+);
 const AT: Param = Param::new(
     "at",
     Kind::Time,
@@ -319,5 +321,17 @@ pub const VERBS: &[VerbSpec] = &[
         summary: "Close this channel's board to it",
         params: &[],
         example: "unbind",
+    },
+    VerbSpec {
+        verb: Verb::Grant,
+        name: "grant",
+        access: Access::Owner,
+        summary: "Give a person or a role access to this board, or list who has it",
+        params: &[
+            Param::new("who", Kind::Who, "A person or a role").positional(),
+            Param::new("access", Kind::Choice(ACCESS_WORDS), "What they may do").positional(),
+            BOARD,
+        ],
+        example: "grant slack:U111 write",
     },
 ];

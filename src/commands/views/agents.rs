@@ -155,10 +155,7 @@ pub(crate) fn log(id: &CardId, log: Option<Transcript>, room: Room) -> Reply {
         let tail = &transcript[transcript.ceil_char_boundary(transcript.len() - TAIL_BYTES)..];
         reply.blocks.push(Block::Verbatim(format!("…{tail}")));
         reply.footer = Some("That is the end. The file has the rest.".to_owned());
-        reply.files.push(File {
-            name: "transcript.txt".to_owned(),
-            text: transcript,
-        });
+        reply.files.push(File::of_text("transcript.txt", transcript));
     }
     reply
 }

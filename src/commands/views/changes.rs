@@ -33,10 +33,10 @@ impl Changes {
             ("new-since-last-review.diff", self.new_diff.as_ref()),
         ];
         let file = |(name, text): (&str, Option<&String>)| {
-            Some(File {
-                name: name.into(),
-                text: with_hidden_shown(text.filter(|text| !text.is_empty())?),
-            })
+            Some(File::of_text(
+                name,
+                with_hidden_shown(text.filter(|text| !text.is_empty())?),
+            ))
         };
         reply.files = diffs.into_iter().filter_map(file).collect();
         reply

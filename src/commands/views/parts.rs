@@ -4,8 +4,8 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use crate::present::{Block, Reply, Span};
 
-/// Of Discord's 6,000 characters, this leaves room for a title and a footer.
-const PART_WEIGHT: usize = 5200;
+/// Of Telegram's 4,096 characters, the fewest of any platform, this leaves room for a title and a footer.
+const PART_WEIGHT: usize = 3600;
 /// The markup around a span, a block or a line of a quote; a time is the longest.
 const MARKUP_WEIGHT: usize = 20;
 
@@ -69,12 +69,14 @@ fn break_before(text: &str, room: usize) -> usize {
 fn block_weight(block: &Block) -> usize {
     let span_weight = |span: &Span| match span {
         Span::Text(text) => weight(text),
-        Span::Strong(text) | Span::Code(text) => weight(text) + MARKUP_WEIGHT / 2,
-        Span::Person(text) | Span::Link(text) => weight(text),
+        Span::Strong(text) | Span::Emphasis(text) | Span::Code(text) => weight(text) + MARKUP_WEIGHT / 2,
+        Span::Person(..) => weight(&span.to_string()) + MARKUP_WEIGHT,
+        Span::Link(text) => weight(text),
         Span::Time(_) => MARKUP_WEIGHT,
     };
     match block {
         Block::Line(line) => line.0.iter().map(span_weight).sum::<usize>() + 1,
+        Block::Said(line) => line.0.iter().map(span_weight).sum::<usize>() + weight("\n"),
         Block::Heading(text) | Block::Quote(text) | Block::Verbatim(text) | Block::Diff(text) => {
             weight(text) + MARKUP_WEIGHT
         }

@@ -56,7 +56,7 @@ pub(crate) fn sheet(tx: &Tx, dispatcher: &Dispatcher, card: &Card, depth: Depth)
         depth == Depth::Recent && outcome.as_deref().is_some_and(repeats)
     };
     if let Some(notes) = &card.notes {
-        writer.section("Notes", [Block::Quote(notes.clone())]);
+        writer.section("Notes", present::markdown(notes));
     }
     writer.relatives("Parents", &tx.parents(card)?);
     match present::steps(tx, card)? {
@@ -158,7 +158,7 @@ impl Writer<'_> {
         let Some((heading, text)) = present::outcome(self.tx, self.card)? else {
             return Ok(None);
         };
-        self.section(heading, [Block::Quote(text.clone())]);
+        self.section(heading, present::outcome_blocks(&text, self.card));
         Ok(Some(text))
     }
 

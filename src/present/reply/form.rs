@@ -1,9 +1,9 @@
 //! A request for text, opened by a button or by `Add to Workboard`.
 
-/// Its sizes fit the tightest platform: titles and labels of 45 characters, values of 4,000.
+/// Its sizes fit the tightest platform: labels of 45 characters, and values of 3,000. Each cuts the title to fit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Form {
-    /// Comes back in [`Input::Submit`](crate::commands::Input::Submit). At most 100 characters.
+    /// Comes back in [`Input::Submit`](crate::commands::Input::Submit).
     pub id: String,
     pub title: String,
     pub fields: Vec<Field>,

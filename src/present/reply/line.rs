@@ -2,17 +2,20 @@
 
 use std::borrow::Cow;
 
+use crate::model::{Actor, PersonId, Who};
+
 /// A run of text with one look. None of it may break the line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Span {
     Text(Cow<'static, str>),
     Strong(Cow<'static, str>),
+    Emphasis(Cow<'static, str>),
     /// Something to copy or type, such as a card id or a command.
     Code(Cow<'static, str>),
     /// Unix milliseconds, shown in the reader's own time zone where the surface knows it.
     Time(i64),
-    /// Who did something, such as `discord:111`. A surface shows its own people by name, without pinging them.
-    Person(String),
+    /// Someone in chat, and their name if it is known. They are not pinged.
+    Person(PersonId, Option<String>),
     /// An address, shown as itself so that it cannot be disguised. It may be any text that a user gave as one.
     Link(String),
 }
@@ -42,8 +45,18 @@ impl Line {
         self.with(Span::Time(unix_millis.into()))
     }
 
-    pub fn person(self, actor: impl Into<String>) -> Self {
-        self.with(Span::Person(actor.into()))
+    pub fn actor(self, actor: &Actor) -> Self {
+        match actor.id.parse() {
+            Ok(person) => self.with(Span::Person(person, Some(actor.name.clone()))),
+            Err(_) => self.text(actor.name.clone()),
+        }
+    }
+
+    pub fn who(self, who: &Who) -> Self {
+        match who {
+            Who::Person(person) => self.with(Span::Person(person.clone(), None)),
+            Who::Role(role) => self.code(role.to_string()),
+        }
     }
 
     pub fn link(self, address: impl Into<String>) -> Self {

@@ -1,6 +1,10 @@
 //! A whole reply: its text, buttons and files.
 
+use serde::{Deserialize, Serialize};
+
+use super::file::File;
 use super::line::Line;
+use crate::model::{CardId, Seen};
 
 /// One message.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -13,6 +17,21 @@ pub struct Reply {
     pub footer: Option<String>,
     pub buttons: Vec<Button>,
     pub files: Vec<File>,
+    /// Set if it is about one card, to which a reply to it is then addressed.
+    pub about: Option<About>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct About {
+    pub card: CardId,
+    /// The work that the message showed, if it showed any. An approval in reply is of that work alone.
+    pub seen: Option<Seen>,
+}
+
+impl From<CardId> for About {
+    fn from(card: CardId) -> Self {
+        Self { card, seen: None }
+    }
 }
 
 /// What kind of news a reply is, for surfaces that have colour.
@@ -37,6 +56,8 @@ pub enum Block {
     Heading(String),
     /// Somebody's own words, line breaks included, set apart so that they cannot pass for ours.
     Quote(String),
+    /// One line of somebody's Markdown, set apart in the same way.
+    Said(Line),
     /// Text whose spacing matters, such as a shell command.
     Verbatim(String),
     /// Lines of a diff, coloured where the surface can.
@@ -48,7 +69,7 @@ pub enum Block {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Button {
     pub label: String,
-    /// All that the press needs, in at most 100 characters; unique within its reply.
+    /// All that the press needs; unique within its reply.
     pub id: String,
     pub style: ButtonStyle,
 }
@@ -59,13 +80,6 @@ pub enum ButtonStyle {
     Secondary,
     Success,
     Danger,
-}
-
-/// An attachment.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct File {
-    pub name: String,
-    pub text: String,
 }
 
 impl Reply {

@@ -58,8 +58,11 @@ fn steers_display(character: char) -> bool {
 impl Display for Span {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Text(text) | Self::Strong(text) | Self::Code(text) => printable_line(text).fmt(out),
-            Self::Person(text) | Self::Link(text) => printable_line(text).fmt(out),
+            Self::Text(text) | Self::Strong(text) | Self::Emphasis(text) | Self::Code(text) => {
+                printable_line(text).fmt(out)
+            }
+            Self::Person(_, Some(text)) | Self::Link(text) => printable_line(text).fmt(out),
+            Self::Person(person, None) => person.fmt(out),
             Self::Time(millis) => match Timestamp::from_millisecond(*millis) {
                 Ok(time) => time
                     .to_zoned_datetime(TimeZone::system())
@@ -89,13 +92,14 @@ impl Display for Reply {
                 Block::Heading(text) if index == 0 => writeln!(out, "{}", printable_line(text))?,
                 Block::Heading(text) => writeln!(out, "\n{}", printable_line(text))?,
                 Block::Quote(text) => write_indented(out, "> ", text)?,
+                Block::Said(line) => writeln!(out, "> {line}")?,
                 Block::Verbatim(text) | Block::Diff(text) => write_indented(out, "    ", text)?,
                 Block::Gap => writeln!(out)?,
             }
         }
         for file in &self.files {
             writeln!(out, "\n{}", printable_line(&file.name))?;
-            write_indented(out, "    ", &file.text)?;
+            write_indented(out, "    ", file.text().unwrap_or_default())?;
         }
         match &self.footer {
             Some(footer) => writeln!(out, "\n{}", printable_line(footer)),

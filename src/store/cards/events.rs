@@ -2,7 +2,7 @@
 
 use rusqlite::named_params;
 
-use crate::model::{BoardId, Card, ChatId, Ending, Event, EventKind, LoggedEvent, Result, new_id};
+use crate::model::{BoardId, Card, ChannelId, Ending, Event, EventKind, LoggedEvent, Result, new_id};
 use crate::store::engine::{Columns, Tx, WriteTx};
 
 /// The columns that [`read_event`] reads, followed by the rest of a query.
@@ -42,6 +42,17 @@ impl Tx<'_> {
         )?;
         events.reverse();
         Ok(events)
+    }
+
+    /// The card's first `limit` events after `cursor`.
+    pub fn events_since(&self, card: &Card, cursor: i64, limit: u32) -> Result<Vec<Event>> {
+        let sql =
+            select_event!(" FROM events WHERE card = :card AND sequence > :cursor ORDER BY sequence LIMIT :limit");
+        self.all(
+            sql,
+            named_params! { ":card": card.row, ":cursor": cursor, ":limit": limit },
+            read_event,
+        )
     }
 
     /// The summary or reason with which the card came to its column, if that was within its last 200 events.
@@ -167,7 +178,7 @@ impl WriteTx<'_> {
         card: Option<i64>,
         board: &BoardId,
         event: &Event,
-        origin: Option<&ChatId>,
+        origin: Option<&ChannelId>,
         imported: bool,
     ) -> Result<()> {
         let sql = "INSERT INTO events (card, board, id, kind, at, from_status, to_status, session_key, run_id,

@@ -21,6 +21,7 @@ impl Store {
         bytes: impl Stream<Item = Result<impl AsRef<[u8]>, impl Display>>,
     ) -> Result<Upload> {
         grant.require(Access::Write)?;
+        let grant = &grant.without_receipt();
         let mut upload = Upload {
             id: new_id(),
             name: file_name(name),

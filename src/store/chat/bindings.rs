@@ -2,13 +2,12 @@
 
 use rusqlite::{Connection, OptionalExtension, named_params};
 
-use crate::auth::{Gate, Policy};
-use crate::model::{Access, BoardId, ChatId, Millis, Result};
-use crate::store::engine::{Store, Tx, WriteTx};
+use crate::model::{Access, BoardId, ChannelId, Millis, Result};
+use crate::store::engine::{Tx, WriteTx};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Binding {
-    pub channel: ChatId,
+    pub channel: ChannelId,
     pub board: BoardId,
     pub bound_at: Millis,
     /// The last event before it was bound. The channel gets notices only for later events.
@@ -16,7 +15,7 @@ pub struct Binding {
 }
 
 /// For the gate, which must know this before there is any grant.
-pub(crate) fn board_of(connection: &Connection, channel: &ChatId) -> Result<Option<BoardId>> {
+pub(crate) fn board_of(connection: &Connection, channel: &ChannelId) -> Result<Option<BoardId>> {
     let mut statement = connection.prepare_cached("SELECT board FROM bindings WHERE channel = :channel")?;
     Ok(statement
         .query_row(named_params! { ":channel": channel }, |row| row.get(0))
@@ -39,7 +38,7 @@ impl Tx<'_> {
 
 impl WriteTx<'_> {
     /// Returns the board that the channel had before.
-    pub fn bind(&self, channel: &ChatId, board: &BoardId) -> Result<Option<BoardId>> {
+    pub fn bind(&self, channel: &ChannelId, board: &BoardId) -> Result<Option<BoardId>> {
         self.grant().require(Access::Owner)?;
         let before = board_of(self.connection, channel)?;
         if before.as_ref() != Some(board) {
@@ -59,22 +58,12 @@ impl WriteTx<'_> {
     }
 
     /// Returns the board that the channel had.
-    pub fn unbind(&self, channel: &ChatId) -> Result<Option<BoardId>> {
+    pub fn unbind(&self, channel: &ChannelId) -> Result<Option<BoardId>> {
         self.grant().require(Access::Owner)?;
         self.one(
             "DELETE FROM bindings WHERE channel = :channel RETURNING board",
             named_params! { ":channel": channel },
             |columns| columns.next(),
         )
-    }
-}
-
-impl Store {
-    /// The gate to this store, which knows the channels bound in it.
-    pub fn gate(&self, policy: Policy) -> Gate {
-        let store = self.clone();
-        Gate::new(policy, move |channel| {
-            store.with_connection(|connection| board_of(connection, channel))
-        })
     }
 }

@@ -3,14 +3,14 @@
 use rusqlite::named_params;
 
 use crate::auth::Grant;
-use crate::model::{Card, CardId, ChatId, Error, Result};
+use crate::model::{Card, CardId, Error, PersonId, Result};
 use crate::store::engine::{Store, Tx, WriteTx};
 
 /// As many as one notice can ping.
 pub(crate) const MOST_FOLLOWERS: usize = 50;
 
 impl Tx<'_> {
-    pub fn followers(&self, card: &Card) -> Result<Vec<ChatId>> {
+    pub fn followers(&self, card: &Card) -> Result<Vec<PersonId>> {
         self.all(
             "SELECT person FROM followers WHERE card = :card",
             named_params! { ":card": card.row },
@@ -21,7 +21,7 @@ impl Tx<'_> {
 
 impl WriteTx<'_> {
     /// Whether that changed anything. `card` must be as it is stored.
-    pub fn set_follower(&self, card: &Card, person: &ChatId, following: bool) -> Result<bool> {
+    pub fn set_follower(&self, card: &Card, person: &PersonId, following: bool) -> Result<bool> {
         let sql = if following {
             "INSERT OR IGNORE INTO followers (card, person) VALUES (:card, :person)"
         } else {
@@ -34,7 +34,7 @@ impl WriteTx<'_> {
 }
 
 impl Store {
-    pub async fn set_following(&self, grant: &Grant, id: CardId, person: ChatId, following: bool) -> Result<Card> {
+    pub async fn set_following(&self, grant: &Grant, id: CardId, person: PersonId, following: bool) -> Result<Card> {
         self.write_for_reader(grant, move |tx| {
             let card = tx.card(&id)?;
             tx.set_follower(&card, &person, following)?;

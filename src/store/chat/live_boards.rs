@@ -4,7 +4,7 @@ use rusqlite::named_params;
 use serde::{Deserialize, Serialize};
 
 use super::places::Posted;
-use crate::model::{BoardId, ChatId, Millis, Result, new_id};
+use crate::model::{BoardId, ChannelId, Millis, Result, new_id};
 use crate::store::engine::{Json, Tx, WriteTx};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,9 +38,10 @@ impl LiveBoard {
 }
 
 impl Tx<'_> {
-    pub fn live_boards(&self) -> Result<Vec<(ChatId, LiveBoard)>> {
+    pub fn live_boards(&self) -> Result<Vec<(ChannelId, LiveBoard)>> {
         let sql = "SELECT channel, state FROM live_boards";
-        let mut all: Vec<(ChatId, LiveBoard)> = self.all(sql, [], |columns| Ok((columns.next()?, columns.json()?)))?;
+        let mut all: Vec<(ChannelId, LiveBoard)> =
+            self.all(sql, [], |columns| Ok((columns.next()?, columns.json()?)))?;
         all.retain(|(_, live)| self.grant().sees(&live.board));
         Ok(all)
     }
@@ -48,7 +49,7 @@ impl Tx<'_> {
 
 impl WriteTx<'_> {
     /// Asks for a new live board in `channel`, in place of any that it has.
-    pub fn ask_for_live_board(&self, channel: &ChatId, board: BoardId) -> Result<()> {
+    pub fn ask_for_live_board(&self, channel: &ChannelId, board: BoardId) -> Result<()> {
         let sql = "SELECT state FROM live_boards WHERE channel = :channel";
         let before: Option<LiveBoard> =
             self.one(sql, named_params! { ":channel": channel }, |columns| columns.json())?;
@@ -66,7 +67,7 @@ impl WriteTx<'_> {
 
     /// Replaces the record of `edition`, or removes it if `live` is `None`. Does nothing if a newer edition was asked
     /// for.
-    pub fn update_live_board(&self, channel: &ChatId, edition: &str, live: Option<&LiveBoard>) -> Result<()> {
+    pub fn update_live_board(&self, channel: &ChannelId, edition: &str, live: Option<&LiveBoard>) -> Result<()> {
         match live {
             Some(live) => {
                 let sql =

@@ -3,8 +3,20 @@
 use rusqlite::named_params;
 
 use super::places::{Destination, Posted};
-use crate::model::{Access, Card, CardId, Ending, Millis, Result, Status};
+use crate::model::{Access, Card, CardId, Ending, Millis, Result, Status, names};
 use crate::store::engine::{Json, Tx, WriteTx};
+
+names! {
+    /// One of a destination's queues. Each keeps its own order.
+    pub enum Lane("lane") {
+        /// Notices that need a person.
+        Question = "question",
+        /// Notices of finished cards.
+        Result = "result",
+        /// Posted notices that are out of date.
+        Edit = "edit",
+    }
+}
 
 /// A notice that has not been posted yet, or whose posted message needs an edit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,21 +50,23 @@ impl Tx<'_> {
         self.number("SELECT after_event FROM notice_cursor", [])
     }
 
-    pub fn destinations_with_due_notices(&self) -> Result<Vec<Destination>> {
+    pub fn lanes_with_due_notices(&self) -> Result<Vec<(Destination, Lane)>> {
         self.grant().require(Access::Owner)?;
-        let sql = "SELECT DISTINCT destination FROM notices INDEXED BY notices_due WHERE shown < wanted";
-        self.all(sql, [], |columns| columns.json())
+        let sql = "SELECT DISTINCT destination, lane FROM notices INDEXED BY notices_due WHERE shown < wanted";
+        self.all(sql, [], |columns| {
+            Ok((columns.json()?, columns.text()?.parse().unwrap_or(Lane::Question)))
+        })
     }
 
     /// Oldest first.
-    pub fn due_notices(&self, destination: &Destination, limit: u32) -> Result<Vec<DueNotice>> {
+    pub fn due_notices(&self, destination: &Destination, lane: Lane, limit: u32) -> Result<Vec<DueNotice>> {
         self.grant().require(Access::Owner)?;
         let sql = "SELECT event, events.id, cards.id, to_status, ending, at, notices.queued_at, digest, posted
                    FROM notices INDEXED BY notices_due JOIN events ON sequence = event JOIN cards ON row = notices.card
-                   WHERE destination = :destination AND shown < wanted ORDER BY event LIMIT :limit";
+                   WHERE destination = :destination AND lane = :lane AND shown < wanted ORDER BY event LIMIT :limit";
         self.all(
             sql,
-            named_params! { ":destination": Json(destination), ":limit": limit },
+            named_params! { ":destination": Json(destination), ":lane": lane.as_str(), ":limit": limit },
             |columns| {
                 Ok(DueNotice {
                     event: columns.next()?,
@@ -106,8 +120,9 @@ impl WriteTx<'_> {
 
     /// Does nothing if the event's card has been deleted since it was read.
     pub fn queue_notice(&self, destination: &Destination, event: i64) -> Result<()> {
-        let sql = "INSERT OR IGNORE INTO notices (destination, event, card, queued_at, wanted)
-                   SELECT :destination, sequence, card, :now, sequence FROM events WHERE sequence = :event";
+        let sql = "INSERT OR IGNORE INTO notices (destination, event, card, queued_at, wanted, lane)
+                   SELECT :destination, sequence, card, :now, sequence, iif(to_status = 'done', 'result', 'question')
+                   FROM events WHERE sequence = :event";
         self.run(
             sql,
             named_params! { ":destination": Json(destination), ":now": self.now(), ":event": event },
@@ -123,6 +138,14 @@ impl WriteTx<'_> {
         self.run(sql, named_params! { ":event": event }).map(drop)
     }
 
+    /// Marks the notices that asked for a person before `event` as needing an edit, to say that their card has moved on.
+    pub fn want_moved_on(&self, event: i64) -> Result<()> {
+        let sql = "UPDATE notices SET wanted = :event WHERE card = (SELECT card FROM events WHERE sequence = :event)
+                   AND event < :event AND wanted < :event
+                   AND (SELECT to_status FROM events WHERE sequence = event) IN ('review', 'blocked')";
+        self.run(sql, named_params! { ":event": event }).map(drop)
+    }
+
     pub fn join_digest(&self, destination: &Destination, event: i64, digest: &str) -> Result<()> {
         let sql = "UPDATE notices SET digest = :digest WHERE destination = :destination AND event = :event";
         self.run(
@@ -134,7 +157,7 @@ impl WriteTx<'_> {
 
     /// Records that `posted` shows the log up to `shown`, and keeps it for later facts.
     pub fn notice_shown(&self, destination: &Destination, event: i64, posted: &Posted, shown: i64) -> Result<()> {
-        let sql = "UPDATE notices SET posted = :posted, shown = :shown, problem = NULL
+        let sql = "UPDATE notices SET posted = :posted, shown = :shown, lane = 'edit', problem = NULL
                    WHERE destination = :destination AND event = :event";
         self.run(
             sql,

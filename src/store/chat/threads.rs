@@ -3,11 +3,11 @@
 use rusqlite::named_params;
 
 use super::places::Posted;
-use crate::model::{Access, Card, CardId, ChatId, Result};
+use crate::model::{Access, Card, CardId, ChannelId, Result};
 use crate::store::engine::{Json, Tx, WriteTx};
 
 impl Tx<'_> {
-    pub fn thread_of(&self, card: &Card, channel: &ChatId) -> Result<Option<ChatId>> {
+    pub fn thread_of(&self, card: &Card, channel: &ChannelId) -> Result<Option<ChannelId>> {
         let sql = "SELECT thread FROM card_threads WHERE card = :card AND channel = :channel";
         self.one(
             sql,
@@ -17,15 +17,18 @@ impl Tx<'_> {
     }
 
     /// The progress messages that still say that their card is running.
-    pub fn open_progress(&self) -> Result<Vec<(CardId, Posted)>> {
+    pub fn open_progress(&self) -> Result<Vec<(CardId, ChannelId, Posted)>> {
         self.grant().require(Access::Owner)?;
-        let sql = "SELECT id, progress FROM card_threads CROSS JOIN cards ON row = card WHERE progress IS NOT NULL";
-        self.all(sql, [], |columns| Ok((columns.next()?, columns.json()?)))
+        let sql =
+            "SELECT id, channel, progress FROM card_threads CROSS JOIN cards ON row = card WHERE progress IS NOT NULL";
+        self.all(sql, [], |columns| {
+            Ok((columns.next()?, columns.next()?, columns.json()?))
+        })
     }
 }
 
 impl WriteTx<'_> {
-    pub fn open_progress_in(&self, card: &Card, channel: &ChatId, progress: &Posted) -> Result<()> {
+    pub fn open_progress_in(&self, card: &Card, channel: &ChannelId, progress: &Posted) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO card_threads VALUES (:card, :channel, :thread, :progress)";
         self.run(
             sql,
@@ -48,7 +51,7 @@ impl WriteTx<'_> {
     }
 
     /// Returns whether this is the first time.
-    pub fn mark_threadless(&self, channel: &ChatId) -> Result<bool> {
+    pub fn mark_threadless(&self, channel: &ChannelId) -> Result<bool> {
         Ok(self.run(
             "INSERT OR IGNORE INTO threadless_channels VALUES (:channel)",
             named_params! { ":channel": channel },

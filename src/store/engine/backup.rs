@@ -48,6 +48,7 @@ fn rewrite_if_needed(pages: &Path, target: &CopyPath) -> Result<Option<NamedTemp
     if copy.query_row(is_needed, [], |row| row.get(0))? {
         // This file is thrown away afterwards, so it needs no journal and no syncs.
         copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
+        copy.execute("DELETE FROM chat_memory WHERE has_words", [])?;
         // The search index only marks a card as deleted. Its terms go when the index is merged.
         copy.execute("INSERT INTO search (search) VALUES ('optimize')", [])?;
         // Unlike a plain `VACUUM`, this keeps every rowid.

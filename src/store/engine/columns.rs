@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::model::{
-    Actor, BoardId, CardId, ChatId, Ending, EventKind, List, NotificationKind, Placement, Priority, RequestKind,
-    Status, TemplateId,
+    Actor, BoardId, CardId, ChannelId, Ending, EventKind, List, NotificationKind, PersonId, Placement, PlatformId,
+    Priority, RequestKind, Status, TemplateId, Who,
 };
 
 /// Reads a row's columns in the order that the query names them, which is faster than finding each by name.
@@ -94,7 +94,10 @@ macro_rules! stored_as_text {
 stored_as_text!(
     BoardId,
     CardId,
-    ChatId,
+    ChannelId,
+    PersonId,
+    PlatformId,
+    Who,
     Ending,
     EventKind,
     List,

@@ -139,7 +139,9 @@ impl Store {
         let (grant, clock) = (grant.clone(), Arc::clone(&self.0.clock));
         self.writer()?
             .submit(finish, move |connection| {
-                write(&WriteTx::new(connection, &grant, clock())?)
+                let tx = WriteTx::new(connection, &grant, clock())?;
+                tx.write_receipt()?;
+                write(&tx)
             })
             .await
     }

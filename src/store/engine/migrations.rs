@@ -32,6 +32,7 @@ const MIGRATIONS: &[&[&str]] = &[
         include_str!("../schema/format_2/allowances.sql"),
         include_str!("../schema/format_2/landing.sql"),
         include_str!("../schema/format_2/talking.sql"),
+        include_str!("../schema/format_2/platforms.sql"),
     ],
 ];
 

@@ -8,6 +8,7 @@ mod handle;
 mod health;
 mod migrations;
 mod opening;
+mod receipts;
 mod tx;
 mod writer;
 

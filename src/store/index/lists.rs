@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use rusqlite::named_params;
 
 use super::filter::{Assignee, Filter, Tag};
-use crate::model::{BoardId, Card, ChatId, Counts, Millis, Priority, ProtocolState, Result, Status};
+use crate::model::{BoardId, Card, Counts, Millis, PersonId, Priority, ProtocolState, Result, Status};
 use crate::store::engine::{Columns, Tx, WriteTx};
 
 pub(crate) const EVERY_CARD: &str = "";
@@ -45,7 +45,7 @@ pub(super) fn newest_first(since: Millis) -> (i64, i64) {
 }
 
 /// Every facet that `card` is filed under, sorted.
-fn facets_of(card: &Card, followers: &[ChatId]) -> Vec<String> {
+fn facets_of(card: &Card, followers: &[PersonId]) -> Vec<String> {
     let assignee = card.agent_id.clone().map_or(Assignee::Nobody, Assignee::Agent);
     let marked = card
         .metadata

@@ -68,10 +68,11 @@ mod tests {
     const EXPORTED: &str = "bindings boards cards daily_use entries events followers notifications
                             paused_boards attempt_outputs file_chunks files subscriptions";
     const REBUILT_BY_IMPORT: &str = "counters dependencies import_holds search list_counts list_index";
-    /// Secrets, and the state of this installation's workers and messages.
+    /// Secrets, who may do what, and the state of this installation's workers and messages.
     const LEFT_BEHIND: &str = "agent_holds allowances board_holds card_threads claim_keys configured_channels
-                               live_boards notice_cursor notices open_attempts saved_filters threadless_channels
-                               conversations agent_rests announcements";
+                               live_boards notice_cursor notices open_attempts threadless_channels
+                               agent_rests announcements board_grants chat_memory conversations
+                               moved_channels paired_owners pairing_codes receipts";
 
     #[test]
     fn every_table_is_exported_or_is_known_not_to_need_it() {

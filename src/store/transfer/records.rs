@@ -6,14 +6,14 @@ use rusqlite::named_params;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::model::{Access, BoardId, Card, CardId, ChatId, Error, Millis, Result};
+use crate::model::{Access, BoardId, Card, CardId, ChannelId, Error, Millis, PersonId, Result};
 use crate::store::engine::{Columns, Tx, WriteTx};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Follower {
     pub card_id: CardId,
-    pub person: ChatId,
+    pub person: PersonId,
 }
 
 #[skip_serializing_none]
@@ -45,7 +45,7 @@ pub struct Usage {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct BoundChannel {
-    pub channel: ChatId,
+    pub channel: ChannelId,
     pub board_id: BoardId,
     pub bound_at: Millis,
 }

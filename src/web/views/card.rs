@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use super::entries::{Part, Section};
 use super::icons::icon;
+use super::pieces::prose;
 use super::pieces::{badge, hidden, link, name, option, problem_line, time, words};
 use super::report::blocks;
 use super::sessions::linked_session;
@@ -11,6 +12,7 @@ use super::sheet::Sheet;
 use crate::actions::{Action, offered};
 use crate::model::{Card, Millis, Status, Summary};
 use crate::present::{self, action_label, status_heading};
+use crate::present::{markdown, outcome_blocks};
 use crate::web::paths;
 
 pub(crate) struct CardPage {
@@ -47,7 +49,7 @@ pub(crate) fn card_page(page: &CardPage) -> Sheet {
         @if !page.waiting.is_empty() { #waiting .callout data-status=(card.status) { (blocks(&page.waiting, page.now)) } }
         (callouts(page))
         (facts(page))
-        @if let Some(notes) = &card.notes { section #notes { h2 { "Notes" } (words(notes)) } }
+        @if let Some(notes) = &card.notes { section #notes { h2 { "Notes" } (prose(&markdown(notes))) } }
         (relatives("parents", "Waits for", &page.parents))
         (relatives("children", "Holds up", &page.children))
         (linked_session(card, &page.session_agents, page.writable))
@@ -155,7 +157,7 @@ fn callouts(page: &CardPage) -> Markup {
         @if news.is_some() || card.metadata.stale.is_some() || !findings.is_empty() {
             #callouts .stack {
                 @if let Some((heading, text)) = news {
-                    .callout data-status=(card.status) { strong { (heading) } (words(text)) }
+                    .callout data-status=(card.status) { strong { (heading) } (prose(&outcome_blocks(text, card))) }
                 }
                 @if let Some(stale) = &card.metadata.stale {
                     .callout data-tone="warning" { strong { "Its session is stale" } (words(&stale.reason)) }

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use super::attempts::attempt;
+use super::pieces::prose;
 use super::pieces::{badge, link, name, time, words};
 use super::report::line;
 use super::sheet::Sheet;
@@ -10,6 +11,7 @@ use crate::model::{
     Access, Artifact, Attachment, Card, Comment, Entry, Event, EventKind, Link, LogLevel, Millis, Proof, Result,
     WorkerLog, names,
 };
+use crate::present::markdown;
 use crate::present::{PROOF_HEADING, event_line, printable_line, proof_age};
 use crate::store::Tx;
 use crate::web::paths::{self, HOME, encoded};
@@ -133,7 +135,7 @@ pub(crate) fn older(card: &Card, section: Section) -> Sheet {
 fn comment(comment: &Comment, now: Millis) -> Markup {
     html! {
         p.row { (name(comment.author.as_ref())) span.quiet { (time(comment.created_at, now)) } }
-        (words(&comment.body))
+        (prose(&markdown(&comment.body)))
     }
 }
 

@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use url::Url;
 
 use crate::model::{Actor, HOUR, MINUTE, Millis};
+use crate::present::{Block, Span};
 
 const DAY: Millis = 24 * HOUR;
 
@@ -48,15 +49,43 @@ pub(super) fn link(address: &str) -> Markup {
 
 /// Somebody's own words, with their line breaks, and their web addresses as links.
 pub(super) fn words(text: &str) -> Markup {
+    html! { p.words dir="auto" { (with_links(text)) } }
+}
+
+/// Somebody's Markdown, as [`markdown`](crate::present::markdown) has read it.
+pub(super) fn prose(blocks: &[Block]) -> Markup {
+    let span = |span: &Span| match span {
+        Span::Strong(text) => html! { strong { (with_links(text)) } },
+        Span::Emphasis(text) => html! { em { (with_links(text)) } },
+        Span::Code(text) => html! { code { (text) } },
+        Span::Link(address) => link(address),
+        Span::Text(text) => with_links(text),
+        Span::Time(_) | Span::Person(..) => html! { (span) },
+    };
     html! {
-        p.words dir="auto" {
-            @for word in text.split_inclusive(char::is_whitespace) {
-                @if word.starts_with("https://") || word.starts_with("http://") {
-                    @let address = word.trim_end().trim_end_matches(['.', ',', ';', ':', '!', '?', ')']);
-                    (link(address)) (&word[address.len()..])
-                } @else {
-                    (word)
-                }
+        @for run in blocks.chunk_by(|one, next| matches!((one, next), (Block::Said(_), Block::Said(_)))) {
+            @match &run[0] {
+                Block::Verbatim(text) | Block::Diff(text) => pre dir="ltr" { (text) },
+                Block::Quote(text) | Block::Heading(text) => (words(text)),
+                _ => p.words dir="auto" {
+                    @for (index, block) in run.iter().enumerate() {
+                        @if index > 0 { "\n" }
+                        @if let Block::Said(line) | Block::Line(line) = block { @for it in &line.0 { (span(it)) } }
+                    }
+                },
+            }
+        }
+    }
+}
+
+fn with_links(text: &str) -> Markup {
+    html! {
+        @for word in text.split_inclusive(char::is_whitespace) {
+            @if word.starts_with("https://") || word.starts_with("http://") {
+                @let address = word.trim_end().trim_end_matches(['.', ',', ';', ':', '!', '?', ')']);
+                (link(address)) (&word[address.len()..])
+            } @else {
+                (word)
             }
         }
     }

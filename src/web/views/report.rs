@@ -19,6 +19,7 @@ pub(crate) fn dispatch_report(reply: &Reply, now: Millis) -> Sheet {
                         Some(Span::Code(id)) => a href={ (HOME) "/cards/" (encoded(id)) } data-sheet { (line(text, now)) },
                         _ => p { (line(text, now)) },
                     },
+                    Block::Said(text) => p { (line(text, now)) },
                     Block::Heading(text) => h2 { (text) },
                     Block::Quote(text) => .callout data-tone="failed" { (words(text)) },
                     Block::Verbatim(text) | Block::Diff(text) => pre { (text) },
@@ -35,7 +36,7 @@ pub(super) fn blocks(blocks: &[Block], now: Millis) -> Markup {
     html! {
         @for block in blocks {
             @match block {
-                Block::Line(text) => p { (line(text, now)) },
+                Block::Line(text) | Block::Said(text) => p { (line(text, now)) },
                 Block::Heading(text) | Block::Quote(text) | Block::Verbatim(text) | Block::Diff(text) => (words(text)),
                 Block::Gap => {}
             }
@@ -51,7 +52,8 @@ pub(super) fn line(line: &Line, now: Millis) -> Markup {
                 Span::Strong(text) => strong { bdi { (text) } },
                 Span::Code(text) => code { (text) },
                 Span::Time(at) => (time(*at, now)),
-                Span::Person(name) => bdi { (name) },
+                Span::Emphasis(text) => em { bdi { (text) } },
+                Span::Person(..) => bdi { (span) },
                 Span::Link(address) => (link(address)),
             }
         }

@@ -3,7 +3,8 @@
 use serde_json::json;
 use workboard::board;
 use workboard::commands::{Admission, Delivery, Input, Pressed, permission_buttons};
-use workboard::model::{ChatId, Status};
+use workboard::model::PlatformId::Discord;
+use workboard::model::{PersonId, Status};
 
 use super::channel::{OWNER, READER, SHOP, Server, WRITER, from};
 
@@ -40,7 +41,13 @@ async fn of_two_approvals_at_once_one_takes_effect() {
         _ => panic!("{user} was not admitted"),
     });
     assert_eq!(first.delivery(), Delivery::Settle);
-    assert!(shown.reply.buttons.iter().all(|button| first.uses_up(&button.id)));
+    assert!(
+        shown
+            .reply
+            .buttons
+            .iter()
+            .all(|button| first.used_up().includes(&button.id))
+    );
     assert!(
         server
             .commands
@@ -139,7 +146,7 @@ async fn dispatch_offers_start_for_what_it_left_in_todo() {
         panic!("refused")
     };
     assert_eq!(
-        labels.map(|label| admitted.uses_up(reply.button(&label))),
+        labels.map(|label| admitted.used_up().includes(reply.button(&label))),
         [true, false]
     );
 }
@@ -159,7 +166,7 @@ async fn a_reader_follows_and_unfollows_without_changing_the_card() {
         Some(Delivery::Private)
     );
     server.say(&reader, &format!("follow {card}")).await;
-    assert_eq!(followers().await, [ChatId::discord(READER)]);
+    assert_eq!(followers().await, [PersonId::new(Discord, READER)]);
 
     server.say(&reader, &format!("unfollow {card}")).await;
     assert_eq!(followers().await, []);
@@ -186,46 +193,6 @@ async fn a_writer_may_deny_a_request_but_not_allow_it() {
     }
     assert!(press(3).await.text().contains("no longer open"));
     assert_eq!(permission_buttons("request", false), buttons[3..]);
-}
-
-#[tokio::test]
-async fn a_message_becomes_a_card_that_links_back_to_it() {
-    let server = Server::new();
-    let (text, link) = (
-        "The export is broken\nIt gives a 500.",
-        "https://discord.com/channels/1/10/99",
-    );
-    assert!(
-        server
-            .send(&from(READER, SHOP), Input::Capture { text, link })
-            .await
-            .is_refusal()
-    );
-
-    let form = server.open_form(&from(WRITER, SHOP), Input::Capture { text, link });
-    let fields: Vec<_> = form
-        .fields
-        .iter()
-        .map(|field| (field.name, field.value.as_str()))
-        .collect();
-    server
-        .send(
-            &from(WRITER, SHOP),
-            Input::Submit {
-                id: &form.id,
-                fields: &fields,
-            },
-        )
-        .await;
-    let card = server.cards().pop().unwrap();
-    assert_eq!(
-        (card.title.as_str(), card.board.as_str()),
-        ("The export is broken", "shop")
-    );
-    assert_eq!(
-        (card.notes.as_deref(), card.source_url.as_deref()),
-        (Some(text), Some(link))
-    );
 }
 
 #[tokio::test]

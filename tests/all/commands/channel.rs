@@ -9,7 +9,7 @@ use workboard::auth::{ChatSender, Gate, Policy, Sender};
 use workboard::board::{self, CardFields};
 use workboard::commands::{Admission, Commands, Delivery, Input, Pressed};
 use workboard::dispatch::Dispatcher;
-use workboard::model::{Card, CardId, ChatId, Millis, Result, input};
+use workboard::model::{Card, CardId, ChannelId, Millis, PersonId, PlatformId, Result, input};
 use workboard::present::{Block, Form, Reply, Span, Tone};
 use workboard::store::{Filter, Order, Store, WriteTx};
 
@@ -42,13 +42,12 @@ pub struct Answer {
 }
 
 pub fn from(user: u64, channel: u64) -> Sender {
-    let name = ["", "ada", "bo", "cy", "di"][user as usize].to_owned();
-    Sender::Chat(ChatSender {
-        user: ChatId::discord(user),
+    let (name, discord) = (["", "ada", "bo", "cy", "di"][user as usize], PlatformId::Discord);
+    Sender::Chat(ChatSender::new(
+        PersonId::new(discord, user),
         name,
-        roles: Vec::new(),
-        channel: Some(ChatId::discord(channel)),
-    })
+        Some(ChannelId::new(discord, channel)),
+    ))
 }
 
 pub fn params<T: DeserializeOwned>(json: serde_json::Value) -> T {
@@ -127,7 +126,7 @@ impl Server {
     pub async fn send(&self, sender: &Sender, input: Input<'_>) -> Answer {
         self.wait(1);
         match self.commands.admit(sender, input) {
-            Admission::Refused(reply) => Answer { reply, delivery: None },
+            Admission::Refused(reply) | Admission::Limited(reply) => Answer { reply, delivery: None },
             Admission::Form(form) => panic!("opened {form:?}"),
             Admission::Admitted(admitted) => Answer {
                 delivery: Some(admitted.delivery()),

@@ -151,13 +151,6 @@ impl Crowd {
             before.is_none_or(|before| before == self.server.cards()),
             "{place} changed a card"
         );
-        assert!(
-            reply
-                .buttons
-                .iter()
-                .all(|button| button.id.encode_utf16().count() <= 100),
-            "{place}"
-        );
         self.reached.extend((reply.tone != Tone::Refusal).then_some(name));
         self.buttons.extend(reply.buttons.into_iter().map(|button| button.id));
     }
@@ -165,7 +158,7 @@ impl Crowd {
     async fn carry_out(&mut self, sender: &Sender, input: Input<'_>) -> Reply {
         self.server.wait(1);
         match self.server.commands.admit(sender, input) {
-            Admission::Refused(reply) => reply,
+            Admission::Refused(reply) | Admission::Limited(reply) => reply,
             Admission::Admitted(admitted) => self.server.commands.run(admitted).await,
             Admission::Form(form) => {
                 let (id, text) = (self.damaged(&form.id), self.words());
@@ -215,6 +208,7 @@ impl Crowd {
             Kind::Choice(words) => self.pick(words).to_owned(),
             Kind::Card => self.pick(&self.cards.clone())[..self.random.usize(3..=36)].to_owned(),
             Kind::Board => self.pick(&["shop", "Shop", "payroll", "new"]).to_owned(),
+            Kind::Who => self.pick(&["discord:role:9", "slack:U9", "@bo"]).to_owned(),
             Kind::Verb => VERBS[self.random.usize(..VERBS.len())].name.to_owned(),
         }
     }

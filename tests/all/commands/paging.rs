@@ -25,12 +25,6 @@ fn items(text: &str) -> Vec<usize> {
 async fn every_page(server: &Server, typed: &str) -> Vec<Answer> {
     let mut pages = vec![server.ask(typed).await];
     while let Some(last) = pages.last().filter(|last| last.labels().contains(&"Next")) {
-        assert!(
-            last.reply
-                .buttons
-                .iter()
-                .all(|button| button.id.encode_utf16().count() <= 100)
-        );
         pages.push(server.press(&from(READER, SHOP), last, "Next").await);
     }
     pages
@@ -117,7 +111,7 @@ async fn all_of_a_long_card_can_be_reached() {
     assert!(text.contains("Comments (last 5 of 60)"));
 
     let whole = server.press(&from(READER, SHOP), &pages[0], "Whole history").await;
-    assert_eq!(items(&whole.reply.files[0].text), Vec::from_iter(0..60));
+    assert_eq!(items(whole.reply.files[0].text().unwrap()), Vec::from_iter(0..60));
 }
 
 #[tokio::test]

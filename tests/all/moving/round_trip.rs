@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 use workboard::board;
-use workboard::model::{ChatId, Error, HOUR};
+use workboard::model::PlatformId::Discord;
+use workboard::model::{Error, HOUR, PersonId};
 use workboard::store::OpenAttempt;
 use workboard::transfer::Skip;
 
@@ -35,7 +36,7 @@ pub fn busy_board() -> Scene {
         .block_on(
             scene
                 .store
-                .set_following(&scene.grant, parent.clone(), ChatId::discord(7), true),
+                .set_following(&scene.grant, parent.clone(), PersonId::new(Discord, 7), true),
         )
         .unwrap();
     scene.in_channel_of("shop");
@@ -105,7 +106,11 @@ fn repeating_undoes_neither_a_resume_nor_an_unfollow() {
     let export = scene.export();
     let card = export["followers"][0]["cardId"].as_str().unwrap().parse().unwrap();
     scene
-        .block_on(scene.store.set_following(&scene.grant, card, ChatId::discord(7), false))
+        .block_on(
+            scene
+                .store
+                .set_following(&scene.grant, card, PersonId::new(Discord, 7), false),
+        )
         .unwrap();
     scene.resume("shop");
     scene.import_json(&export);

@@ -10,7 +10,7 @@ use tokio::runtime::Runtime;
 use workboard::auth::{ChatSender, Client, Gate, Grant, Policy, Scope, Sender};
 use workboard::board::{self, DataPass};
 use workboard::model::input::params;
-use workboard::model::{Access, Card, CardId, ChatId, ClaimKey, Millis, Result, Status};
+use workboard::model::{Access, Card, CardId, ChannelId, ClaimKey, Millis, PersonId, PlatformId, Result, Status};
 use workboard::store::{Store, Tx, WriteTx};
 
 /// Clones share the board. Each acts under its own grant.
@@ -77,14 +77,15 @@ impl Scene {
 
     /// An owner, in a channel that is bound to `board`.
     pub fn in_channel_of(&self, board: &str) -> Self {
-        let (user, channel, board) = (ChatId::discord(1), ChatId::discord(2), board.parse().unwrap());
-        let sender = ChatSender {
-            user: user.clone(),
-            name: "owner".into(),
-            roles: vec![],
-            channel: Some(channel.clone()),
-        };
-        self.gate.set_application_owners(vec![user]);
+        let (user, channel) = (
+            PersonId::new(PlatformId::Discord, 1),
+            ChannelId::new(PlatformId::Discord, 2),
+        );
+        let (sender, board) = (
+            ChatSender::new(user.clone(), "owner", Some(channel.clone())),
+            board.parse().unwrap(),
+        );
+        self.gate.people().set_application_owners(vec![user]);
         self.write(move |tx| tx.bind(&channel, &board)).unwrap();
         self.acting_as(&Sender::Chat(sender))
     }

@@ -2,7 +2,8 @@
 
 use serenity::all::{ActionRowComponent, ButtonKind, CreateActionRow, CreateButton, Message};
 
-use super::limits::{MAX_BUTTON_LABEL, MAX_BUTTONS_IN_ROW, MAX_ROWS, clip};
+use super::limits::{MAX_BUTTON_LABEL, MAX_BUTTONS_IN_ROW, MAX_ROWS};
+use crate::chat::layout::clip;
 use crate::present::{Button, ButtonStyle};
 
 pub(super) fn rows(buttons: impl Iterator<Item = CreateButton>) -> Vec<CreateActionRow> {

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::model::ChatId;
+use crate::chat::discord::ids::DISCORD;
+use crate::chat::layout::leading_address;
 use crate::present::{Line, Span, printable, printable_line};
 
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
@@ -12,14 +13,15 @@ pub(super) fn line(line: &Line) -> String {
     for span in &line.0 {
         match span {
             Span::Text(text) => push_text(&mut out, text),
-            Span::Strong(text) => push_strong(&mut out, text),
+            Span::Strong(text) => push_stressed(&mut out, "**", text),
+            Span::Emphasis(text) => push_stressed(&mut out, "*", text),
             Span::Code(text) => push_code(&mut out, text),
             Span::Link(address) => push_text(&mut out, address),
             // Writing to a `String` cannot fail.
             Span::Time(millis) => _ = write!(out, "<t:{}:R>", millis.div_euclid(1000)),
-            Span::Person(actor) => match actor.parse::<ChatId>().ok().and_then(|id| id.discord_id()) {
+            Span::Person(person, _) => match person.on(DISCORD) {
                 Some(user) => _ = write!(out, "<@{user}>"),
-                None => push_text(&mut out, actor),
+                None => push_text(&mut out, &span.to_string()),
             },
         }
     }
@@ -36,16 +38,15 @@ pub(super) fn behind(prefix: &str, text: &str) -> String {
 
 pub(super) fn strong(text: &str) -> String {
     let mut out = String::new();
-    push_strong(&mut out, text);
+    push_stressed(&mut out, "**", text);
     out
 }
 
-pub(super) fn code_block(text: &str) -> String {
-    format!("```\n{}\n```", without_backtick_runs(&printable(text).to_string()))
-}
-
-pub(super) fn diff_block(text: &str) -> String {
-    code_block(text.trim_end_matches('\n')).replacen("```", "```diff", 1)
+pub(super) fn code_block(text: &str, language: &str) -> String {
+    format!(
+        "```{language}\n{}\n```",
+        without_backtick_runs(&printable(text).to_string())
+    )
 }
 
 fn push_text(out: &mut String, text: &str) {
@@ -53,16 +54,22 @@ fn push_text(out: &mut String, text: &str) {
     push_escaped(out, text, starts_line);
 }
 
-fn push_strong(out: &mut String, text: &str) {
-    if !text.trim().is_empty() {
-        out.push_str("**");
-        push_escaped(out, text, true);
-        out.push_str("**");
+/// Discord takes no space just inside the marks, and would read two runs of marks that touch as one.
+fn push_stressed(out: &mut String, marks: &str, text: &str) {
+    let (start, words) = (text.len() - text.trim_start().len(), text.trim());
+    out.extend((start > 0).then_some(' '));
+    if !words.is_empty() {
+        out.extend(out.ends_with('*').then_some(ZERO_WIDTH_SPACE));
+        out.push_str(marks);
+        push_escaped(out, words, true);
+        out.push_str(marks);
+        out.extend((start + words.len() < text.len()).then_some(' '));
     }
 }
 
 fn push_code(out: &mut String, text: &str) {
     let text = printable_line(text).to_string();
+    out.extend(out.ends_with('`').then_some(ZERO_WIDTH_SPACE));
     if text.contains('`') {
         out.extend(["`` ", &without_backtick_runs(&text), " ``"]);
     } else if !text.is_empty() {
@@ -113,16 +120,6 @@ fn block_marker(line: &str) -> Option<usize> {
     is_marked.then_some(line.len() - numbered.len())
 }
 
-fn leading_address(text: &str) -> Option<&str> {
-    let rest = text.strip_prefix("http")?;
-    let rest = rest.strip_prefix("s://").or_else(|| rest.strip_prefix("://"))?;
-    let end = rest.find(|character: char| !character.is_alphanumeric() && !"-._~:/?#@!$&'()+,;=%".contains(character));
-    let rest_of_address = &rest[..end.unwrap_or(rest.len())];
-    let has_parentheses = rest_of_address.contains('(');
-    let kept = rest_of_address.trim_end_matches(|last| ".,:;!?'".contains(last) || (last == ')' && !has_parentheses));
-    (!kept.is_empty()).then(|| &text[..text.len() - rest.len() + kept.len()])
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -167,14 +164,23 @@ mod tests {
     #[test]
     fn code_cannot_be_closed_from_inside() {
         assert_eq!(line(&Line::new().code("a``b")), "`` a`\u{200b}`b ``");
-        assert_eq!(code_block("```\nx"), "```\n`\u{200b}`\u{200b}`\nx\n```");
+        assert_eq!(code_block("```\nx", ""), "```\n`\u{200b}`\u{200b}`\nx\n```");
     }
 
     #[test]
     fn only_discord_users_become_mentions() {
+        let actor = |id: &str| crate::model::Actor {
+            id: id.into(),
+            name: "a_b".into(),
+        };
         assert_eq!(
-            line(&Line::new().person("discord:7").text(" ").person("agent:a_b")),
-            r"<@7> agent:a\_b"
+            line(
+                &Line::new()
+                    .actor(&actor("discord:7"))
+                    .text(" ")
+                    .actor(&actor("telegram:7"))
+            ),
+            r"<@7> a\_b"
         );
     }
 }

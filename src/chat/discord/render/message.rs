@@ -1,8 +1,7 @@
 //! The body of a post, an edit or an interaction's answer.
 //!
 //! A reply's text goes in embeds, where a mention notifies nobody. The text above them, `content`, holds a post's
-//! headline, whom it is for, and what was then done with it. So an edit of either part cannot undo an edit of the
-//! other.
+//! headline, whom it is for, and what was then done with it.
 
 use serde::Serialize;
 use serenity::all::{
@@ -10,14 +9,12 @@ use serenity::all::{
     MessageId, RoleId, UserId,
 };
 
-use super::limits::{
-    MAX_CONTENT, MAX_DESCRIPTION, MAX_EMBED_TOTAL, MAX_FILE_BYTES, MAX_FILES, MAX_FOOTER, clip, width,
-};
+use super::limits::{MAX_CONTENT, MAX_DESCRIPTION, MAX_EMBED_TOTAL, MAX_FILE_BYTES, MAX_FILES, MAX_FOOTER};
 use super::pieces::{Packed, pack, pieces};
 use super::{buttons, markdown};
+use crate::chat::layout::{clip, whole_text, width};
 use crate::present::{File, Reply, Tone};
 
-const OVERFLOW_FILE: &str = "whole-message.txt";
 const OVERFLOW_NOTE: &str = "\n… The whole text is in the attached file.";
 /// As many mentions as fit in `content` beside a headline that escaping has doubled.
 const MAX_PINGS: usize = 50;
@@ -80,15 +77,7 @@ impl Payload {
         if !is_whole {
             let last = texts.pop().unwrap_or_default();
             texts.push(last + OVERFLOW_NOTE);
-            let text = Reply {
-                files: Vec::new(),
-                ..reply.clone()
-            }
-            .to_string();
-            files.push(within_upload_limit(&File {
-                name: OVERFLOW_FILE.to_owned(),
-                text,
-            }));
+            files.push(within_upload_limit(&whole_text(reply)));
         }
         let attachments = files.iter().enumerate().map(|(id, file)| Attachment {
             id,
@@ -103,20 +92,22 @@ impl Payload {
         }
     }
 
-    /// An edit that adds `note`, or as much of it as fits, under `earlier`, a message's present content. The message
-    /// is left with `kept` and the note's buttons.
-    pub(crate) fn settling(earlier: &str, kept: Vec<(String, CreateButton)>, note: &Reply) -> Self {
-        let text = pack(pieces(note), MAX_CONTENT, MAX_CONTENT).texts.concat();
-        let both_fit = !earlier.is_empty() && width(earlier) + 1 + width(&text) <= MAX_CONTENT;
-        let kept = kept
-            .into_iter()
-            .filter(|(id, _)| note.buttons.iter().all(|new| new.id != *id));
-        let offered = kept
-            .map(|(_, button)| button)
-            .chain(note.buttons.iter().map(buttons::button));
+    /// An edit that adds `note`, or as much of it as fits, under `earlier`, a message's present content. A note with a
+    /// title takes the place of that. The message is left with `kept` and the note's buttons.
+    pub(crate) fn settling(earlier: &str, kept: Vec<CreateButton>, note: &Reply) -> Self {
+        let mut pieces = pieces(&Reply {
+            title: None,
+            ..note.clone()
+        });
+        pieces.splice(0..0, note.title.as_deref().map(headline));
+        let text = pack(pieces, MAX_CONTENT, MAX_CONTENT).texts.concat();
+        let keeps_both =
+            note.title.is_none() && !earlier.is_empty() && width(earlier) + 1 + width(&text) <= MAX_CONTENT;
         Self {
-            content: Some(if both_fit { format!("{earlier}\n{text}") } else { text }),
-            components: Some(buttons::rows(offered)),
+            content: Some(if keeps_both { format!("{earlier}\n{text}") } else { text }),
+            components: Some(buttons::rows(
+                kept.into_iter().chain(note.buttons.iter().map(buttons::button)),
+            )),
             ..Self::default()
         }
     }
@@ -133,11 +124,7 @@ impl Payload {
     pub(crate) fn announcing(reply: &Reply, users: &[UserId], roles: &[RoleId]) -> Self {
         let roles = &roles[..roles.len().min(MAX_PINGS / 2)];
         let users = &users[..users.len().min(MAX_PINGS - roles.len())];
-        let headline = reply
-            .title
-            .iter()
-            .map(|title| markdown::strong(&clip(title, MAX_HEADLINE)));
-        let words: Vec<_> = headline
+        let words: Vec<_> = (reply.title.as_deref().map(headline).into_iter())
             .chain(roles.iter().map(|role| format!("<@&{role}>")))
             .chain(users.iter().map(|user| format!("<@{user}>")))
             .collect();
@@ -147,16 +134,11 @@ impl Payload {
         Self {
             content: Some(words.join(" ")),
             allowed_mentions,
-            ..Self::below_headline(reply)
+            ..Self::new(&Reply {
+                title: None,
+                ..reply.clone()
+            })
         }
-    }
-
-    /// An edit of what [`Self::announcing`] made.
-    pub(crate) fn below_headline(reply: &Reply) -> Self {
-        Self::new(&Reply {
-            title: None,
-            ..reply.clone()
-        })
     }
 
     /// For where the bot may post text but no embeds.
@@ -188,10 +170,10 @@ impl Payload {
         }
     }
 
-    /// For an edit that must not bring back buttons that have been used.
-    pub(crate) fn keeping_buttons(self) -> Self {
+    /// For an edit that leaves the message's files as they are, unless it has others.
+    pub(crate) fn keeping_files(self) -> Self {
         Self {
-            components: None,
+            attachments: self.attachments.filter(|attachments| !attachments.is_empty()),
             ..self
         }
     }
@@ -199,6 +181,10 @@ impl Payload {
     pub(crate) fn files(&self) -> &[File] {
         &self.files
     }
+}
+
+fn headline(title: &str) -> String {
+    markdown::strong(&clip(title, MAX_HEADLINE))
 }
 
 fn embeds(texts: Vec<String>, footer: Option<String>, tone: Tone) -> Vec<CreateEmbed> {
@@ -221,10 +207,9 @@ fn embeds(texts: Vec<String>, footer: Option<String>, tone: Tone) -> Vec<CreateE
 }
 
 fn within_upload_limit(file: &File) -> File {
-    File {
-        name: file.name.clone(),
-        text: file.text[..file.text.floor_char_boundary(MAX_FILE_BYTES)].to_owned(),
-    }
+    let start = |text: &str| text[..text.floor_char_boundary(MAX_FILE_BYTES as usize)].to_owned();
+    file.text()
+        .map_or_else(|| file.clone(), |text| File::of_text(&file.name, start(text)))
 }
 
 #[cfg(test)]
@@ -265,7 +250,7 @@ mod tests {
             prop_assert!(texts.len() <= 10);
             prop_assert!(texts.iter().all(|text| width(text) <= MAX_DESCRIPTION && text.matches("```").count() % 2 == 0));
             prop_assert!(texts.iter().map(|text| width(text)).sum::<usize>() + 80 <= MAX_EMBED_TOTAL);
-            let attached = payload.files.first().is_some_and(|file| file.text == reply.to_string());
+            let attached = payload.files.first().is_some_and(|file| file.text() == Some(&reply.to_string()));
             prop_assert!(attached != texts.concat().contains("LASTWORD"));
         }
     }

@@ -8,6 +8,6 @@ mod modal;
 mod pieces;
 
 pub(crate) use buttons::shown_buttons;
-pub(crate) use limits::{MAX_CHOICE, MAX_CHOICES, MAX_THREAD_NAME, clip};
+pub(crate) use limits::{MAX_CHOICE, MAX_CHOICES, MAX_FILE_BYTES, MAX_THREAD_NAME};
 pub(crate) use message::Payload;
 pub(crate) use modal::modal;

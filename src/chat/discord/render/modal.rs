@@ -5,7 +5,8 @@
 
 use serenity::all::{CreateActionRow, CreateInputText, CreateModal, InputTextStyle};
 
-use super::limits::{MAX_MODAL_TITLE, clip};
+use super::limits::MAX_MODAL_TITLE;
+use crate::chat::layout::clip;
 use crate::present::{Field, Form};
 
 pub(crate) fn modal(form: Form) -> CreateModal {

@@ -1,48 +1,20 @@
 //! Renders a reply as pieces of markdown. A message can be split between any two without breaking the markup.
 
-use super::limits::{head, width};
 use super::markdown;
-use crate::present::{Block, Reply};
-
-/// Escaping can double a text, and a piece must still fit an embed.
-const MAX_RAW_PIECE: usize = 1900;
+use crate::chat::layout::{Row, rows, width};
+use crate::present::Reply;
 
 /// The reply's title and blocks, one or more lines a piece.
 pub(super) fn pieces(reply: &Reply) -> Vec<String> {
-    let mut out = Vec::with_capacity(reply.blocks.len() + 4);
-    out.extend(reply.title.iter().map(|title| markdown::behind("### ", title)));
-    for (index, block) in reply.blocks.iter().enumerate() {
-        match block {
-            Block::Line(line) => out.push(markdown::line(line)),
-            Block::Heading(text) if index == 0 => out.push(markdown::strong(text)),
-            Block::Heading(text) => out.push(format!("\n{}", markdown::strong(text))),
-            Block::Quote(text) => out.extend(
-                text.trim()
-                    .lines()
-                    .flat_map(parts)
-                    .map(|part| markdown::behind("> ", part)),
-            ),
-            Block::Diff(text) => out.extend(parts(text).map(markdown::diff_block)),
-            Block::Verbatim(text) => out.extend(parts(text).map(markdown::code_block)),
-            Block::Gap => out.push(String::new()),
-        }
-    }
-    out
-}
-
-/// Splits at a line break where there is one, else at a space. An empty text is one empty part.
-fn parts(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = Some(text);
-    std::iter::from_fn(move || {
-        let text = rest.take()?;
-        let fitting = head(text, MAX_RAW_PIECE);
-        if fitting.len() == text.len() {
-            return Some(text);
-        }
-        let gap = fitting.rfind('\n').or_else(|| fitting.rfind(' '));
-        rest = Some(&text[gap.map_or(fitting.len(), |at| at + 1)..]);
-        Some(&fitting[..gap.unwrap_or(fitting.len())])
-    })
+    let piece = |row: Row| match row {
+        Row::Line(line) => markdown::line(&line),
+        Row::Heading(text) => markdown::strong(text),
+        Row::Quoted(line) => format!("> {}", markdown::line(&line)),
+        Row::Code { text, is_diff } => markdown::code_block(text, if is_diff { "diff" } else { "" }),
+        Row::Gap => String::new(),
+    };
+    let title = reply.title.iter().map(|title| markdown::behind("### ", title));
+    title.chain(rows(reply).into_iter().map(piece)).collect()
 }
 
 /// Pieces joined into as few texts as hold them.

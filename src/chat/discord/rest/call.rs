@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use reqwest::RequestBuilder;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
-use reqwest::multipart::{Form, Part};
+use reqwest::multipart::Form;
 use serde::Serialize;
 use serenity::http::{LightMethod, Route};
 
 use super::failure::Failure;
 use super::pacing::BucketKey;
+use crate::chat::http::{FILE_TIMEOUT, part_of};
 use crate::present::File;
 
 pub(super) const DISCORD: &str = "https://discord.com";
@@ -104,12 +105,10 @@ impl<'a> Call<'a> {
             Some(json) if self.files.is_empty() => request.header(CONTENT_TYPE, "application/json").body(json),
             Some(json) => {
                 let form = Form::new().percent_encode_noop().text("payload_json", json);
-                request.multipart(self.files.iter().enumerate().fold(form, |form, (index, file)| {
-                    form.part(
-                        format!("files[{index}]"),
-                        Part::text(file.text.clone()).file_name(file.name.clone()),
-                    )
-                }))
+                let add = |form: Form, (index, file)| form.part(format!("files[{index}]"), part_of(file));
+                request
+                    .multipart(self.files.iter().enumerate().fold(form, add))
+                    .timeout(FILE_TIMEOUT)
             }
         }
     }

@@ -2,25 +2,29 @@
 
 use std::time::Duration;
 
+use reqwest::StatusCode;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, RETRY_AFTER};
-use reqwest::{Client, StatusCode, redirect};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
-use url::Url;
 
 use super::call::{Call, DISCORD};
 use super::failure::Failure;
 use super::pacing::Pacer;
+use crate::chat::http::{ApiBase, Http, Service};
 use crate::retry::Retry;
 
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+const SERVICE: Service = Service {
+    origin: DISCORD,
+    domains: &["discordapp.com", "discordapp.net"],
+    user_agent: serenity::constants::USER_AGENT,
+};
 const RETRY: Retry = Retry::new(Duration::from_millis(300), Duration::from_secs(30));
 const DEFAULT_RETRY_AFTER: Duration = Duration::from_secs(1);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub(crate) struct Rest {
-    client: Client,
+    pub(in crate::chat) http: Http,
     base: String,
     authorization: HeaderValue,
     pacer: Pacer,
@@ -52,19 +56,12 @@ struct ErrorBody {
 }
 
 impl Rest {
-    pub(crate) fn new(api_base: Option<&Url>, mut authorization: HeaderValue) -> Result<Self, Failure> {
+    pub(in crate::chat) fn new(api_base: Option<&ApiBase>, mut authorization: HeaderValue) -> Result<Self, Failure> {
         authorization.set_sensitive(true);
-        let client = Client::builder()
-            .user_agent(serenity::constants::USER_AGENT)
-            .timeout(REQUEST_TIMEOUT)
-            .redirect(redirect::Policy::none());
-        let client = if api_base.is_some() { client.no_proxy() } else { client };
-        let base = api_base.map_or(DISCORD, |url| {
-            url.as_str().trim_end_matches('/').trim_end_matches("/api/v10")
-        });
+        let http = Http::new(&SERVICE, api_base)?;
         Ok(Self {
-            client: client.build()?,
-            base: base.to_owned(),
+            base: http.base().trim_end_matches("/api/v10").to_owned(),
+            http,
             authorization,
             pacer: Pacer::new(),
         })
@@ -88,7 +85,11 @@ impl Rest {
     }
 
     async fn try_once(&self, call: &Call<'_>, deadline: Instant) -> Result<Vec<u8>, Miss> {
-        let mut request = call.add_body(self.client.request(call.method.reqwest_method(), call.url(&self.base)));
+        let mut request = call.add_body(
+            self.http
+                .client
+                .request(call.method.reqwest_method(), call.url(&self.base)),
+        );
         let mut turn = None;
         if let Some(bucket) = call.bucket() {
             turn = Some(

@@ -2,6 +2,8 @@
 
 use reqwest::StatusCode;
 
+use crate::chat::http::describe;
+
 /// The [error codes](https://discord.com/developers/docs/topics/opcodes-and-status-codes#json) that we act on.
 pub(crate) mod code {
     pub(crate) const UNKNOWN_MESSAGE: u32 = 10008;
@@ -36,7 +38,7 @@ impl Failure {
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
-        Self::Unavailable(format!("{:#}", anyhow::Error::new(error.without_url())))
+        Self::Unavailable(describe(error))
     }
 }
 

@@ -5,10 +5,11 @@ use std::time::Duration;
 use tokio::time::sleep;
 
 use super::wording;
+use crate::chat::budget::Urgency;
 use crate::chat::outbox::jobs::{Jobs, Pauses};
 use crate::chat::outbox::service::{Outbox, or_nothing};
-use crate::chat::platform::{Buttons, Key, Platform, Sent, Undelivered};
-use crate::model::{ChatId, Result};
+use crate::chat::platform::{Key, Platform, Post, Sent, Undelivered};
+use crate::model::ChannelId;
 use crate::present::Reply;
 use crate::store::{Destination, LiveBoard, Posted};
 
@@ -20,11 +21,12 @@ const RECHECK: Duration = Duration::from_secs(300);
 const LOOKUP_PACE: Duration = Duration::from_millis(50);
 
 impl Outbox {
-    pub(crate) async fn keep_live_boards(&self, platform: &impl Platform) {
+    pub(crate) async fn keep_live_boards<P: Platform>(&self, platform: &P) {
         let (mut updaters, mut changes) = (Jobs::new(), self.changes());
         let mut is_start_up = true;
         loop {
-            for (channel, live) in or_nothing(self.read(|tx| tx.live_boards())) {
+            let boards = or_nothing(self.read(|tx| tx.live_boards()));
+            for (channel, live) in boards.into_iter().filter(|(channel, _)| channel.platform() == P::ID) {
                 let edition = live.edition.clone();
                 let updater = Updater {
                     outbox: self,
@@ -48,7 +50,7 @@ impl Outbox {
 struct Updater<'a, P> {
     outbox: &'a Outbox,
     platform: &'a P,
-    channel: ChatId,
+    channel: ChannelId,
     live: LiveBoard,
     may_be_posted: bool,
 }
@@ -70,7 +72,7 @@ impl<P: Platform> Updater<'_, P> {
     /// Returns once this edition is no longer wanted.
     async fn keep(&mut self, pauses: &mut Pauses) -> Sent<()> {
         let mut changes = self.outbox.changes();
-        let Some(first) = self.latest()? else {
+        let Some(first) = self.latest().await? else {
             return self.retire().await;
         };
         let (posted, mut shown) = match self.live.posted.clone() {
@@ -83,11 +85,11 @@ impl<P: Platform> Updater<'_, P> {
             self.install(&posted).await?;
         }
         loop {
-            let Some(latest) = self.latest()? else {
+            let Some(latest) = self.latest().await? else {
                 return self.retire().await;
             };
             if shown.as_ref() != Some(&latest) {
-                self.platform.edit(&posted, &latest, Buttons::Replace).await?;
+                self.platform.edit(&posted, &latest, Urgency::Background).await?;
                 shown = Some(latest);
             }
             *pauses = Pauses::default();
@@ -111,10 +113,13 @@ impl<P: Platform> Updater<'_, P> {
         self.may_be_posted = true;
         Ok(match found {
             Some(posted) => (posted, None),
-            None => (
-                self.platform.post(&to, &key, &key.marking(latest.clone()), &[]).await?,
-                Some(latest),
-            ),
+            None => {
+                let post = Post {
+                    is_lasting: true,
+                    ..Post::new(&to, &key, &latest, Urgency::Answer)
+                };
+                (self.platform.post(&post).await?, Some(latest))
+            }
         })
     }
 
@@ -173,18 +178,18 @@ impl<P: Platform> Updater<'_, P> {
     }
 
     /// `None` if this edition should no longer be up.
-    fn latest(&self) -> Result<Option<Reply>> {
+    async fn latest(&self) -> Sent<Option<Reply>> {
         let (outbox, board) = (self.outbox, &self.live.board);
         let is_wanted = outbox
             .read(|tx| tx.live_boards())?
             .iter()
             .any(|(_, live)| live.edition == self.live.edition);
-        if !is_wanted || !outbox.audience(board)?.includes(&self.channel) {
+        if !is_wanted || !outbox.audience(board)?.is_open(&self.channel, self.platform).await? {
             return Ok(None);
         }
-        let spent = outbox.dispatcher.status(&outbox.gate.system_on(board.clone()))?;
-        outbox
-            .read_on(board, |tx| wording::live_board(tx, &self.live, &spent))
-            .map(Some)
+        let spent = outbox.dispatcher.status(&outbox.gate().system_on(board.clone()))?;
+        Ok(Some(
+            outbox.read_on(board, |tx| wording::live_board(tx, &self.live, &spent))?,
+        ))
     }
 }

@@ -1,39 +1,44 @@
-//! Posts one destination's notices, in order and once each.
+//! Posts the notices of one lane of one destination, in order and once each.
 //!
-//! Messages go one at a time, so only the first due notice can have been posted without our knowing.
+//! A lane's messages go one at a time, so only its first due notice can have been posted without our knowing.
 //! Whenever that may be so, we look for it in the channel before sending it.
 
 use super::news::{News, people_to_tell};
 use super::{plan, wording};
+use crate::chat::budget::Urgency;
 use crate::chat::outbox::audience::ReadAccess;
 use crate::chat::outbox::jobs::{Jobs, Pauses};
-use crate::chat::outbox::service::{Outbox, or_nothing};
-use crate::chat::platform::{Buttons, Key, Platform, Sent, Undelivered};
-use crate::model::{ChatId, HOUR, Millis, Result};
-use crate::present::Reply;
-use crate::store::{Destination, DueNotice, Posted};
+use crate::chat::outbox::service::{Changes, Outbox, or_nothing};
+use crate::chat::platform::{Key, Platform, Post, Sent, Undelivered};
+use crate::model::{HOUR, Millis, PersonId, Result, Status, Who};
+use crate::present::{File, Reply};
+use crate::store::{Destination, DueNotice, Lane, Posted, WriteTx};
 
 const LOOK_AHEAD: u32 = 200;
 /// After this long in a channel that the bot may not post in, or in closed DMs, a notice is no longer news.
 const GIVE_UP_AFTER: Millis = 7 * 24 * HOUR;
 
+const MAY_REPEAT: &str = "This may repeat an earlier message.";
+
 impl Outbox {
-    pub(crate) async fn deliver_notices(&self, platform: &impl Platform) {
-        let mut senders = Jobs::new();
+    pub(crate) async fn deliver_notices<P: Platform>(&self, platform: &P) {
+        let (mut senders, mut queued) = (Jobs::new(), Changes(self.notices_queued.subscribe()));
         let mut is_start_up = true;
         loop {
-            for to in or_nothing(self.read(|tx| tx.destinations_with_due_notices())) {
+            let lanes = or_nothing(self.read(|tx| tx.lanes_with_due_notices()));
+            for (to, lane) in lanes.into_iter().filter(|(to, _)| to.platform() == P::ID) {
                 let sender = NoticeSender {
                     outbox: self,
                     platform,
                     to: to.clone(),
+                    lane,
                     may_be_posted: is_start_up,
                 };
-                senders.start(to, sender.run());
+                senders.start((to, lane), sender.run());
             }
             is_start_up = false;
             tokio::select! {
-                () = self.notices_queued.notified() => {}
+                () = queued.next() => {}
                 () = senders.one_finished() => {}
             }
         }
@@ -44,6 +49,7 @@ struct NoticeSender<'a, P> {
     outbox: &'a Outbox,
     platform: &'a P,
     to: Destination,
+    lane: Lane,
     may_be_posted: bool,
 }
 
@@ -52,7 +58,8 @@ struct ComposedNotice {
     reply: Reply,
     /// For when the platform will not take `reply`.
     brief: Reply,
-    pings: Vec<ChatId>,
+    pings: Vec<Who>,
+    urgency: Urgency,
     /// The last event when the message was written. `None` if no later event can change it.
     open_after: Option<i64>,
 }
@@ -75,7 +82,14 @@ impl<P: Platform> NoticeSender<'_, P> {
 
     /// Returns whether anything was due.
     async fn deliver_next(&mut self) -> Sent<bool> {
-        let due = self.outbox.read(|tx| tx.due_notices(&self.to, LOOK_AHEAD))?;
+        let (due, mut changes) = (
+            |lane, most| self.outbox.read(|tx| tx.due_notices(&self.to, lane, most)),
+            self.outbox.changes(),
+        );
+        while self.lane == Lane::Result && !due(Lane::Question, 1)?.is_empty() {
+            changes.next().await;
+        }
+        let due = due(self.lane, LOOK_AHEAD)?;
         let notices = plan::next_message(due, self.may_be_posted);
         let Some(first) = notices.first() else { return Ok(false) };
         let kept = match self.deliver(first, &notices).await {
@@ -94,16 +108,18 @@ impl<P: Platform> NoticeSender<'_, P> {
                 return Err(failure);
             }
         };
-        let (to, was_edit) = (self.to.clone(), first.posted.is_some());
+        let to = self.to.clone();
         let recorded = self.outbox.write(move |tx| {
             notices.iter().try_for_each(|notice| match &kept {
                 Some((posted, shown)) => tx.notice_shown(&to, notice.event, posted, *shown),
                 None => tx.close_notice(&to, notice.event),
             })
         });
-        self.may_be_posted |= !was_edit;
+        self.may_be_posted = true;
         recorded.await?;
-        self.may_be_posted &= was_edit;
+        self.may_be_posted = false;
+        // What was posted may be owed an edit already.
+        self.outbox.notices_queued.send_replace(());
         Ok(true)
     }
 
@@ -120,19 +136,38 @@ impl<P: Platform> NoticeSender<'_, P> {
                 .write(move |tx| events.iter().try_for_each(|event| tx.join_digest(&to, *event, &digest)))
                 .await?;
         }
+        if first
+            .posted
+            .as_ref()
+            .is_some_and(|posted| self.outbox.chat.is_settled(&posted.id))
+        {
+            return Ok(None);
+        }
         let key = Key::new(&self.to, first.digest.as_ref().unwrap_or(&first.event_id));
-        let Some(outgoing) = self.compose(&key, notices).await? else {
+        let Some(mut outgoing) = self.compose(notices).await? else {
             return Ok(None);
         };
         if let Some(posted) = &first.posted {
-            self.platform.edit(posted, &outgoing.reply, Buttons::Keep).await?;
+            self.outbox
+                .edit(self.platform, posted, &outgoing.reply, Urgency::Background)
+                .await?;
             return Ok(outgoing.open_after.map(|shown| (posted.clone(), shown)));
         }
         if self.may_be_posted
             && let Some(posted) = self.platform.find(&self.to, &key, first.queued_at).await?
         {
+            self.outbox.note_subject(&posted, &outgoing.reply);
             // We do not know what the message shows, so it stays due for an edit.
             return Ok(outgoing.open_after.map(|_| (posted, 0)));
+        }
+        if self.may_be_posted && !P::CAN.read_history {
+            let footer = outgoing
+                .reply
+                .footer
+                .take()
+                .map(|footer| footer + " · ")
+                .unwrap_or_default();
+            outgoing.reply.footer = Some(footer + MAY_REPEAT);
         }
         let posted = self.post(&key, &outgoing).await?;
         Ok(outgoing.open_after.map(|shown| (posted, shown)))
@@ -141,29 +176,33 @@ impl<P: Platform> NoticeSender<'_, P> {
     /// If the platform refuses the message, tries it without files and then in brief, so that it does not block the
     /// queue.
     async fn post(&self, key: &Key, outgoing: &ComposedNotice) -> Sent<Posted> {
-        let mut outcome = self
-            .platform
-            .post(&self.to, key, &outgoing.reply, &outgoing.pings)
-            .await;
+        let post = async |reply: &Reply| {
+            let post = Post::new(&self.to, key, reply, outgoing.urgency);
+            self.outbox
+                .post(
+                    self.platform,
+                    Post {
+                        pings: &outgoing.pings,
+                        is_lasting: true,
+                        ..post
+                    },
+                )
+                .await
+        };
+        let mut outcome = post(&outgoing.reply).await;
         if matches!(outcome, Err(Undelivered::Forbidden(_) | Undelivered::Unacceptable(_)))
             && !outgoing.reply.files.is_empty()
         {
-            outcome = self
-                .platform
-                .post(&self.to, key, &wording::without_files(&outgoing.reply), &outgoing.pings)
-                .await;
+            outcome = post(&wording::without_files(&outgoing.reply)).await;
         }
         if matches!(outcome, Err(Undelivered::Unacceptable(_))) {
-            outcome = self
-                .platform
-                .post(&self.to, key, &outgoing.brief, &outgoing.pings)
-                .await;
+            outcome = post(&outgoing.brief).await;
         }
         outcome
     }
 
     /// `None` if the destination may no longer hear of any of these.
-    async fn compose(&self, key: &Key, notices: &[DueNotice]) -> Sent<Option<ComposedNotice>> {
+    async fn compose(&self, notices: &[DueNotice]) -> Sent<Option<ComposedNotice>> {
         let (loaded, log_end) = self.outbox.read(|tx| {
             let load = |notice: &DueNotice| match tx.events_after(notice.event - 1, 1)?.pop() {
                 Some(logged) if logged.sequence == notice.event => News::load(tx, logged),
@@ -184,37 +223,75 @@ impl<P: Platform> NoticeSender<'_, P> {
                 news.push(item);
             }
         }
-        let (reply, open_after) = match &news[..] {
+        let (reply, is_open, urgency) = match &news[..] {
             [] => return Ok(None),
-            [only] if notices.len() == 1 => (
-                only.notice_for(read_access),
-                only.event.run_id.as_ref().map(|_| log_end),
-            ),
-            several => (wording::digest(several), None),
+            [only] if notices.len() == 1 => {
+                let needs_someone = matches!(only.event.to_status, Some(Status::Review | Status::Blocked));
+                let mut reply = only.notice_for(read_access);
+                if self.lane == Lane::Edit && only.sequel.is_some() {
+                    reply.files.clear();
+                } else {
+                    let file = |it| File::on_card(&self.outbox.chat.store, &self.outbox.system, it);
+                    wording::attach(
+                        &mut reply,
+                        only.artifacts.iter().map(file).collect(),
+                        P::CAN.upload_bytes,
+                    );
+                }
+                let urgency = if self.lane == Lane::Question {
+                    Urgency::Question
+                } else {
+                    Urgency::Result
+                };
+                (
+                    reply,
+                    only.sequel.is_none() && (needs_someone || only.event.run_id.is_some()),
+                    urgency,
+                )
+            }
+            several => (wording::digest(several), false, Urgency::Background),
         };
-        let (reply, brief) = (key.marking(reply), key.marking(wording::brief(&news)));
         Ok(Some(ComposedNotice {
             reply,
-            brief,
+            brief: wording::brief(&news),
             pings: self.pings(&news)?,
-            open_after,
+            urgency,
+            open_after: is_open.then_some(log_end),
         }))
     }
 
     async fn read_access_for(&self, news: &News) -> Sent<Option<ReadAccess>> {
         let audience = self.outbox.audience(&news.card.board)?;
         match &self.to {
-            Destination::Channel(channel) => Ok(audience.includes(channel).then_some(ReadAccess::Anywhere)),
-            Destination::Person(person) => audience.read_access_of(person, &self.outbox.gate, self.platform).await,
+            Destination::Person(person) => audience.read_access_of(person, self.outbox.gate(), self.platform).await,
+            Destination::Channel(channel) if audience.is_open(channel, self.platform).await? => {
+                Ok(Some(ReadAccess::Anywhere))
+            }
+            // It has been shared with another organisation. Those here who care are told by DM instead.
+            Destination::Channel(channel) if audience.includes(channel) && self.lane != Lane::Edit => {
+                let (people, event) = (self.people_to_tell(news)?, news.sequence);
+                let queue = move |tx: &WriteTx| {
+                    people
+                        .into_iter()
+                        .try_for_each(|person| tx.queue_notice(&Destination::Person(person), event))
+                };
+                self.outbox.write(queue).await?;
+                Ok(None)
+            }
+            Destination::Channel(_) => Ok(None),
         }
     }
 
-    fn pings(&self, news: &[News]) -> Result<Vec<ChatId>> {
+    fn people_to_tell(&self, news: &News) -> Result<Vec<PersonId>> {
+        let mut people = self.outbox.read(|tx| people_to_tell(tx, &news.card, &news.event))?;
+        people.retain(|person| person.platform() == P::ID);
+        Ok(people)
+    }
+
+    fn pings(&self, news: &[News]) -> Result<Vec<Who>> {
         let mut pings = Vec::new();
-        if matches!(self.to, Destination::Channel(_)) {
-            for item in news {
-                pings.extend(self.outbox.read(|tx| people_to_tell(tx, &item.card, &item.event))?);
-            }
+        for item in news.iter().filter(|_| matches!(self.to, Destination::Channel(_))) {
+            pings.extend(self.people_to_tell(item)?.into_iter().map(Who::Person));
         }
         let mut seen = std::collections::HashSet::new();
         pings.retain(|person| seen.insert(person.clone()));

@@ -1,15 +1,19 @@
 //! Which events are news, and what is known about each.
 
 use crate::chat::outbox::audience::interested_in;
-use crate::model::{Attempt, Card, ChatId, Ending, Event, EventKind, LoggedEvent, Proof, Result, Status};
+use crate::model::{
+    Attachment, Attempt, Card, Ending, Event, EventKind, LoggedEvent, MINUTE, PersonId, Proof, Result, Status,
+};
 use crate::present::{self, Block};
 use crate::store::Tx;
 
 /// How far back to look for an event's attempt, and for proof.
 const RECENT_ENTRIES: u32 = 8;
+const EVENTS_AHEAD: u32 = 100;
 
 #[derive(Debug)]
 pub(crate) struct News {
+    pub(super) sequence: i64,
     pub event: Event,
     /// As it is now, which may be later than the event.
     pub card: Card,
@@ -19,10 +23,44 @@ pub(crate) struct News {
     pub(super) proof: Vec<Proof>,
     /// Present if the notice is to show the attempt's work. It is empty if that changes no file.
     pub(super) diff: Option<String>,
+    /// The files that the attempt named as its results.
+    pub(super) artifacts: Vec<Attachment>,
     /// The work is as it was at the last review.
     pub(super) is_unchanged: bool,
     /// Of a plan that is up for review.
     pub(super) steps: Vec<Block>,
+    /// What became of a card that needed a person, if it no longer does.
+    pub(super) sequel: Option<Sequel>,
+}
+
+#[derive(Debug)]
+pub(super) struct Sequel {
+    pub event: Event,
+    /// Whoever moved the card on said something to it first.
+    pub came_with_words: bool,
+}
+
+/// Whether `event` puts out of date a notice that asked for a person.
+pub(super) fn moves_on(event: &Event) -> bool {
+    match event.kind {
+        EventKind::Moved => event.from_status != event.to_status,
+        kind => matches!(kind, EventKind::Approved | EventKind::Archived),
+    }
+}
+
+impl Sequel {
+    fn load(tx: &Tx, card: &Card, after: i64) -> Result<Option<Self>> {
+        let later = tx.events_since(card, after, EVENTS_AHEAD)?;
+        Ok(later.iter().find(|event| moves_on(event)).map(|event| {
+            let is_theirs = |said: &Event| said.actor == event.actor && (said.at - event.at).abs() < MINUTE;
+            Self {
+                came_with_words: later
+                    .iter()
+                    .any(|said| said.kind == EventKind::CommentAdded && is_theirs(said)),
+                event: event.clone(),
+            }
+        }))
+    }
 }
 
 impl News {
@@ -47,6 +85,10 @@ impl News {
             return Ok(None);
         };
         let event = logged.event;
+        let sequel = match event.to_status {
+            Some(Status::Review | Status::Blocked) => Sequel::load(tx, &card, logged.sequence)?,
+            _ => None,
+        };
         // The clock may have gone back during the attempt, so the time decides only where no run id can.
         let has_begun = |attempt: &Attempt| event.run_id.is_some() || attempt.started_at <= event.at;
         let attempts = tx.newest::<Attempt>(&card, RECENT_ENTRIES)?;
@@ -80,6 +122,11 @@ impl News {
             .as_ref()
             .filter(|_| diff.is_some())
             .map(|attempt| tx.new_diff(&card, &attempt.id));
+        let artifacts = attempt
+            .as_ref()
+            .filter(|_| is_about_work)
+            .map(|it| tx.artifact_files(&card, &it.id));
+        let artifacts = artifacts.transpose()?.unwrap_or_default();
         let is_unchanged = new_diff.transpose()?.flatten().is_some_and(|new| new.is_empty());
         if let Some(attempt) = attempt.as_mut().filter(|_| is_of_landing) {
             // The landing has newer news of the base.
@@ -93,6 +140,9 @@ impl News {
                 Vec::new()
             },
             is_unchanged,
+            artifacts,
+            sequel,
+            sequence: logged.sequence,
             event,
             card,
             attempt,
@@ -106,12 +156,12 @@ impl News {
     pub(crate) fn is_current(&self) -> bool {
         let is_same_status = self.event.to_status.is_none_or(|status| status == self.card.status);
         let has_moved_since = self.card.status_changed_at.is_some_and(|moved| moved > self.event.at);
-        is_same_status && !has_moved_since && self.card.run() == self.event.run_id.as_deref()
+        self.sequel.is_none() && is_same_status && !has_moved_since && self.card.run() == self.event.run_id.as_deref()
     }
 }
 
 /// Those who care about `card`, apart from whoever caused `event`.
-pub(super) fn people_to_tell(tx: &Tx, card: &Card, event: &Event) -> Result<Vec<ChatId>> {
+pub(super) fn people_to_tell(tx: &Tx, card: &Card, event: &Event) -> Result<Vec<PersonId>> {
     let mut people = interested_in(tx, card)?;
     people.retain(|person| event.actor.as_ref().is_none_or(|actor| actor.id != person.as_str()));
     Ok(people)

@@ -1,6 +1,8 @@
 //! Follows the event log, and records who is owed a notice of what.
 
-use super::news::{News, people_to_tell};
+use std::convert::Infallible;
+
+use super::news::{News, moves_on, people_to_tell};
 use crate::auth::Gate;
 use crate::chat::outbox::audience::Audience;
 use crate::chat::outbox::jobs::Pauses;
@@ -12,14 +14,14 @@ use crate::store::{Destination, Tx};
 const BATCH: u32 = 256;
 /// While there is no news, the cursor is stored only once it is this many events behind.
 const MAX_CURSOR_LAG: i64 = 20_000;
-/// How long a posted notice can still be edited. A worker's cost and diff usually come within seconds, but after a
-/// restart they can be much later.
-const KEPT_FOR_LATE_FACTS: Millis = 24 * HOUR;
+/// How long a posted notice can still be edited, to add a worker's cost or to say that its card has moved on.
+const KEPT_FOR_LATE_FACTS: Millis = 7 * 24 * HOUR;
 
 #[derive(Default)]
 struct Owed {
     notices: Vec<(Destination, i64)>,
     late_facts: Vec<i64>,
+    moves: Vec<i64>,
 }
 
 struct LogPosition {
@@ -28,7 +30,8 @@ struct LogPosition {
 }
 
 impl Outbox {
-    pub(crate) async fn queue_notices(&self) {
+    /// Runs once for all platforms.
+    pub(crate) async fn queue_notices(&self) -> Infallible {
         let mut pauses = Pauses::default();
         loop {
             let Err(error) = self.follow_log(&mut pauses).await;
@@ -37,7 +40,7 @@ impl Outbox {
         }
     }
 
-    async fn follow_log(&self, pauses: &mut Pauses) -> Result<std::convert::Infallible> {
+    async fn follow_log(&self, pauses: &mut Pauses) -> Result<Infallible> {
         let mut changes = self.changes();
         let mut cursor = self.resume().await?;
         *pauses = Pauses::default();
@@ -52,7 +55,8 @@ impl Outbox {
 
     async fn resume(&self) -> Result<LogPosition> {
         let channels = self
-            .gate
+            .gate()
+            .people()
             .configured_channels()
             .iter()
             .map(|channel| (channel.id.clone(), channel.board.clone()));
@@ -75,11 +79,11 @@ impl Outbox {
             let events = tx.events_after(cursor.read, BATCH)?;
             events
                 .iter()
-                .try_for_each(|event| owed.consider(tx, &self.gate, event))?;
+                .try_for_each(|event| owed.consider(tx, self.gate(), event))?;
             Ok(events)
         })?;
         let read = events.last().map_or(cursor.read, |last| last.sequence);
-        let has_news = events.iter().any(News::is_news) || !owed.late_facts.is_empty();
+        let has_news = events.iter().any(News::is_news) || !owed.late_facts.is_empty() || !owed.moves.is_empty();
         if has_news || read - cursor.stored > MAX_CURSOR_LAG {
             self.write(move |tx| {
                 owed.notices
@@ -88,12 +92,13 @@ impl Outbox {
                 owed.late_facts
                     .iter()
                     .try_for_each(|event| tx.want_late_facts(*event))?;
+                owed.moves.iter().try_for_each(|event| tx.want_moved_on(*event))?;
                 tx.forget_posted_notices(tx.now() - KEPT_FOR_LATE_FACTS)?;
                 tx.set_notice_cursor(read)
             })
             .await?;
             cursor.stored = read;
-            self.notices_queued.notify_one();
+            self.notices_queued.send_replace(());
         }
         cursor.read = read;
         Ok(events.len() == BATCH as usize)
@@ -104,25 +109,24 @@ impl Owed {
     fn consider(&mut self, tx: &Tx, gate: &Gate, logged: &LoggedEvent) -> Result<()> {
         let is_news = News::is_news(logged);
         let may_bring_facts = logged.event.kind == EventKind::AttemptUpdated && !logged.imported;
-        let Some(card) = logged.card.as_ref().filter(|_| is_news || may_bring_facts) else {
+        let is_move = moves_on(&logged.event) && !logged.imported;
+        let Some(card) = logged.card.as_ref().filter(|_| is_news || may_bring_facts || is_move) else {
             return Ok(());
         };
         let card = tx.card(card)?;
+        // A notice that is not queued yet will be written after this, and so with what this says.
+        if (is_move || may_bring_facts) && tx.has_notices(&card)? {
+            if is_move { &mut self.moves } else { &mut self.late_facts }.push(logged.sequence);
+        }
         if !is_news {
-            // A notice that is not queued yet will be written after this, and so with these facts.
-            self.late_facts
-                .extend(tx.has_notices(&card)?.then_some(logged.sequence));
             return Ok(());
         }
         let audience = Audience::of(tx, gate, &logged.board)?;
         let channels = audience
             .channels_told_of(logged.sequence)
             .filter(|&it| Some(it) != logged.origin.as_ref());
-        let people = if audience.needs_direct_messages() {
-            people_to_tell(tx, &card, &logged.event)?
-        } else {
-            Vec::new()
-        };
+        let mut people = people_to_tell(tx, &card, &logged.event)?;
+        people.retain(|person| audience.needs_direct_messages(person.platform()));
         let destinations = channels
             .cloned()
             .map(Destination::Channel)

@@ -1,15 +1,16 @@
 //! What a notice says.
 
 use super::announcements;
-use super::news::News;
+use super::news::{News, Sequel};
 use crate::chat::outbox::audience::ReadAccess;
 use crate::commands::card_buttons;
-use crate::model::{Announcement, Attempt, ChatId, Ending, FileDiff, Status};
+use crate::model::{Announcement, Attempt, Ending, EventKind, FileDiff, Seen, Status};
 use crate::present::{
-    self, Block, File, Line, PROOF_HEADING, Reply, Tone, attempt_facts, branch_line, counted, proof_blocks,
+    self, About, Block, File, Line, PROOF_HEADING, Reply, Tone, attempt_facts, branch_line, counted, proof_blocks,
 };
 
 const FILES_NAMED: usize = 10;
+const FILES_ATTACHED: usize = 6;
 
 impl News {
     /// The notice, for someone who can press its buttons.
@@ -17,11 +18,28 @@ impl News {
         if let Some(announcement) = Announcement::of(&self.event) {
             return announcements::announcement(&announcement, &self.card);
         }
-        let (tone, headline) = self.headline();
+        let (tone, headline) = self
+            .sequel
+            .as_ref()
+            .map_or_else(|| self.headline(), |it| (Tone::Neutral, self.after(it)));
         let mut reply = Reply::titled(tone, format!("{headline}: {}", self.card.title));
+        // No card has had this many attempts, so no approval in reply to an outdated notice can succeed.
+        let outdated = Seen {
+            attempt: u32::MAX,
+            since: None,
+            commit: None,
+        };
+        reply.about = Some(About {
+            card: self.card.id.clone(),
+            seen: Some(if self.is_current() {
+                Seen::with_commit_of(&self.card)
+            } else {
+                outdated
+            }),
+        });
         reply.line(self.facts());
         if let Some(words) = &self.event.detail {
-            reply.quote(words.clone());
+            reply.blocks.extend(present::last_words(words, self.event.ending));
         }
         match self.event.ending {
             Some(Ending::Returned) => reply.line("It goes back to its agent, and will need a new approval."),
@@ -45,6 +63,18 @@ impl News {
                 reply.line(Line::new().strong("The agent changed no file since the last review."));
             }
         }
+        if !self.artifacts.is_empty() {
+            reply.heading("Files");
+            reply.blocks.extend(
+                self.artifacts
+                    .iter()
+                    .take(FILES_NAMED)
+                    .flat_map(present::attachment_blocks),
+            );
+            and_more(self.artifacts.len())
+                .into_iter()
+                .for_each(|line| reply.line(line));
+        }
         if self.event.to_status == Some(Status::Done) && self.is_current() {
             reply.blocks.extend(present::landing(&self.card));
         }
@@ -65,6 +95,14 @@ impl News {
                 _ => attempt.and_then(present::on_approval),
             }
             .map(str::to_owned);
+        } else if let Some(Sequel { event, .. }) = &self.sequel {
+            let what = match (event.kind, event.to_status) {
+                (EventKind::Moved, Some(status)) => format!("Moved to {status}"),
+                (EventKind::Archived, _) => "Archived".to_owned(),
+                _ => "Approved".to_owned(),
+            };
+            reply.gap();
+            reply.line(Line::from(what).then(present::by(event.actor.as_ref(), event.at)));
         } else {
             reply.footer = Some(format!(
                 "The card has since moved on, and is now in {}",
@@ -85,6 +123,22 @@ impl News {
             );
         }
         reply
+    }
+
+    /// The headline once the card no longer needs anyone.
+    fn after(&self, sequel: &Sequel) -> &'static str {
+        let was_in_review = self.event.to_status == Some(Status::Review);
+        match (sequel.event.kind, sequel.event.to_status) {
+            (EventKind::Approved, _) => "✅ Approved",
+            (EventKind::Archived, _) => "🗄️ Archived",
+            (_, Some(Status::Done)) if was_in_review && self.card.metadata.approval.is_some() => "✅ Approved",
+            (_, Some(Status::Ready | Status::Running)) if sequel.came_with_words && was_in_review => {
+                "✏️ Changes requested"
+            }
+            (_, Some(Status::Ready | Status::Running)) if sequel.came_with_words => "💬 Answered",
+            _ if was_in_review => "Was in review",
+            _ => "Was blocked",
+        }
     }
 
     fn headline(&self) -> (Tone, &'static str) {
@@ -123,8 +177,7 @@ impl News {
             {
                 id
             }
-            (None, Some(actor)) if actor.id.parse::<ChatId>().is_ok() => id.text(" · by ").person(actor.id.clone()),
-            (None, Some(actor)) => id.text(format!(" · by {}", actor.name)),
+            (None, Some(actor)) => id.text(" · by ").actor(actor),
             (None, None) => id,
         }
     }
@@ -145,17 +198,41 @@ fn add_work(reply: &mut Reply, attempt: &Attempt, diff: &str) {
             .take(FILES_NAMED)
             .map(|file| Block::Line(present::file_line(file))),
     );
-    if files.len() > FILES_NAMED {
-        blocks.push(Block::Line(format!("and {} more", files.len() - FILES_NAMED).into()));
-    }
+    blocks.extend(and_more(files.len()).map(Block::Line));
     blocks.extend(present::findings(attempt));
     reply
         .blocks
         .extend((!blocks.is_empty()).then_some(Block::Gap).into_iter().chain(blocks));
-    reply.files.extend((!diff.is_empty()).then(|| File {
-        name: "changes.diff".to_owned(),
-        text: diff.to_owned(),
-    }));
+    reply
+        .files
+        .extend((!diff.is_empty()).then(|| File::of_text("changes.diff", diff.to_owned())));
+}
+
+fn and_more(files: usize) -> Option<Line> {
+    (files > FILES_NAMED).then(|| format!("and {} more", files - FILES_NAMED).into())
+}
+
+/// Attaches as many of `artifacts` as fit in `room` bytes, and says where the rest are.
+pub(super) fn attach(reply: &mut Reply, artifacts: Vec<File>, mut room: u64) {
+    let mut left_out = 0;
+    for file in artifacts {
+        match room
+            .checked_sub(file.bytes())
+            .filter(|_| reply.files.len() < FILES_ATTACHED)
+        {
+            Some(left) => {
+                room = left;
+                reply.files.push(file);
+            }
+            None => left_out += 1,
+        }
+    }
+    if left_out > 0 {
+        reply.line(format!(
+            "{} did not fit here. The card's web page has them all.",
+            counted(left_out, "file")
+        ));
+    }
 }
 
 /// Many finished cards in one message, or those that one crash interrupted.
@@ -193,6 +270,6 @@ pub(super) fn without_files(notice: &Reply) -> Reply {
         files: Vec::new(),
         ..notice.clone()
     };
-    reply.line("The diff could not be attached here. I may need Attach Files.");
+    reply.line("Its files could not be attached here. I may need leave to attach files.");
     reply
 }

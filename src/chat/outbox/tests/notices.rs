@@ -78,10 +78,10 @@ async fn a_notice_outlasts_an_outage_of_any_length() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_notice_of_a_run_stays_open_to_late_facts_for_a_day() {
+async fn the_notice_of_a_run_stays_open_to_late_facts_for_a_week() {
     let rig = Rig::start().await;
     let card = rig.finish(json!({ "title": "Ran", "runId": "run-1" })).await;
-    for (wait, is_kept) in [(DAY, true), (SECOND, false)] {
+    for (wait, is_kept) in [(7 * DAY, true), (SECOND, false)] {
         rig.clock.advance(wait).await;
         // Old notices are forgotten when there is news.
         rig.finish(json!({ "title": "Other" })).await;

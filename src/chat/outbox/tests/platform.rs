@@ -4,8 +4,9 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use crate::auth::ChatSender;
-use crate::chat::platform::{Buttons, Key, Platform, Sent, Undelivered};
-use crate::model::{ChatId, Millis};
+use crate::chat::budget::Urgency;
+use crate::chat::platform::{Capabilities, Key, Platform, Post, Sent, Undelivered};
+use crate::model::{ChannelId, MessageId, Millis, PersonId, PlatformId};
 use crate::present::Reply;
 use crate::store::{Destination, Posted};
 
@@ -58,13 +59,20 @@ impl FakePlatform {
 }
 
 impl Platform for FakePlatform {
-    async fn post(&self, to: &Destination, _: &Key, reply: &Reply, _: &[ChatId]) -> Sent<Posted> {
-        let (Destination::Channel(channel) | Destination::Person(channel)) = to;
+    const ID: PlatformId = PlatformId::Discord;
+    const CAN: Capabilities = Capabilities {
+        ignore_repeats: false,
+        read_history: true,
+        open_threads: false,
+        upload_bytes: 0,
+    };
+
+    async fn post(&self, post: &Post<'_>) -> Sent<Posted> {
         self.answer(|record| {
-            record.posts.push(format!("{reply:?}"));
+            record.posts.push(format!("{:?}", post.reply));
             Posted {
-                channel: channel.clone(),
-                id: ChatId::discord(record.posts.len() as u64),
+                channel: ChannelId::new(Self::ID, 100),
+                id: MessageId::new(Self::ID, record.posts.len()),
             }
         })
     }
@@ -74,7 +82,7 @@ impl Platform for FakePlatform {
         self.answer(|_| None)
     }
 
-    async fn edit(&self, _: &Posted, reply: &Reply, _: Buttons) -> Sent<()> {
+    async fn edit(&self, _: &Posted, reply: &Reply, _: Urgency) -> Sent<()> {
         self.answer(|record| record.edits.push(format!("{reply:?}")))
     }
 
@@ -86,15 +94,7 @@ impl Platform for FakePlatform {
         self.answer(|_| ())
     }
 
-    async fn deletion_of(&self, _: &Posted) {
-        std::future::pending().await
-    }
-
-    async fn open_thread(&self, channel: &ChatId, _: &str) -> Sent<ChatId> {
-        self.answer(|_| channel.clone())
-    }
-
-    async fn member(&self, _: &ChatId, _: &ChatId) -> Sent<Option<ChatSender>> {
+    async fn member(&self, _: &ChannelId, _: &PersonId) -> Sent<Option<ChatSender>> {
         self.answer(|_| None)
     }
 }

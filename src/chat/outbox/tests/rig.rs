@@ -9,10 +9,12 @@ use tokio::time::Instant;
 use super::platform::FakePlatform;
 use crate::auth::{Grant, Policy, Sender};
 use crate::board;
+use crate::chat::Chat;
 use crate::chat::outbox::service::Outbox;
+use crate::commands::Commands;
 use crate::dispatch::{Agents, Dispatcher, Settings};
 use crate::model::input::params;
-use crate::model::{Access, BoardId, Card, ChatId, Result};
+use crate::model::{Access, BoardId, Card, ChannelId, PlatformId, Result};
 use crate::store::{Tx, WriteTx};
 use crate::test_clock::TestClock;
 
@@ -26,8 +28,8 @@ pub(super) struct Rig {
     owner: Grant,
 }
 
-pub(super) fn channel() -> ChatId {
-    ChatId::discord(100)
+pub(super) fn channel() -> ChannelId {
+    ChannelId::new(PlatformId::Discord, 100)
 }
 
 impl Rig {
@@ -49,8 +51,10 @@ impl Rig {
             Agents::default(),
             None,
         );
-        let (outbox, platform) = (Outbox::new(store, gate, dispatcher).unwrap(), Arc::clone(&rig.platform));
-        tokio::spawn(async move { outbox.speak_on(&*platform).await });
+        let commands = Commands::new(store.clone(), Arc::clone(&gate), dispatcher.clone());
+        let outbox = Outbox::new(Arc::new(Chat::new(store, gate, commands)), dispatcher).unwrap();
+        let platform = Arc::clone(&rig.platform);
+        tokio::spawn(async move { tokio::join!(outbox.queue_notices(), outbox.speak_on(&*platform)) });
         rig.clock.settle().await;
         rig
     }

@@ -15,15 +15,15 @@ impl<K, V> Default for Recent<K, V> {
     }
 }
 
-impl<K: Copy + Eq + Hash, V: Copy> Recent<K, V> {
-    pub(super) fn get(&self, key: K) -> Option<V> {
-        self.0.lock().0.get(&key).copied()
+impl<K: Clone + Eq + Hash, V: Clone> Recent<K, V> {
+    pub(super) fn get(&self, key: &K) -> Option<V> {
+        self.0.lock().0.get(key).cloned()
     }
 
     /// Returns whether the key is new.
     pub(super) fn insert(&self, key: K, value: V) -> bool {
         let (entries, order) = &mut *self.0.lock();
-        if entries.insert(key, value).is_some() {
+        if entries.insert(key.clone(), value).is_some() {
             return false;
         }
         if order.len() == CAPACITY
@@ -45,6 +45,6 @@ mod tests {
         let recent = Recent::default();
         assert!((0..=CAPACITY).all(|key| recent.insert(key, ())));
         assert!(!recent.insert(1, ()));
-        assert_eq!(recent.get(0), None);
+        assert_eq!(recent.get(&0), None);
     }
 }

@@ -1,0 +1,107 @@
+//! Events: mentions and DMs, and the changes that put the directory out of date.
+
+use serde_json::{Value, json};
+
+use super::bot::Bot;
+use super::outbound::{Asker, sent_at};
+use super::socket::Receipt;
+use super::wire::{Place, items, message_id, text};
+use crate::chat::conversation::{Asked, Begun};
+use crate::chat::platform::Sent;
+use crate::commands::{Context, Delivery, Input, Quoted, Verb, verb_in};
+use crate::model::MessageId;
+
+impl Bot {
+    pub(super) async fn answer_event(&self, payload: &Value, receipt: Receipt) -> Sent<()> {
+        let event = &payload["event"];
+        match text(&event["type"]) {
+            "app_mention" => return self.answer_message(payload, receipt).await,
+            "message" if event["channel_type"] == "im" => return self.answer_message(payload, receipt).await,
+            "channel_shared" | "channel_unshared" => self.directory.forget(text(&event["channel"])),
+            kind if kind.starts_with("subteam_") => self.directory.forget_groups(),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    async fn answer_message(&self, payload: &Value, receipt: Receipt) -> Sent<()> {
+        let event = &payload["event"];
+        let (user, place) = (
+            text(&event["user"]),
+            Place::new(text(&event["channel"]), event["thread_ts"].as_str()),
+        );
+        let id = message_id(&place.channel, text(&event["ts"]));
+        // An edit or an unfurl repeats a message, and our own posts come back to us.
+        let is_new =
+            matches!(text(&event["subtype"]), "" | "file_share" | "thread_broadcast") && event["edited"].is_null();
+        if !is_new || !event["bot_id"].is_null() || user.is_empty() || !self.is_first_delivery(id.clone()) {
+            return Ok(());
+        }
+        let asker = Asker {
+            user,
+            place,
+            response_url: None,
+        };
+        let place = &asker.place;
+        let mut sender = match self.sender(user, place).await {
+            Ok(sender) => sender,
+            Err(refusal) => return self.answer_privately(&asker, &refusal).await,
+        };
+        if payload["is_ext_shared_channel"] == true && !std::mem::replace(&mut sender.is_channel_shared, true) {
+            self.directory.forget(&place.channel);
+        }
+        let (typed, on) = (self.typed(text(&event["text"])), self.subject_of(place));
+        let mut context = Context {
+            key: Some(id.to_string()),
+            sent_at: Some(sent_at(event)),
+            downloads: Some(self.api.clone()),
+            ..Context::default()
+        };
+        if self.chat.may_write(&sender) {
+            context.files = self.files(event).await;
+            let takes_quote = on.is_none() && matches!(verb_in(&typed), None | Some(Verb::Create | Verb::Grant));
+            context.quoted = match self.forwarded_in(event).await {
+                None if takes_quote => self.first_in_thread(place).await,
+                forwarded => forwarded,
+            };
+        }
+        let is_shared = sender.is_channel_shared;
+        let begun = self
+            .carry_out(
+                Asked {
+                    sender,
+                    input: Input::Text(&typed),
+                    context,
+                    on,
+                },
+                place,
+            )
+            .await;
+        drop(receipt);
+        match begun {
+            Begun::Ignored | Begun::Form(_) => Ok(()),
+            Begun::Refused(refusal) if is_shared => self.answer_privately(&asker, &refusal).await,
+            Begun::Refused(refusal) => self.answer_everyone(&asker, &refusal).await,
+            Begun::Admitted(answer) if answer.delivery == Delivery::Public => {
+                self.answer_everyone(&asker, &answer.reply).await
+            }
+            Begun::Admitted(answer) => self.answer_privately(&asker, &answer.reply).await,
+        }
+    }
+
+    /// A thread is a card's if its first message, or else our latest in it, is about that card.
+    fn subject_of(&self, place: &Place) -> Option<MessageId> {
+        let first = message_id(&place.channel, place.thread.as_ref()?);
+        [Some(first), place.latest_in_thread()]
+            .into_iter()
+            .flatten()
+            .find(|it| self.chat.is_about_a_card(it))
+    }
+
+    /// In Slack, a reply is to a thread, and so to its first message.
+    async fn first_in_thread(&self, place: &Place) -> Option<Quoted> {
+        let asked = json!({ "channel": place.channel, "ts": place.thread.as_ref()?, "limit": 1 });
+        let thread = self.api.call("conversations.replies", asked).await.ok()?;
+        Some(self.quoted(&place.channel, items(&thread["messages"]).first()?).await)
+    }
+}

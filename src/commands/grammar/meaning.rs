@@ -1,0 +1,139 @@
+//! What a message to the bot is: a command, words for a card, or something to make a card of.
+
+use super::arguments::{Arguments, find_verb};
+use super::list::items;
+use super::message::{addressed, first_word, parse};
+use super::misuse::Misuse;
+use super::tokens::{option_name, trim};
+use crate::commands::verbs::{Verb, VerbSpec};
+use crate::model::CardId;
+
+/// Stands for the title of a `create` that takes it from elsewhere.
+const NO_TITLE: &str = "create _";
+
+pub(crate) enum Meaning<'a> {
+    Command(Arguments),
+    /// Words for the card that the message is addressed to.
+    Words(&'a CardId, &'a str),
+    /// A list after a `create` with these options and no title.
+    List {
+        options: &'a str,
+        list: &'a str,
+    },
+    /// It is no command, for this reason, but could be a card.
+    Task(&'a str, Misuse),
+}
+
+/// `has_more` says that it came with a file, or with somebody's message.
+pub(crate) fn meaning<'a>(text: &'a str, card: Option<&'a CardId>, has_more: bool) -> Result<Meaning<'a>, Misuse> {
+    let text = trim(text);
+    let (rest, word) = first_word(text);
+    let spec = find_verb(word).ok().filter(|_| !is_blank(text));
+    let is_bare = |rest: &str| {
+        trim(rest).is_empty() || (trim(rest).starts_with(['-', '—', '–']) && option_name(trim(rest)).is_ok())
+    };
+    if let Some(card) = card {
+        return match spec {
+            Some(spec) if takes_a_card(spec) && is_bare(rest) => {
+                parse(&format!("{} \"{card}\"{rest}", spec.name)).map(Meaning::Command)
+            }
+            Some(_) if addressed(text) => parse(text).map(Meaning::Command),
+            None if is_blank(text) && !has_more => parse(&format!("show \"{card}\"")).map(Meaning::Command),
+            _ => Ok(Meaning::Words(card, without_prefix(text))),
+        };
+    }
+    let (options, below) = rest.split_once('\n').unwrap_or((rest, ""));
+    match spec.map(|spec| spec.verb) {
+        Some(Verb::Create) if is_bare(options) && !items(below).is_empty() => {
+            untitled(options).map(|_| Meaning::List { options, list: below })
+        }
+        Some(Verb::Create) if is_bare(options) && trim(below).is_empty() && has_more => {
+            parse(text).or_else(|_| untitled(options)).map(Meaning::Command)
+        }
+        None if is_blank(text) && has_more => Ok(Meaning::Task("", Misuse::UnknownVerb(String::new()))),
+        // One word is more likely a slip than a task.
+        None if !is_blank(text) && (has_more || !trim(rest).is_empty() || !word.is_ascii()) => Ok(Meaning::Task(
+            without_prefix(text),
+            Misuse::UnknownVerb(word.to_owned()),
+        )),
+        _ => parse(text).map(Meaning::Command),
+    }
+}
+
+/// A `create` with `options` and a blank title.
+pub(crate) fn untitled(options: &str) -> Result<Arguments, Misuse> {
+    let mut arguments = parse(&format!("{NO_TITLE} {options}"))?;
+    arguments.replace("title", String::new());
+    Ok(arguments)
+}
+
+fn takes_a_card(spec: &VerbSpec) -> bool {
+    spec.params.first().is_some_and(|param| param.name == "card")
+}
+
+fn without_prefix(text: &str) -> &str {
+    if addressed(text) {
+        trim(text.trim_start_matches(|it: char| !it.is_whitespace()))
+    } else {
+        text
+    }
+}
+
+fn is_blank(text: &str) -> bool {
+    without_prefix(text).is_empty()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str, card: Option<&str>, has_more: bool) -> String {
+        let card = card.map(|id| id.parse().unwrap());
+        match meaning(text, card.as_ref(), has_more) {
+            Ok(Meaning::Command(it)) => {
+                format!("{} {}", it.spec.name, it.get("card").or(it.get("title")).unwrap_or("-"))
+            }
+            Ok(Meaning::Words(_, words)) => format!("words: {words}"),
+            Ok(Meaning::List { list, .. }) => format!("list of {}", items(list).len()),
+            Ok(Meaning::Task(text, _)) => format!("task: {text}"),
+            Err(_) => "misuse".to_owned(),
+        }
+    }
+
+    #[test]
+    fn to_a_card_only_a_bare_verb_or_the_prefix_makes_a_command() {
+        for (text, meant) in [
+            ("Stop.", "stop 7f4a"),
+            ("/workboard approve", "approve 7f4a"),
+            ("show —diff", "show 7f4a"),
+            ("/workboard stop 9b", "stop 9b"),
+            ("/workboard list", "list -"),
+            ("", "show 7f4a"),
+            ("stop using MySQL", "words: stop using MySQL"),
+            ("stop - use Postgres", "words: stop - use Postgres"),
+            ("create a migration for it", "words: create a migration for it"),
+            ("help", "words: help"),
+            ("/workboard no, use Postgres", "words: no, use Postgres"),
+        ] {
+            assert_eq!(read(text, Some("7f4a"), false), meant, "{text}");
+        }
+        assert_eq!(read("", Some("7f4a"), true), "words: ");
+    }
+
+    #[test]
+    fn otherwise_what_is_no_command_may_be_a_card() {
+        for (text, has_more, meant) in [
+            ("", false, "list -"),
+            ("", true, "task: "),
+            ("lsit", false, "misuse"),
+            ("/workboard can you fix it?", false, "task: can you fix it?"),
+            ("修复登录测试", false, "task: 修复登录测试"),
+            ("create", false, "misuse"),
+            ("create --run", true, "create "),
+            ("create --priority high\n- One\n- Two", false, "list of 2"),
+            ("create Both\n- One\n- Two", false, "create Both"),
+        ] {
+            assert_eq!(read(text, None, has_more), meant, "{text}");
+        }
+    }
+}
