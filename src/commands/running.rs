@@ -32,7 +32,11 @@ impl Commands {
         let outcome = match has_nothing_left && !not_taken.is_empty() {
             true => Err(Error::refused("Nothing was added to the card.")),
             // It holds the state of every handler, and would be copied into each future that awaits this one.
-            false => Box::pin(self.handle(&grant, command)).instrument(trace.span.clone()).await,
+            false => {
+                Box::pin(self.handle(&grant, command))
+                    .instrument(trace.span.clone())
+                    .await
+            }
         };
         trace.finish(metrics::outcome(&outcome));
         let mut reply = match outcome {

@@ -74,7 +74,7 @@ fn a_mistake_creates_nothing_and_the_conversation_goes_on() {
         "Did you mean list?",
         "Did you mean --priority?",
         "not UTF-8",
-        "over 32 KiB",
+        "over 64 KiB",
         "No cards yet",
     ] {
         assert_eq!(said.matches(answer).count(), 1, "{answer} in {said}");
@@ -88,7 +88,7 @@ fn a_reader_can_read_and_cannot_write() {
     let said = install
         .run_with_input(&["chat", "--as", "reader"], "create Mine\nlist\n")
         .success();
-    assert!(said.contains("operator.write") && said.contains("Existing"));
+    assert!(said.contains("or a writer") && said.contains("Existing"));
     assert_eq!(install.cards().len(), 1);
 }
 

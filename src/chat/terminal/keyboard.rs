@@ -12,7 +12,7 @@ use tokio::sync::mpsc;
 const PROMPT: &str = "workboard> ";
 const BRACKETED_PASTE_OFF: &str = "\x1b[?2004l";
 /// Past the longest message that the grammar takes, so a line that is cut here is refused, not misread.
-const LONGEST_LINE: u64 = 64 * 1024;
+const LONGEST_LINE: u64 = 128 * 1024;
 
 pub(super) struct Keyboard {
     lines: mpsc::Receiver<io::Result<String>>,

@@ -8,6 +8,8 @@ use super::tokens::{option_name, trim};
 use crate::commands::verbs::{Verb, VerbSpec};
 use crate::model::CardId;
 
+/// More than Slack's 40,000 characters of ordinary text, the most that any platform puts in one message.
+const MAX_BYTES: usize = 64 * 1024;
 /// Stands for the title of a `create` that takes it from elsewhere.
 const NO_TITLE: &str = "create _";
 
@@ -26,6 +28,9 @@ pub(crate) enum Meaning<'a> {
 
 /// `has_more` says that it came with a file, or with somebody's message.
 pub(crate) fn meaning<'a>(text: &'a str, card: Option<&'a CardId>, has_more: bool) -> Result<Meaning<'a>, Misuse> {
+    if text.len() > MAX_BYTES {
+        return Err(Misuse::TooLong(MAX_BYTES));
+    }
     let text = trim(text);
     let (rest, word) = first_word(text);
     let spec = find_verb(word).ok().filter(|_| !is_blank(text));
@@ -118,6 +123,14 @@ mod tests {
             assert_eq!(read(text, Some("7f4a"), false), meant, "{text}");
         }
         assert_eq!(read("", Some("7f4a"), true), "words: ");
+    }
+
+    #[test]
+    fn an_oversized_message_is_refused_unread() {
+        for start in ["create ", "can you "] {
+            let text = format!("{start}{}", "x".repeat(MAX_BYTES));
+            assert!(matches!(meaning(&text, None, false), Err(Misuse::TooLong(_))));
+        }
     }
 
     #[test]

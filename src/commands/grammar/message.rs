@@ -13,9 +13,6 @@ use super::tokens::{
 };
 use crate::commands::verbs::{COMMAND, Kind, Param, Verb};
 
-/// More than Slack's 40,000 characters of ordinary text, the most that any platform puts in one message.
-const MAX_BYTES: usize = 64 * 1024;
-
 /// Whether `text` starts with `/workboard`.
 pub(crate) fn addressed(text: &str) -> bool {
     prefix(trim(text)).is_ok()
@@ -38,9 +35,6 @@ fn prefix(input: &str) -> Parsed<'_, ()> {
 }
 
 pub(crate) fn parse(text: &str) -> Result<Arguments, Misuse> {
-    if text.len() > MAX_BYTES {
-        return Err(Misuse::TooLong(MAX_BYTES));
-    }
     let text = text.replace("\r\n", "\n");
     let (rest, verb) = first_word(trim(&text));
     let spec = find_verb(verb)?;

@@ -156,11 +156,6 @@ fn a_mistake_is_answered_with_the_nearest_right_word() {
 }
 
 #[test]
-fn an_oversized_message_is_refused_unread() {
-    assert!(understood(&format!("create {}", "x".repeat(40_000))).contains("32 KiB"));
-}
-
-#[test]
 fn only_the_whole_prefix_addresses_us() {
     assert!(addressed(" /Workboard list") && addressed("/workboard"));
     assert!(!addressed("/workboards list") && !addressed("see /workboard") && !addressed("/wörkboard"));

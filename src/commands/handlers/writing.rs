@@ -70,10 +70,13 @@ impl Commands {
     }
 
     fn is_first_of_unknown_board(&self, grant: &Grant, card: &Card) -> Result<bool> {
-        let mut in_config = self
-            .dispatcher
-            .configured_boards()
-            .chain(self.gate.people().configured_channels().iter().map(|channel| &channel.board));
+        let mut in_config = self.dispatcher.configured_boards().chain(
+            self.gate
+                .people()
+                .configured_channels()
+                .iter()
+                .map(|channel| &channel.board),
+        );
         if card.board.is_default() || in_config.any(|board| *board == card.board) {
             return Ok(false);
         }

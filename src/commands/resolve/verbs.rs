@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use super::names::Resolver;
-use crate::actions::{fit};
+use crate::actions::fit;
 use crate::actions::{NewFile, ParentChange};
 use crate::auth::Sender;
 use crate::commands::buttons::{ChangesPage, ChangesView};

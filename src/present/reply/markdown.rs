@@ -222,11 +222,14 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// `text` in parts of at most `most` bytes, each ending with `separator` where it holds one.
+/// `text` in parts of at most `most` bytes, each ending with `separator`, or else a space, where it holds one.
 fn parts(mut text: &str, most: usize, separator: char) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let fitting = &text[..text.floor_char_boundary(most)];
-        let after_separator = fitting.rfind(separator).filter(|_| fitting.len() < text.len());
+        let after_separator = fitting
+            .rfind(separator)
+            .or_else(|| fitting.rfind(' '))
+            .filter(|_| fitting.len() < text.len());
         let (part, rest) = text.split_at(after_separator.map_or(fitting.len(), |at| at + 1));
         text = rest;
         (!part.is_empty()).then_some(part)

@@ -139,7 +139,14 @@ async fn try_every_case(surface: Surface) {
         rig.let_happen(meanwhile, &card, state).await;
         let before = rig.site.install.card(&card);
 
-        assert_holds(rig.act(&looked, deed, &card, "read").await, "operator.write");
+        let refusal = rig.act(&looked, deed, &card, "read").await;
+        // A token's refusal names the scope, and a person's is in plain words.
+        assert!(
+            ["operator.write", "or a writer"]
+                .iter()
+                .any(|needs| refusal.contains(needs)),
+            "{refusal}"
+        );
         assert_eq!(rig.site.install.card(&card), before, "a reader changed the card");
 
         let answer = rig.act(&looked, deed, &card, "write").await;

@@ -54,7 +54,7 @@ async fn of_two_approvals_at_once_one_takes_effect() {
             .run(first)
             .await
             .to_string()
-            .starts_with("Approved by discord:1\n")
+            .starts_with("Approved by ada\n")
     );
     assert!(server.commands.run(second).await.to_string().contains("has moved on"));
     assert_eq!(server.card(&card).status, Status::Done);
@@ -131,22 +131,22 @@ async fn an_answer_is_kept_for_the_next_attempt_even_if_that_cannot_start() {
 #[tokio::test]
 async fn dispatch_offers_start_for_what_it_left_in_todo() {
     let server = Server::new();
-    let first = server.add(json!({ "title": "First" })).await;
+    server.add(json!({ "title": "First" })).await;
     assert_eq!(server.ask("dispatch").await.labels(), ["Start"]);
-    let second = server.add(json!({ "title": "Second" })).await;
+    server.add(json!({ "title": "Second" })).await;
     let reply = server.ask("dispatch").await;
-    let labels = [&first, &second].map(|card| format!("Start {}", card.short()));
+    let labels = ["Start: First", "Start: Second"];
     assert_eq!(reply.labels(), labels);
 
     let press = Input::Press {
-        id: reply.button(&labels[0]),
+        id: reply.button(labels[0]),
         on: Pressed::Own,
     };
     let Admission::Admitted(admitted) = server.commands.admit(&from(OWNER, SHOP), press) else {
         panic!("refused")
     };
     assert_eq!(
-        labels.map(|label| admitted.used_up().includes(reply.button(&label))),
+        labels.map(|label| admitted.used_up().includes(reply.button(label))),
         [true, false]
     );
 }
@@ -189,7 +189,7 @@ async fn a_writer_may_deny_a_request_but_not_allow_it() {
             .await
     };
     for allow in 0..3 {
-        assert!(press(allow).await.text().contains("operator.admin"));
+        assert!(press(allow).await.text().contains("an owner or an admin"));
     }
     assert!(press(3).await.text().contains("no longer open"));
     assert_eq!(permission_buttons("request", false), buttons[3..]);

@@ -156,7 +156,7 @@ async fn a_bad_value_names_its_option_and_changes_nothing() {
     let before = server.cards();
     let refusals = [
         (
-            format!("create {}", "é".repeat(181)),
+            format!("edit {id} --title {}", "é".repeat(181)),
             "title: takes at most 180 characters, not 181",
         ),
         ("create X --at someday".to_owned(), "at: \"someday\" is not a time"),

@@ -23,7 +23,7 @@ async fn a_role_writes_in_the_channel_and_its_threads_and_only_while_held() {
     let refusal = team.discord.user("cy").slash("create", &[("title", "Role gone")]).await;
 
     assert!(
-        refusal.is_private() && refusal.text().contains("operator.write"),
+        refusal.is_private() && refusal.text().contains("or a writer"),
         "{refusal:?}"
     );
     assert_eq!(team.titles(), ["Channel", "Thread", "Typed in a thread"]);

@@ -1,6 +1,6 @@
 //! Taking a card from idea to done with buttons alone.
 
-use super::elsewhere::{id_by_title, posts_saying};
+use super::elsewhere::posts_saying;
 use crate::support::discord::{Message, id_of};
 use crate::support::team::Team;
 
@@ -71,7 +71,12 @@ async fn two_owners_pressing_at_once_cause_one_change() {
 
     let (one, other) = tokio::join!(ada.press(&first, "Retry"), cy.press(&first, "Retry"));
     assert!(one.is_private() != other.is_private(), "{one:?}\n{other:?}");
-    notice(&team, "Needs an answer", 2).await;
+    let is_next = |post: &Message| post.id != first.id && post.text().contains("Needs an answer");
+    team.discord
+        .until("the next question", |world| {
+            world.posts(id_of("general")).into_iter().find(is_next)
+        })
+        .await;
     assert_eq!(attempts(&team, &card), 2);
 }
 
@@ -87,7 +92,7 @@ async fn a_button_from_the_first_attempt_cannot_approve_the_second() {
     assert!(bo.press(&first, "Follow").await.is_private());
     ada.submit(&ada.press(&first, "Request changes").await, &["Add a test"])
         .await;
-    let second = notice(&team, "Needs review", 2).await;
+    let second = notice(&team, "Have a look", 2).await;
     assert_eq!(second.pings, [bo.id]);
     assert!(ada.press(&first, "Approve").await.text().contains("moved on"));
     assert!(bo.press(&second, "Approve").await.is_private());
@@ -109,11 +114,11 @@ async fn the_dispatch_reply_starts_what_it_left_in_todo_one_card_at_a_time() {
     for title in ["First", "Second"] {
         ada.slash("create", &[("title", title)]).await;
     }
-    let [first, second] = ["First", "Second"].map(|title| format!("Start {}", &id_by_title(&team, title)[..8]));
+    let [first, second] = ["Start: First", "Start: Second"];
 
     let reply = ada.slash("dispatch", &[]).await;
-    assert_eq!(reply.message().labels(), [&first, &second]);
-    assert_eq!(ada.press(reply.message(), &first).await.message().labels(), [&second]);
+    assert_eq!(reply.message().labels(), [first, second]);
+    assert_eq!(ada.press(reply.message(), first).await.message().labels(), [second]);
     notice(&team, "Done: First", 1).await;
     assert!(posts_saying(&team, id_of("general"), "Done: Second").is_empty());
 }

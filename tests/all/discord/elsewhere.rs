@@ -6,6 +6,7 @@ use workboard::board;
 use workboard::model::{CardId, Result, input};
 use workboard::store::{Store, WriteTx};
 
+use crate::support::agent::eventually;
 use crate::support::discord::{Message, id_of};
 use crate::support::team::Team;
 
@@ -65,4 +66,12 @@ pub async fn catch_up(team: &Team, channel: &str, board: &str) {
     let card = team.install.create("Marker", &["--board", board]);
     block(team, &card, "Caught up").await;
     team.discord.post_saying(id_of(channel), &card[..8]).await;
+    // That one needs a person, so it went ahead of any finished cards.
+    let file = rusqlite::Connection::open(team.install.database()).unwrap();
+    let sql = "SELECT count(*) FROM notices WHERE shown < wanted AND instr(destination, ?)";
+    let due = || {
+        file.query_row(sql, [id_of(channel).to_string()], |row| row.get::<_, i64>(0))
+            .unwrap()
+    };
+    eventually("the rest of the notices", || (due() == 0).then_some(())).await;
 }

@@ -125,7 +125,7 @@ async fn it_says_when_it_cannot_be_pinned_and_leaves_with_the_binding() {
 
     ada.slash("bind", &[]).await;
     ada.slash("board", &[]).await;
-    let board = team.discord.post_saying(id_of("team"), "Pin Messages").await;
+    let board = team.discord.post_saying(id_of("team"), "pin messages").await;
     ada.slash("unbind", &[]).await;
     until_gone(&team, &board).await;
 }

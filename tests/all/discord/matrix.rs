@@ -7,7 +7,7 @@ use crate::support::discord::{Answer, Person, id_of};
 use crate::support::team::Team;
 
 const READS: [&str; 7] = ["list", "show", "status", "diagnostics", "follow", "unfollow", "help"];
-const OWNERS: [&str; 2] = ["bind", "unbind"];
+const OWNERS: [&str; 3] = ["bind", "unbind", "grant"];
 
 /// Stated here, apart from the product's own table.
 fn needs(verb: &VerbSpec) -> Access {
@@ -45,7 +45,7 @@ fn value<'a>(param: &Param, card: &'a str) -> &'a str {
 }
 
 fn is_denial(answer: &Answer) -> bool {
-    ["can do that. You have", "not one of this channel's readers"]
+    ["can do that.", "not one of this channel's readers"]
         .iter()
         .any(|words| answer.text().contains(words))
 }

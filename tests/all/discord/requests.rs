@@ -79,7 +79,7 @@ async fn always_allow_outlasts_a_restart_and_holds_until_it_is_withdrawn() {
     let listed = listed.message();
     assert_holds(
         team.discord.user("bo").press(listed, "Withdraw 1").await.text(),
-        "operator.write",
+        "or a writer",
     );
     assert_holds(ada.press(listed, "Withdraw 1").await.text(), "Withdrawn");
     assert_holds(ada.press(listed, "Withdraw 1").await.text(), "no longer allowed");

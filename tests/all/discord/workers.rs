@@ -122,7 +122,7 @@ async fn only_an_owner_or_admin_allows_a_request_and_only_once() {
             .contains("allow_once")
     );
     assert!(ada.press(&request, "Allow").await.text().contains("no longer open"));
-    let closed = edited(&team, &request, "No longer waiting").await;
+    let closed = edited(&team, &request, "Allowed: ").await;
     assert!(
         closed.content.contains("**Allowed** by") && closed.labels().is_empty(),
         "{closed:?}"
@@ -243,7 +243,7 @@ async fn a_channel_without_threads_is_told_so_once() {
                 (world.count(Operation::GetMember) == run).then_some(())
             })
             .await;
-        team.discord.post_saying(id_of("general"), "may not open threads").await;
+        team.discord.post_saying(id_of("general"), "cannot open threads").await;
         team.install.open_gate(&gate);
         team.discord
             .post_saying(id_of("general"), &format!("Result {run}"))
@@ -251,6 +251,6 @@ async fn a_channel_without_threads_is_told_so_once() {
         server.terminate().await;
         team.discord.with(|world| world.nonces.clear());
     }
-    assert_eq!(posts_saying(&team, id_of("general"), "may not open threads").len(), 1);
+    assert_eq!(posts_saying(&team, id_of("general"), "cannot open threads").len(), 1);
     assert!(team.discord.with(|world| world.threads.is_empty()));
 }

@@ -100,7 +100,7 @@ async fn terminal_chat_hands_the_server_what_only_the_dispatcher_can_do() {
         .install
         .run_with_input(&["chat", "--as", "reader"], "dispatch")
         .success();
-    assert!(refusal.contains("operator.write"), "{refusal}");
+    assert!(refusal.contains("or a writer"), "{refusal}");
     assert_eq!(gateway.install.card(&waiting)["status"], "todo");
 
     assert!(gateway.install.chat(&["dispatch"]).contains("Child"));

@@ -42,7 +42,7 @@ fn what_merely_limits_the_board_is_a_note() {
     ok      database: ~/board.db is sound and holds 7 cards
     note    board default: paused since an import, so no card starts. Type `resume --board default` in `workboard chat`
     ok      notices: none is waiting
-    note    discord: DISCORD_TOKEN is not set, so there is no bot. Put the bot's token in that variable
+    note    chat: there is no bot. Set DISCORD_TOKEN, or SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or TELEGRAM_TOKEN
     note    agents: none is configured, so dispatch only updates the board. Add [agents.NAME] to the config
     Nothing is broken.
     ");

@@ -60,7 +60,7 @@ fn a_piped_message() {
     let install = capped();
     let (code, said) = overfeed(&install, &["chat"], "create ", b'a', "\ncreate Next\n");
     assert_eq!(code, Some(0), "{said}");
-    assert_brief(&said, "over 32 KiB");
+    assert_brief(&said, "over 64 KiB");
     assert_eq!(
         install.cards().iter().map(|card| &card["title"]).collect::<Vec<_>>(),
         ["Next"]
