@@ -8,6 +8,7 @@ mod pass;
 mod pausing;
 mod report;
 mod select;
+mod skipping;
 mod start;
 mod stop;
 

@@ -8,6 +8,7 @@ use super::capacity::{Asker, data_only};
 use super::launching::{LAUNCH_WAIT, SLOT_WAIT, begin, launched, slot_freed, started, to_the_end};
 use super::report::{Report, Skipped, Start, Started};
 use super::select::{self, Allowance, Pick, Plan};
+use super::skipping::{skip, waiting};
 use crate::auth::Grant;
 use crate::board::{self, Begun, Sweep};
 use crate::dispatch::agents::Agent;
@@ -52,7 +53,7 @@ impl Dispatcher {
             self.rounds(grant, allowance).await
         }?;
         if !options.dry_run {
-            report.waiting = self.0.store.read(grant, |tx| select::waiting(tx, board.as_ref()))?;
+            report.waiting = self.0.store.read(grant, |tx| waiting(tx, board.as_ref()))?;
         }
         report.data_only = data_only(&self.0);
         Ok(report.counted())
@@ -92,7 +93,7 @@ impl Dispatcher {
         let rehearsal = move |tx: &WriteTx| {
             Ok((
                 write_round(&context, tx, &allowance)?,
-                select::waiting(tx, allowance.board.as_ref())?,
+                waiting(tx, allowance.board.as_ref())?,
             ))
         };
         let (round, waiting) = self.0.store.rehearse(grant, rehearsal).await?;
@@ -231,12 +232,12 @@ fn write_round(context: &Context, tx: &WriteTx, allowance: &Allowance) -> Result
             .as_ref()
             .is_none_or(|vouched| vouched.contains(&card.id));
         if card.metadata.repeat.is_some() && !is_vouched {
-            select::skip(&mut round.skipped, Reason::AuthorUnchecked, 1, [summary]);
+            skip(&mut round.skipped, Reason::AuthorUnchecked, 1, [summary]);
             continue;
         }
         match begin(context, tx, card, &agent, false)? {
             Ok(begun) => round.begun.push((agent, begun)),
-            Err(reason) => select::skip(&mut round.skipped, reason, 1, [summary]),
+            Err(reason) => skip(&mut round.skipped, reason, 1, [summary]),
         }
     }
     Ok(round)

@@ -95,7 +95,8 @@ impl Team {
         let person = gate.admit(&Sender::Local { reader: false }, Access::Write).unwrap();
         let every = json!({ "days": [1, 2, 3, 4, 5, 6, 7], "hour": 9, "minute": 0 });
         let repeat = json!({ "every": every, "zone": "Europe/Berlin", "author": person.actor() });
-        let daily = json!({ "title": "Daily", "agentId": "ada", "priority": "urgent", "scheduledAt": began + 22 * HOUR + 30 * MINUTE });
+        let tuesday = began + 22 * HOUR + 30 * MINUTE;
+        let daily = json!({ "title": "Daily", "agentId": "ada", "priority": "urgent", "scheduledAt": tuesday });
         let daily = CardFields {
             repeat: input::params(&repeat).unwrap(),
             ..input::params(&daily).unwrap()

@@ -105,6 +105,9 @@ pub(crate) fn retry() -> Operation {
                 .read(&grant, |tx| object! { card: tx.view(tx.card(&id)?)?, not_started })
         })
     })
-    .about("Runs a card again. If it cannot start now, the note is kept, the card is queued if waiting can help, and `notStarted` says why.")
+    .about(
+        "Runs a card again. If it cannot start now, the note is kept and `notStarted` says why. \
+         It is queued if waiting can help.",
+    )
     .returns("card, notStarted")
 }

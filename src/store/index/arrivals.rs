@@ -62,7 +62,7 @@ impl Tx<'_> {
         Ok((latest.collect::<Result<_>>()?, Total::up_to(count, ARRIVALS_COUNTED)))
     }
 
-    /// The `limit` cards within reach that failed last, wherever they are now, and how many have failed from `since` on.
+    /// The `limit` cards within reach that failed last, wherever they are now, and how many failed from `since` on.
     pub fn failures(&self, since: Millis, limit: usize) -> Result<(Vec<Summary>, Total)> {
         let sql = "SELECT at, card FROM events INDEXED BY events_of_failure
                    WHERE board = :board AND at >= :since

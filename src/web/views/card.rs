@@ -46,7 +46,9 @@ pub(crate) fn card_page(page: &CardPage) -> Sheet {
         h1 #title dir="auto" { (card.title) }
         @if page.writable { (actions(page)) }
         (landing(card, page.now))
-        @if !page.waiting.is_empty() { #waiting .callout data-status=(card.status) { (blocks(&page.waiting, page.now)) } }
+        @if !page.waiting.is_empty() {
+            #waiting .callout data-status=(card.status) { (blocks(&page.waiting, page.now)) }
+        }
         (callouts(page))
         (facts(page))
         @if let Some(notes) = &card.notes { section #notes { h2 { "Notes" } (prose(&markdown(notes))) } }

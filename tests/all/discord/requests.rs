@@ -39,6 +39,7 @@ async fn a_writers_request_pings_an_owner_too_and_shows_in_the_list() {
     assert_eq!(pings, [id_of("ada"), id_of("cy")]);
     let list = team.discord.user("bo").slash("list", &[]).await;
     assert_holds(list.text(), "waits for permission");
+    assert_holds(team.install.chat(&["status"]), "Waiting for permission");
 }
 
 #[tokio::test(flavor = "multi_thread")]

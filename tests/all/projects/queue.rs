@@ -24,6 +24,7 @@ async fn a_base_that_moves_during_the_check_is_merged_and_checked_again() {
     shop.say("approve", &card);
     reached(&hold).await;
     assert_holds(shop.say("approve", &card), "is landing already");
+    assert_holds(shop.wb.chat(&["status"]), &format!("Landing\n{}", &card[..8]));
     assert_holds(shop.say("show", &card), "In the queue");
     push(&teammate, &[("meanwhile", "")]);
     fs::remove_file(hold).unwrap();

@@ -120,3 +120,21 @@ fn doctor_asks_for_the_price_of_an_agent_that_the_cap_cannot_cover() {
         assert_eq!(wb.run(&["doctor"]).stdout.contains("Give it a price"), is_asked);
     }
 }
+
+#[test]
+fn a_card_and_the_week_each_show_what_all_the_attempts_cost() {
+    let wb = install("", "");
+    let card = wb.scripted(&["if Quietly end", "cost 0.75", "block Which region?"], &[]);
+    for command in [
+        format!("start {card}"),
+        format!("retry {card}"),
+        format!("retry {card} Quietly"),
+    ] {
+        wb.chat(&[&command]);
+    }
+    assert_holds(wb.chat(&[&format!("show {card}")]), "Cost $1.50 for 2 of 3 attempts");
+    assert_holds(
+        wb.chat(&["status --since 7d"]),
+        "builder · 3 starts · $1.50, and 1 run of unknown cost",
+    );
+}

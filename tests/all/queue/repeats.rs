@@ -115,3 +115,15 @@ fn every_takes_what_people_write_and_nothing_more_often_than_hourly() {
     }
     assert_eq!(wb.cards().len(), 7);
 }
+
+#[test]
+fn the_next_card_has_the_files_and_the_first_keeps_its_own() {
+    let wb = install("", "");
+    std::fs::write(wb.root().join("checklist.txt"), "Look twice").unwrap();
+    wb.chat(&["create Sweep --every 6h --at now --file checklist.txt"]);
+    let export: Value = serde_json::from_str(&wb.ok(&["export"])).unwrap();
+    let files = export["attachments"].as_array().unwrap();
+    assert_eq!(files.len(), 2);
+    assert_eq!(files[1]["cardId"], next(&wb).unwrap()["id"]);
+    assert!(files.iter().all(|file| file["contentBase64"] == "TG9vayB0d2ljZQ=="));
+}
