@@ -92,7 +92,6 @@ impl<C: Chat> Script<'_, C> {
         .await;
         self.repeat("status", &[], "builder").await;
         self.repeat("status since a week", &[("since", "7d")], "finished").await;
-        self.repeat("list of mine", &[("mine", "true")], "card").await;
         self.repeat("list of done, newest first", &[("status", "done")], "ago")
             .await;
         self.repeat("archive by age, the question", &[("older", "0s")], "in done")
@@ -177,6 +176,7 @@ impl<C: Chat> Script<'_, C> {
                 .await;
             queued.push(cards.join(" "));
         }
+        self.repeat("list of mine", &[("mine", "true")], "10 of").await;
         self.repeat("list of the queue", &[("queued", "true")], "paused").await;
         self.repeat("list of repeats", &[("repeating", "true")], "every").await;
         for cards in &queued {
