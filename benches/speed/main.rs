@@ -11,6 +11,7 @@ mod clients;
 mod handler;
 mod load;
 mod operations;
+mod platforms;
 mod project;
 mod report;
 mod sandbox;
@@ -48,6 +49,8 @@ struct Options {
 enum Section {
     Handler,
     Discord,
+    Platforms,
+    Files,
     Terminal,
     Cli,
     Rpc,
@@ -85,6 +88,8 @@ async fn main() {
             match section {
                 Section::Handler => handler::measure(bench, sheet).await,
                 Section::Discord => chat::measure_discord(bench, sheet).await,
+                Section::Platforms => platforms::measure_commands(bench, sheet).await,
+                Section::Files => platforms::measure_files(bench, sheet).await,
                 Section::Terminal => chat::measure_terminal(bench, sheet).await,
                 Section::Cli => cli::measure_commands(&bench, sheet),
                 Section::Rpc => operations::measure_rpc(bench, sheet).await,

@@ -6,27 +6,27 @@ use crate::support::discord::{dm_of, id_of, permission};
 use crate::support::team::Team;
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_role_writes_in_the_channel_and_its_threads_and_only_while_held() {
+async fn a_thread_counts_as_its_channel() {
     let team = Team::new().await;
+    team.bind("second", "default");
     let _server = team.serve().await;
     let cy = || team.discord.user("cy").with_role("ops");
 
-    cy().slash("create", &[("title", "Channel")]).await;
     cy().in_thread("side").slash("create", &[("title", "Thread")]).await;
     cy().in_thread("side").mention("create Typed in a thread").await;
-    cy().in_dm().slash("create", &[("title", "DM")]).await;
-    cy().in_dm().say("create Typed in a DM").await;
     cy().in_channel("unbound")
         .in_thread("far")
         .mention("create Elsewhere")
         .await;
-    let refusal = team.discord.user("cy").slash("create", &[("title", "Role gone")]).await;
+    assert_eq!(team.install.titles(), ["Thread", "Typed in a thread"]);
 
-    assert!(
-        refusal.is_private() && refusal.text().contains("or a writer"),
-        "{refusal:?}"
-    );
-    assert_eq!(team.titles(), ["Channel", "Thread", "Typed in a thread"]);
+    let card = team.install.id_by_title("Thread");
+    cy().in_thread("side")
+        .slash("move", &[("card", &card), ("status", "done")])
+        .await;
+    team.install.all_told().await;
+    let told = ["second", "general"].map(|channel| team.discord.chat().posts(channel, "Done: Thread").len());
+    assert_eq!(told, [1, 0]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -39,49 +39,6 @@ async fn binding_a_category_opens_none_of_its_channels() {
 
     assert!(!bo.slash("list", &[]).await.text().contains("Secret"));
     assert!(!bo.mention("list").await.text().contains("Secret"));
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn two_boards_never_cross_even_at_the_same_instant() {
-    let team = Team::new().await;
-    team.bind("shop", "shop");
-    team.bind("payroll", "payroll");
-    team.install.create("Basket", &["--board", "shop"]);
-    let salary = team.install.create("Salary", &["--board", "payroll"]);
-    let _server = team.serve().await;
-    let in_channel = |channel| team.discord.user("bo").in_channel(channel);
-
-    let cases = [("shop", "Basket", "Salary"), ("payroll", "Salary", "Basket")];
-    join_all(
-        cases
-            .into_iter()
-            .cycle()
-            .take(40)
-            .map(|(channel, own, other)| async move {
-                let text = in_channel(channel).slash("list", &[]).await.text();
-                assert!(text.contains(own) && !text.contains(other), "{text}");
-            }),
-    )
-    .await;
-    let shop = in_channel("shop");
-    assert!(!shop.slash("show", &[("card", &salary)]).await.text().contains("Salary"));
-    assert!(
-        !shop
-            .slash("list", &[("board", "payroll")])
-            .await
-            .text()
-            .contains("Salary")
-    );
-    assert_eq!(shop.autocomplete("show", "card", "Sal").await, []);
-    assert_eq!(shop.autocomplete("list", "board", "pay").await, []);
-
-    let owners = team
-        .discord
-        .user("ada")
-        .in_channel("shop")
-        .slash("show", &[("card", &salary), ("share", "true")])
-        .await;
-    assert!(owners.text().contains("Salary") && owners.is_private(), "{owners:?}");
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -127,29 +84,7 @@ async fn a_teams_owner_and_accepted_admins_are_owners() {
             .slash("create", &[("title", name)])
             .await;
     }
-    assert_eq!(team.titles(), ["ada", "bo"]);
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn bind_opens_a_channel_for_good_and_says_what_the_bot_lacks_there() {
-    let team = Team::new().await;
-    team.install.create("Visible", &[]);
-    team.discord
-        .with(|world| world.denied.insert(id_of("team"), permission::EMBED_LINKS));
-    let mut server = team.serve().await;
-    let (ada, bo) = (
-        team.discord.user("ada").in_channel("team"),
-        team.discord.user("bo").in_channel("team"),
-    );
-
-    bo.slash("bind", &[]).await;
-    assert!(!bo.slash("list", &[]).await.text().contains("Visible"));
-    assert!(ada.slash("bind", &[]).await.text().contains("Embed Links"));
-    server.terminate().await;
-    let _server = team.serve().await;
-    assert!(bo.slash("list", &[]).await.text().contains("Visible"));
-    ada.slash("unbind", &[]).await;
-    assert!(!bo.slash("list", &[]).await.text().contains("Visible"));
+    assert_eq!(team.install.titles(), ["ada", "bo"]);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -142,7 +142,7 @@ async fn a_command_delivered_twice_makes_one_card() {
     team.discord.with(|world| world.gateway.repeats_next = true);
     ada.mention("create By text").await;
     server.terminate().await;
-    assert_eq!(team.titles(), ["By slash", "By text"]);
+    assert_eq!(team.install.titles(), ["By slash", "By text"]);
 }
 
 async fn get(server: &Process, path: &str, token: &str) -> (u16, String) {

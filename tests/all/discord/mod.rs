@@ -1,16 +1,13 @@
-//! The real binary, on real serenity, in conversation with a fake Discord.
+//! What is particular to Discord. The conversations that every platform must hold are in `chat`.
 //!
 //! Tests use a threaded runtime so that the fake goes on answering while they wait for a CLI command.
 
 mod access;
-mod buttons;
+mod autocomplete;
+mod channels;
 mod commands;
 mod connection;
-mod elsewhere;
-mod live_board;
-mod matrix;
+mod messages;
 mod notices;
 mod odd_fields;
-mod requests;
 mod sending;
-mod workers;

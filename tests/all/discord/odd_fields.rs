@@ -72,7 +72,7 @@ async fn commands_messages_buttons_and_forms_work_whatever_the_other_fields_hold
         };
         let form = olu.message_command("Add to Workboard", &alert).await;
         olu.submit(&form, &[]).await;
-        assert_eq!(team.titles(), ["By slash", "By text", "Disk full"]);
+        assert_eq!(team.install.titles(), ["By slash", "By text", "Disk full"]);
 
         let card = team.install.create("Checked", &["--status", "review"]);
         let shown = olu.slash("show", &[("card", &card)]).await;
@@ -91,6 +91,6 @@ async fn a_message_whose_server_cannot_be_read_is_not_taken_for_a_dm() {
         .with(|world| world.gateway.garbles = Some(|event| event["guild_id"] = json!([])));
     team.discord.user("ada").post(&format!("<@{BOT}> create Misread"));
     server.printed("cannot read").await;
-    assert_eq!(team.titles(), [""; 0]);
+    assert_eq!(team.install.titles(), [""; 0]);
     assert!(team.discord.with(|world| world.posts(id_of("general")).is_empty()));
 }

@@ -107,7 +107,7 @@ async fn while_the_file_is_locked_reads_answer_and_a_write_waits_behind_a_deferr
         written.text().contains("Waiting") && !written.is_private(),
         "{written:?}"
     );
-    assert_eq!(team.titles(), ["Readable", "Waiting"]);
+    assert_eq!(team.install.titles(), ["Readable", "Waiting"]);
 }
 
 #[tokio::test(flavor = "multi_thread")]

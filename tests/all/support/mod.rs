@@ -2,8 +2,10 @@
 
 pub mod agent;
 pub mod browser;
+pub mod chat;
 pub mod discord;
 pub mod docs;
+pub mod elsewhere;
 pub mod gateway;
 pub mod git;
 pub mod install;
@@ -12,4 +14,6 @@ pub mod openclaw;
 pub mod process;
 pub mod registry;
 pub mod scene;
+pub mod slack;
 pub mod team;
+pub mod telegram;

@@ -56,16 +56,4 @@ impl Team {
         self.discord.connected_after(logins).await;
         server
     }
-
-    /// Every card's title, sorted.
-    pub fn titles(&self) -> Vec<String> {
-        let mut titles: Vec<_> = self
-            .install
-            .cards()
-            .iter()
-            .map(|card| card["title"].as_str().unwrap().to_owned())
-            .collect();
-        titles.sort();
-        titles
-    }
 }

@@ -10,6 +10,7 @@ mod file;
 mod landing;
 mod ledger;
 mod limits;
+mod other_chats;
 mod site;
 mod soak;
 mod writers;

@@ -10,6 +10,7 @@ use tokio::time::{sleep, timeout};
 
 use super::audit::{assert_sound, number, texts};
 use super::ledger::Ledger;
+use super::other_chats::OtherChats;
 use super::site::Site;
 use super::writers::{self, AGENTS, Shell};
 use crate::fuzz::{seed, setting};
@@ -24,6 +25,7 @@ const NOTICES_KEPT: usize = 60;
 
 struct Soak {
     site: Site,
+    others: OtherChats,
     ledger: Ledger,
     random: Rng,
     worker_cards: Vec<String>,
@@ -50,7 +52,8 @@ async fn kills_lose_nothing_and_double_nothing() {
 
 impl Soak {
     async fn begin(seed: u64) -> Self {
-        let team = Team::new().await;
+        let mut team = Team::new().await;
+        let others = OtherChats::join(&mut team.install).await;
         team.bind("shop", "shop");
         team.install
             .configure("[dispatch]\nauto = true\nmax_running = 4\ndaily_starts = 1000000\nstop_grace_seconds = 1");
@@ -62,6 +65,7 @@ impl Soak {
         let (site, random) = (Site::start(team).await, Rng::with_seed(seed));
         Self {
             site,
+            others,
             ledger: Ledger::default(),
             random,
             worker_cards: Vec::new(),
@@ -71,7 +75,8 @@ impl Soak {
 
     /// However slow the machine, every kind of writer gets its turn, and so does a worker.
     async fn kill_once_everyone_has_written(&mut self) {
-        self.load_until(async |site, ledger| {
+        let chats: Vec<_> = self.others.names().chain(["discord"]).collect();
+        self.load_until(false, async |site, ledger| {
             let started = || {
                 std::fs::read_dir(site.gateway.install.root().join("locks"))
                     .unwrap()
@@ -80,7 +85,7 @@ impl Soak {
             let before = started();
             let worker = eventually("a worker starts", || (started() > before).then_some(()));
             tokio::join!(
-                ledger.grows("discord", 1),
+                futures_util::future::join_all(chats.iter().map(|chat| ledger.grows(chat, 1))),
                 ledger.grows("rpc", 1),
                 ledger.grows("cli", 1),
                 worker
@@ -95,12 +100,13 @@ impl Soak {
             Duration::from_micros(self.random.u64(..20_000)),
         );
         // A post that is taken and never answered is the one that a restart would send twice.
-        if self.random.u8(..4) == 0 {
+        let hangs = self.random.u8(..4) == 0;
+        if hangs {
             self.site
                 .discord
                 .with(|world| world.faults.inject(Operation::Post, [Fault::Hang]));
         }
-        self.load_until(async |_, ledger| {
+        self.load_until(hangs, async |_, ledger| {
             ledger.grows("", writes).await;
             sleep(pause).await;
         })
@@ -115,17 +121,20 @@ impl Soak {
         gateway.server.kill().await;
     }
 
-    async fn load_until(&mut self, due: impl AsyncFnOnce(&Site, &Ledger)) {
+    async fn load_until(&mut self, hangs: bool, due: impl AsyncFnOnce(&Site, &Ledger)) {
         let Self {
             site,
             ledger,
             random,
             worker_cards,
+            others,
             ..
         } = self;
         let (rpc, install) = (site.gateway.rpc("write").await, &site.gateway.install);
+        others.make_news(&rpc, hangs).await;
         let load = async {
             tokio::join!(
+                others.write(ledger),
                 writers::in_discord(&site.discord, ledger),
                 Shell::new(install, None).create_cards(ledger),
                 writers::over_rpc(&rpc, ledger, random.fork()),
@@ -159,6 +168,7 @@ impl Soak {
             self.orphans += live.len();
         }
         self.site.clear_old_notices(NOTICES_KEPT);
+        self.others.after_a_kill();
         // Discord remembers a post's nonce for minutes, and a restart may take longer.
         self.site.discord.with(|world| {
             world.nonces.clear();
@@ -202,6 +212,9 @@ impl Soak {
 
         assert_sound(&file);
         self.ledger.assert_kept(&file);
+        let doubled = "SELECT title FROM cards WHERE length(title) = 32 GROUP BY title HAVING count(*) > 1";
+        assert_eq!(texts(&file, doubled), [""; 0], "commands were carried out twice");
+        self.others.assert_told_once();
         let notices = self.site.assert_told_once(&file);
         let (workers, comments) = self.check_workers(&file);
         let (files, children) = self.check_branches(&file);

@@ -27,7 +27,7 @@ const WRITE: &str = "run mktemp work-XXXXXXXX\nnote wrote";
 const READY_CARDS: u32 = 3;
 
 /// Text that no other write has.
-fn unique() -> String {
+pub fn unique() -> String {
     new_id().replace('-', "")
 }
 

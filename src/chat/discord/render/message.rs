@@ -218,6 +218,7 @@ mod tests {
 
     use super::*;
     use crate::present::{Block, Line};
+    use pulldown_cmark::{Event, LinkType, Parser, Tag, TagEnd};
 
     fn descriptions(payload: &Payload) -> Vec<String> {
         let embeds = serde_json::to_value(&payload.embeds).unwrap();
@@ -252,6 +253,51 @@ mod tests {
             prop_assert!(texts.iter().map(|text| width(text)).sum::<usize>() + 80 <= MAX_EMBED_TOTAL);
             let attached = payload.files.first().is_some_and(|file| file.text() == Some(&reply.to_string()));
             prop_assert!(attached != texts.concat().contains("LASTWORD"));
+        }
+    }
+
+    /// The pieces of `markdown` in which Discord would still look for a mention or an address.
+    fn live_words(markdown: &str) -> Vec<String> {
+        let (mut words, mut is_inert) = (Vec::new(), false);
+        for (event, range) in Parser::new(markdown).into_offset_iter() {
+            match event {
+                Event::Start(Tag::Link { link_type, .. }) if link_type != LinkType::Autolink => words.push("](".into()),
+                Event::Start(Tag::Link { .. } | Tag::CodeBlock(_)) => is_inert = true,
+                Event::End(TagEnd::Link | TagEnd::CodeBlock) => is_inert = false,
+                Event::Text(_) | Event::InlineHtml(_) if !is_inert => {
+                    let is_escaped = markdown[..range.start].ends_with('\\');
+                    let text = &markdown[range.clone()];
+                    let opens_chip = text.starts_with('<') && !is_escaped;
+                    words
+                        .extend((opens_chip || text.contains("https://a")).then(|| markdown[range.start..].to_owned()));
+                }
+                _ => {}
+            }
+        }
+        words
+    }
+
+    proptest! {
+        #![proptest_config(crate::fuzz::cases(128))]
+
+        #[test]
+        fn any_markdown_is_accepted_and_mentions_nobody(
+            pieces in prop::collection::vec("@everyone|<@1>|<@&2>|<#3>|https://a\\.example|\\*\\*|\\*|`|```|\n| |😀|- |# |\\[|\\]\\(|\\)|\\\\|\u{202e}", 0..60),
+            times in prop::sample::select(&[1, 1, 40, 300][..]),
+        ) {
+            let source = pieces.concat().repeat(times);
+            let reply = Reply { blocks: crate::present::markdown(&source), ..Reply::titled(Tone::Neutral, format!("T {source}")) };
+            let payload = Payload::announcing(&reply, &[], &[]);
+            let (texts, content) = (descriptions(&payload), payload.content.clone().unwrap());
+            prop_assert!(width(&content) <= MAX_CONTENT && texts.len() <= 10);
+            prop_assert!(texts.iter().all(|text| !text.trim().is_empty() && width(text) <= MAX_DESCRIPTION));
+            prop_assert!(texts.iter().map(|text| width(text)).sum::<usize>() <= MAX_EMBED_TOTAL);
+            prop_assert_eq!(!payload.files.is_empty(), texts.concat().contains("attached file"));
+            let allowed = serde_json::to_value(&payload.allowed_mentions).unwrap();
+            prop_assert!(["parse", "users", "roles"].iter().all(|kind| allowed[kind] == serde_json::json!([])));
+            for text in texts.iter().chain([&content]) {
+                prop_assert_eq!(live_words(text), [""; 0], "in {}", text);
+            }
         }
     }
 

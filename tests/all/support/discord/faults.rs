@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use crate::support::chat::{Fault, Traffic};
+
 const WRITES_PER_WINDOW: u32 = 5;
 const REQUESTS_PER_SECOND: usize = 50;
 
@@ -31,18 +33,6 @@ pub enum Operation {
     OpenThread,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum Fault {
-    /// Answers with this status and does nothing.
-    Status(u16),
-    /// Answers 429, and holds it against the bot if it comes back sooner.
-    RateLimit(Duration),
-    /// Does what was asked, then drops the connection.
-    LoseAnswer,
-    /// Does what was asked, then never answers.
-    Hang,
-}
-
 #[derive(Default)]
 pub struct Faults {
     /// When set, a channel takes five posts and five edits in each such window, and the bot 50 requests a second.
@@ -51,7 +41,7 @@ pub struct Faults {
     pub outage: Option<usize>,
     /// Changes the JSON of every successful answer.
     pub garbles: Option<fn(&mut Value)>,
-    queued: Vec<(Operation, Fault)>,
+    pub traffic: Traffic,
     buckets: HashMap<(Operation, u64), Bucket>,
     recent_requests: VecDeque<Instant>,
 }
@@ -65,11 +55,11 @@ pub(super) struct Bucket {
 impl Faults {
     /// Gives the next requests of this kind one fault each.
     pub fn inject(&mut self, operation: Operation, faults: impl IntoIterator<Item = Fault>) {
-        self.queued.extend(faults.into_iter().map(|fault| (operation, fault)));
+        self.traffic.inject(&format!("{operation:?}"), faults);
     }
 
     pub fn clear(&mut self) {
-        self.queued.clear();
+        self.traffic.clear_faults();
     }
 
     pub(super) fn garble(&self, mut answer: Value) -> Value {
@@ -81,22 +71,6 @@ impl Faults {
 
     pub(super) fn turns_away(&mut self) -> bool {
         self.outage.as_mut().map(|turned_away| *turned_away += 1).is_some()
-    }
-
-    pub(super) fn take(&mut self, operation: Operation, subject: u64) -> Option<Fault> {
-        let (_, fault) = self
-            .queued
-            .remove(self.queued.iter().position(|(wanted, _)| *wanted == operation)?);
-        if let Fault::RateLimit(wait) = fault {
-            self.buckets.insert(
-                (operation, subject),
-                Bucket {
-                    remaining: 0,
-                    resets: Instant::now() + wait,
-                },
-            );
-        }
-        Some(fault)
     }
 
     /// Counts a request against its limits. The error is how much too soon it came.

@@ -11,9 +11,9 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use super::server::Shared;
 use super::wire;
 use super::world::{TOKEN, World};
+use crate::support::chat::Shared;
 
 const MESSAGE_CONTENT: u64 = 1 << 15;
 const REPLAYABLE_EVENTS: usize = 64;
@@ -130,7 +130,7 @@ fn take_one(left: &mut usize) -> bool {
     left.checked_sub(1).map(|fewer| *left = fewer).is_some()
 }
 
-pub(super) async fn accept(State(shared): State<Arc<Shared>>, uri: Uri, upgrade: WebSocketUpgrade) -> Response {
+pub(super) async fn accept(State(shared): State<Arc<Shared<World>>>, uri: Uri, upgrade: WebSocketUpgrade) -> Response {
     if shared.change(|world| world.faults.turns_away()) {
         return StatusCode::SERVICE_UNAVAILABLE.into_response();
     }
@@ -144,7 +144,7 @@ pub(super) async fn accept(State(shared): State<Arc<Shared>>, uri: Uri, upgrade:
     upgrade.on_upgrade(|socket| converse(shared, socket))
 }
 
-async fn converse(shared: Arc<Shared>, mut socket: WebSocket) {
+async fn converse(shared: Arc<Shared<World>>, mut socket: WebSocket) {
     let (outbox, mut outgoing) = unbounded_channel();
     let interval = shared.change(|world| {
         world.gateway.ignores_heartbeats = false;

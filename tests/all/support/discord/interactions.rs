@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::rest::Request;
-use super::wire::{list, text};
-use super::world::{Refusal, World};
+use super::wire::{self, list, text};
+use super::world::World;
 use super::{Message, rules};
+use crate::support::chat::rules::Refusal;
 
 const ACKNOWLEDGEMENT_WINDOW: Duration = Duration::from_secs(3);
 const EPHEMERAL: u64 = 1 << 6;
@@ -22,9 +23,9 @@ pub(super) enum Kind {
 
 pub(super) struct Interaction {
     kind: Kind,
-    user: u64,
-    channel: u64,
-    sent: Instant,
+    pub user: u64,
+    pub channel: u64,
+    pub sent: Instant,
     /// The message whose button was pressed.
     source: Option<u64>,
     callback: Option<Value>,
@@ -62,24 +63,32 @@ impl Answer {
     }
 }
 
-impl Interaction {
-    pub fn new(kind: Kind, user: u64, channel: u64, source: Option<u64>) -> Self {
-        let sent = Instant::now();
-        Self {
+impl World {
+    /// Sends an interaction to the bot, and returns its id. `source` is the message whose button was pressed.
+    pub(super) fn interact(&mut self, user: u64, channel: u64, kind: Kind, data: Value, source: Option<u64>) -> u64 {
+        let (id, pressed) = (self.new_id(), source.map(|id| self.messages[&id].clone()));
+        let channel = pressed.as_ref().map_or(channel, |message| message.channel);
+        let mut event = wire::interaction(self, id, user, channel);
+        (event["type"], event["data"]) = ((kind as u8).into(), data);
+        if let Some(message) = &pressed {
+            event["message"] = wire::message(self, message);
+        }
+        let interaction = Interaction {
             kind,
             user,
             channel,
-            sent,
+            sent: Instant::now(),
             source,
             callback: None,
             original: None,
             touched: Vec::new(),
             requests: 0,
-        }
+        };
+        self.interactions.insert(id, interaction);
+        self.gateway.dispatch("INTERACTION_CREATE", &event);
+        id
     }
-}
 
-impl World {
     /// Whether an interaction has been acknowledged and is still waiting for its answer.
     pub fn is_thinking(&self) -> bool {
         self.interactions
@@ -119,7 +128,7 @@ impl World {
         // Not held against the bot, which must ask again when an answer is lost.
         let interaction = open.ok_or_else(|| Refusal::new(400, 40060, "Interaction has already been acknowledged."))?;
         if interaction.sent.elapsed() > ACKNOWLEDGEMENT_WINDOW {
-            return Err(Refusal::broken(404, 10062, "acknowledged after three seconds"));
+            return Err(Refusal::broken("acknowledged after three seconds"));
         }
         let data = &request.body["data"];
         let (mut original, mut touched) = (None, None);
@@ -140,7 +149,7 @@ impl World {
                 self.save(self.messages[&source].clone(), data, request)?;
                 (original, touched) = (Some(source), Some(source));
             }
-            _ => return Err(Refusal::broken(400, 50035, "an acknowledgement of the wrong kind")),
+            _ => return Err(Refusal::broken("an acknowledgement of the wrong kind")),
         }
         let interaction = self.record(request, touched);
         (interaction.callback, interaction.original) = (Some(request.body.clone()), original);
@@ -180,7 +189,7 @@ impl World {
             .interactions
             .get(&request.subject)
             .filter(|interaction| interaction.callback.is_some());
-        let interaction = acknowledged.ok_or_else(|| Refusal::broken(404, 10015, "not acknowledged, or long over"))?;
+        let interaction = acknowledged.ok_or_else(|| Refusal::broken("not acknowledged, or long over"))?;
         Ok(interaction.original.and_then(|id| self.messages.get(&id)).cloned())
     }
 
@@ -189,6 +198,7 @@ impl World {
         let ephemeral = body["flags"].as_u64().unwrap_or(0) & EPHEMERAL != 0;
         Message {
             invoker: Some(user),
+            interaction,
             ephemeral,
             ..self.draft(channel)
         }

@@ -1,11 +1,14 @@
 //! Messages and threads, and the channel routes that act on them.
 
+use std::time::Instant;
+
 use serde_json::{Value, json};
 
 use super::rest::Request;
 use super::rules;
 use super::wire::{self, list, text};
-use super::world::{BOT, Refusal, Thread, World, is_dm, permission};
+use super::world::{BOT, Thread, World, is_dm, permission};
+use crate::support::chat::rules::Refusal;
 
 #[derive(Clone, Debug, Default)]
 pub struct Message {
@@ -27,6 +30,14 @@ pub struct Message {
     /// The user whose interaction it answers.
     pub invoker: Option<u64>,
     pub reply_to: Option<u64>,
+    /// The interaction that it answers.
+    pub interaction: u64,
+    /// A person's files, as Discord describes them.
+    pub attachments: Vec<Value>,
+    /// The text of the message that it forwards.
+    pub forwarded: Option<String>,
+    /// When the bot posted it or last changed it.
+    pub changed_at: Option<Instant>,
 }
 
 impl Message {
@@ -76,6 +87,7 @@ impl World {
 
     /// Stores `message` with the parts that `body` gives. The rest stay as they are.
     pub(super) fn save(&mut self, mut message: Message, body: &Value, request: &Request) -> Result<Value, Refusal> {
+        message.changed_at = Some(Instant::now());
         rules::body(body)?;
         if let Some(content) = body["content"].as_str() {
             message.content = content.to_owned();
@@ -97,10 +109,11 @@ impl World {
         if self.messages.contains_key(&message.id) {
             message.edits += 1;
         } else {
-            let allowed = list(&body["allowed_mentions"]["users"]).iter().map(wire::id);
-            message.pings = allowed
-                .filter(|user| message.content.contains(&format!("<@{user}>")))
-                .collect();
+            let allowed = ["users", "roles"]
+                .into_iter()
+                .flat_map(|kind| list(&body["allowed_mentions"][kind]));
+            let is_named = |id: &u64| message.content.replace("<@&", "<@").contains(&format!("<@{id}>"));
+            message.pings = allowed.map(wire::id).filter(is_named).collect();
         }
         message.loading = false;
         let shown = wire::message(self, &message);
@@ -140,8 +153,9 @@ impl World {
     pub(super) fn post(&mut self, request: &Request) -> Result<Value, Refusal> {
         let (channel, body) = (request.subject, &request.body);
         self.may_write(request)?;
+        rules::require(self.kinds.get(&channel) != Some(&15), "a forum takes no messages")?;
         let nonce = body["nonce"].as_str().filter(|_| body["enforce_nonce"] == true);
-        let nonce = nonce.ok_or_else(|| Refusal::broken(400, 50035, "a post that a retry would double"))?;
+        let nonce = nonce.ok_or_else(|| Refusal::broken("a post that a retry would double"))?;
         if let Some(first) = self.nonces.get(nonce) {
             return self
                 .messages
@@ -199,7 +213,7 @@ impl World {
                 .strip_prefix("limit=100&before=")
                 .and_then(|before| before.parse().ok()),
         };
-        let before = before.ok_or_else(|| Refusal::broken(400, 50035, "a query that the fake does not know"))?;
+        let before = before.ok_or_else(|| Refusal::broken("a query that the fake does not know"))?;
         let may_read = self.need(request.subject, permission::READ_HISTORY).is_ok();
         let earlier = self.messages.range(..before).rev().map(|(_, message)| message);
         let page = earlier
@@ -215,9 +229,14 @@ impl World {
             !is_dm(parent) && !self.threads.contains_key(&parent),
             "threads do not nest",
         )?;
+        let public = match self.kinds.get(&parent) {
+            None => 11,
+            Some(5) => 10,
+            Some(_) => return Err(Refusal::broken("this kind of channel has no threads")),
+        };
         rules::require(
-            request.body["type"] == 11,
-            "a thread is private unless its type is given",
+            request.body["type"] == public,
+            "a thread that is private, or not of its channel's kind",
         )?;
         rules::sized(&request.body["name"], 1..=100, "thread name")?;
         let id = self.new_id();

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::interactions::{Interaction, Kind};
+use super::interactions::Kind;
 use super::wire::{self, list, text};
-use super::world::{BOT, Thread, World, id_of};
+use super::world::{BOT, Thread, World};
 use super::{Answer, Discord, Message};
+use crate::support::chat::{File, id_of};
 
 #[derive(Clone)]
 pub struct Person<'a> {
@@ -31,10 +32,11 @@ impl<'a> Person<'a> {
     }
 
     pub fn in_channel(self, name: &str) -> Self {
-        Self {
-            channel: id_of(name),
-            ..self
-        }
+        self.at(id_of(name))
+    }
+
+    pub fn at(self, channel: u64) -> Self {
+        Self { channel, ..self }
     }
 
     /// In a thread of the channel that they are in.
@@ -55,21 +57,10 @@ impl<'a> Person<'a> {
         }
     }
 
-    /// `/workboard VERB`. Each value is sent as the type that its option was registered with.
+    /// `/workboard VERB`.
     pub async fn slash(&self, verb: &str, options: &[(&str, &str)]) -> Answer {
-        let options = options.iter().map(|(name, value)| {
-            let kind = self
-                .discord
-                .with(|world| registered_option(world, verb, name)["type"].clone());
-            let value = if kind == 3 {
-                json!(value)
-            } else {
-                serde_json::from_str(value).unwrap()
-            };
-            json!({"name": name, "type": kind, "value": value})
-        });
-        self.interact(Kind::Command, subcommand(verb, options.collect()), None)
-            .await
+        let data = self.discord.with(|world| command_data(world, verb, options));
+        self.interact(Kind::Command, data, None).await
     }
 
     pub async fn autocomplete(&self, verb: &str, option: &str, typed: &str) -> Vec<(String, String)> {
@@ -87,8 +78,8 @@ impl<'a> Person<'a> {
     pub async fn press(&self, message: &Message, label: &str) -> Answer {
         let button = message.buttons().find(|button| button["label"] == label);
         let button = button.unwrap_or_else(|| panic!("no {label} among {:?} on: {}", message.labels(), message.text()));
-        let data = json!({"custom_id": button["custom_id"], "component_type": 2});
-        self.interact(Kind::Press, data, Some(message.id)).await
+        self.interact(Kind::Press, press_data(text(&button["custom_id"])), Some(message.id))
+            .await
     }
 
     /// Fills the first fields of the modal that `opened` holds, and leaves the rest as they came.
@@ -97,36 +88,35 @@ impl<'a> Person<'a> {
             .modal
             .as_ref()
             .unwrap_or_else(|| panic!("no modal, but: {}", opened.text()));
-        let rows = list(&modal["components"]).iter().enumerate().map(|(index, row)| {
-            let field = &row["components"][0];
-            let value = values.get(index).copied().unwrap_or(text(&field["value"]));
-            json!({"type": 1, "components": [{"type": 4, "custom_id": field["custom_id"], "value": value}]})
-        });
-        let data = json!({"custom_id": modal["custom_id"], "components": Value::from_iter(rows)});
-        self.interact(Kind::Submit, data, opened.source).await
+        self.interact(Kind::Submit, submit_data(modal, values), opened.source)
+            .await
     }
 
     /// Picks a command from a message's menu.
     pub async fn message_command(&self, name: &str, target: &Message) -> Answer {
-        let id = target.id.to_string();
-        let resolved = json!({"messages": {&id: self.discord.with(|world| wire::message(world, target))}});
-        let data = json!({"id": "1", "name": name, "type": 3, "target_id": id, "resolved": resolved});
+        let data = self.discord.with(|world| menu_data(world, name, target));
         self.interact(Kind::Command, data, None).await
     }
 
     /// Writes a message and waits for nothing.
     pub fn post(&self, content: &str) -> Message {
+        self.send(Message {
+            content: content.to_owned(),
+            ..Message::default()
+        })
+    }
+
+    /// As [`Self::post`], for a message with more than text.
+    pub fn send(&self, message: Message) -> Message {
         self.discord.with(|world| {
             world.roles.insert(self.id, self.roles.clone());
             let message = Message {
+                id: world.new_id(),
+                channel: self.channel,
                 author: self.id,
-                content: content.to_owned(),
-                ..world.draft(self.channel)
+                ..message
             };
-            world
-                .gateway
-                .dispatch("MESSAGE_CREATE", &wire::message_event(world, &message));
-            world.messages.insert(message.id, message.clone());
+            world.announce(message.clone());
             message
         })
     }
@@ -139,7 +129,7 @@ impl<'a> Person<'a> {
     /// Writes a message. The answer is the bot's reply to it, after any DM that came first.
     pub async fn say(&self, content: &str) -> Answer {
         let asked = self.post(content).id;
-        let answer = |world: &World| {
+        let answer = |world: &mut World| {
             let later = || world.messages.range(asked + 1..).map(|(_, message)| message);
             let reply = later().find(|message| message.reply_to == Some(asked))?;
             let dms = later().filter(|message| message.channel == self.id + 1 && message.id < reply.id);
@@ -154,20 +144,7 @@ impl<'a> Person<'a> {
     async fn interact(&self, kind: Kind, data: Value, source: Option<u64>) -> Answer {
         let id = self.discord.with(|world| {
             world.roles.insert(self.id, self.roles.clone());
-            let source = source.map(|id| world.messages[&id].clone());
-            let channel = source.as_ref().map_or(self.channel, |message| message.channel);
-            let id = world.new_id();
-            let mut event = wire::interaction(world, id, self.id, channel);
-            (event["type"], event["data"]) = ((kind as u8).into(), data);
-            if let Some(message) = &source {
-                event["message"] = wire::message(world, message);
-            }
-            world.interactions.insert(
-                id,
-                Interaction::new(kind, self.id, channel, source.map(|message| message.id)),
-            );
-            world.gateway.dispatch("INTERACTION_CREATE", &event);
-            id
+            world.interact(self.id, self.channel, kind, data, source)
         });
         let answer = self
             .discord
@@ -176,6 +153,65 @@ impl<'a> Person<'a> {
         self.discord.with(|world| world.interactions.remove(&id));
         answer
     }
+}
+
+impl World {
+    pub(super) fn announce(&mut self, message: Message) {
+        self.gateway
+            .dispatch("MESSAGE_CREATE", &wire::message_event(self, &message));
+        self.messages.insert(message.id, message);
+    }
+
+    pub(super) fn attachment(&mut self, file: &File) -> Value {
+        let number = self.faults.traffic.keep_file(&file.bytes);
+        let url = format!("{}/attachments/{number}", self.faults.traffic.origin);
+        json!({"id": "9", "filename": file.name, "size": file.bytes.len(), "url": url, "proxy_url": url})
+    }
+}
+
+/// Each value goes as the type that its option was registered with. A file holds its own name.
+pub(super) fn command_data(world: &mut World, verb: &str, options: &[(&str, &str)]) -> Value {
+    let mut resolved = json!({});
+    let options = options.iter().map(|&(name, value)| {
+        let kind = registered_option(world, verb, name)["type"].clone();
+        let value = match (kind.as_u64().unwrap(), value.strip_prefix("@&")) {
+            (3, _) => json!(value),
+            (9, Some(role)) => id_of(role).to_string().into(),
+            (9, None) => {
+                let id = id_of(&value[1..]);
+                resolved["users"][id.to_string()] = wire::user(id);
+                id.to_string().into()
+            }
+            (11, _) => {
+                resolved["attachments"]["9"] = world.attachment(&File::new(value, value.to_owned()));
+                "9".into()
+            }
+            _ => serde_json::from_str(value).unwrap(),
+        };
+        json!({"name": name, "type": kind, "value": value})
+    });
+    let mut data = subcommand(verb, options.collect());
+    data["resolved"] = resolved;
+    data
+}
+
+pub(super) fn press_data(button: &str) -> Value {
+    json!({"custom_id": button, "component_type": 2})
+}
+
+pub(super) fn submit_data(modal: &Value, values: &[&str]) -> Value {
+    let rows = list(&modal["components"]).iter().enumerate().map(|(index, row)| {
+        let field = &row["components"][0];
+        let value = values.get(index).copied().unwrap_or(text(&field["value"]));
+        json!({"type": 1, "components": [{"type": 4, "custom_id": field["custom_id"], "value": value}]})
+    });
+    json!({"custom_id": modal["custom_id"], "components": Value::from_iter(rows)})
+}
+
+pub(super) fn menu_data(world: &World, name: &str, target: &Message) -> Value {
+    let id = target.id.to_string();
+    let resolved = json!({"messages": {&id: wire::message(world, target)}});
+    json!({"id": "1", "name": name, "type": 3, "target_id": id, "resolved": resolved})
 }
 
 fn subcommand(verb: &str, options: Vec<Value>) -> Value {

@@ -4,16 +4,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::Json;
-use axum::body::{Body, Bytes};
+use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use super::faults::{Fault, Operation};
-use super::server::Shared;
-use super::world::{BOT, Refusal, TOKEN, World};
+use super::faults::Operation;
+use super::world::{BOT, TOKEN, World};
 use super::{rules, wire};
+use crate::support::chat::rules::Refusal;
+use crate::support::chat::{Fault, Shared, deliver, parts_of};
 
 pub(super) struct Request {
     operation: Operation,
@@ -26,14 +27,30 @@ pub(super) struct Request {
 }
 
 pub(super) async fn serve(
-    State(shared): State<Arc<Shared>>,
+    State(shared): State<Arc<Shared<World>>>,
     method: Method,
     uri: Uri,
     headers: HeaderMap,
     body: Bytes,
 ) -> Response {
+    if let Some(number) = uri.path().strip_prefix("/attachments/") {
+        return deliver(shared.change(|world| {
+            let leak = headers
+                .get(header::AUTHORIZATION)
+                .map(|_| "a download with the token".to_owned());
+            world.faults.traffic.broken_rules.extend(leak);
+            world.faults.traffic.download(number)
+        }))
+        .await;
+    }
     let Some((operation, subject, message)) = route(&method, uri.path()) else {
-        shared.change(|world| world.broken_rules.push(format!("no such route: {method} {uri}")));
+        shared.change(|world| {
+            world
+                .faults
+                .traffic
+                .broken_rules
+                .push(format!("no such route: {method} {uri}"))
+        });
         return StatusCode::NOT_FOUND.into_response();
     };
     let header = |name| {
@@ -56,10 +73,7 @@ pub(super) async fn serve(
         body,
         files,
     };
-    match shared.change(|world| answer(world, &shared, &request)) {
-        Some(response) => response,
-        None => std::future::pending().await,
-    }
+    deliver(shared.change(|world| answer(world, &shared, &request))).await
 }
 
 fn route(method: &Method, path: &str) -> Option<(Operation, u64, u64)> {
@@ -94,76 +108,57 @@ fn route(method: &Method, path: &str) -> Option<(Operation, u64, u64)> {
 
 /// The JSON of a request, and the name and text of each file sent with it.
 fn read_body(content_type: &str, body: &str) -> (Value, Vec<(String, String)>) {
-    let Some((_, boundary)) = content_type.split_once("boundary=") else {
-        return (serde_json::from_str(body).unwrap_or_default(), Vec::new());
-    };
     let (mut json, mut files) = (Value::Null, Vec::new());
-    for (head, content) in body
-        .split(&format!("\r\n--{boundary}"))
-        .filter_map(|part| part.split_once("\r\n\r\n"))
-    {
-        match head
-            .split_once("filename=\"")
-            .and_then(|(_, rest)| rest.split('"').next())
-        {
+    for (_, file, content) in parts_of(content_type, body).unwrap_or(vec![("", None, body)]) {
+        match file {
             Some(name) => files.push((name.to_owned(), content.to_owned())),
-            None => json = serde_json::from_str(content).unwrap(),
+            None => json = serde_json::from_str(content).unwrap_or_default(),
         }
     }
     (json, files)
 }
 
-/// `None` leaves the bot waiting.
-fn answer(world: &mut World, shared: &Shared, request: &Request) -> Option<Response> {
+fn answer(world: &mut World, shared: &Shared<World>, request: &Request) -> (Option<Fault>, Response) {
     if world.faults.turns_away() {
-        return Some(StatusCode::SERVICE_UNAVAILABLE.into_response());
+        return (None, StatusCode::SERVICE_UNAVAILABLE.into_response());
     }
-    let operation = request.operation;
-    *world.requests.entry(operation).or_default() += 1;
-    let bucket = match world.faults.spend(operation, request.subject) {
+    let kind = format!("{:?}", request.operation);
+    let bucket = match world.faults.spend(request.operation, request.subject) {
         Ok(bucket) => bucket,
         Err(wait) => {
             world
-                .broken_rules
-                .push(format!("{operation:?} came {wait:?} before its rate limit allowed"));
-            return Some(too_many(wait));
+                .faults
+                .traffic
+                .note(&kind, &Refusal::broken("it came before its rate limit allowed"));
+            return (None, too_many(wait));
         }
     };
-    let fault = world.faults.take(operation, request.subject);
+    let fault = world
+        .faults
+        .traffic
+        .arrive(&kind, &format!("{kind} {}", request.subject));
     let mut response = match fault {
         Some(Fault::Status(status)) => refusal(&Refusal::new(status, 0, "injected")),
-        Some(Fault::RateLimit(wait)) => return Some(too_many(wait)),
+        Some(Fault::RateLimit(wait)) => return (None, too_many(wait)),
+        _ if world.is_revoked => refusal(&Refusal::new(401, 0, "401: Unauthorized")),
         _ => match carry_out(world, shared, request) {
             Ok(Value::Null) => StatusCode::NO_CONTENT.into_response(),
             Ok(result) => Json(world.faults.garble(result)).into_response(),
             Err(refused) => {
-                if refused.is_bots_fault {
-                    world.broken_rules.push(format!("{operation:?}: {}", refused.message));
-                }
+                world.faults.traffic.note(&kind, &refused);
                 refusal(&refused)
             }
         },
     };
     if let Some(bucket) = bucket {
-        let reset_after = (bucket.resets - Instant::now()).as_secs_f64().to_string();
-        response
-            .headers_mut()
-            .insert("x-ratelimit-remaining", bucket.remaining.into());
-        response
-            .headers_mut()
-            .insert("x-ratelimit-reset-after", reset_after.parse().unwrap());
+        let (headers, reset_after) = (response.headers_mut(), (bucket.resets - Instant::now()).as_secs_f64());
+        headers.insert("x-ratelimit-remaining", bucket.remaining.into());
+        headers.insert("x-ratelimit-reset-after", reset_after.to_string().parse().unwrap());
     }
-    match fault {
-        Some(Fault::Hang) => None,
-        Some(Fault::LoseAnswer) => {
-            let broken = futures_util::stream::iter([Err::<Bytes, _>(std::io::Error::other("cut"))]);
-            Some(Body::from_stream(broken).into_response())
-        }
-        _ => Some(response),
-    }
+    (fault, response)
 }
 
-fn carry_out(world: &mut World, shared: &Shared, request: &Request) -> Result<Value, Refusal> {
+fn carry_out(world: &mut World, shared: &Shared<World>, request: &Request) -> Result<Value, Refusal> {
     match request.operation {
         Operation::GetGateway => Ok(world.gateway.directions(shared.address)),
         Operation::GetApplication => Ok(wire::application(world)),

@@ -1,31 +1,12 @@
 //! Discord's limits on messages, modals, choices and commands.
 
 use std::collections::HashSet;
-use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
 use super::Message;
-use super::wire::{list, text};
-use super::world::Refusal;
-
-type Verdict = Result<(), Refusal>;
-
-pub fn require(holds: bool, rule: &str) -> Verdict {
-    if holds {
-        Ok(())
-    } else {
-        Err(Refusal::broken(400, 50035, rule))
-    }
-}
-
-fn within(count: usize, range: RangeInclusive<usize>, what: &str) -> Verdict {
-    require(range.contains(&count), &format!("{what}: {count} is not in {range:?}"))
-}
-
-pub fn sized(value: &Value, range: RangeInclusive<usize>, what: &str) -> Verdict {
-    within(text(value).trim().chars().count(), range, what)
-}
+use crate::support::chat::rules::{Verdict, list, text, within};
+pub use crate::support::chat::rules::{require, sized};
 
 /// What is asked of every post and edit. Discord would take the first; it would also ping whoever the text names.
 pub fn body(body: &Value) -> Verdict {

@@ -3,19 +3,13 @@
 use serde_json::{Value, json};
 
 use super::Message;
-use super::world::{BOT, GUILD, World, id_of, is_dm, permission};
+use super::world::{BOT, BOT_ROLE, GUILD, World, is_dm, permission};
+use crate::support::chat::id_of;
+pub use crate::support::chat::rules::{list, text};
 
 /// An interaction's token is this and its id.
 pub const INTERACTION_TOKEN: &str = "interaction-secret-";
 const TIME: &str = "2026-01-01T00:00:00Z";
-
-pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
 
 pub fn id(value: &Value) -> u64 {
     text(value).parse().expect("an id is a number in a string")
@@ -26,7 +20,13 @@ pub fn user(id: u64) -> Value {
 }
 
 pub fn member(world: &World, id: u64) -> Value {
-    let roles: Vec<_> = world.roles.get(&id).into_iter().flatten().map(u64::to_string).collect();
+    let held = world
+        .roles
+        .get(&id)
+        .into_iter()
+        .flatten()
+        .chain((id == BOT).then_some(&BOT_ROLE));
+    let roles: Vec<_> = held.map(u64::to_string).collect();
     json!({"user": user(id), "roles": roles, "joined_at": TIME, "deaf": false, "mute": false, "flags": 0})
 }
 
@@ -53,12 +53,15 @@ pub fn application(world: &World) -> Value {
 }
 
 pub fn guild() -> Value {
-    let everyone = json!({
-        "id": GUILD.to_string(), "name": "@everyone", "permissions": permission::ALL.to_string(), "position": 0,
-        "color": 0, "colors": {"primary_color": 0}, "hoist": false, "managed": false,
-    });
+    let role = |id: u64, permissions: u64, is_managed: bool| {
+        json!({
+            "id": id.to_string(), "name": "role", "permissions": permissions.to_string(), "position": 0,
+            "color": 0, "colors": {"primary_color": 0}, "hoist": false, "managed": is_managed,
+        })
+    };
+    let roles = [role(GUILD, permission::ALL, false), role(BOT_ROLE, 0, true)];
     json!({
-        "id": GUILD.to_string(), "name": "Team", "owner_id": id_of("ada").to_string(), "roles": [everyone],
+        "id": GUILD.to_string(), "name": "Team", "owner_id": id_of("ada").to_string(), "roles": roles,
         "emojis": [], "stickers": [], "features": [], "preferred_locale": "en-US", "verification_level": 0,
         "default_message_notifications": 0, "explicit_content_filter": 0, "mfa_level": 0, "nsfw_level": 0,
         "system_channel_flags": 0, "premium_tier": 0, "premium_progress_bar_enabled": false,
@@ -71,7 +74,7 @@ pub fn channel(world: &World, id: u64) -> Value {
     }
     let denied = (permission::ALL & !world.permissions(id)).to_string();
     let mut channel = json!({
-        "id": id.to_string(), "type": 0, "guild_id": GUILD.to_string(), "name": "channel",
+        "id": id.to_string(), "type": world.kinds.get(&id).unwrap_or(&0), "guild_id": GUILD.to_string(), "name": "channel",
         "parent_id": id_of("category").to_string(),
         "permission_overwrites": [{"id": BOT.to_string(), "type": 1, "allow": "0", "deny": denied}],
     });
@@ -99,25 +102,33 @@ pub fn saved_command(sent: &Value) -> Value {
 }
 
 pub fn message(world: &World, it: &Message) -> Value {
-    let mentions: Vec<_> = it
+    let asked = it.reply_to.and_then(|id| world.messages.get(&id));
+    // A reply pings whom it answers, but the answer to an interaction is not the bot's own message in that sense.
+    let pings_bot = it.content.replace("<@!", "<@").contains(&format!("<@{BOT}>"))
+        || asked.is_some_and(|asked| asked.author == BOT && asked.invoker.is_none());
+    let roles = it
         .content
-        .replace("<@!", "<@")
-        .contains(&format!("<@{BOT}>"))
-        .then(|| user(BOT))
-        .into_iter()
-        .collect();
+        .split("<@&")
+        .skip(1)
+        .filter_map(|rest| Some(rest.split_once('>')?.0));
     let mut message = json!({
         "id": it.id.to_string(), "channel_id": it.channel.to_string(), "author": user(it.author), "type": 0,
-        "content": it.content, "embeds": it.embeds, "components": it.rows, "attachments": [], "timestamp": TIME,
-        "tts": false, "pinned": it.pinned, "mention_everyone": false, "mentions": mentions, "mention_roles": [],
+        "content": it.content, "embeds": it.embeds, "components": it.rows, "attachments": it.attachments,
+        "timestamp": TIME, "tts": false, "pinned": it.pinned, "mention_everyone": false,
+        "mentions": Value::from_iter(pings_bot.then(|| user(BOT))),
+        "mention_roles": Value::from_iter(roles.filter(|_| it.author != BOT)),
         "flags": if it.ephemeral { 1 << 6 } else { 0 },
     });
     if let Some(invoker) = it.invoker {
-        message["interaction_metadata"] =
-            json!({"id": it.id.to_string(), "type": 2, "user": user(invoker), "authorizing_integration_owners": {}});
+        message["interaction_metadata"] = json!({"id": it.interaction.to_string(), "type": 2, "user": user(invoker), "authorizing_integration_owners": {}});
     }
-    if let Some(asked) = it.reply_to.and_then(|id| world.messages.get(&id)) {
+    if let Some(asked) = asked {
         message["referenced_message"] = self::message(world, asked);
+    }
+    if let Some(text) = &it.forwarded {
+        let original = json!({"content": text, "type": 0, "timestamp": TIME, "attachments": [], "embeds": []});
+        message["message_snapshots"] = json!([{"message": original}]);
+        message["message_reference"] = json!({"type": 1, "channel_id": "7", "message_id": "8"});
     }
     message
 }
@@ -128,8 +139,9 @@ pub fn message_event(world: &World, it: &Message) -> Value {
     if !is_dm(it.channel) {
         event["guild_id"] = GUILD.to_string().into();
         event["member"] = member(world, it.author);
-        if it.author != BOT && list(&event["mentions"]).is_empty() && !world.gateway.has_content_intent() {
-            event["content"] = "".into();
+        if !world.gateway.has_content_intent() {
+            hide(&mut event);
+            event.get_mut("referenced_message").into_iter().for_each(hide);
         }
     }
     event
@@ -150,4 +162,10 @@ pub fn interaction(world: &World, id: u64, sender: u64, place: u64) -> Value {
         interaction["member"] = member(world, sender);
     }
     interaction
+}
+
+fn hide(message: &mut Value) {
+    if message["author"]["bot"] != true && list(&message["mentions"]).is_empty() {
+        (message["content"], message["attachments"], message["embeds"]) = ("".into(), json!([]), json!([]));
+    }
 }

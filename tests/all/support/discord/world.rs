@@ -1,7 +1,6 @@
 //! Everything that the fake knows.
 
 use std::collections::{BTreeMap, HashMap};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
@@ -10,10 +9,14 @@ use super::faults::{Faults, Operation};
 use super::gateway::Gateway;
 use super::interactions::Interaction;
 use super::messages::Message;
+use crate::support::chat::id_of;
+use crate::support::chat::rules::Refusal;
 
 pub const TOKEN: &str = "ZmFrZQ.not-a.real-token";
 /// The id of the application and of its bot user.
 pub const BOT: u64 = 1000;
+/// The role that Discord made for the bot.
+pub const BOT_ROLE: u64 = 1002;
 pub(super) const GUILD: u64 = 2000;
 const DISCORD_EPOCH: Duration = Duration::from_secs(1_420_070_400);
 
@@ -34,13 +37,6 @@ pub mod permission {
         | CREATE_THREADS
         | SEND_IN_THREADS
         | PIN;
-}
-
-/// The id of the user, role, channel or thread with this name.
-pub fn id_of(name: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    name.hash(&mut hasher);
-    hasher.finish() >> 6 << 1
 }
 
 /// The id of the bot's DM channel with a user. Every other channel's id is even.
@@ -68,6 +64,8 @@ pub struct World {
     pub denied: HashMap<u64, u64>,
     /// The roles that each user last acted with.
     pub roles: HashMap<u64, Vec<u64>>,
+    /// The type of each channel that is not one for text.
+    pub kinds: HashMap<u64, u8>,
     pub threads: BTreeMap<u64, Thread>,
     pub messages: BTreeMap<u64, Message>,
     /// The message that each nonce made. Clearing it is what a few minutes do.
@@ -76,42 +74,14 @@ pub struct World {
     pub faults: Faults,
     pub gateway: Gateway,
     pub(super) interactions: HashMap<u64, Interaction>,
-    pub(super) requests: HashMap<Operation, usize>,
-    pub(super) broken_rules: Vec<String>,
+    pub(super) is_revoked: bool,
     last_id: u64,
-}
-
-/// An error answer.
-pub(super) struct Refusal {
-    pub status: u16,
-    pub code: u32,
-    pub message: String,
-    /// Whether a correct bot would never have been given it.
-    pub is_bots_fault: bool,
-}
-
-impl Refusal {
-    pub fn new(status: u16, code: u32, message: &str) -> Self {
-        Self {
-            status,
-            code,
-            message: message.to_owned(),
-            is_bots_fault: false,
-        }
-    }
-
-    pub fn broken(status: u16, code: u32, message: &str) -> Self {
-        Self {
-            is_bots_fault: true,
-            ..Self::new(status, code, message)
-        }
-    }
 }
 
 impl World {
     /// How many requests of this kind have arrived, failed ones included.
     pub fn count(&self, operation: Operation) -> usize {
-        self.requests.get(&operation).copied().unwrap_or(0)
+        self.faults.traffic.count(&format!("{operation:?}"))
     }
 
     /// What the bot has posted in a channel for all to see, oldest first.

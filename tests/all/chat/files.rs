@@ -1,0 +1,101 @@
+//! Files that people send, and files that come back.
+
+use workboard::model::MAX_FILE_BYTES;
+
+use super::{on_each_platform, with_agent};
+use crate::support::agent::assert_holds;
+use crate::support::chat::{DOWNLOAD, Fault, File};
+
+#[test]
+fn files_on_a_command_and_on_a_reply_are_kept_and_reach_the_worker() {
+    on_each_platform(async |room| {
+        with_agent(&room, "");
+        let (_server, cy) = (room.serve().await, room.chat.member("cy"));
+        let screenshot = File::new("shot.png", &b"\x89PNG\r\n\x1a\n"[..]);
+
+        let created = cy
+            .say_with("create Checkout crashes", &[screenshot])
+            .saying("With shot.png")
+            .await;
+        cy.reply_with(&created, "", &[File::new("../../trace.txt", "KeyError")])
+            .saying("trace.txt")
+            .await;
+        cy.reply(&created, "start");
+
+        let seen = room
+            .install
+            .recorded("prompt", &room.install.id_by_title("Checkout crashes"))
+            .await;
+        let path = seen["prompt"]
+            .as_str()
+            .unwrap()
+            .split_whitespace()
+            .find(|it| it.starts_with('/') && it.ends_with("trace.txt"));
+        assert!(path.is_some_and(|path| !path.contains("/../")), "{seen}");
+        assert_eq!(seen["images"], serde_json::json!(["image/png"]));
+    });
+}
+
+#[test]
+fn a_file_that_cannot_be_taken_is_said_and_nothing_of_it_is_kept() {
+    on_each_platform(async |room| {
+        let (_server, [bo, cy]) = (room.serve().await, ["bo", "cy"].map(|name| room.chat.member(name)));
+        let downloads = || room.chat.with(|world| world.traffic().count(DOWNLOAD));
+        let small = [File::new("log.txt", "Lines")];
+
+        let large = cy
+            .say_with("create Large", &[File::new("dump.bin", vec![0; MAX_FILE_BYTES + 1])])
+            .await;
+        assert!(
+            large.says("Created") && large.says("dump.bin was not taken: it is over 20 MiB"),
+            "{large:?}"
+        );
+        assert!(cy.say_with("list", &small).await.says("log.txt was not taken"));
+        assert!(bo.say_with("create Mine", &small).await.says("a writer can do that"));
+        assert_eq!(downloads(), 0);
+
+        for fault in [Fault::Status(404), Fault::LoseAnswer] {
+            room.chat.with(|world| world.traffic().inject(DOWNLOAD, [fault]));
+            let answer = cy.say_with("create Broken", &small).await;
+            assert!(
+                answer.says("Created") && answer.says("log.txt was not taken"),
+                "{answer:?}"
+            );
+            assert!(!answer.says(room.chat.facts().ticket), "{answer:?}");
+        }
+        assert_eq!(room.install.stored_files(), [""; 0]);
+    });
+}
+
+#[test]
+fn text_too_long_for_its_field_is_kept_whole_as_a_file() {
+    on_each_platform(async |room| {
+        let (_server, cy) = (room.serve().await, room.chat.member("cy"));
+        let trace = |end| format!("Traceback\n{}{end}", "KeyError: cart\n".repeat(200));
+
+        let pasted = room.chat.member("bo").chatter(&trace("first"), &[]);
+        let created = cy
+            .reply(&pasted, &format!("create Crash --notes {}", "Seen again. ".repeat(125)))
+            .saying("Created")
+            .await;
+        cy.reply(&created, &trace("second")).saying("comment.txt").await;
+
+        let files = room.install.stored_files();
+        assert_eq!(files.len(), 2);
+        assert_holds(&files[0], &trace("first"));
+        assert_eq!(files[1], trace("second"));
+    });
+}
+
+#[test]
+fn a_workers_artifact_comes_back_with_its_notice() {
+    on_each_platform(async |room| {
+        with_agent(&room, "");
+        let _server = room.serve().await;
+        let report = r#"call complete {"summary": "Written up", "artifacts": [{"path": "report.md"}]}"#;
+        room.start(&["run echo Findings > report.md", report]);
+
+        assert!(room.chat.post("general", "Written up").await.says("report.md"));
+        assert_eq!(room.chat.file("report.md").await, "Findings\n");
+    });
+}
