@@ -20,10 +20,12 @@ pub(crate) fn approve(tx: &WriteTx, id: &CardId, attempt: Option<&Attempt>, land
             landing: lands.then_some(Landing::Queued),
         }))
     });
-    if draft.card.landing().is_some() {
-        draft.record(EventKind::Approved);
-    } else {
+    if draft.card.landing().is_none() {
         draft.card.status = Status::Done;
+    }
+    // Without a commit, or while it lands, nothing else would tell an approval from a move.
+    if draft.card.metadata.approval.is_none() || draft.card.landing().is_some() {
+        draft.record(EventKind::Approved);
     }
     save_approved(draft)
 }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
+use tokio::time::timeout;
 
 use super::lookups::Lookups;
 use super::memory::{Kind, Memory};
@@ -20,6 +22,8 @@ use crate::store::Store;
 const BUTTON_BYTES: usize = 64;
 /// Starts an id that stands for a longer one.
 const SHORTENED: char = '#';
+/// How long a reply waits for the messages that are being sent. One of them may be waiting out a rate limit.
+const WAIT_FOR_SENDS: Duration = Duration::from_millis(500);
 const SAY_LIMITED_EVERY: Duration = Duration::from_secs(60);
 
 pub(crate) struct Chat {
@@ -31,6 +35,8 @@ pub(crate) struct Chat {
     told_of_limit: Recent<PersonId, Instant>,
     /// Saves remembering a name again at each command.
     names: Recent<PersonId, String>,
+    /// It has a receiver for each message that is being sent.
+    sends: watch::Sender<()>,
 }
 
 pub(super) struct Asked<'a> {
@@ -82,6 +88,7 @@ impl Chat {
             lookups: Lookups::default(),
             told_of_limit: Recent::default(),
             names: Recent::default(),
+            sends: watch::Sender::new(()),
         }
     }
 
@@ -159,14 +166,8 @@ impl Chat {
         for button in &mut reply.buttons {
             button.id = self.short_id(std::mem::take(&mut button.id));
         }
-        let lines = reply.blocks.iter_mut().filter_map(|block| match block {
-            Block::Line(line) => Some(&mut line.0),
-            _ => None,
-        });
-        for span in lines.flatten() {
-            if let Span::Person(person, name @ None) = span {
-                *name = self.name_of(person);
-            }
+        for (person, name) in unnamed(&mut reply) {
+            *name = self.name_of(person);
         }
         reply
     }
@@ -176,6 +177,24 @@ impl Chat {
         if let Some(about) = about.cloned() {
             self.memory
                 .remember(Kind::Fact, format!("subject {message}"), &Subject { about, is_notice });
+        }
+    }
+
+    /// Hold this from before a message is sent until what it is about has been noted.
+    pub(super) fn sending(&self) -> watch::Receiver<()> {
+        self.sends.subscribe()
+    }
+
+    /// A reply can reach us before the platform has told us the id of the message that it answers.
+    pub(super) async fn wait_for_sends(&self) {
+        _ = timeout(WAIT_FOR_SENDS, self.sends.closed()).await;
+    }
+
+    /// For a message of ours whose id we were never told. Its buttons may still say which card it is about.
+    pub(super) fn recognise<'a>(&self, message: &MessageId, button_ids: impl Iterator<Item = &'a str>) {
+        if !self.is_about_a_card(message) {
+            let about = self.commands.subject_of(button_ids.map(|id| self.whole_id(id)));
+            self.note_subject(message, about.as_ref(), false);
         }
     }
 
@@ -247,6 +266,19 @@ impl Chat {
         }
         is_news
     }
+}
+
+/// The people that `reply` would show by their id, each with the place for their name.
+pub(super) fn unnamed(reply: &mut Reply) -> Vec<(&PersonId, &mut Option<String>)> {
+    let lines = reply.blocks.iter_mut().filter_map(|block| match block {
+        Block::Line(line) => Some(&mut line.0),
+        _ => None,
+    });
+    let people = lines.flatten().filter_map(|span| match span {
+        Span::Person(person, name @ None) => Some((&*person, name)),
+        _ => None,
+    });
+    people.collect()
 }
 
 impl<T> Begun<T> {

@@ -35,7 +35,11 @@ impl Bot {
         if message.author.bot || message.author.system || message.webhook_id.is_some() {
             return Ok(());
         }
-        let on = self.subject_of(&message);
+        let mut on = self.subject_of(&message);
+        if on.is_none() && (message.referenced_message.as_ref()).is_some_and(|it| it.author.id == self.id) {
+            self.chat.wait_for_sends().await;
+            on = self.subject_of(&message);
+        }
         let Some(Addressed { text, if_hidden }) = self.addressed(&message, on.is_some()).await? else {
             return Ok(());
         };
@@ -147,7 +151,7 @@ impl Bot {
     }
 
     async fn send_dm(&self, asked: &Message, reply: &Reply) -> Result<(), Failure> {
-        let dm = self.channels.dm_with(asked.author.id).await?;
+        let (dm, _sending) = (self.channels.dm_with(asked.author.id).await?, self.chat.sending());
         let posted = self
             .channels
             .post(dm, &Payload::new(reply).once(format!("dm{}", asked.id)))
@@ -157,7 +161,7 @@ impl Bot {
     }
 
     async fn reply_to(&self, asked: &Message, reply: &Reply) -> Result<(), Failure> {
-        let nonce = format!("re{}", asked.id);
+        let (nonce, _sending) = (format!("re{}", asked.id), self.chat.sending());
         let payload = Payload::new(reply).once(nonce.clone()).answering(Some(asked.id));
         let plainer = match self.channels.post(asked.channel_id, &payload).await {
             Err(failure) if failure.has_code(code::CANNOT_REPLY_WITHOUT_HISTORY) => payload.answering(None),

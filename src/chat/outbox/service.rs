@@ -54,7 +54,7 @@ impl Outbox {
 
     /// Posts, and remembers which card the message is about.
     pub(super) async fn post(&self, platform: &impl Platform, post: Post<'_>) -> Sent<Posted> {
-        let reply = &self.chat.fitted(post.reply.clone());
+        let (reply, _sending) = (&self.chat.fitted(post.reply.clone()), self.chat.sending());
         let posted = platform.post(&Post { reply, ..post }).await?;
         self.note_subject(&posted, reply);
         Ok(posted)

@@ -9,11 +9,13 @@ use super::api::{Api, Failure};
 use super::directory::Directory;
 use super::wire::{Place, SLACK, person, text};
 use crate::auth::ChatSender;
-use crate::chat::conversation::{Answer, Asked, Begun, Chat};
+use crate::chat::conversation::{Answer, Asked, Begun, Chat, unnamed};
 use crate::chat::recent::Recent;
 use crate::commands::{Input, Verb};
 use crate::model::{ChannelId, MessageId};
 use crate::present::{Line, Reply, Tone};
+
+const MOST_NAMES_LOOKED_UP: usize = 5;
 
 pub(super) struct Bot {
     pub api: Arc<Api>,
@@ -89,6 +91,7 @@ impl Bot {
                 .map_or(Begun::Ignored, Begun::Refused);
         }
         match self.chat.begin(asked).admitted() {
+            Err(Begun::Refused(refusal)) => Begun::Refused(self.with_names(refusal).await),
             Err(other) => other,
             Ok(pending) => {
                 if pending.admitted.verb() == Some(Verb::Bind) && !self.is_invited(place).await {
@@ -96,9 +99,23 @@ impl Bot {
                     let line = Line::from("I am not in this channel, so I could post nothing here. Send ").code(invite);
                     return Begun::Refused(Reply::saying(Tone::Refusal, line.text(", then bind again.")));
                 }
-                Begun::Admitted(pending.finish().await)
+                let mut answer = pending.finish().await;
+                answer.reply = self.with_names(answer.reply).await;
+                Begun::Admitted(answer)
             }
         }
+    }
+
+    /// Looks up those in `reply` who have never spoken to the bot. A mention would show their name too, but it pings.
+    async fn with_names(&self, mut reply: Reply) -> Reply {
+        for (person, name) in unnamed(&mut reply).into_iter().take(MOST_NAMES_LOOKED_UP) {
+            if let Some(user) = person.on(SLACK)
+                && let Ok(found) = self.directory.person(user).await
+            {
+                self.chat.learn_name(person.clone(), name.insert(found.name).clone());
+            }
+        }
+        reply
     }
 
     async fn is_invited(&self, place: &Place) -> bool {

@@ -50,7 +50,7 @@ impl Bot {
         if payload["is_ext_shared_channel"] == true && !std::mem::replace(&mut sender.is_channel_shared, true) {
             self.directory.forget(&place.channel);
         }
-        let (typed, on) = (self.typed(text(&event["text"])), self.subject_of(place));
+        let (typed, on) = (self.typed(text(&event["text"])), self.subject_of(place).await);
         let mut context = Context {
             key: Some(id.to_string()),
             sent_at: Some(sent_at(event)),
@@ -90,8 +90,11 @@ impl Bot {
     }
 
     /// A thread is a card's if its first message, or else our latest in it, is about that card.
-    fn subject_of(&self, place: &Place) -> Option<MessageId> {
+    async fn subject_of(&self, place: &Place) -> Option<MessageId> {
         let first = message_id(&place.channel, place.thread.as_ref()?);
+        if !self.chat.is_about_a_card(&first) {
+            self.chat.wait_for_sends().await;
+        }
         [Some(first), place.latest_in_thread()]
             .into_iter()
             .flatten()

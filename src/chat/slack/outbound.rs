@@ -174,6 +174,7 @@ impl Platform for Bot {
 
 impl Bot {
     pub(super) async fn answer_everyone(&self, asker: &Asker<'_>, reply: &Reply) -> Sent<()> {
+        let _sending = self.chat.sending();
         let posted = self
             .post_once(&Destination::Channel(asker.place.id()), reply, Urgency::Answer)
             .await;
@@ -232,6 +233,7 @@ impl Bot {
     }
 
     async fn answer_by_dm(&self, asker: &Asker<'_>, reply: &Reply) -> Sent<()> {
+        let _sending = self.chat.sending();
         let posted = self
             .post_once(&Destination::Person(person(asker.user)), reply, Urgency::Answer)
             .await?;

@@ -88,6 +88,7 @@ impl Bot {
     /// Sends an answer through a short outage, in which it may show twice. `asked_in` is for a private answer.
     pub(super) async fn answer(&self, to: To, reply: &Reply, asked_in: Option<&ChannelId>) -> Sent<()> {
         let (text, whole) = render::message(reply, &[], Rest::Attached);
+        let _sending = self.chat.sending();
         let sent = with_patience(|| self.send(to, text.body(keyboard(reply)))).await?;
         self.chat.note_subject(&sent.id(), reply.about.as_ref(), false);
         asked_in

@@ -59,15 +59,28 @@ impl Message {
         self.forward_origin.is_some() || self.via_bot.is_some()
     }
 
-    pub(super) fn quoted(&self) -> Quoted {
+    /// Those that it mentions, and whoever wrote what it answers or passes on.
+    pub(super) fn people_named(&self) -> impl Iterator<Item = &User> {
+        let authors = [Some(self), self.answered()].into_iter().filter_map(|it| it?.author());
+        self.entities
+            .iter()
+            .filter_map(|entity| entity.user.as_ref())
+            .chain(authors)
+    }
+
+    fn author(&self) -> Option<&User> {
         let author = match &self.forward_origin {
             Some(origin) => origin.sender_user.as_ref(),
             None => self.from.as_ref().filter(|_| self.sender_chat.is_none()),
         };
+        author.filter(|user| !user.is_bot)
+    }
+
+    pub(super) fn quoted(&self) -> Quoted {
         Quoted {
             text: self.typed(false),
             link: self.link(),
-            author: author.filter(|user| !user.is_bot).map(User::person),
+            author: self.author().map(User::person),
             files: self.files(),
             is_ours: false,
         }

@@ -52,6 +52,12 @@ impl Bot {
             return Ok(());
         }
         let on = ours.map(Message::id);
+        if let Some(ours) = ours.filter(|it| !self.chat.is_about_a_card(&it.id())) {
+            self.chat.wait_for_sends().await;
+            let buttons = ours.reply_markup.inline_keyboard.iter().flatten();
+            self.chat
+                .recognise(&ours.id(), buttons.map(|it| it.callback_data.as_str()));
+        }
         let sender = self.sender_on(user, place, on.as_ref()).await;
         let here = To {
             place,
@@ -66,6 +72,11 @@ impl Bot {
             };
         }
 
+        // The answer may name them, and Telegram has no way to ask for a name.
+        let is_new = |named: &&User| named.id != user.id && self.chat.may_write(&sender);
+        for named in message.people_named().filter(is_new) {
+            self.chat.learn_name(named.person(), named.first_name.clone());
+        }
         let mut context = Context {
             key: Some(format!("{} {}", self.me.id, message.id())),
             sent_at: Some(message.date.saturating_mul(SECOND)),
@@ -204,6 +215,7 @@ impl Bot {
         let ping = (!here.place.is_private()).then(|| (user.id, user.first_name.clone()));
         let (text, _) = render::message(&Reply::saying(Tone::Neutral, question), ping.as_slice(), Rest::LeftOut);
         let markup = json!({ "force_reply": true, "selective": ping.is_some() });
+        let _sending = self.chat.sending();
         let sent = with_patience(|| self.send(here, text.body(&markup))).await?.id();
         self.chat.memory.remember(Kind::Fact, format!("prompt {sent}"), &prompt);
         if let Some(group) = sender.channel.as_ref().filter(|_| here.place.is_private()) {

@@ -4,6 +4,7 @@
 
 mod action;
 mod offers;
+mod subject;
 mod typed;
 
 pub(crate) use action::{ButtonAction, CardRef, ChangesPage, ChangesView};

@@ -108,6 +108,8 @@ impl<P: Platform> NoticeSender<'_, P> {
                 return Err(failure);
             }
         };
+        // Once the notice counts as shown, no restart would look for it and learn what it is about.
+        self.outbox.chat.memory.save().await;
         let to = self.to.clone();
         let recorded = self.outbox.write(move |tx| {
             notices.iter().try_for_each(|notice| match &kept {
@@ -151,6 +153,10 @@ impl<P: Platform> NoticeSender<'_, P> {
             self.outbox
                 .edit(self.platform, posted, &outgoing.reply, Urgency::Background)
                 .await?;
+            // A press may have come while the edit waited its turn. Its outcome is overwritten now, and is owed again.
+            if self.outbox.chat.is_settled(&posted.id) {
+                self.outbox.chat.set_settled(&posted.id, false);
+            }
             return Ok(outgoing.open_after.map(|shown| (posted.clone(), shown)));
         }
         if self.may_be_posted

@@ -51,7 +51,14 @@ pub(super) fn moves_on(event: &Event) -> bool {
 impl Sequel {
     fn load(tx: &Tx, card: &Card, after: i64) -> Result<Option<Self>> {
         let later = tx.events_since(card, after, EVENTS_AHEAD)?;
+        // An approval says more than the move that came with it.
+        let approval_with = |moved: &Event| {
+            later
+                .iter()
+                .find(|it| it.kind == EventKind::Approved && it.at == moved.at)
+        };
         Ok(later.iter().find(|event| moves_on(event)).map(|event| {
+            let event = approval_with(event).unwrap_or(event);
             let is_theirs = |said: &Event| said.actor == event.actor && (said.at - event.at).abs() < MINUTE;
             Self {
                 came_with_words: later
