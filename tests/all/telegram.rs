@@ -253,7 +253,7 @@ async fn a_forged_button_reaches_no_other_board() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_group_that_has_used_up_its_minute_on_answers_still_gets_a_question_and_holds_up_no_other_chat() {
     let (_telegram, room) = start().await;
-    room.install.add_agent("builder", "slots = 5");
+    room.install.add_agent("talker", "slots = 5");
     room.install.configure("[dispatch]\nmax_running = 5");
     let (_server, ada) = (room.serve().await, room.chat.member("ada"));
     ada.say("board").await;
@@ -282,4 +282,31 @@ async fn an_error_that_quotes_the_address_does_not_bring_the_token_into_the_log(
     let server = room.serve().await;
     room.chat.member("bo").say("help").await;
     assert!(server.output().contains("could not serve") && !server.output().contains(room.chat.facts().ticket));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_edit_that_waited_its_turn_does_not_leave_an_approved_notice_asking_for_review() {
+    let (telegram, room) = start().await;
+    room.install.add_agent("builder", "require_review = true");
+    let mut server = room.serve().await;
+    let card = room.start(&["complete Have a look"]);
+    let notice = room.chat.offering("Approve", "Needs review").await;
+    room.install.all_told().await;
+    server.terminate().await;
+    // As when a fact comes late, the notice is owed an edit.
+    let file = rusqlite::Connection::open(room.install.database()).unwrap();
+    file.execute("UPDATE notices SET shown = 0", []).unwrap();
+
+    telegram.with(|world| {
+        world
+            .traffic
+            .inject("editMessageText", [Fault::RateLimit(std::time::Duration::from_secs(2))])
+    });
+    let _server = room.serve().await;
+    room.chat.has_tried("editMessageText", 1).await;
+    (0..2).for_each(|_| drop(room.chat.member("bo").say("help")));
+    room.chat.member("ada").press(&notice, "Approve").await;
+    room.install.reaches(&card, "done").await;
+    room.install.all_told().await;
+    assert!(room.chat.posts("general", "Needs review").is_empty());
 }

@@ -19,6 +19,7 @@ fn a_question_is_answered_in_a_form_after_a_restart_and_the_answer_reaches_the_n
             "block Which region?",
         ]);
         let question = room.chat.offering("Answer", "Which region?").await;
+        room.install.all_told().await;
         server.terminate().await;
 
         let (_server, [bo, cy]) = (room.serve().await, ["bo", "cy"].map(|name| room.chat.member(name)));

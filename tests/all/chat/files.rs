@@ -1,9 +1,10 @@
 //! Files that people send, and files that come back.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use workboard::model::MAX_FILE_BYTES;
 
 use super::{on_each_platform, with_agent};
-use crate::support::agent::assert_holds;
+use crate::support::agent::{PIXEL, assert_holds};
 use crate::support::chat::{DOWNLOAD, Fault, File};
 
 #[test]
@@ -11,7 +12,7 @@ fn files_on_a_command_and_on_a_reply_are_kept_and_reach_the_worker() {
     on_each_platform(async |room| {
         with_agent(&room, "");
         let (_server, cy) = (room.serve().await, room.chat.member("cy"));
-        let screenshot = File::new("shot.png", &b"\x89PNG\r\n\x1a\n"[..]);
+        let screenshot = File::new("shot.png", BASE64_STANDARD.decode(PIXEL).unwrap());
 
         let created = cy
             .say_with("create Checkout crashes", &[screenshot])

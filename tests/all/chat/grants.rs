@@ -12,6 +12,11 @@ fn a_person_is_granted_one_board_over_a_restart_until_it_is_taken_back() {
         assert!(al.say("grant @bo write").await.says("Only an owner can do that"));
         bo.say("create Before").await;
         assert!(ada.say("grant @bo write").await.says("may now create"));
+        let to_stranger = ada.in_channel("payroll").say("grant @di none").await;
+        assert!(
+            to_stranger.says("had no grant") && !to_stranger.says(&room.chat.person("di")),
+            "{to_stranger:?}"
+        );
         server.terminate().await;
 
         let _server = room.serve().await;

@@ -15,6 +15,7 @@ fn a_writers_request_pings_someone_who_may_allow_it_and_only_such_a_person_can_a
         let request = room.chat.offering("Allow", "make deploy `now`").await;
         assert_eq!(request.pings, ["ada", "al", "cy"].map(|name| room.chat.person(name)));
         bo.command("list", &[]).saying("waits for permission").await;
+        assert_holds(room.install.chat(&["status"]), "Waiting for permission");
 
         for label in ["Allow", "Allow for this card", "Always allow"] {
             for refused in [&bo, &cy] {

@@ -2,6 +2,7 @@
 
 use super::{on_each_platform, with_agent};
 use crate::support::agent::{assert_holds, attempts};
+use crate::support::chat::Fault;
 
 #[test]
 fn a_writers_words_reach_a_running_worker_now_and_a_readers_never_do() {
@@ -53,6 +54,7 @@ fn a_reply_answers_a_question_even_after_a_restart_and_the_same_conversation_goe
         let mut server = room.serve().await;
         let card = room.start(&["if EU complete Deployed there", "if EU end", "block Which region?"]);
         let question = room.chat.offering("Answer", "Which region?").await;
+        room.install.all_told().await;
         server.terminate().await;
 
         let _server = room.serve().await;
@@ -64,6 +66,22 @@ fn a_reply_answers_a_question_even_after_a_restart_and_the_same_conversation_goe
             !settled.says("Needs an answer") && !settled.offers("Answer"),
             "{settled:?}"
         );
+    });
+}
+
+#[test]
+fn a_reply_reaches_its_card_even_if_the_bot_crashed_before_it_knew_that_it_had_asked() {
+    on_each_platform(async |room| {
+        let (card, mut server) = (room.install.create("Deploy", &[]), room.serve().await);
+        room.chat.spoil_posts(&[Fault::Hang]);
+        room.install.block(&card, "Which region?").await;
+        let question = room.chat.post("general", "Which region?").await;
+        server.kill().await;
+
+        let _server = room.serve().await;
+        room.install.all_told().await;
+        room.chat.member("cy").reply(&question, "EU").await;
+        assert_holds(&room.install.card(&card)["metadata"]["comments"], "EU");
     });
 }
 

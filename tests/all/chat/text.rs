@@ -2,8 +2,7 @@
 
 use super::on_each_platform;
 
-const HOSTILE: &str =
-    "@everyone @bo_tg /stop main.rs Vec<T> <!channel> <@UADA> <@&42> a&amp;b [docs](https://example.com)";
+const HOSTILE: &str = "@everyone @bo_tg /stop main.rs Vec<T> <!channel> <@UADA> <@&42> a&b [docs](https://example.com)";
 
 #[test]
 fn hostile_text_is_shown_as_it_was_written_and_pings_nobody() {

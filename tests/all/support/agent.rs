@@ -9,6 +9,10 @@ use serde_json::{Value, json};
 use super::install::Install;
 use super::process::PATIENCE;
 
+/// A PNG of one pixel, in base64.
+pub const PIXEL: &str =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
+
 pub fn scripted_agent() -> PathBuf {
     let program = Path::new(env!("CARGO_BIN_EXE_workboard")).with_file_name("examples/scripted_agent");
     assert!(

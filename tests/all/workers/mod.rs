@@ -51,7 +51,7 @@ fn endings(card: &Value) -> Vec<&str> {
 fn screenshot(wb: &Install) -> &'static str {
     use base64::prelude::{BASE64_STANDARD, Engine};
 
-    let image = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
+    let image = crate::support::agent::PIXEL;
     std::fs::write(wb.root().join("shot.png"), BASE64_STANDARD.decode(image).unwrap()).unwrap();
     image
 }
