@@ -107,6 +107,10 @@ pub async fn measure_files(Bench { team, .. }: Bench, sheet: &mut Sheet) {
         tokio::time::sleep(Duration::from_secs(2)),
     )
     .await;
+    sheet.record(
+        "with no files: peak so far, MB",
+        memory(gateway.server.pid(), "VmHWM").unwrap(),
+    );
     for chat in &chats {
         let case = format!("{FILES} files of 20 MiB through {}", chat.facts().name);
         let send = async |round| {

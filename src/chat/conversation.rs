@@ -283,6 +283,10 @@ pub(super) fn unnamed(reply: &mut Reply) -> Vec<(&PersonId, &mut Option<String>)
 
 impl<T> Begun<T> {
     /// The error is any other outcome, unchanged.
+    #[expect(
+        clippy::result_large_err,
+        reason = "it is moved once, and is no larger than a success"
+    )]
     pub(super) fn admitted<U>(self) -> Result<T, Begun<U>> {
         match self {
             Self::Admitted(admitted) => Ok(admitted),

@@ -32,16 +32,19 @@ impl Commands {
                 _ if index >= MOST_FILES => format!("I take {MOST_FILES} files at a time"),
                 _ if file.bytes > Some(MAX_FILE_BYTES as u64) => format!("it is over {} MiB", MAX_FILE_BYTES >> 20),
                 (Some(_), None) => "files cannot be fetched from here".to_owned(),
-                (Some(taken), Some(downloads)) => match downloads.open(file).await {
-                    Err(why) => why,
-                    Ok(bytes) => {
-                        match self.store.receive_file(grant, &file.name, None, bytes).await {
-                            Ok(upload) => taken.push(NewFile::Received(upload)),
-                            Err(error) => problems.push(error.to_string()),
+                (Some(taken), Some(downloads)) => {
+                    let _turn = self.downloading.acquire().await;
+                    match downloads.open(file).await {
+                        Err(why) => why,
+                        Ok(bytes) => {
+                            match self.store.receive_file(grant, &file.name, None, bytes).await {
+                                Ok(upload) => taken.push(NewFile::Received(upload)),
+                                Err(error) => problems.push(error.to_string()),
+                            }
+                            continue;
                         }
-                        continue;
                     }
-                },
+                }
             };
             problems.push(format!("{} was not taken: {why}.", file_name(&file.name)));
         }

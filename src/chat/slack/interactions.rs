@@ -124,8 +124,8 @@ impl Bot {
             }
         };
         if let Some((on, url)) = on.zip(asker.response_url) {
-            if let Some(body) = self.in_place_of(&payload["message"], &answer)
-                && self.respond(url, body, None).await.is_ok()
+            if let Some(mut body) = self.in_place_of(&payload["message"], &answer)
+                && self.respond(url, &mut body, None).await.is_ok()
             {
                 return Ok(());
             }

@@ -187,7 +187,7 @@ impl Bot {
             (Err(Undelivered::Forbidden(_)), Some(url)) => {
                 self.respond(
                     url,
-                    render::message(reply, &[], None, Rest::LeftOut).0,
+                    &mut render::message(reply, &[], None, Rest::LeftOut).0,
                     Some("in_channel"),
                 )
                 .await
@@ -208,11 +208,11 @@ impl Bot {
         }
         // In a thread, an answer by its address would show in the channel.
         if let Some(url) = asker.response_url.filter(|_| asker.place.thread.is_none())
-            && self.respond(url, body.clone(), Some("ephemeral")).await.is_ok()
+            && self.respond(url, &mut body, Some("ephemeral")).await.is_ok()
         {
             return Ok(());
         }
-        body["user"] = asker.user.into();
+        (body["user"], body["replace_original"], body["response_type"]) = (asker.user.into(), Value::Null, Value::Null);
         let body = addressed(&asker.place, body);
         match with_patience(|| async { Ok(self.api.call("chat.postEphemeral", body.clone()).await?) }).await {
             Err(Undelivered::Forbidden(_)) if whole.is_none() && reply.files.is_empty() => {
@@ -223,13 +223,13 @@ impl Bot {
     }
 
     /// With no `response_type`, this takes the place of the message that was pressed.
-    pub(super) async fn respond(&self, url: &str, mut body: Value, response_type: Option<&str>) -> Sent<()> {
+    pub(super) async fn respond(&self, url: &str, body: &mut Value, response_type: Option<&str>) -> Sent<()> {
         body["replace_original"] = response_type.is_none().into();
         if let Some(response_type) = response_type {
             body["response_type"] = response_type.into();
         }
         // Not tried again: the address works only five times, and each caller has another way.
-        Ok(self.api.respond(url, &body).await?)
+        Ok(self.api.respond(url, body).await?)
     }
 
     async fn answer_by_dm(&self, asker: &Asker<'_>, reply: &Reply) -> Sent<()> {

@@ -96,7 +96,7 @@ pub(super) fn modal(form: &Form, carried: &str) -> Value {
 }
 
 fn fits(blocks: &[Value]) -> bool {
-    blocks.len() <= MAX_BLOCKS && width(&json!(blocks).to_string()) <= MAX_BLOCKS_JSON
+    blocks.len() <= MAX_BLOCKS && serde_json::to_string(blocks).is_ok_and(|json| width(&json) <= MAX_BLOCKS_JSON)
 }
 
 /// `text` is what a notification shows. It is not rich text, so it is escaped, and no `@word` is left whole in it.
@@ -119,17 +119,14 @@ fn fields(blocks: Vec<Value>, reply: &Reply, pings: &[Who]) -> Value {
         Who::Person(person) => Some(format!(" <@{}>", person.on(SLACK)?)),
         Who::Role(role) => Some(format!(" <!subteam^{}>", role.on(SLACK)?)),
     }));
-    json!({ "text": text, "blocks": blocks, "parse": "none", "unfurl_links": false, "unfurl_media": false })
+    let mut fields = json!({ "text": text, "parse": "none", "unfurl_links": false, "unfurl_media": false });
+    fields["blocks"] = blocks.into();
+    fields
 }
 
 fn title(title: &str) -> Option<Value> {
     let words = spans(&Line::new().strong(clip(title, MAX_TITLE)));
-    (!words.is_empty()).then(|| {
-        rich_text(
-            Some(TITLE),
-            vec![json!({ "type": "rich_text_section", "elements": words })],
-        )
-    })
+    (!words.is_empty()).then(|| rich_text(Some(TITLE), vec![holding("rich_text_section", words)]))
 }
 
 fn ping_line(pings: &[Who]) -> Option<Value> {
@@ -138,11 +135,16 @@ fn ping_line(pings: &[Who]) -> Option<Value> {
         Who::Role(role) => json!({ "type": "usergroup", "usergroup_id": role.on(SLACK) }),
     };
     let elements: Vec<_> = pings.iter().flat_map(|who| [ping(who), literal(" ", None)]).collect();
-    (!elements.is_empty()).then(|| json!({ "type": "rich_text_section", "elements": elements }))
+    (!elements.is_empty()).then(|| holding("rich_text_section", elements))
+}
+
+/// `json!` would copy all the elements, once for each level that they are nested.
+fn holding(kind: &str, elements: Vec<Value>) -> Value {
+    Value::from_iter([("type", Value::from(kind)), ("elements", elements.into())])
 }
 
 fn rich_text(id: Option<&str>, elements: Vec<Value>) -> Value {
-    let mut block = json!({ "type": "rich_text", "elements": elements });
+    let mut block = holding("rich_text", elements);
     if let Some(id) = id {
         block["block_id"] = id.into();
     }
@@ -170,7 +172,7 @@ fn words(rows: &[Row]) -> Vec<Value> {
                 .chain(of_row)
                 .for_each(|it| push(&mut elements, it));
         }
-        (!elements.is_empty()).then(|| json!({ "type": kind(&run[0]), "elements": elements }))
+        (!elements.is_empty()).then(|| holding(kind(&run[0]), elements))
     };
     rows.chunk_by(|one, next| kind(one) == kind(next) && !matches!(one, Row::Code { .. }))
         .filter_map(part)

@@ -277,6 +277,13 @@ mod tests {
         words
     }
 
+    #[test]
+    fn a_mention_or_a_link_that_was_not_escaped_would_be_noticed() {
+        for live in ["ask <@1> now", "> see https://a.example", "[docs](b)"] {
+            assert!(!live_words(live).is_empty(), "{live}");
+        }
+    }
+
     proptest! {
         #![proptest_config(crate::fuzz::cases(128))]
 
