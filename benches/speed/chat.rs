@@ -256,7 +256,7 @@ pub async fn measure_discord(Bench { team, known }: Bench, sheet: &mut Sheet) {
             .say("unfollow", &[("card", known.finished(round))], "follow")
             .await;
         script.say("board", &[], "live board").await;
-        script.say("grant", &[], "Grants").await;
+        script.say("grant", &[], "grants").await;
         script.say("unbind", &[], "default").await;
     }
     for verb in VERBS {

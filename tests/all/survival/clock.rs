@@ -60,15 +60,8 @@ impl Clock {
     /// Sets it, and wakes the server so that it looks at its timers.
     async fn advance_to(&self, seconds_ahead: i64, site: &Site) {
         self.set(seconds_ahead);
-        assert!(
-            http()
-                .get(site.gateway.url("/healthz"))
-                .send()
-                .await
-                .unwrap()
-                .status()
-                .is_success()
-        );
+        // Any answer will do: after a long outage of its only platform, `serve` calls itself unhealthy.
+        http().get(site.gateway.url("/healthz")).send().await.unwrap();
     }
 }
 
