@@ -13,12 +13,17 @@ use tokio::time::{Instant, sleep_until};
 const LONGEST_WINDOW: Duration = Duration::from_secs(61);
 const MOST_COUNTED: usize = 64;
 const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 60 * 60);
+/// Long enough to write a message afresh.
+const RESERVED_FOR: Duration = Duration::from_secs(1);
+const URGENCIES: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Urgency {
     /// A notice or a request that needs a person. It comes first, so that no flood of commands can hold it up.
     Question,
     Answer,
+    /// An answer to what any reader may ask, so that a flood of those holds up no writer.
+    Reading,
     /// The notice of a finished card.
     Result,
     /// Progress, the live board and digests.
@@ -28,7 +33,7 @@ pub(crate) enum Urgency {
 pub(super) struct Limit {
     pub per: Duration,
     /// For each urgency in turn: a message waits while this many, of any urgency, went out within `per`.
-    pub shares: [usize; 4],
+    pub shares: [usize; URGENCIES],
 }
 
 pub(super) const UNLIMITED: usize = usize::MAX;
@@ -40,7 +45,7 @@ pub(super) struct Budget(Mutex<HashMap<String, Arc<Account>>>);
 #[derive(Default)]
 struct Account {
     /// One for each urgency, so that those of the same go in order.
-    queues: [tokio::sync::Mutex<()>; 4],
+    queues: [tokio::sync::Mutex<()>; URGENCIES],
     usage: Mutex<Usage>,
 }
 
@@ -48,19 +53,24 @@ struct Account {
 struct Usage {
     sent: VecDeque<Instant>,
     paused_until: Option<Instant>,
+    /// Turns that are counted and not yet taken, with the time at which each was given.
+    reserved: Vec<(Urgency, Instant)>,
 }
 
 impl Budget {
     /// Waits until one more request may be sent on this account, and counts it.
     pub(super) async fn spend(&self, account: &str, limits: &[Limit], urgency: Urgency) {
         let account = self.account(account);
-        let _first_in_queue = account.queues[urgency as usize].lock().await;
-        loop {
-            let Err(later) = account.usage.lock().spend(limits, urgency) else {
-                return;
-            };
-            sleep_until(later).await;
+        if !account.usage.lock().take_reserved(urgency) {
+            account.wait_and_count(limits, urgency).await;
         }
+    }
+
+    /// Does the waiting for a [`Self::spend`] that is about to follow, so that what is sent can be written afterwards.
+    pub(super) async fn reserve(&self, account: &str, limits: &[Limit], urgency: Urgency) {
+        let account = self.account(account);
+        account.wait_and_count(limits, urgency).await;
+        account.usage.lock().reserved.push((urgency, Instant::now()));
     }
 
     /// For when the platform has said how long to wait.
@@ -80,7 +90,27 @@ impl Budget {
     }
 }
 
+impl Account {
+    async fn wait_and_count(&self, limits: &[Limit], urgency: Urgency) {
+        let _first_in_queue = self.queues[urgency as usize].lock().await;
+        loop {
+            let Err(later) = self.usage.lock().spend(limits, urgency) else {
+                return;
+            };
+            sleep_until(later).await;
+        }
+    }
+}
+
 impl Usage {
+    fn take_reserved(&mut self, urgency: Urgency) -> bool {
+        let is_paused = self.paused_until > Some(Instant::now());
+        self.reserved
+            .retain(|(_, given)| given.elapsed() < RESERVED_FOR && !is_paused);
+        let found = self.reserved.iter().position(|(reserved, _)| *reserved == urgency);
+        found.map(|index| self.reserved.remove(index)).is_some()
+    }
+
     /// The error is when to try again.
     fn spend(&mut self, limits: &[Limit], urgency: Urgency) -> Result<(), Instant> {
         let reopens = |limit: &Limit| {
@@ -111,7 +141,7 @@ mod tests {
     const MINUTE: Duration = Duration::from_secs(60);
     const LIMITS: &[Limit] = &[Limit {
         per: MINUTE,
-        shares: [20, 18, 14, 8],
+        shares: [20, 18, 16, 14, 8],
     }];
 
     async fn wait_for(budget: &Budget, chat: &str, urgency: Urgency) -> Duration {
@@ -137,6 +167,16 @@ mod tests {
         }
         let sent = sent.lock();
         assert!(sent.len() > 200 && sent.windows(21).all(|run| run[20] - run[0] >= MINUTE));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_reserved_turn_is_taken_at_once_and_counted_once() {
+        let budget = Budget::default();
+        for _ in 0..8 {
+            budget.reserve("group", LIMITS, Urgency::Background).await;
+            assert_eq!(wait_for(&budget, "group", Urgency::Background).await, Duration::ZERO);
+        }
+        assert_eq!(wait_for(&budget, "group", Urgency::Background).await, MINUTE);
     }
 
     #[tokio::test(start_paused = true)]

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
+use super::budget::Urgency;
 use super::lookups::Lookups;
 use super::memory::{Kind, Memory};
 use super::platform::fingerprint;
@@ -68,6 +69,7 @@ pub(super) struct Answer {
     pub delivery: Delivery,
     /// The channel may not see it. Other answers are private only to keep the channel tidy.
     pub is_confidential: bool,
+    pub urgency: Urgency,
     used_up: UsedUp,
 }
 
@@ -302,6 +304,11 @@ impl Pending<'_> {
         let Self { chat, admitted, on } = self;
         let (delivery, is_confidential, used_up) =
             (admitted.delivery(), admitted.is_confidential(), admitted.used_up());
+        let urgency = if admitted.only_reads() {
+            Urgency::Reading
+        } else {
+            Urgency::Answer
+        };
         // Set first, because the outbox hears of the change before this does.
         let settling = on.filter(|on| delivery == Delivery::Settle && !chat.is_settled(on));
         settling.iter().for_each(|on| chat.set_settled(on, true));
@@ -313,6 +320,7 @@ impl Pending<'_> {
             reply,
             delivery,
             is_confidential,
+            urgency,
             used_up,
         }
     }

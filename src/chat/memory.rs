@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 use tokio::time::{interval, sleep};
 
 use crate::auth::Grant;
-use crate::model::{HOUR, Millis};
+use crate::model::{HOUR, Millis, Result};
 use crate::store::{Remembered, Store};
 
 /// Facts from within this time share one write, so that they seldom delay a command's own.
@@ -65,6 +65,19 @@ impl Memory {
         let unsaved = self.unsaved.lock().get(key).map(|it| it.value.clone());
         let value = unsaved.or_else(|| self.store.read(&self.system, |tx| tx.remembered(key)).ok()?)?;
         serde_json::from_str(&value).ok()
+    }
+
+    /// What has been saved under the keys that start with `start`.
+    pub(super) fn saved_under<T: DeserializeOwned>(&self, start: &str) -> Vec<(String, T)> {
+        let saved = self.store.read(&self.system, |tx| tx.remembered_under(start));
+        let read = |(key, value): (String, String)| Some((key, serde_json::from_str(&value).ok()?));
+        saved.into_iter().flatten().filter_map(read).collect()
+    }
+
+    /// Unlike remembering, this is in the file when it returns.
+    pub(super) async fn forget(&self, key: String) -> Result<()> {
+        self.unsaved.lock().remove(&key);
+        self.store.write(&self.system, move |tx| tx.forget(&key)).await
     }
 
     pub(super) async fn keep_saving(&self) -> Infallible {

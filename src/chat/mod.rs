@@ -16,6 +16,7 @@ mod outage;
 mod outbox;
 mod pairing;
 mod platform;
+mod private;
 mod recent;
 pub(crate) mod slack;
 pub(crate) mod telegram;

@@ -8,8 +8,8 @@ use tokio::time::Instant;
 
 use super::budget::Urgency;
 use crate::auth::ChatSender;
-use crate::model::{ChannelId, Error, Millis, PersonId, PlatformId, Who};
-use crate::present::Reply;
+use crate::model::{ChannelId, Error, MessageId, Millis, PersonId, PlatformId, Who};
+use crate::present::{File, Reply};
 use crate::retry::Retry;
 use crate::store::{Destination, Posted};
 
@@ -37,6 +37,16 @@ pub(crate) trait Platform: Sync {
         async { Ok(None) }
     }
 
+    /// Waits out the rate limit for one message. The caller then writes it afresh, so that it is true when it shows.
+    fn take_turn(&self, _: Turn<'_>, _: Urgency) -> impl Future<Output = ()> + Send {
+        async {}
+    }
+
+    /// Sends a file after its message, or says there why it cannot. Returns the new message if one can reply to it.
+    fn attach(&self, _: &Posted, _: &File) -> impl Future<Output = Sent<Option<MessageId>>> + Send {
+        async { Ok(None) }
+    }
+
     /// Completes once somebody deletes the message. Where it never does, the next edit finds out.
     fn deletion_of(&self, _: &Posted) -> impl Future<Output = ()> + Send {
         std::future::pending()
@@ -59,8 +69,16 @@ pub(crate) struct Capabilities {
     /// [`Platform::find`] works. Without it, a notice comes at least once and not exactly once.
     pub read_history: bool,
     pub open_threads: bool,
+    /// A message holds its files. Without this, each follows by [`Platform::attach`].
+    pub hold_files: bool,
     /// How much of a worker's files one notice may carry.
     pub upload_bytes: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Turn<'a> {
+    Post(&'a Destination),
+    Edit(&'a Posted),
 }
 
 #[derive(Clone, Copy)]

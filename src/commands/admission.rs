@@ -47,6 +47,7 @@ pub struct Admitted {
     /// What was written in a form, which a refusal hands back.
     pub(super) written: Vec<String>,
     pub(super) trace: Trace,
+    needs: Access,
     delivery: Delivery,
     verb: Option<Verb>,
     pressed: Option<ButtonAction>,
@@ -65,6 +66,21 @@ impl Admitted {
     /// `None` for a button or a form.
     pub fn verb(&self) -> Option<Verb> {
         self.verb
+    }
+
+    /// The person whom it would give access.
+    pub fn grantee(&self) -> Option<&PersonId> {
+        match &self.command {
+            Command::Grant {
+                who, access: Some(_), ..
+            } => who.person(),
+            _ => None,
+        }
+    }
+
+    /// Whether any reader could have asked for it.
+    pub fn only_reads(&self) -> bool {
+        self.needs == Access::Read
     }
 
     /// Whether only the process that supervises the workers can do it, or knows the whole answer.
@@ -195,6 +211,7 @@ impl Commands {
             card: found.pop().filter(|_| found.is_empty()),
             written,
             trace,
+            needs,
             delivery,
             verb,
             pressed,

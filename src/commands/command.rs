@@ -68,7 +68,8 @@ pub(super) enum Command {
         card: CardId,
         text: String,
         files: Vec<NewFile>,
-        is_late: bool,
+        /// Whether they may start the next attempt, if they answer a question.
+        may_start: bool,
     },
     /// With the verb that its first word may have been meant for.
     Offer(Box<Offer>, Option<&'static str>),
@@ -151,6 +152,41 @@ impl Command {
             Self::CreateEach(each) => each.first_mut()?.files_mut(),
             _ => None,
         }
+    }
+
+    /// Whether an agent may get something from it, or be started by it.
+    pub(super) fn reaches_an_agent(&self) -> bool {
+        matches!(
+            self,
+            Self::Say { .. } | Self::Comment { .. } | Self::Edit { .. } | Self::Retry { .. } | Self::Start { .. }
+        )
+    }
+
+    /// Keeps what it would write, and leaves out the start. Returns whether there was sure to be one.
+    pub(super) fn hold_start(&mut self) -> bool {
+        match self {
+            Self::Create {
+                fields,
+                run: run @ true,
+                ..
+            } if fields.status == Some(Status::Ready) => {
+                (*run, fields.status) = (false, Some(Status::Todo));
+                return true;
+            }
+            Self::Retry { card, note, files, .. } => {
+                let text = note.as_ref().map(ToString::to_string).unwrap_or_default();
+                *self = Self::Say {
+                    card: card.clone(),
+                    text,
+                    files: std::mem::take(files),
+                    may_start: false,
+                };
+                return true;
+            }
+            Self::Say { may_start, .. } => *may_start = false,
+            _ => {}
+        }
+        false
     }
 }
 

@@ -91,7 +91,7 @@ impl<'a> Parsed<'a> {
                 card: resolver.card(card.as_str())?.id,
                 text: resolver.with_quoted(words),
                 files: Vec::new(),
-                is_late,
+                may_start: !is_late,
             })),
             &Self::Offer {
                 text, options, guess, ..

@@ -26,7 +26,14 @@ impl Commands {
             trace,
             ..
         } = admitted;
+        let _turn = match card.as_ref().filter(|_| command.reaches_an_agent()) {
+            Some(card) => self.arrivals.turn(&grant, card, &files).await,
+            None => None,
+        };
         let not_taken = self.fetch(&grant, &files, command.files_mut()).await;
+        // An agent would spend its attempt without what it was meant to see.
+        let is_held = !not_taken.is_empty() && command.hold_start();
+        let may_start = matches!(command, Command::Start { .. } | Command::Retry { .. });
         let has_nothing_left =
             matches!(&command, Command::Say { text, files, .. } if text.trim().is_empty() && files.is_empty());
         let outcome = match has_nothing_left && !not_taken.is_empty() {
@@ -46,6 +53,10 @@ impl Commands {
                 if let Some(author) = follower {
                     self.have_author_follow(&grant, author, &mut reply).await;
                 }
+                // No notice will come in a channel that may see nothing of the board.
+                if may_start && grant.is_private() {
+                    self.have_starter_follow(&grant, &mut reply).await;
+                }
                 reply
             }
             Err(error) => refusal(error, written),
@@ -53,6 +64,9 @@ impl Commands {
         not_taken
             .into_iter()
             .for_each(|problem| reply.line(Line::new().strong(problem)));
+        if is_held {
+            reply.line("So I did not start the card. Send the file again, or start it without.");
+        }
         reply
     }
 
@@ -72,6 +86,20 @@ impl Commands {
                     .who(&Who::Person(author))
                     .text(" wrote the message, and follows the card."),
             );
+        }
+    }
+
+    async fn have_starter_follow(&self, grant: &Grant, reply: &mut Reply) {
+        let Some((about, starter)) = reply.about.as_ref().zip(grant.actor().id.parse().ok()) else {
+            return;
+        };
+        if self
+            .store
+            .set_following(grant, about.card.clone(), starter, true)
+            .await
+            .is_ok()
+        {
+            reply.line("You follow it, so I will tell you by DM how it ends.");
         }
     }
 

@@ -2,15 +2,11 @@
 
 use std::sync::Arc;
 
-use tokio::sync::Semaphore;
-
+use super::files::Arrivals;
 use crate::actions::Actions;
 use crate::auth::Gate;
 use crate::dispatch::Dispatcher;
 use crate::store::Store;
-
-/// Each download holds a few megabytes of buffers, and the store writes only one at a time.
-const DOWNLOADS_AT_ONCE: usize = 4;
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -19,14 +15,14 @@ pub struct Commands {
     pub(super) gate: Arc<Gate>,
     pub(super) dispatcher: Dispatcher,
     pub(super) actions: Actions,
-    pub(super) downloading: Arc<Semaphore>,
+    pub(super) arrivals: Arc<Arrivals>,
 }
 
 impl Commands {
     pub fn new(store: Store, gate: Arc<Gate>, dispatcher: Dispatcher) -> Self {
         Self {
             actions: Actions::new(store.clone(), dispatcher.clone()),
-            downloading: Arc::new(Semaphore::new(DOWNLOADS_AT_ONCE)),
+            arrivals: Arc::default(),
             store,
             gate,
             dispatcher,

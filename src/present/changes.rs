@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::advice::{Surface, next_step, why_not_started};
 use super::queue::queued;
-use super::reply::{Line, Reply, Tone};
+use super::reply::{About, Line, Reply, Tone};
 use super::row::{card_row, short_id};
 use crate::auth::Grant;
 use crate::dispatch::{Start, Stopped};
@@ -21,7 +21,7 @@ pub(crate) fn changed(deed: impl Into<Line>, card: &Card, grant: &Grant) -> Repl
         ..card.into()
     };
     Reply {
-        about: Some(card.id.clone().into()),
+        about: Some(About::showing(card)),
         ..Reply::saying(
             Tone::Success,
             deed.into().then(card_row(&summary, grant.board().is_none())),

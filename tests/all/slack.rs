@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::agent::assert_holds;
-use crate::support::chat::{Fault, File, Right, Room};
+use crate::support::chat::{DOWNLOAD, Fault, File, Right, Room};
 use crate::support::slack::{APP_TOKEN, BOT_TOKEN, Slack};
 
 async fn start() -> (Slack, Room) {
@@ -96,6 +96,7 @@ async fn a_channel_that_becomes_shared_shows_nothing_more_and_its_outsiders_get_
     }
     assert_eq!(room.install.card(&card)["status"], "review");
     assert_holds(room.install.ok(&["pair", "--list"]), "Nobody");
+    ada.say("grant @eve write").saying("no grant can let them in").await;
 
     assert!(bo.say("list").saying("Secret").await.only_for.is_some());
     ada.say_with("create Later", &[File::new("log.txt", "Lines")])
@@ -227,4 +228,46 @@ async fn swapped_tokens_are_named_as_such() {
     room.install.set_env("SLACK_BOT_TOKEN", APP_TOKEN);
     room.install.set_env("SLACK_APP_TOKEN", BOT_TOKEN);
     assert_holds(room.install.run(&["serve"]).failure(), "swapped");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_crash_during_a_download_loses_no_mention_that_slack_was_told_we_had() {
+    let (slack, room) = start().await;
+    let mut server = room.serve().await;
+    room.chat.with(|world| world.traffic().inject(DOWNLOAD, [Fault::Hang]));
+    room.chat
+        .member("cy")
+        .say_with("create Slow", &[File::new("log.txt", "Lines")]);
+    room.chat.heard_all().await;
+    server.kill().await;
+    slack
+        .until("the socket to close", |world| {
+            (world.sockets.open_now() == 0).then_some(())
+        })
+        .await;
+
+    let _server = room.serve().await;
+    room.chat.post("general", "With log.txt").await;
+    assert_eq!(room.install.titles(), ["Slow"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_grant_in_a_thread_is_never_for_whoever_began_it() {
+    let (_slack, room) = start().await;
+    let (_server, first) = (room.serve().await, room.chat.member("bo").chatter("Lunch?", &[]));
+    room.chat
+        .member("ada")
+        .reply(&first, "grant write")
+        .saying("Say who")
+        .await;
+}
+
+#[test]
+fn the_guides_link_holds_the_manifest() {
+    let guide = include_str!("../../docs/slack.md");
+    let link = guide.lines().find_map(|line| line.strip_prefix("[create]: ")).unwrap();
+    let link = url::Url::parse(link).unwrap();
+    let (_, linked) = link.query_pairs().find(|(name, _)| name == "manifest_json").unwrap();
+    let read = |text| serde_json::from_str::<serde_json::Value>(text).unwrap();
+    assert_eq!(read(&linked), read(include_str!("../../deploy/slack-manifest.json")));
 }

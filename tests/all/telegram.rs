@@ -266,7 +266,8 @@ async fn a_group_that_has_used_up_its_minute_on_answers_still_gets_a_question_an
     room.install
         .block(&room.install.create("Urgent", &[]), "Which region?")
         .await;
-    room.chat.offering("Answer", "Which region?").await;
+    let question = room.chat.offering("Answer", "Which region?").await;
+    ada.press(&question, "Answer").form().await;
     assert!(ada.in_dm().say("list").await.says("Urgent"));
     room.install.open_gate("never");
 }

@@ -21,6 +21,8 @@ use crate::present::{Reply, Tone};
 
 /// Leaves two of Discord's three seconds for the network.
 const DEFER_AFTER: Duration = Duration::from_secs(1);
+/// A form cannot be deferred, so finding out who pressed in a DM may take one of those two seconds.
+const PLACING: Duration = Duration::from_secs(1);
 const PLACE_UNKNOWN: &str = "Discord did not say which channel this is, so nothing was done. Try again.";
 
 /// What every kind of interaction says about who sent it, and from where.
@@ -77,7 +79,7 @@ impl<'a> Exchange<'a> {
 
     /// `pressed` is the message whose button led here.
     pub(super) async fn answer(mut self, input: Input<'_>, pressed: Option<&Message>) -> Result<(), Failure> {
-        let Some(sender) = self.sender().await else {
+        let Some(mut sender) = self.sender().await else {
             return self.refuse(&Reply::saying(Tone::Refusal, PLACE_UNKNOWN)).await;
         };
         let (bot, home) = (
@@ -88,6 +90,13 @@ impl<'a> Exchange<'a> {
             std::mem::take(&mut self.context),
             pressed.map(|message| ids::message(message.id)),
         );
+        if matches!(input, Input::Press { .. } | Input::Submit { .. }) {
+            let placed = timeout_at(self.defer_at + PLACING, bot.chat.placed(bot, sender, on.as_ref()));
+            match placed.await {
+                Ok(placed) => sender = placed,
+                Err(_) => return self.refuse(&Reply::saying(Tone::Refusal, PLACE_UNKNOWN)).await,
+            }
+        }
         let pending = match bot.chat.begin(Asked {
             sender,
             input,

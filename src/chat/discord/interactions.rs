@@ -54,7 +54,7 @@ impl Bot {
             Interaction::Component(it) => {
                 let input = Input::Press {
                     id: &it.data.custom_id,
-                    on: whose(&it.message, it.user.id),
+                    on: it.guild_id.map_or(Pressed::Private, |_| whose(&it.message, it.user.id)),
                 };
                 exchange!(self, it, context).answer(input, Some(&it.message)).await
             }

@@ -44,6 +44,7 @@ impl Platform for Bot {
         ignore_repeats: true,
         read_history: true,
         open_threads: true,
+        hold_files: true,
         upload_bytes: MAX_FILE_BYTES,
     };
 

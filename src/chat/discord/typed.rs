@@ -50,11 +50,15 @@ impl Bot {
             Some(_) => Some(self.channels.home_of(message.channel_id).await?),
             None => None,
         };
-        let sender = ids::sender(
+        let mut sender = ids::sender(
             &message.author,
             message.member.as_ref().map_or(&[], |member| &member.roles),
             home,
         );
+        if on.is_some() {
+            sender = self.chat.placed(self, sender, on.as_ref()).await;
+        }
+        let asked_in = sender.channel.clone();
         if message.content.is_empty() && context.files.is_empty() && message.message_snapshots.is_empty() {
             let advice = if_hidden.filter(|_| !self.reads_everything && self.chat.may_answer(&sender));
             let Some(advice) = advice else { return Ok(()) };
@@ -87,7 +91,12 @@ impl Bot {
             return self.reply_to(&message, &reply).await;
         }
         let note = match self.send_dm(&message, &reply).await {
-            Ok(()) => Reply::saying(Tone::Neutral, SENT_BY_DM),
+            Ok(dm) => {
+                asked_in
+                    .iter()
+                    .for_each(|channel| self.chat.note_stands_for(&ids::message(dm), channel));
+                Reply::saying(Tone::Neutral, SENT_BY_DM)
+            }
             Err(Failure::Rejected { .. }) => Reply::saying(Tone::Refusal, DMS_CLOSED),
             Err(failure) => return Err(failure),
         };
@@ -150,14 +159,14 @@ impl Bot {
         }))
     }
 
-    async fn send_dm(&self, asked: &Message, reply: &Reply) -> Result<(), Failure> {
+    async fn send_dm(&self, asked: &Message, reply: &Reply) -> Result<MessageId, Failure> {
         let (dm, _sending) = (self.channels.dm_with(asked.author.id).await?, self.chat.sending());
         let posted = self
             .channels
             .post(dm, &Payload::new(reply).once(format!("dm{}", asked.id)))
             .await?;
         self.note_answer(posted, reply);
-        Ok(())
+        Ok(posted)
     }
 
     async fn reply_to(&self, asked: &Message, reply: &Reply) -> Result<(), Failure> {

@@ -15,10 +15,10 @@ pub(super) struct Audience {
 }
 
 /// Where a person may use the board.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub(super) enum ReadAccess {
     Anywhere,
-    InChannel,
+    InChannel(ChannelId),
 }
 
 impl Audience {
@@ -95,7 +95,9 @@ impl Audience {
                 }
             };
             match as_member.await {
-                Ok(member) if member.clone().is_some_and(may_read) => return Ok(Some(ReadAccess::InChannel)),
+                Ok(member) if member.clone().is_some_and(may_read) => {
+                    return Ok(Some(ReadAccess::InChannel(channel.clone())));
+                }
                 Err(outage @ Undelivered::Unavailable(_)) => return Err(outage),
                 // A channel that the bot has lost must not keep it from asking about the others.
                 _ => {}

@@ -8,7 +8,7 @@ use tokio::time::sleep;
 use super::jobs::{Jobs, persistently};
 use super::service::{Outbox, or_nothing};
 use crate::chat::budget::Urgency;
-use crate::chat::platform::{Key, Platform, Post, Sent, Undelivered};
+use crate::chat::platform::{Key, Platform, Post, Sent, Turn, Undelivered};
 use crate::commands::card_buttons;
 use crate::dispatch::Running;
 use crate::model::{Card, CardId, ChannelId, MessageId, Result, Status, shorten};
@@ -53,7 +53,13 @@ impl Outbox {
     }
 
     async fn follow_in<P: Platform>(&self, platform: &P, worker: &Running, channel: &ChannelId) -> Sent<()> {
-        if !P::CAN.open_threads && !self.outlasts(worker, WORTH_A_MESSAGE).await {
+        let first_turn = async {
+            sleep(WORTH_A_MESSAGE).await;
+            platform
+                .take_turn(Turn::Post(&Destination::Channel(channel.clone())), Urgency::Result)
+                .await;
+        };
+        if !P::CAN.open_threads && !self.outlasts(worker, first_turn).await {
             return Ok(());
         }
         let Some(mut shown) = persistently(|| self.progress(platform, worker, channel)).await? else {
@@ -62,8 +68,16 @@ impl Outbox {
         let Some(posted) = self.open_progress(platform, worker, channel, &shown).await? else {
             return Ok(());
         };
-        while self.outlasts(worker, PACE).await {
+        while self.outlasts(worker, sleep(PACE)).await {
             let update = async {
+                if self
+                    .progress(platform, worker, channel)
+                    .await?
+                    .is_some_and(|latest| latest != shown)
+                {
+                    self.outlasts(worker, platform.take_turn(Turn::Edit(&posted), Urgency::Background))
+                        .await;
+                }
                 let latest = self.progress(platform, worker, channel).await?;
                 if let Some(latest) = latest.as_ref().filter(|latest| **latest != shown) {
                     self.edit(platform, &posted, latest, Urgency::Background).await?;
@@ -164,10 +178,10 @@ impl Outbox {
             .find(|running| running.run_id == worker.run_id)
     }
 
-    /// Waits for `time`, or less if the attempt ends.
-    async fn outlasts(&self, worker: &Running, time: Duration) -> bool {
+    /// Cuts `wait` short if the attempt ends.
+    async fn outlasts(&self, worker: &Running, wait: impl Future<Output = ()>) -> bool {
         tokio::select! {
-            () = sleep(time) => true,
+            () = wait => true,
             () = self.until_ended(worker) => false,
         }
     }

@@ -1,4 +1,4 @@
-//! A worker's request for leave to act, shown for as long as it is open.
+//! A worker's request for permission, shown for as long as it is open.
 //!
 //! A request lives only as long as its worker, so nothing about it is stored.
 

@@ -49,11 +49,11 @@ const OUTAGE_ERRORS: [&str; 4] = [
 /// a minute in the whole workspace. Answers are paced by those who ask.
 const POSTS_IN_A_CHANNEL: Limit = Limit {
     per: Duration::from_secs(3),
-    shares: [4, UNLIMITED, 4, 2],
+    shares: [4, UNLIMITED, UNLIMITED, 4, 2],
 };
 const EDITS: Limit = Limit {
     per: Duration::from_secs(60),
-    shares: [48, 46, 40, 30],
+    shares: [48, 46, 46, 40, 30],
 };
 /// How often a request is sent again after being told to wait.
 const MOST_WAITS: usize = 5;
@@ -129,6 +129,10 @@ impl Api {
                 self.revoked.cancel();
             }
         })
+    }
+
+    pub(super) async fn reserve_edit(&self, urgency: Urgency) {
+        self.budget.reserve("chat.update", &[EDITS], urgency).await;
     }
 
     /// Who the bot is, and the scopes that its token has if Slack says.

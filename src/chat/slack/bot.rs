@@ -16,6 +16,7 @@ use crate::model::{ChannelId, MessageId};
 use crate::present::{Line, Reply, Tone};
 
 const MOST_NAMES_LOOKED_UP: usize = 5;
+const OUTSIDER: &str = "They are from another organisation, so no grant can let them in.";
 
 pub(super) struct Bot {
     pub api: Arc<Api>,
@@ -76,7 +77,7 @@ impl Bot {
         })
     }
 
-    /// As [`Chat::answer`], with the two things that only Slack needs: pairing, and being in a channel to bind it.
+    /// As [`Chat::answer`], with what only Slack needs: pairing, being in a channel to bind it, and no grant for an outsider.
     pub(super) async fn carry_out(&self, asked: Asked<'_>, place: &Place) -> Begun<Answer> {
         if let Input::Text(typed) | Input::Slash(typed) = asked.input
             && let [pair, code] | ["/workboard", pair, code] = typed.split_whitespace().collect::<Vec<_>>()[..]
@@ -98,6 +99,11 @@ impl Bot {
                     let invite = format!("/invite @{}", text(&self.directory.me["user"]));
                     let line = Line::from("I am not in this channel, so I could post nothing here. Send ").code(invite);
                     return Begun::Refused(Reply::saying(Tone::Refusal, line.text(", then bind again.")));
+                }
+                if let Some(user) = pending.admitted.grantee().and_then(|person| person.on(SLACK))
+                    && self.directory.person(user).await.is_ok_and(|it| it.is_outsider)
+                {
+                    return Begun::Refused(Reply::saying(Tone::Refusal, OUTSIDER));
                 }
                 let mut answer = pending.finish().await;
                 answer.reply = self.with_names(answer.reply).await;

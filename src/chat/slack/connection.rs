@@ -30,6 +30,7 @@ pub(crate) async fn run(settings: &Settings, outbox: &Outbox, stop: Cancellation
     outbox.chat.note_bot(SLACK, text(&me["user"])).await;
 
     let bot = Arc::new(Bot::new(Arc::clone(&api), me, Arc::clone(&outbox.chat)));
+    bot.take_up_unfinished();
     let outcome = tokio::select! {
         failure = socket::stay_connected(&api, |envelope, receipt| receive(&bot, envelope, receipt)) => Err(failure.into()),
         () = api.revoked.cancelled() => Err(anyhow!(BAD_BOT_TOKEN)),
@@ -50,7 +51,7 @@ fn receive(bot: &Arc<Bot>, envelope: Value, receipt: Receipt) {
         // Slack sends only events again, so holding back the receipt of anything else would only keep someone waiting.
         let receipt = (envelope["type"] == "events_api").then_some(receipt);
         let outcome = match (text(&envelope["type"]), receipt) {
-            (_, Some(receipt)) => own.answer_event(payload, receipt).await,
+            (_, receipt @ Some(_)) => own.answer_and_keep(payload, receipt).await,
             ("slash_commands", _) => own.answer_slash(payload).await,
             ("interactive", _) => own.answer_interaction(payload).await,
             _ => Ok(()),

@@ -84,7 +84,7 @@ impl Bot {
     }
 
     async fn exchange(&self, asker: &Asker<'_>, payload: &Value, input: Input<'_>, mut context: Context) -> Sent<()> {
-        let sender = match self.sender(asker.user, &asker.place).await {
+        let mut sender = match self.sender(asker.user, &asker.place).await {
             Ok(sender) => sender,
             Err(refusal) => return self.answer_privately(asker, &refusal).await,
         };
@@ -92,6 +92,9 @@ impl Bot {
         let on = payload["container"]["message_ts"]
             .as_str()
             .map(|ts| message_id(&place.channel, ts));
+        if matches!(input, Input::Press { .. } | Input::Submit { .. }) {
+            sender = self.chat.placed(self, sender, on.as_ref()).await;
+        }
         context.downloads = Some(self.api.clone());
         let mut answer = match self
             .carry_out(

@@ -51,6 +51,9 @@ impl Bot {
             self.directory.forget(&place.channel);
         }
         let (typed, on) = (self.typed(text(&event["text"])), self.subject_of(place).await);
+        if on.is_some() {
+            sender = self.chat.placed(self, sender, on.as_ref()).await;
+        }
         let mut context = Context {
             key: Some(id.to_string()),
             sent_at: Some(sent_at(event)),
@@ -59,7 +62,7 @@ impl Bot {
         };
         if self.chat.may_write(&sender) {
             context.files = self.files(event).await;
-            let takes_quote = on.is_none() && matches!(verb_in(&typed), None | Some(Verb::Create | Verb::Grant));
+            let takes_quote = on.is_none() && matches!(verb_in(&typed), None | Some(Verb::Create));
             context.quoted = match self.forwarded_in(event).await {
                 None if takes_quote => self.first_in_thread(place).await,
                 forwarded => forwarded,

@@ -14,6 +14,7 @@ mod outbound;
 mod reading;
 mod render;
 mod socket;
+mod unfinished;
 mod wire;
 
 pub(crate) use api::Settings;

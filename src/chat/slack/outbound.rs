@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
+use super::api::Api;
 use super::bot::Bot;
 use super::directory::next_cursor;
 use super::render;
@@ -11,8 +12,8 @@ use super::wire::{Place, SLACK, items, locate, message_id, person, text};
 use crate::auth::ChatSender;
 use crate::chat::budget::Urgency;
 use crate::chat::layout::{Rest, not_attached};
-use crate::chat::platform::{Capabilities, Key, Platform, Post, Sent, Undelivered, with_patience};
-use crate::model::{ChannelId, MINUTE, Millis, PersonId, PlatformId, SECOND, new_id, now};
+use crate::chat::platform::{Capabilities, Key, Platform, Post, Sent, Turn, Undelivered, with_patience};
+use crate::model::{ChannelId, MINUTE, MessageId, Millis, PersonId, PlatformId, SECOND, new_id, now};
 use crate::present::{File, Line, Reply, Tone};
 use crate::store::{Destination, Posted};
 
@@ -35,6 +36,7 @@ impl Platform for Bot {
         ignore_repeats: false,
         read_history: true,
         open_threads: true,
+        hold_files: false,
         upload_bytes: 1 << 30,
     };
 
@@ -52,12 +54,12 @@ impl Platform for Bot {
             Some(latest) => self.chat.note_subject(&latest, about, false),
             None => {}
         }
-        // A notice's files go in its thread, to keep the channel short. Someone who asked for a file wants to see it.
+        // What a notice had no room for goes in its thread. Someone who asked for a file wants to see it.
         let under = place
             .thread
             .as_deref()
             .or((post.urgency != Urgency::Answer).then_some(ts));
-        self.attach(
+        self.attach_later(
             Place::new(&place.channel, under),
             whole.into_iter().chain(post.reply.files.clone()).collect(),
         );
@@ -113,6 +115,20 @@ impl Platform for Bot {
         let ((channel, ts), (mut body, _)) = (locate(message)?, render::message(reply, &[], None, Rest::LeftOut));
         (body["channel"], body["ts"]) = (channel.into(), ts.into());
         Ok(self.api.call_as(urgency, "chat.update", body).await.map(drop)?)
+    }
+
+    /// A post never waits long.
+    async fn take_turn(&self, turn: Turn<'_>, urgency: Urgency) {
+        if matches!(turn, Turn::Edit(_)) {
+            self.api.reserve_edit(urgency).await;
+        }
+    }
+
+    async fn attach(&self, message: &Posted, file: &File) -> Sent<Option<MessageId>> {
+        let (channel, ts) = locate(message)?;
+        send_file(&self.api, &Place::new(channel, Some(ts)), file)
+            .await
+            .map(|()| None)
     }
 
     async fn delete(&self, message: &Posted) -> Sent<()> {
@@ -238,6 +254,10 @@ impl Bot {
             .post_once(&Destination::Person(person(asker.user)), reply, Urgency::Answer)
             .await?;
         self.chat.note_subject(&posted.id, reply.about.as_ref(), false);
+        if !asker.place.is_dm() {
+            self.chat
+                .note_stands_for(&posted.id, &ChannelId::new(SLACK, &asker.place.channel));
+        }
         Ok(())
     }
 
@@ -265,25 +285,30 @@ impl Bot {
         }
     }
 
-    /// Each file is a message of its own. They go in the background, so that no notice waits for another's files.
-    fn attach(&self, place: Place, files: Vec<File>) {
+    /// Each file is a message of its own. They go in the background, so that no message waits for another's files.
+    fn attach_later(&self, place: Place, files: Vec<File>) {
         if files.is_empty() {
             return;
         }
         let api = self.api.clone();
         self.answering.spawn(async move {
             for file in &files {
-                if let Err(failure) = with_patience(|| async { Ok(api.upload(&place, file).await?) }).await {
+                if let Err(failure) = send_file(&api, &place, file).await {
                     tracing::warn!(%failure, "could not send a file in Slack");
-                    let (body, _) = render::message(&not_attached(file, &failure), &[], None, Rest::LeftOut);
-                    // If this fails too, the log has it.
-                    _ = api
-                        .call_as(Urgency::Result, "chat.postMessage", addressed(&place, body))
-                        .await;
                 }
             }
         });
     }
+}
+
+/// If it cannot be sent, a message says so in its place.
+async fn send_file(api: &Api, place: &Place, file: &File) -> Sent<()> {
+    if let Err(failure) = with_patience(|| async { Ok(api.upload(place, file).await?) }).await {
+        let (body, _) = render::message(&not_attached(file, &failure), &[], None, Rest::LeftOut);
+        api.call_as(Urgency::Result, "chat.postMessage", addressed(place, body))
+            .await?;
+    }
+    Ok(())
 }
 
 fn addressed(place: &Place, mut body: Value) -> Value {

@@ -31,15 +31,15 @@ const BAD_TOKEN: &str = "Telegram does not accept the token in TELEGRAM_TOKEN. S
 /// requests can bunch up on their way.
 const IN_A_CHAT: Limit = Limit {
     per: Duration::from_secs(3),
-    shares: [4, UNLIMITED, 4, 2],
+    shares: [4, UNLIMITED, UNLIMITED, 4, 2],
 };
 const IN_A_GROUP: Limit = Limit {
     per: Duration::from_secs(61),
-    shares: [20, 18, 15, 8],
+    shares: [20, 19, 16, 15, 8],
 };
 const IN_ALL: Limit = Limit {
     per: Duration::from_secs(1),
-    shares: [28, UNLIMITED, 24, 16],
+    shares: [28, UNLIMITED, UNLIMITED, 24, 16],
 };
 /// How often a request is sent again after being told to wait.
 const MOST_WAITS: usize = 5;
@@ -137,11 +137,7 @@ impl Api {
     ) -> Result<T, Failure> {
         body["chat_id"] = chat.into();
         let body = without_nulls(body);
-        let limits: &[Limit] = if chat < 0 {
-            &[IN_A_CHAT, IN_A_GROUP]
-        } else {
-            &[IN_A_CHAT]
-        };
+
         let fill = |request: RequestBuilder| match (file, body.as_object()) {
             (Some(file), Some(fields)) => {
                 let add = |form: Form, (name, value): (&String, &Value)| form.text(name.clone(), value.to_string());
@@ -152,7 +148,12 @@ impl Api {
             }
             _ => request.json(&body),
         };
-        self.send(method, &chat.to_string(), limits, urgency, fill).await
+        self.send(method, &chat.to_string(), limits_of(chat), urgency, fill)
+            .await
+    }
+
+    pub(super) async fn reserve(&self, chat: i64, urgency: Urgency) {
+        self.budget.reserve(&chat.to_string(), limits_of(chat), urgency).await;
     }
 
     async fn send<T: DeserializeOwned>(
@@ -206,6 +207,14 @@ impl Downloads for Api {
             start_download(self.http.client.get(url)).await.map(bytes_of)
         }
         .boxed()
+    }
+}
+
+fn limits_of(chat: i64) -> &'static [Limit] {
+    if chat < 0 {
+        &[IN_A_CHAT, IN_A_GROUP]
+    } else {
+        &[IN_A_CHAT]
     }
 }
 

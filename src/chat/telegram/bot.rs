@@ -11,9 +11,8 @@ use super::api::{Api, Failure};
 use super::wire::{Membership, Place, TELEGRAM, User};
 use crate::auth::ChatSender;
 use crate::chat::conversation::Chat;
-use crate::chat::memory::Kind;
 use crate::chat::platform::Sent;
-use crate::model::{ChannelId, MessageId, Result};
+use crate::model::{ChannelId, Result};
 
 /// Held while an update is being carried out. Until it is dropped, Telegram keeps the update for another delivery.
 pub(super) type Unconfirmed = DropGuard;
@@ -87,27 +86,6 @@ impl Bot {
             &user.first_name,
             (!place.is_private()).then_some(channel),
         )
-    }
-
-    /// Someone pressing or answering our message `on`. If that is a private answer to what they asked in a group, they
-    /// still count as being there, for as long as they are a member.
-    pub(super) async fn sender_on(&self, user: &User, place: Place, on: Option<&MessageId>) -> ChatSender {
-        let mut sender = self.sender(user, place);
-        let asked_in = on
-            .filter(|_| place.is_private())
-            .and_then(|on| self.chat.memory.recall(&format!("asked in {on}")));
-        if let Some(group) = asked_in
-            && self.is_member(&group, user.id).await.unwrap_or(false)
-        {
-            sender.channel = Some(group);
-        }
-        sender
-    }
-
-    pub(super) fn note_asked_in(&self, private_answer: &MessageId, group: &ChannelId) {
-        self.chat
-            .memory
-            .remember(Kind::Fact, format!("asked in {private_answer}"), group);
     }
 
     pub(super) async fn is_member(&self, group: &ChannelId, user: i64) -> Sent<bool> {

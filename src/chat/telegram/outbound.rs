@@ -2,15 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::api::Failure;
+use super::api::{Api, Failure};
 use super::bot::Bot;
 use super::render::{self, Ping, Text};
 use super::wire::{Keyboard, Message, Place, TELEGRAM, locate, number_of};
 use crate::auth::ChatSender;
 use crate::chat::budget::Urgency;
 use crate::chat::layout::{Rest, not_attached};
-use crate::chat::platform::{Capabilities, Platform, Post, Sent, Undelivered, with_patience};
-use crate::model::{ChannelId, PersonId, PlatformId, Who};
+use crate::chat::platform::{Capabilities, Platform, Post, Sent, Turn, Undelivered, with_patience};
+use crate::model::{ChannelId, MessageId, PersonId, PlatformId, Who};
 use crate::present::{File, Reply, Tone};
 use crate::store::Posted;
 
@@ -29,6 +29,7 @@ impl Platform for Bot {
         ignore_repeats: false,
         read_history: false,
         open_threads: false,
+        hold_files: false,
         upload_bytes: 50_000_000,
     };
 
@@ -42,7 +43,7 @@ impl Platform for Bot {
         let pings: Vec<Ping> = post.pings.iter().filter_map(Who::person).filter_map(ping).collect();
         let (text, whole) = render::message(post.reply, &pings, Rest::Attached);
         let sent = self.send(to, text.body(keyboard(post.reply))).await?;
-        self.attach(&sent, to, post.reply, whole);
+        self.attach_later(&sent, to, post.reply, whole);
         Ok(Posted {
             channel: to.place.id(),
             id: sent.id(),
@@ -52,6 +53,25 @@ impl Platform for Bot {
     async fn edit(&self, message: &Posted, reply: &Reply, urgency: Urgency) -> Sent<()> {
         let (text, _) = render::message(reply, &[], Rest::LeftOut);
         self.rewrite(locate(message)?, &text, &keyboard(reply), urgency).await
+    }
+
+    async fn take_turn(&self, turn: Turn<'_>, urgency: Urgency) {
+        let chat = match turn {
+            Turn::Post(to) => Place::to(to).map(|place| self.followed(place).chat),
+            Turn::Edit(message) => locate(message).map(|(chat, _)| chat),
+        };
+        if let Ok(chat) = chat {
+            self.api.reserve(chat, urgency).await;
+        }
+    }
+
+    async fn attach(&self, message: &Posted, file: &File) -> Sent<Option<MessageId>> {
+        let to = To {
+            place: self.followed(Place::of(&message.channel)?),
+            answering: Some(locate(message)?.1),
+            urgency: Urgency::Result,
+        };
+        send_file(&self.api, to, file).await.map(Some)
     }
 
     /// Telegram lets a bot delete only for two days. After that the message is emptied.
@@ -93,8 +113,8 @@ impl Bot {
         self.chat.note_subject(&sent.id(), reply.about.as_ref(), false);
         asked_in
             .into_iter()
-            .for_each(|group| self.note_asked_in(&sent.id(), group));
-        self.attach(&sent, to, reply, whole);
+            .for_each(|group| self.chat.note_stands_for(&sent.id(), group));
+        self.attach_later(&sent, to, reply, whole);
         Ok(())
     }
 
@@ -130,49 +150,46 @@ impl Bot {
         }
     }
 
-    /// Each file is a message of its own. They go in the background, so that no notice waits for another's files.
-    fn attach(&self, sent: &Message, to: To, reply: &Reply, whole: Option<File>) {
+    /// Each file is a message of its own. They go in the background, so that no message waits for another's files.
+    fn attach_later(&self, sent: &Message, to: To, reply: &Reply, whole: Option<File>) {
         let files: Vec<_> = whole.into_iter().chain(reply.files.clone()).collect();
         if files.is_empty() {
             return;
         }
-        let urgency = if to.urgency == Urgency::Answer {
-            Urgency::Answer
-        } else {
-            Urgency::Result
+        let to = To {
+            answering: Some(sent.message_id),
+            urgency: Urgency::Reading,
+            ..to
         };
-        let (api, to) = (
-            self.api.clone(),
-            To {
-                answering: Some(sent.message_id),
-                urgency,
-                ..to
-            },
-        );
-        let (chat, about) = (self.chat.clone(), reply.about.clone());
+        let (api, chat, about) = (self.api.clone(), self.chat.clone(), reply.about.clone());
         self.answering.spawn(async move {
-            let write = async |method, body: &Value, file| {
-                let body = || addressed(to, body.clone());
-                with_patience(|| async {
-                    Ok(api
-                        .write::<Message>(method, to.place.chat, urgency, body(), file)
-                        .await?)
-                })
-                .await
-            };
             for file in &files {
-                let mut sent = write("sendDocument", &json!({ "disable_notification": true }), Some(file)).await;
-                if let Err(failure) = &sent {
-                    let (text, _) = render::message(&not_attached(file, failure), &[], Rest::LeftOut);
-                    sent = write("sendMessage", &text.body(Value::Null), None).await;
-                }
-                match sent {
-                    Ok(sent) => chat.note_subject(&sent.id(), about.as_ref(), false),
+                match send_file(&api, to, file).await {
+                    Ok(sent) => chat.note_subject(&sent, about.as_ref(), false),
                     Err(failure) => tracing::warn!(%failure, "could not send a file in Telegram"),
                 }
             }
         });
     }
+}
+
+/// If it cannot be sent, a message says so in its place.
+async fn send_file(api: &Api, to: To, file: &File) -> Sent<MessageId> {
+    let write = async |method, body: &Value, file| {
+        let body = || addressed(to, body.clone());
+        with_patience(|| async {
+            Ok(api
+                .write::<Message>(method, to.place.chat, to.urgency, body(), file)
+                .await?)
+        })
+        .await
+    };
+    let mut sent = write("sendDocument", &json!({ "disable_notification": true }), Some(file)).await;
+    if let Err(failure) = &sent {
+        let (text, _) = render::message(&not_attached(file, failure), &[], Rest::LeftOut);
+        sent = write("sendMessage", &text.body(Value::Null), None).await;
+    }
+    Ok(sent?.id())
 }
 
 pub(super) fn keyboard(reply: &Reply) -> Keyboard {

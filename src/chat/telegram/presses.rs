@@ -21,26 +21,27 @@ use crate::present::{Reply, Tone};
 /// A press spins until it is answered, and can be answered for about 15 seconds.
 const ANSWER_WITHIN: Duration = Duration::from_secs(4);
 const MAX_ALERT: usize = 200;
+const STILL_AT_IT: &str = "I have your tap. My answer may take a minute.";
 
 impl Bot {
     pub(super) async fn answer_press(&self, press: Press, unconfirmed: Unconfirmed) -> Sent<()> {
         let Some(message) = &press.message else {
-            self.stop_spinning(&press, None).await;
+            self.stop_spinning(&press, None, false).await;
             return Ok(());
         };
         let here = To {
             place: message.place(),
             answering: Some(message.message_id),
-            urgency: Urgency::Answer,
+            urgency: Urgency::Reading,
         };
         let mut outcome = pin!(self.carry_out(&press, message, here, unconfirmed));
         if let Ok(alert) = timeout(ANSWER_WITHIN, &mut outcome).await {
-            self.stop_spinning(&press, alert.as_ref().ok().and_then(Option::as_ref))
-                .await;
+            let words = alert.as_ref().ok().and_then(Option::as_ref).map(Reply::to_string);
+            self.stop_spinning(&press, words.as_deref(), words.is_some()).await;
             return alert.map(drop);
         }
         // It is too late for an alert. What one would have said holds nothing private, so the chat is told.
-        match tokio::join!(outcome, self.stop_spinning(&press, None)).0? {
+        match tokio::join!(outcome, self.stop_spinning(&press, Some(STILL_AT_IT), false)).0? {
             Some(alert) => self.answer(here, &alert, None).await,
             None => Ok(()),
         }
@@ -54,7 +55,10 @@ impl Bot {
         here: To,
         unconfirmed: Unconfirmed,
     ) -> Sent<Option<Reply>> {
-        let sender = self.sender_on(&press.from, here.place, Some(&message.id())).await;
+        let sender = self
+            .chat
+            .placed(self, self.sender(&press.from, here.place), Some(&message.id()))
+            .await;
         // With no private copy to offer, anyone may turn a list's pages.
         let on = if here.place.is_private() {
             Pressed::Private
@@ -105,7 +109,7 @@ impl Bot {
         };
         if let Some((text, buttons)) = edit {
             let pressed = (message.chat.id, message.message_id);
-            if with_patience(|| self.rewrite(pressed, &text, &buttons, Urgency::Answer))
+            if with_patience(|| self.rewrite(pressed, &text, &buttons, answer.urgency))
                 .await
                 .is_ok()
             {
@@ -119,9 +123,9 @@ impl Bot {
     }
 
     /// If this fails the button spins a little longer, and nothing else is lost.
-    async fn stop_spinning(&self, press: &Press, alert: Option<&Reply>) {
-        let text = alert.map(|reply| clip(reply.to_string().trim(), MAX_ALERT));
-        let body = json!({ "callback_query_id": press.id, "show_alert": text.is_some(), "text": text });
+    async fn stop_spinning(&self, press: &Press, words: Option<&str>, is_alert: bool) {
+        let text = words.map(|words| clip(words.trim(), MAX_ALERT));
+        let body = json!({ "callback_query_id": press.id, "show_alert": is_alert, "text": text });
         if let Err(failure) = self.api.call::<Value>("answerCallbackQuery", body).await {
             tracing::debug!(%failure, "could not answer a press");
         }

@@ -58,11 +58,14 @@ impl Bot {
             self.chat
                 .recognise(&ours.id(), buttons.map(|it| it.callback_data.as_str()));
         }
-        let sender = self.sender_on(user, place, on.as_ref()).await;
+        let sender = match &on {
+            Some(on) => self.chat.placed(self, self.sender(user, place), Some(on)).await,
+            None => self.sender(user, place),
+        };
         let here = To {
             place,
             answering: Some(message.message_id),
-            urgency: Urgency::Answer,
+            urgency: Urgency::Reading,
         };
         if let Some(reply) = self.answer_without_the_board(message, &text, &sender).await {
             drop(unconfirmed);
@@ -159,7 +162,13 @@ impl Bot {
         sender: &ChatSender,
         answer: &Answer,
     ) -> Sent<Option<Reply>> {
-        let asked_in = sender.channel.as_ref();
+        let (asked_in, here) = (
+            sender.channel.as_ref(),
+            To {
+                urgency: answer.urgency,
+                ..here
+            },
+        );
         if here.place.is_private() {
             return self.answer(here, &answer.reply, asked_in).await.map(|()| None);
         }
@@ -216,10 +225,14 @@ impl Bot {
         let (text, _) = render::message(&Reply::saying(Tone::Neutral, question), ping.as_slice(), Rest::LeftOut);
         let markup = json!({ "force_reply": true, "selective": ping.is_some() });
         let _sending = self.chat.sending();
+        let here = To {
+            urgency: Urgency::Answer,
+            ..here
+        };
         let sent = with_patience(|| self.send(here, text.body(&markup))).await?.id();
         self.chat.memory.remember(Kind::Fact, format!("prompt {sent}"), &prompt);
         if let Some(group) = sender.channel.as_ref().filter(|_| here.place.is_private()) {
-            self.note_asked_in(&sent, group);
+            self.chat.note_stands_for(&sent, group);
         }
         Ok(())
     }

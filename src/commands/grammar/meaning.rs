@@ -1,6 +1,7 @@
 //! What a message to the bot is: a command, words for a card, or something to make a card of.
 
 use super::arguments::{Arguments, find_verb};
+use super::bare_word;
 use super::list::items;
 use super::message::{addressed, first_word, parse};
 use super::misuse::Misuse;
@@ -12,6 +13,8 @@ use crate::model::CardId;
 const MAX_BYTES: usize = 64 * 1024;
 /// Stands for the title of a `create` that takes it from elsewhere.
 const NO_TITLE: &str = "create _";
+/// Anything shorter could be a word that happens to start the id.
+const SHORTEST_ID: usize = 4;
 
 pub(crate) enum Meaning<'a> {
     Command(Arguments),
@@ -37,12 +40,16 @@ pub(crate) fn meaning<'a>(text: &'a str, card: Option<&'a CardId>, has_more: boo
     let is_bare = |rest: &str| {
         trim(rest).is_empty() || (trim(rest).starts_with(['-', '—', '–']) && option_name(trim(rest)).is_ok())
     };
+    let second = bare_word(rest.split_whitespace().next().unwrap_or_default());
     if let Some(card) = card {
+        let names_it = second.len() >= SHORTEST_ID && card.as_str().starts_with(&second.to_lowercase());
+        let is_slip = || second.is_empty() && Misuse::UnknownVerb(word.to_owned()).guessed_verb().is_some();
         return match spec {
             Some(spec) if takes_a_card(spec) && is_bare(rest) => {
-                parse(&format!("{} \"{card}\"{rest}", spec.name)).map(Meaning::Command)
+                command(&format!("{} \"{card}\"{rest}", spec.name), has_more)
             }
-            Some(_) if addressed(text) => parse(text).map(Meaning::Command),
+            Some(spec) if addressed(text) || (takes_a_card(spec) && names_it) => command(text, has_more),
+            None if addressed(text) && !is_blank(text) && is_slip() => command(text, has_more),
             None if is_blank(text) && !has_more => parse(&format!("show \"{card}\"")).map(Meaning::Command),
             _ => Ok(Meaning::Words(card, without_prefix(text))),
         };
@@ -61,7 +68,28 @@ pub(crate) fn meaning<'a>(text: &'a str, card: Option<&'a CardId>, has_more: boo
             without_prefix(text),
             Misuse::UnknownVerb(word.to_owned()),
         )),
-        _ => parse(text).map(Meaning::Command),
+        _ => command(text, has_more).or_else(|misuse| {
+            // "move the button to the left" names no card.
+            let is_prose = second.contains(|it: char| it.is_alphabetic() && !it.is_ascii_hexdigit())
+                && second.chars().all(char::is_alphabetic)
+                && rest.split_whitespace().count() > 1;
+            match is_prose && spec.is_some_and(takes_a_card) && !addressed(text) {
+                true => Ok(Meaning::Task(text, misuse)),
+                false => Err(misuse),
+            }
+        }),
+    }
+}
+
+/// A comment needs no words if it has a file.
+fn command<'a>(text: &str, has_more: bool) -> Result<Meaning<'a>, Misuse> {
+    match parse(text) {
+        Err(Misuse::Missing(spec, param)) if has_more && spec.verb == Verb::Comment && param.name == "text" => {
+            let mut arguments = parse(&format!("{text} _"))?;
+            arguments.replace("text", String::new());
+            Ok(Meaning::Command(arguments))
+        }
+        parsed => parsed.map(Meaning::Command),
     }
 }
 
@@ -106,7 +134,7 @@ mod tests {
     }
 
     #[test]
-    fn to_a_card_only_a_bare_verb_or_the_prefix_makes_a_command() {
+    fn to_a_card_only_a_bare_verb_its_id_or_the_prefix_makes_a_command() {
         for (text, meant) in [
             ("Stop.", "stop 7f4a"),
             ("/workboard approve", "approve 7f4a"),
@@ -114,6 +142,11 @@ mod tests {
             ("/workboard stop 9b", "stop 9b"),
             ("/workboard list", "list -"),
             ("", "show 7f4a"),
+            ("stop 7F4A", "stop 7f4a"),
+            ("retry 7f4a with Postgres", "retry 7f4a"),
+            ("/workboard retyr", "misuse"),
+            ("/workboard EU", "words: EU"),
+            ("stop 7", "words: stop 7"),
             ("stop using MySQL", "words: stop using MySQL"),
             ("stop - use Postgres", "words: stop - use Postgres"),
             ("create a migration for it", "words: create a migration for it"),
@@ -141,6 +174,15 @@ mod tests {
             ("lsit", false, "misuse"),
             ("/workboard can you fix it?", false, "task: can you fix it?"),
             ("修复登录测试", false, "task: 修复登录测试"),
+            (
+                "move the button to the left",
+                false,
+                "task: move the button to the left",
+            ),
+            ("move face nowhere", false, "misuse"),
+            ("/workboard move the button", false, "misuse"),
+            ("comment 7f4a", true, "comment 7f4a"),
+            ("comment 7f4a", false, "misuse"),
             ("create", false, "misuse"),
             ("create --run", true, "create "),
             ("create --priority high\n- One\n- Two", false, "list of 2"),

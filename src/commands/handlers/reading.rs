@@ -6,7 +6,7 @@ use crate::commands::command::Room;
 use crate::commands::filters::{ListFilters, Only};
 use crate::commands::service::Commands;
 use crate::commands::views::{self, Depth, Rows};
-use crate::model::{BoardId, CardId, Result, Seen};
+use crate::model::{BoardId, CardId, Result};
 use crate::present::{About, File, Line, Reply, Tone, card_row};
 use crate::store::{Cursor, Order, Tx};
 
@@ -40,10 +40,7 @@ impl Commands {
         })?;
         let mut reply = sheet.reply;
         reply.buttons = card_buttons(&card);
-        reply.about = Some(About {
-            card: card.id.clone(),
-            seen: Some(Seen::with_commit_of(&card)),
-        });
+        reply.about = Some(About::showing(&card));
         if room == Room::Message {
             let (part, parts) = views::keep_part(&mut reply, part);
             let turn = |part| ButtonAction::Show(CardRef::to(&card), part);
@@ -70,6 +67,7 @@ impl Commands {
                 let file = File::of_text("card.txt", whole.to_string());
                 Ok(Reply {
                     files: vec![file],
+                    about: Some(About::showing(&card)),
                     ..Reply::saying(Tone::Neutral, heading)
                 })
             })

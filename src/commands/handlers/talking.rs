@@ -5,27 +5,26 @@ use crate::auth::Grant;
 use crate::commands::buttons::{ButtonAction, CardRef, card_button, plain_button, primary_button};
 use crate::commands::offer::{Offer, Way};
 use crate::commands::service::Commands;
-use crate::model::{CardId, Result, Seen, shorten};
+use crate::model::{CardId, Result, Seen, Status, Summary, shorten};
 use crate::present::{self, Line, Reply, Tone, counted};
 
 const ITEMS_SHOWN: usize = 20;
 const ITEM_CHARS: usize = 100;
 
 impl Commands {
-    /// Words that come late are kept, but start nothing.
     pub(super) async fn say(
         &self,
         grant: &Grant,
         id: &CardId,
         text: &str,
         files: Vec<NewFile>,
-        is_late: bool,
+        may_start: bool,
     ) -> Result<Reply> {
-        let mut said = match is_late {
-            true => self.actions.comment(grant, id, text, files).await?,
-            false => self.actions.say(grant, id, text, files).await?,
+        let mut said = match may_start {
+            true => self.actions.say(grant, id, text, files).await?,
+            false => self.actions.comment(grant, id, text, files).await?,
         };
-        if is_late && Action::Retry.check(&said.card, &Seen::of(&said.card)).is_ok() {
+        if !may_start && Action::Retry.check(&said.card, &Seen::of(&said.card)).is_ok() {
             said.effect = Effect::OffersRetry;
         }
         let (mut reply, card) = (present::said(&said, grant), &said.card);
@@ -36,6 +35,12 @@ impl Commands {
                 reply
                     .buttons
                     .push(plain_button(present::action_label(Action::RequestChanges), &send_back));
+            }
+            Effect::Waiting if self.dispatcher.requests(grant).iter().any(|it| it.card == card.id) => {
+                reply.line("It is waiting for permission, which only the buttons on its request can give or deny.");
+            }
+            Effect::Noted if card.status == Status::Done || Summary::from(card).archived => {
+                reply.line("The card is finished, so no agent will read this.");
             }
             _ => {}
         }

@@ -4,7 +4,7 @@ use super::names::Resolver;
 use crate::commands::command::Command;
 use crate::commands::grammar::{Arguments, bare_word};
 use crate::commands::verbs::ACCESS_WORDS;
-use crate::model::{Access, Error, Result, Who, shorten};
+use crate::model::{Access, Error, PlatformId, Result, Who, shorten};
 
 impl Resolver<'_> {
     pub(super) fn access_to_give(&mut self, given: &Arguments) -> Result<Command> {
@@ -39,11 +39,12 @@ impl Resolver<'_> {
         match platform.filter(|_| !typed.contains(':')) {
             None => typed.parse(),
             Some(platform) => format!("{platform}:{typed}").parse().map_err(|_| {
-                Error::invalid(format!(
-                    "I cannot tell who \"{}\" is. Pick them from the list that @ opens, or reply to a message of theirs \
-                     with this command and only the access.",
-                    shorten(typed, 40)
-                ))
+                let advice = match platform {
+                    // It tells a bot nothing about a username.
+                    PlatformId::Telegram => "Reply to a message of theirs with this command and only the access.",
+                    _ => "Pick them from the list that @ opens.",
+                };
+                Error::invalid(format!("I cannot tell who \"{}\" is. {advice}", shorten(typed, 40)))
             }),
         }
     }

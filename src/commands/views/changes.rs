@@ -1,9 +1,9 @@
 //! An attempt's changes: the list of files, and one file's hunks at a time.
 
 use crate::commands::buttons::{ButtonAction, CardRef, ChangesPage, ChangesView, page_buttons, plain_button};
-use crate::model::{Attempt, Card, FileDiff, shorten};
+use crate::model::{Attempt, Card, FileDiff, Seen, shorten};
 use crate::present::{
-    Block, Button, File, Line, Reply, Tone, branch_line, counted, file_line, short_id, with_hidden_shown,
+    About, Block, Button, File, Line, Reply, Tone, branch_line, counted, file_line, short_id, with_hidden_shown,
 };
 
 /// About a phone's screen each.
@@ -93,6 +93,14 @@ impl Changes {
             )));
         }
         reply.blocks.extend(branch_line(&self.attempt).filter(|_| !only_new));
+        let seen = Seen {
+            attempt: self.number,
+            ..Seen::with_commit_of(&self.card)
+        };
+        reply.about = Some(About {
+            card: self.card.id.clone(),
+            seen: Some(seen),
+        });
         reply
     }
 

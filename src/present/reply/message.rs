@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::file::File;
 use super::line::Line;
-use crate::model::{CardId, Seen};
+use crate::model::{Card, CardId, Seen};
 
 /// One message.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -26,6 +26,16 @@ pub struct About {
     pub card: CardId,
     /// The work that the message showed, if it showed any. An approval in reply is of that work alone.
     pub seen: Option<Seen>,
+}
+
+impl About {
+    /// For a message that shows the card as it is now.
+    pub fn showing(card: &Card) -> Self {
+        Self {
+            card: card.id.clone(),
+            seen: Some(Seen::with_commit_of(card)),
+        }
+    }
 }
 
 impl From<CardId> for About {

@@ -21,6 +21,16 @@ impl Tx<'_> {
             columns.next()
         })
     }
+
+    /// The keys that start with `start`, which ends in a space, and their values.
+    pub fn remembered_under(&self, start: &str) -> Result<Vec<(String, String)>> {
+        self.grant().require(Access::Owner)?;
+        let sql = "SELECT key, value FROM chat_memory
+                   WHERE key >= :start AND key < rtrim(:start) || '!' AND expires_at > :now ORDER BY key";
+        self.all(sql, named_params! { ":start": start, ":now": self.now() }, |columns| {
+            Ok((columns.next()?, columns.next()?))
+        })
+    }
 }
 
 impl WriteTx<'_> {
@@ -28,6 +38,14 @@ impl WriteTx<'_> {
         self.run(
             "INSERT OR REPLACE INTO chat_memory VALUES (:key, :value, :has_words, :expires_at)",
             named_params! { ":key": key, ":value": it.value, ":has_words": it.has_words, ":expires_at": it.expires_at },
+        )
+        .map(drop)
+    }
+
+    pub fn forget(&self, key: &str) -> Result<()> {
+        self.run(
+            "DELETE FROM chat_memory WHERE key = :key",
+            named_params! { ":key": key },
         )
         .map(drop)
     }

@@ -3,8 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use workboard::model::MAX_FILE_BYTES;
 
-use super::{on_each_platform, with_agent};
-use crate::support::agent::{PIXEL, assert_holds};
+use super::{on_each_platform, on_those_that, with_agent};
+use crate::support::agent::{PIXEL, assert_holds, attempts};
 use crate::support::chat::{DOWNLOAD, Fault, File};
 
 #[test]
@@ -56,7 +56,7 @@ fn a_file_that_cannot_be_taken_is_said_and_nothing_of_it_is_kept() {
         assert_eq!(downloads(), 0);
 
         for fault in [Fault::Status(404), Fault::LoseAnswer] {
-            room.chat.with(|world| world.traffic().inject(DOWNLOAD, [fault]));
+            room.chat.with(|world| world.traffic().inject(DOWNLOAD, [fault; 3]));
             let answer = cy.say_with("create Broken", &small).await;
             assert!(
                 answer.says("Created") && answer.says("log.txt was not taken"),
@@ -99,4 +99,68 @@ fn a_workers_artifact_comes_back_with_its_notice() {
         assert!(room.chat.post("general", "Written up").await.says("report.md"));
         assert_eq!(room.chat.file("report.md").await, "Findings\n");
     });
+}
+
+#[test]
+fn words_wait_for_a_file_that_was_sent_before_them_and_a_blip_loses_no_file() {
+    on_each_platform(async |room| {
+        let (_server, cy) = (room.serve().await, room.chat.member("cy"));
+        let created = cy.say("create Layout").saying("Created").await;
+        room.chat
+            .with(|world| world.traffic().inject(DOWNLOAD, [Fault::Status(500); 2]));
+
+        cy.reply_with(&created, "first", &[File::new("shot.txt", "Pixels")]);
+        room.chat.has_tried(DOWNLOAD, 1).await;
+        cy.reply(&created, "second").saying("second").await;
+
+        let comments = &room.install.card(&room.install.id_by_title("Layout"))["metadata"]["comments"];
+        assert_eq!([&comments[0]["body"], &comments[1]["body"]], ["first", "second"]);
+        assert_eq!(room.install.stored_files(), ["Pixels"]);
+    });
+}
+
+#[test]
+fn a_card_does_not_start_without_its_file() {
+    on_each_platform(async |room| {
+        with_agent(&room, "");
+        let (_server, cy) = (room.serve().await, room.chat.member("cy"));
+        room.chat
+            .with(|world| world.traffic().inject(DOWNLOAD, [Fault::Status(500); 3]));
+        let log = [File::new("log.txt", "Lines")];
+
+        let held = cy.say_with("create Crash --run", &log).saying("did not start").await;
+        let card = room.install.card(&room.install.id_by_title("Crash"));
+        assert!(card["status"] == "todo" && attempts(&card).is_empty(), "{card}");
+        cy.reply_with(&held, "comment", &log).saying("With log.txt").await;
+    });
+}
+
+#[test]
+fn a_file_that_follows_its_notice_comes_over_a_lost_answer_and_a_crash() {
+    on_those_that(
+        |it| it.name != "discord",
+        async |room| {
+            with_agent(&room, "");
+            let upload = if room.chat.facts().name == "slack" {
+                "files.getUploadURLExternal"
+            } else {
+                "sendDocument"
+            };
+            let report = r#"call complete {"summary": "Written up", "artifacts": [{"path": "report.md"}]}"#;
+            let mut server = room.serve().await;
+            room.start(&["run echo Findings > report.md", &room.install.gate("shown"), report]);
+            room.chat.shows("progress", |it| it.says("Running")).await;
+            room.chat.spoil_posts(&[Fault::LoseAnswer]);
+            room.chat
+                .with(|world| world.traffic().inject(upload, [Fault::Status(500); 100]));
+            room.install.open_gate("shown");
+            room.chat.has_tried(upload, 1).await;
+            room.install.all_told().await;
+            server.kill().await;
+
+            room.chat.with(|world| world.traffic().clear_faults());
+            let _server = room.serve().await;
+            assert_eq!(room.chat.file("report.md").await, "Findings\n");
+        },
+    );
 }

@@ -244,10 +244,11 @@ fn a_channel_with_readers_hears_nothing_and_dms_reach_only_those_who_may_still_r
 
         room.install.block(&card, "For readers only").await;
         let notice = room.chat.dm("stayer", "For readers only").await;
-        assert!(
-            notice.buttons.is_empty() && notice.says("in the board's channel"),
-            "{notice:?}"
-        );
+        mixed("stayer")
+            .in_dm()
+            .press(&notice, "Answer")
+            .saying("a writer can do that")
+            .await;
         room.install.all_told().await;
         assert_eq!(
             room.chat

@@ -29,6 +29,7 @@ fn a_writers_request_pings_someone_who_may_allow_it_and_only_such_a_person_can_a
                 );
             }
         }
+        al.reply(&request, "allow").saying("only the buttons").await;
         bo.press(&request, "Deny").saying("a writer can do that").await;
         assert!(room.install.records("answer").is_empty());
         al.press(&request, "Allow");

@@ -109,6 +109,7 @@ fn thanks_in_review_spends_nothing_and_offers_to_request_changes_once() {
         assert_holds(&room.install.records("prompt")[1], "thanks, but add a test");
         cy.press(&offer, "Request changes").saying("moved on").await;
 
+        cy.reply(&offer, "approve").saying("moved on").await;
         cy.reply(&second, "approve");
         assert_eq!(attempts(&room.install.reaches(&card, "done").await).len(), 2);
     });
@@ -141,5 +142,24 @@ fn words_to_a_failed_card_offer_a_retry_and_to_any_other_are_only_a_comment() {
         let idle = room.install.titled("Idle");
         assert_holds(&idle["metadata"]["comments"], "create a migration for it");
         assert_eq!((&idle["status"], room.install.cards().len()), (&"todo".into(), 2));
+    });
+}
+
+#[test]
+fn a_dm_stands_in_for_a_channel_with_readers_and_tells_the_starter_how_it_ends() {
+    on_each_platform(async |room| {
+        with_agent(&room, "require_review = true\nboards = ['secret']");
+        room.bind_for_readers("mixed", "secret", &[]);
+        let steps = "if EU complete Deployed\nif EU end\nblock Which region?";
+        let card = room.install.create("Deploy", &["--board", "secret", "--notes", steps]);
+        let (_server, cy) = (room.serve().await, room.chat.member("cy"));
+        cy.in_channel("mixed").command("start", &[("card", &card)]).await;
+
+        let question = room.chat.dm("cy", "Needs an answer").await;
+        cy.in_dm().reply(&question, "EU").saying("Answered").await;
+        let review = room.chat.dm("cy", "Needs review").await;
+        cy.in_dm().press(&review, "Approve");
+        room.install.reaches(&card, "done").await;
+        assert!(room.chat.posts("mixed", "Deploy").is_empty());
     });
 }

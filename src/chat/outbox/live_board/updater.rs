@@ -8,7 +8,7 @@ use super::wording;
 use crate::chat::budget::Urgency;
 use crate::chat::outbox::jobs::{Jobs, Pauses};
 use crate::chat::outbox::service::{Outbox, or_nothing};
-use crate::chat::platform::{Key, Platform, Post, Sent, Undelivered};
+use crate::chat::platform::{Key, Platform, Post, Sent, Turn, Undelivered};
 use crate::model::ChannelId;
 use crate::present::Reply;
 use crate::store::{Destination, LiveBoard, Posted};
@@ -85,6 +85,13 @@ impl<P: Platform> Updater<'_, P> {
             self.install(&posted).await?;
         }
         loop {
+            if self
+                .latest()
+                .await?
+                .is_some_and(|latest| shown.as_ref() != Some(&latest))
+            {
+                self.platform.take_turn(Turn::Edit(&posted), Urgency::Background).await;
+            }
             let Some(latest) = self.latest().await? else {
                 return self.retire().await;
             };

@@ -84,7 +84,7 @@ fn spend(today: &Overview) -> String {
 fn footer(live: &LiveBoard) -> String {
     let mut footer = "Keeps itself up to date".to_owned();
     if live.posted.is_some() && !live.is_pinned {
-        footer += " · Could not be pinned: I need leave to pin messages, and room among the pins";
+        footer += " · Could not be pinned: I need permission to pin messages, and room among the pins";
     }
     if live.is_restored {
         footer += " · Put back after it was deleted; delete it again to be rid of it";

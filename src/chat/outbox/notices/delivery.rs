@@ -3,13 +3,14 @@
 //! A lane's messages go one at a time, so only its first due notice can have been posted without our knowing.
 //! Whenever that may be so, we look for it in the channel before sending it.
 
+use super::files::OwedFiles;
 use super::news::{News, people_to_tell};
 use super::{plan, wording};
 use crate::chat::budget::Urgency;
 use crate::chat::outbox::audience::ReadAccess;
 use crate::chat::outbox::jobs::{Jobs, Pauses};
 use crate::chat::outbox::service::{Changes, Outbox, or_nothing};
-use crate::chat::platform::{Key, Platform, Post, Sent, Undelivered};
+use crate::chat::platform::{Key, Platform, Post, Sent, Turn, Undelivered};
 use crate::model::{HOUR, Millis, PersonId, Result, Status, Who};
 use crate::present::{File, Reply};
 use crate::store::{Destination, DueNotice, Lane, Posted, WriteTx};
@@ -23,7 +24,7 @@ const MAY_REPEAT: &str = "This may repeat an earlier message.";
 impl Outbox {
     pub(crate) async fn deliver_notices<P: Platform>(&self, platform: &P) {
         let (mut senders, mut queued) = (Jobs::new(), Changes(self.notices_queued.subscribe()));
-        let mut is_start_up = true;
+        let (mut uploads, mut is_start_up) = (Jobs::new(), true);
         loop {
             let lanes = or_nothing(self.read(|tx| tx.lanes_with_due_notices()));
             for (to, lane) in lanes.into_iter().filter(|(to, _)| to.platform() == P::ID) {
@@ -36,18 +37,29 @@ impl Outbox {
                 };
                 senders.start((to, lane), sender.run());
             }
+            for (key, owed) in self.chat.memory.saved_under::<OwedFiles>(&OwedFiles::key_start(P::ID)) {
+                let sender = NoticeSender {
+                    outbox: self,
+                    platform,
+                    to: owed.to.clone(),
+                    lane: Lane::Result,
+                    may_be_posted: false,
+                };
+                uploads.start(key, async move { owed.send(&sender).await });
+            }
             is_start_up = false;
             tokio::select! {
                 () = queued.next() => {}
                 () = senders.one_finished() => {}
+                () = uploads.one_finished() => {}
             }
         }
     }
 }
 
-struct NoticeSender<'a, P> {
-    outbox: &'a Outbox,
-    platform: &'a P,
+pub(super) struct NoticeSender<'a, P> {
+    pub outbox: &'a Outbox,
+    pub platform: &'a P,
     to: Destination,
     lane: Lane,
     may_be_posted: bool,
@@ -59,9 +71,9 @@ struct ComposedNotice {
     /// For when the platform will not take `reply`.
     brief: Reply,
     pings: Vec<Who>,
-    urgency: Urgency,
     /// The last event when the message was written. `None` if no later event can change it.
     open_after: Option<i64>,
+    read_access: ReadAccess,
 }
 
 impl<P: Platform> NoticeSender<'_, P> {
@@ -138,31 +150,46 @@ impl<P: Platform> NoticeSender<'_, P> {
                 .write(move |tx| events.iter().try_for_each(|event| tx.join_digest(&to, *event, &digest)))
                 .await?;
         }
-        if first
-            .posted
-            .as_ref()
-            .is_some_and(|posted| self.outbox.chat.is_settled(&posted.id))
-        {
+        let is_settled = || (first.posted.iter()).any(|posted| self.outbox.chat.is_settled(&posted.id));
+        if is_settled() {
             return Ok(None);
         }
         let key = Key::new(&self.to, first.digest.as_ref().unwrap_or(&first.event_id));
-        let Some(mut outgoing) = self.compose(notices).await? else {
+        let events: Vec<_> = notices.iter().map(|notice| notice.event).collect();
+        let urgency = match self.lane {
+            _ if first.posted.is_some() || notices.len() > 1 => Urgency::Background,
+            Lane::Question => Urgency::Question,
+            _ => Urgency::Result,
+        };
+        let turn = first.posted.as_ref().map_or(Turn::Post(&self.to), Turn::Edit);
+        self.platform.take_turn(turn, urgency).await;
+        let Some(mut outgoing) = self.compose(&events).await?.filter(|_| !is_settled()) else {
             return Ok(None);
         };
         if let Some(posted) = &first.posted {
             self.outbox
-                .edit(self.platform, posted, &outgoing.reply, Urgency::Background)
+                .edit(self.platform, posted, &outgoing.reply, urgency)
                 .await?;
             // A press may have come while the edit waited its turn. Its outcome is overwritten now, and is owed again.
-            if self.outbox.chat.is_settled(&posted.id) {
+            if is_settled() {
                 self.outbox.chat.set_settled(&posted.id, false);
             }
             return Ok(outgoing.open_after.map(|shown| (posted.clone(), shown)));
         }
+        let has_files_to_follow = !P::CAN.hold_files && !std::mem::take(&mut outgoing.reply.files).is_empty();
+        let note_posted = |posted: &Posted, read_access: &ReadAccess| {
+            if let ReadAccess::InChannel(channel) = read_access {
+                self.outbox.chat.note_stands_for(&posted.id, channel);
+            }
+            if has_files_to_follow {
+                OwedFiles::new(self.to.clone(), first.event, posted.clone()).remember(&self.outbox.chat);
+            }
+        };
         if self.may_be_posted
             && let Some(posted) = self.platform.find(&self.to, &key, first.queued_at).await?
         {
             self.outbox.note_subject(&posted, &outgoing.reply);
+            note_posted(&posted, &outgoing.read_access);
             // We do not know what the message shows, so it stays due for an edit.
             return Ok(outgoing.open_after.map(|_| (posted, 0)));
         }
@@ -175,15 +202,17 @@ impl<P: Platform> NoticeSender<'_, P> {
                 .unwrap_or_default();
             outgoing.reply.footer = Some(footer + MAY_REPEAT);
         }
-        let posted = self.post(&key, &outgoing).await?;
+        let _sending = self.outbox.chat.sending();
+        let posted = self.post(&key, &outgoing, urgency).await?;
+        note_posted(&posted, &outgoing.read_access);
         Ok(outgoing.open_after.map(|shown| (posted, shown)))
     }
 
     /// If the platform refuses the message, tries it without files and then in brief, so that it does not block the
     /// queue.
-    async fn post(&self, key: &Key, outgoing: &ComposedNotice) -> Sent<Posted> {
+    async fn post(&self, key: &Key, outgoing: &ComposedNotice, urgency: Urgency) -> Sent<Posted> {
         let post = async |reply: &Reply| {
-            let post = Post::new(&self.to, key, reply, outgoing.urgency);
+            let post = Post::new(&self.to, key, reply, urgency);
             self.outbox
                 .post(
                     self.platform,
@@ -207,15 +236,20 @@ impl<P: Platform> NoticeSender<'_, P> {
         outcome
     }
 
+    /// The notice of `event` as it would be now, if the destination may still hear of it.
+    pub(super) async fn notice_of(&self, event: i64) -> Sent<Option<Reply>> {
+        Ok(self.compose(&[event]).await?.map(|notice| notice.reply))
+    }
+
     /// `None` if the destination may no longer hear of any of these.
-    async fn compose(&self, notices: &[DueNotice]) -> Sent<Option<ComposedNotice>> {
+    async fn compose(&self, events: &[i64]) -> Sent<Option<ComposedNotice>> {
         let (loaded, log_end) = self.outbox.read(|tx| {
-            let load = |notice: &DueNotice| match tx.events_after(notice.event - 1, 1)?.pop() {
-                Some(logged) if logged.sequence == notice.event => News::load(tx, logged),
+            let load = |&event: &i64| match tx.events_after(event - 1, 1)?.pop() {
+                Some(logged) if logged.sequence == event => News::load(tx, logged),
                 _ => Ok(None),
             };
             Ok((
-                notices
+                events
                     .iter()
                     .filter_map(|it| load(it).transpose())
                     .collect::<Result<Vec<_>>>()?,
@@ -229,11 +263,11 @@ impl<P: Platform> NoticeSender<'_, P> {
                 news.push(item);
             }
         }
-        let (reply, is_open, urgency) = match &news[..] {
+        let (reply, is_open) = match &news[..] {
             [] => return Ok(None),
-            [only] if notices.len() == 1 => {
+            [only] if events.len() == 1 => {
                 let needs_someone = matches!(only.event.to_status, Some(Status::Review | Status::Blocked));
-                let mut reply = only.notice_for(read_access);
+                let mut reply = only.notice();
                 if self.lane == Lane::Edit && only.sequel.is_some() {
                     reply.files.clear();
                 } else {
@@ -244,25 +278,20 @@ impl<P: Platform> NoticeSender<'_, P> {
                         P::CAN.upload_bytes,
                     );
                 }
-                let urgency = if self.lane == Lane::Question {
-                    Urgency::Question
-                } else {
-                    Urgency::Result
-                };
+
                 (
                     reply,
                     only.sequel.is_none() && (needs_someone || only.event.run_id.is_some()),
-                    urgency,
                 )
             }
-            several => (wording::digest(several), false, Urgency::Background),
+            several => (wording::digest(several), false),
         };
         Ok(Some(ComposedNotice {
             reply,
             brief: wording::brief(&news),
             pings: self.pings(&news)?,
-            urgency,
             open_after: is_open.then_some(log_end),
+            read_access,
         }))
     }
 

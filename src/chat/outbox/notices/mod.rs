@@ -5,6 +5,7 @@
 
 mod announcements;
 mod delivery;
+mod files;
 mod news;
 mod plan;
 mod queue;

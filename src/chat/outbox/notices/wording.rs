@@ -2,7 +2,6 @@
 
 use super::announcements;
 use super::news::{News, Sequel};
-use crate::chat::outbox::audience::ReadAccess;
 use crate::commands::card_buttons;
 use crate::model::{Announcement, Attempt, Ending, EventKind, FileDiff, Seen, Status};
 use crate::present::{
@@ -108,19 +107,6 @@ impl News {
                 "The card has since moved on, and is now in {}",
                 self.card.status
             ));
-        }
-        reply
-    }
-
-    pub(super) fn notice_for(&self, read_access: ReadAccess) -> Reply {
-        let mut reply = self.notice();
-        if read_access == ReadAccess::InChannel && !std::mem::take(&mut reply.buttons).is_empty() {
-            reply.gap();
-            reply.line(
-                Line::from("For its buttons, use ")
-                    .then(self.show_command())
-                    .text(" in the board's channel."),
-            );
         }
         reply
     }
@@ -270,6 +256,6 @@ pub(super) fn without_files(notice: &Reply) -> Reply {
         files: Vec::new(),
         ..notice.clone()
     };
-    reply.line("Its files could not be attached here. I may need leave to attach files.");
+    reply.line("Its files could not be attached here. I may need permission to attach files.");
     reply
 }

@@ -64,6 +64,7 @@ impl Platform for FakePlatform {
         ignore_repeats: false,
         read_history: true,
         open_threads: false,
+        hold_files: true,
         upload_bytes: 0,
     };
 
