@@ -1,6 +1,6 @@
 //! The page's requests, from sending one to the last byte of its answer.
 
-use reqwest::header::{COOKIE, LOCATION, ORIGIN, SET_COOKIE};
+use reqwest::header::ORIGIN;
 use reqwest::redirect::Policy;
 
 use crate::bench::Bench;
@@ -18,23 +18,12 @@ pub async fn measure(Bench { team, known }: Bench, sheet: &mut Sheet) {
     let address = |path: &str| gateway.url(&format!("/workboard{path}"));
     let post = |path: &str, form: &[(&str, &str)]| http.post(address(path)).header(ORIGIN, gateway.url("")).form(form);
     let signed_in = post("/sign-in", &[("token", &secret("write"))]).send().await.unwrap();
-    let cookie = signed_in.headers()[SET_COOKIE]
-        .to_str()
-        .unwrap()
-        .split(';')
-        .next()
-        .unwrap();
-    let key = signed_in.headers()[LOCATION]
-        .to_str()
-        .unwrap()
-        .split_once("#key=")
-        .unwrap()
-        .1;
+    let key = signed_in.text().await.unwrap();
     let mut time = async |case: &str, request: reqwest::RequestBuilder| {
         let fetch = async {
             request
-                .header(COOKIE, cookie)
-                .header("workboard-key", key)
+                .header("workboard-key", &key)
+                .header("workboard-write", workboard::model::new_id())
                 .send()
                 .await?
                 .error_for_status()?

@@ -80,15 +80,7 @@ impl Actions {
     /// Runs a card again, with `note` as the answer or the changes wanted. If it cannot start now, it is queued.
     pub async fn retry(&self, grant: &Grant, id: &CardId, note: Option<Note>, seen: Option<Seen>) -> Result<Start> {
         self.get_ready_to_run(grant, id, seen.as_ref()).await?;
-        let precondition = move |card: &Card| {
-            let action = if card.status == Status::Review {
-                Action::RequestChanges
-            } else {
-                Action::Retry
-            };
-            seen.iter().try_for_each(|seen| action.check(card, seen))?;
-            check_runnable(card)
-        };
+        let precondition = move |card: &Card| check_retriable(card, seen.as_ref());
         self.dispatcher
             .start(grant, id, StartKind::Again(note), Arc::new(precondition))
             .await
@@ -130,6 +122,16 @@ fn check_startable(card: &Card) -> Result<()> {
             "{id} is in the {status} column. Use retry to run it again."
         ))),
     }
+}
+
+pub(super) fn check_retriable(card: &Card, seen: Option<&Seen>) -> Result<()> {
+    let action = if card.status == Status::Review {
+        Action::RequestChanges
+    } else {
+        Action::Retry
+    };
+    seen.iter().try_for_each(|seen| action.check(card, seen))?;
+    check_runnable(card)
 }
 
 fn check_runnable(card: &Card) -> Result<()> {

@@ -6,10 +6,11 @@ use tokio::time::timeout;
 
 use super::files::{NewFile, fit};
 use super::offers::{Action, offered};
+use super::running::check_retriable;
 use super::service::Actions;
 use crate::auth::Grant;
 use crate::board;
-use crate::dispatch::Start;
+use crate::dispatch::{Reason, Start};
 use crate::model::{Attempt, Card, CardId, Ending, Note, Phase, Result, Seen, Status, Upload, shorten};
 use crate::store::{Tx, WriteTx};
 
@@ -95,6 +96,26 @@ impl Actions {
             said.effect = Effect::OffersChanges;
         }
         Ok(said)
+    }
+
+    /// A retry with an answer or the changes wanted, which may be of any length and have files.
+    pub async fn reply(
+        &self,
+        grant: &Grant,
+        id: &CardId,
+        text: &str,
+        files: Vec<NewFile>,
+        seen: Option<Seen>,
+    ) -> Result<Start> {
+        if let (Ok(note), true) = (text.parse(), files.is_empty()) {
+            return self.retry(grant, id, Some(note), seen).await;
+        }
+        self.store
+            .read(grant, |tx| check_retriable(&tx.card(id)?, seen.as_ref()))?;
+        self.comment(grant, id, text, files).await?;
+        // The comment stands whatever comes of the start, and an error would have it sent twice.
+        let start = self.retry(grant, id, None, seen).await;
+        Ok(start.unwrap_or_else(|error| Start::Skipped(Reason::Refused(error.to_string()))))
     }
 
     /// Waits a moment for the worker to be given the comments up to `position`. Another process may be its supervisor.

@@ -67,7 +67,7 @@ impl Change<'_> {
         let edited = edited_fields(before, card);
         if !edited.is_empty() && !self.recorded.contains(&EventKind::Specified) {
             events.push(Event {
-                detail: Some(edited.join(", ")),
+                detail: Some(edited.join(", ") + &replaced_text(before, card)),
                 ..event(EventKind::Edited)
             });
         }
@@ -116,6 +116,19 @@ fn claim_event(before: Option<&Claim>, now: Option<&Claim>) -> Option<EventKind>
         }
         (_, Some(_)) => Some(EventKind::Claimed),
     }
+}
+
+/// The title and the notes as they were, each from a new line, unless the edit only added to them.
+fn replaced_text(before: &Card, card: &Card) -> String {
+    let texts = [
+        ("The title was", Some(&before.title), Some(&card.title)),
+        ("The notes were", before.notes.as_ref(), card.notes.as_ref()),
+    ];
+    let replaced = texts.into_iter().filter_map(|(heading, old, new)| {
+        let old = old.filter(|old| !new.is_some_and(|new| new.contains(old.as_str())))?;
+        Some(format!("\n{heading}: {old}"))
+    });
+    replaced.collect()
 }
 
 fn edited_fields(before: &Card, card: &Card) -> Vec<&'static str> {

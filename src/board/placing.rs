@@ -3,7 +3,7 @@
 use super::create::POSITION_STEP;
 use super::draft::Draft;
 use crate::model::input::MAX_WHOLE;
-use crate::model::{Card, CardId, Result, Status, Summary};
+use crate::model::{Card, CardId, Error, Result, Status, Summary};
 use crate::store::{Cursor, Filter, Order, WriteTx};
 
 /// How many cards may shift to make room. Where that is not enough, the card lands near its place.
@@ -11,7 +11,7 @@ const MOST_SHIFTED: usize = 200;
 /// Cards that shift end at least this far apart, so that the next few drops there shift none.
 const ROOMY_STEP: i64 = 16;
 
-/// Moves a card to `status`, directly below the card `after`; at the top if that column has no such card.
+/// Moves a card to `status`, directly below the card `after`, or with none at the top.
 pub fn place(tx: &WriteTx, id: &CardId, status: Status, after: Option<&CardId>) -> Result<Card> {
     let mut draft = Draft::open(tx, id)?;
     if draft.card.status != status {
@@ -22,6 +22,13 @@ pub fn place(tx: &WriteTx, id: &CardId, status: Status, after: Option<&CardId>) 
         .transpose()?
         .flatten()
         .filter(|card| card.status == status);
+    if let (Some(gone), None) = (after, &above) {
+        return Err(Error::refused(format!(
+            "{} left {status} meanwhile, so {} was not put below it.",
+            gone.short(),
+            id.short()
+        )));
+    }
     // Over every board and the archive, since the order of the whole is the order of each view of it.
     let column = Filter {
         status: Some(status),

@@ -75,7 +75,8 @@ impl Guards {
             }
     }
 
-    /// Another port on this machine is another site. A listed name needs no match, since a proxy may rewrite `Host`.
+    /// Another port on this machine is another site. A listed name needs no match, since a TLS proxy may be on any
+    /// port and may rewrite `Host`.
     fn is_our_origin(&self, origin: &Uri, host: &Authority) -> bool {
         let Some(site) = origin
             .authority()
@@ -83,7 +84,7 @@ impl Guards {
         else {
             return false;
         };
-        site == host || (site.port().is_none() && self.is_listed(site))
+        site == host || (self.is_listed(site) && (site.port().is_none() || origin.scheme_str() == Some("https")))
     }
 
     fn is_listed(&self, authority: &Authority) -> bool {

@@ -26,3 +26,7 @@ pub use server::Server;
 pub(crate) use settings::Settings;
 pub use shared::Services;
 pub(crate) use shared::Shared;
+
+pub(crate) use recent::Recent;
+
+pub(crate) use server::PAGE_PATH;

@@ -1,4 +1,4 @@
-//! The answers to the latest `chat.send` messages.
+//! The answers to the latest requests, so that one sent again after a lost connection gets the first one's answer.
 
 use parking_lot::Mutex;
 use std::collections::VecDeque;
@@ -8,23 +8,28 @@ use tokio::sync::OnceCell;
 
 const REMEMBERED: usize = 256;
 
-type Answer = Arc<OnceCell<String>>;
-
-/// The answers to the latest messages, so that one sent again after a lost connection is not carried out twice.
-#[derive(Default)]
-pub struct RecentMessages {
+pub struct Recent<T> {
     hasher: RandomState,
-    answers: Mutex<VecDeque<(u64, Answer)>>,
+    answers: Mutex<VecDeque<(u64, Arc<OnceCell<T>>)>>,
 }
 
-impl RecentMessages {
-    pub fn answer_to(&self, message: impl Hash) -> Answer {
-        let key = self.hasher.hash_one(message);
+impl<T> Default for Recent<T> {
+    fn default() -> Self {
+        Self {
+            hasher: RandomState::new(),
+            answers: Mutex::default(),
+        }
+    }
+}
+
+impl<T> Recent<T> {
+    pub fn answer_to(&self, request: impl Hash) -> Arc<OnceCell<T>> {
+        let key = self.hasher.hash_one(request);
         let mut answers = self.answers.lock();
         if let Some((_, answer)) = answers.iter().find(|(known, _)| *known == key) {
             return Arc::clone(answer);
         }
-        let answer = Answer::default();
+        let answer = Arc::default();
         answers.truncate(REMEMBERED - 1);
         answers.push_front((key, Arc::clone(&answer)));
         answer

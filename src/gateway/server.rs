@@ -6,8 +6,12 @@ use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 
+use axum::extract::Request;
+use axum::http::header::UPGRADE;
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use axum::{Router, middleware};
+use axum::{Extension, Router, middleware};
 use futures_util::future::join_all;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -17,6 +21,8 @@ use super::local::Announcement;
 use super::settings::Settings;
 use super::shared::{Services, Shared};
 use super::{guards, limits, listener, mcp, monitoring, rpc};
+
+pub(crate) const PAGE_PATH: &str = "/workboard";
 
 pub struct Server {
     /// Absent in a process that serves only its workers.
@@ -46,7 +52,10 @@ impl Server {
     /// The caller holds the dispatcher's lock, since this replaces any other's announcement.
     pub async fn bind(settings: &Settings, services: Services, pages: Router<Arc<Shared>>) -> Result<Self, StartError> {
         let routes = mcp::router(&services)
-            .route("/", get(rpc::upgrade))
+            .route(
+                "/",
+                get(rpc::upgrade).layer(middleware::from_fn(send_browsers_to_the_page)),
+            )
             .route("/healthz", get(monitoring::health))
             .route("/metrics", get(monitoring::metrics))
             .route(monitoring::PLATFORMS_PATH, get(monitoring::platforms))
@@ -121,8 +130,18 @@ impl Port {
 
     async fn serve(self, shared: &Arc<Shared>) {
         let guard = middleware::from_fn_with_state(Arc::clone(&shared.guards), guards::refuse_other_sites);
-        let router = self.routes.layer(guard).with_state(Arc::clone(shared));
+        // Middleware is made before the state is, so it finds that among the extensions.
+        let routes = self.routes.layer(guard).layer(Extension(Arc::clone(shared)));
+        let router = routes.with_state(Arc::clone(shared));
         listener::accept(self.listener, self.connections, router, shared).await;
+    }
+}
+
+async fn send_browsers_to_the_page(request: Request, next: Next) -> Response {
+    if request.headers().contains_key(UPGRADE) {
+        next.run(request).await
+    } else {
+        Redirect::temporary(PAGE_PATH).into_response()
     }
 }
 

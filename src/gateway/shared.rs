@@ -9,7 +9,7 @@ use tokio_util::task::TaskTracker;
 
 use super::connections::Peer;
 use super::guards::{Guards, Refusal, bearer};
-use super::recent::RecentMessages;
+use super::recent::Recent;
 use super::settings::Settings;
 use crate::actions::Actions;
 use crate::auth::{Client, Gate};
@@ -51,7 +51,7 @@ pub struct Shared {
     /// New for each process, so that clients can tell a restart.
     pub boot_id: String,
     pub started: Instant,
-    pub recent_messages: RecentMessages,
+    pub recent_messages: Recent<String>,
 }
 
 impl Shared {
@@ -63,7 +63,7 @@ impl Shared {
             tasks: TaskTracker::new(),
             boot_id: new_id(),
             started: Instant::now(),
-            recent_messages: RecentMessages::default(),
+            recent_messages: Recent::default(),
         }
     }
 

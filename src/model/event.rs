@@ -24,7 +24,8 @@ pub struct Event {
     pub run_id: Option<String>,
     /// Absent only on events imported from OpenClaw.
     pub actor: Option<Actor>,
-    /// The whole summary or reason behind `moved` and `stale`; the names of the fields for `edited`.
+    /// The whole summary or reason behind `moved` and `stale`. For `edited`, a line that names the
+    /// fields, and then any text that was replaced.
     pub detail: Option<String>,
     /// How the work ended, if this move or notification is the end of it.
     #[serde(skip)]

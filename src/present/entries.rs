@@ -160,7 +160,7 @@ pub(crate) fn event_line(event: &Event) -> Line {
     let what = match (event.kind, event.from_status, event.to_status, &event.detail) {
         (EventKind::Moved, Some(from), Some(to), _) if from != to => format!("{from} → {to}"),
         (EventKind::Moved, ..) => "reordered".to_owned(),
-        (EventKind::Edited, _, _, Some(fields)) => format!("edited {fields}"),
+        (EventKind::Edited, _, _, Some(fields)) => format!("edited {}", fields.lines().next().unwrap_or_default()),
         (EventKind::ProtocolViolation, ..) => "the agent ended without a report".to_owned(),
         (kind, ..) => kind.as_str().replace('_', " "),
     };

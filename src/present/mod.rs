@@ -28,7 +28,7 @@ pub use reply::{About, Block, Form, Reply, Span, Tone};
 pub(crate) use reply::{
     Button, ButtonStyle, Field, File, Line, markdown, printable, printable_line, with_hidden_shown,
 };
-pub(crate) use requests::{allowance_list, allowed, decided, lasting_label, withdrawn};
+pub(crate) use requests::{allowance_list, allowed, decided, holder, lasting_label, withdrawn};
 pub(crate) use row::{action_label, card_row, short_id, status_heading};
 pub(crate) use talking::{add_files, effect, said};
 pub use templates::template;

@@ -1,5 +1,6 @@
 //! Workers' requests, and the answers to them that last.
 
+use super::advice::Surface;
 use super::reply::{Block, Line, Reply, Tone};
 use super::row::short_id;
 use crate::dispatch::PermissionRequest;
@@ -24,17 +25,18 @@ pub(crate) fn decided(request: &PermissionRequest, allow: bool) -> Reply {
     Reply::saying(Tone::Success, format!("{} {outcome}", request.agent))
 }
 
-pub(crate) fn allowed(request: &PermissionRequest, lasting: Lasting) -> Reply {
+pub(crate) fn allowed(request: &PermissionRequest, lasting: Lasting, surface: Surface) -> Reply {
     let extent = match lasting {
         Lasting::Card => "until this card is done".to_owned(),
         Lasting::Always => format!("on any card of board {}", request.board),
     };
     let mut reply = Reply::saying(Tone::Success, format!("{} may do that {extent}.", request.agent));
-    reply.line(
-        Line::from("To withdraw it, use ")
+    reply.line(match surface {
+        Surface::Chat => Line::from("To withdraw it, use ")
             .code("/workboard status --allowed")
             .text("."),
-    );
+        Surface::Web => Line::from("To withdraw it, open Agents."),
+    });
     reply
 }
 
@@ -66,7 +68,7 @@ pub(crate) fn withdrawn(allowance: &Allowance) -> Reply {
     reply
 }
 
-fn holder(allowance: &Allowance) -> Line {
+pub(crate) fn holder(allowance: &Allowance) -> Line {
     match &allowance.card {
         Some(card) => Line::from(format!("{} on card ", allowance.agent)).then(short_id(card)),
         None => Line::from(format!("{} on board {}", allowance.agent, allowance.board)),

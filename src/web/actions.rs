@@ -1,16 +1,17 @@
 //! The writes behind the page's buttons.
 
-use axum::Form;
 use axum::extract::Path;
+use axum::{Extension, Form};
 use serde::Deserialize;
 
 use super::answer::{Answer, Outcome};
+use super::files::Uploads;
 use super::filters::{Filters, given};
-use super::views;
 use super::visitor::Visitor;
+use super::{paths, views};
 use crate::board;
 use crate::dispatch::{AgentChoice, PassOptions, Start};
-use crate::model::{CardId, Error, Note, Result, Seen, Status};
+use crate::model::{CardId, Error, Result, Seen, Status};
 use crate::present::{self, Surface};
 use crate::store::WriteTx;
 
@@ -61,6 +62,23 @@ pub(super) async fn archive(visitor: Visitor, Path(id): Path<CardId>, Form(asked
     Ok(Outcome::saying(format!("{verb} {}.", card.id.short())))
 }
 
+#[derive(Deserialize)]
+pub(super) struct Unlink {
+    parent: CardId,
+}
+
+pub(super) async fn unlink(
+    visitor: Visitor,
+    Path(id): Path<CardId>,
+    Form(Unlink { parent }): Form<Unlink>,
+) -> Answer<Outcome> {
+    let said = format!("{} no longer waits for {}.", id.short(), parent.short());
+    visitor
+        .write(move |tx| board::unlink_dependency(tx, &parent, &id))
+        .await?;
+    Ok(Outcome::saying(said))
+}
+
 pub(super) async fn delete(visitor: Visitor, Path(id): Path<CardId>) -> Answer<Outcome> {
     let said = format!("Deleted {}.", id.short());
     visitor.write(move |tx| board::delete(tx, &id.into())).await?;
@@ -75,17 +93,16 @@ pub(super) async fn delete(visitor: Visitor, Path(id): Path<CardId>) -> Answer<O
 #[serde(default)]
 pub(super) struct Fields {
     comment: String,
+    /// The ids of uploads.
+    files: String,
     agent: String,
     /// What the page showed, as JSON, so that a button does not act on anything later.
     seen: String,
 }
 
 impl Fields {
-    fn comment(&self) -> Result<Note> {
-        self.comment
-            .replace("\r\n", "\n")
-            .parse()
-            .map_err(|error: Error| error.in_field("comment"))
+    fn text(&self) -> String {
+        self.comment.replace("\r\n", "\n")
     }
 
     fn seen(&self) -> Result<Option<Seen>> {
@@ -95,13 +112,18 @@ impl Fields {
     }
 }
 
-pub(super) async fn comment(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
-    let text = fields.comment.replace("\r\n", "\n");
+pub(super) async fn comment(
+    visitor: Visitor,
+    Extension(uploads): Extension<Uploads>,
+    Path(id): Path<CardId>,
+    Form(fields): Form<Fields>,
+) -> Answer<Outcome> {
+    let files = uploads.named(&visitor, &fields.files)?;
     let said = visitor
         .actions()
-        .comment(&visitor.grant, &id, &text, Vec::new())
+        .comment(&visitor.grant, &id, &fields.text(), files)
         .await?;
-    Ok(present::effect(&said.effect).map(Outcome::saying).unwrap_or_default())
+    Ok(Outcome::saying(present::effect(&said.effect).unwrap_or("Commented.")))
 }
 
 pub(super) async fn start(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
@@ -118,27 +140,43 @@ pub(super) async fn start(visitor: Visitor, Path(id): Path<CardId>, Form(fields)
 }
 
 pub(super) async fn retry(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
-    let note = given(&fields.comment).map(|_| fields.comment()).transpose()?;
-    let start = visitor
-        .actions()
-        .retry(&visitor.grant, &id, note, fields.seen()?)
-        .await?;
-    // The comment is saved even if no worker starts, so the form must not offer to send it again.
-    Ok(started(start).unwrap_or_else(|cause| Outcome::saying(format!("Saved, but not started. {cause}"))))
+    Ok(started(
+        visitor
+            .actions()
+            .retry(&visitor.grant, &id, None, fields.seen()?)
+            .await?,
+    )?)
 }
 
-/// A retry that must come with words: an answer, or the changes wanted.
-pub(super) async fn reply(visitor: Visitor, id: Path<CardId>, fields: Form<Fields>) -> Answer<Outcome> {
-    fields.comment()?;
-    retry(visitor, id, fields).await
+/// A retry that comes with words or files: an answer, or the changes wanted.
+pub(super) async fn reply(
+    visitor: Visitor,
+    Extension(uploads): Extension<Uploads>,
+    Path(id): Path<CardId>,
+    Form(fields): Form<Fields>,
+) -> Answer<Outcome> {
+    let files = uploads.named(&visitor, &fields.files)?;
+    let start = visitor
+        .actions()
+        .reply(&visitor.grant, &id, &fields.text(), files, fields.seen()?)
+        .await?;
+    // The comment is saved even if no worker starts, so the form must not offer to send it again.
+    let outcome = started(start).unwrap_or_else(|cause| Outcome::saying(format!("Saved, but not started. {cause}")));
+    Ok(Outcome {
+        open: Some(paths::card(&id)),
+        ..outcome
+    })
 }
 
 pub(super) async fn approve(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
     let card = visitor.actions().approve(&visitor.grant, &id, fields.seen()?).await?;
-    Ok(Outcome::saying(present::approved(&card).to_string().trim_end()))
+    Ok(Outcome {
+        open: Some(paths::card(&id)),
+        ..present::approved(&card).into()
+    })
 }
 
-fn started(start: Start) -> Result<Outcome> {
+pub(super) fn started(start: Start) -> Result<Outcome> {
     if let Start::Queued(reason) = &start {
         return Ok(Outcome::saying(present::queued(Some(reason), Surface::Web).to_string()));
     }
@@ -152,9 +190,7 @@ fn started(start: Start) -> Result<Outcome> {
 
 pub(super) async fn stop(visitor: Visitor, Path(id): Path<CardId>, Form(fields): Form<Fields>) -> Answer<Outcome> {
     let stopped = visitor.actions().stop(&visitor.grant, &id, fields.seen()?).await?;
-    Ok(Outcome::saying(
-        present::stop_reply(&id, stopped).to_string().trim_end(),
-    ))
+    Ok(present::stop_reply(&id, stopped).into())
 }
 
 pub(super) async fn resume(visitor: Visitor, Form(filters): Form<Filters>) -> Answer<Outcome> {

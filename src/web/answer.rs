@@ -1,14 +1,14 @@
 //! What handlers answer with, and the one place where an error becomes a status.
 
+use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
-use axum::{Extension, Json};
 use maud::Markup;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use crate::model::Error;
-use crate::present::{self, Surface};
+use crate::present::{self, Reply, Surface};
 
 pub(super) type Answer<T = Html<String>> = Result<T, Problem>;
 
@@ -36,13 +36,19 @@ impl Outcome {
     }
 }
 
+impl From<Reply> for Outcome {
+    fn from(reply: Reply) -> Self {
+        Self::saying(reply.to_string().trim_end())
+    }
+}
+
 impl IntoResponse for Outcome {
     fn into_response(self) -> Response {
         Json(self).into_response()
     }
 }
 
-/// A request that was not carried out. The router makes a page of it, unless the script asked.
+/// A request that was not carried out.
 #[derive(Clone, Debug)]
 pub(super) struct Problem {
     pub status: StatusCode,
@@ -75,6 +81,6 @@ impl From<Error> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        (self.status, Extension(self.clone()), Outcome::saying(self.why)).into_response()
+        (self.status, Outcome::saying(self.why)).into_response()
     }
 }

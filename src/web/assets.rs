@@ -26,6 +26,7 @@ const STYLE: &str = concat!(
     include_str!("assets/style/bar.css"),
     include_str!("assets/style/board.css"),
     include_str!("assets/style/sheet.css"),
+    include_str!("assets/style/review.css"),
     include_str!("assets/style/small.css"),
 );
 
@@ -36,12 +37,15 @@ const ASSETS: &[(&str, &str, &str)] = &[
     script!("board.js"),
     script!("dom.js"),
     script!("drag.js"),
+    script!("files.js"),
     script!("forms.js"),
     script!("keys.js"),
     script!("main.js"),
     script!("moves.js"),
     script!("server.js"),
     script!("sheet.js"),
+    script!("sign-in.js"),
+    script!("steady.js"),
     script!("toast.js"),
 ];
 

@@ -3,7 +3,7 @@
 use super::answer::{Answer, html};
 use super::filters::Filters;
 use super::screen::{Column, LARGEST_PAGE, Screen, Viewing};
-use super::views::{self, Sheet};
+use super::views;
 use super::visitor::Visitor;
 use crate::model::{Error, Status};
 use axum::extract::{Path, Query};
@@ -13,26 +13,8 @@ const LATER_PAGE: usize = 50;
 
 pub(super) async fn show(visitor: Visitor, Query(filters): Query<Filters>) -> Answer {
     // Nine searches can take milliseconds, which is too long to keep a thread that also answers chat.
-    let render = move || {
-        let screen = Screen::read(&visitor, &filters)?;
-        Ok(html(if visitor.by_script {
-            views::app(&screen)
-        } else {
-            views::board_page(&screen, None)
-        }))
-    };
+    let render = move || Ok(html(views::app(&Screen::read(&visitor, &filters)?)));
     tokio::task::spawn_blocking(render).await.map_err(Error::internal)?
-}
-
-/// The sheet alone for the script; for anyone who opened its address, the sheet over the board.
-pub(super) fn show_sheet(visitor: &Visitor, sheet: &Sheet) -> Answer {
-    if visitor.by_script {
-        return Ok(html(sheet.markup()));
-    }
-    Ok(html(views::board_page(
-        &Screen::read(visitor, &Filters::default())?,
-        Some(sheet),
-    )))
 }
 
 #[derive(Deserialize)]

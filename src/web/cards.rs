@@ -1,19 +1,14 @@
-//! Reading one card: its page, its older entries, an attempt's transcript or changes, an attachment.
+//! Reading one card: its page, its older entries, an attempt's transcript or changes.
 
-use axum::body::Body;
 use axum::extract::{Path, Query};
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
-use axum::response::IntoResponse;
 use serde::Deserialize;
 
 use super::answer::Answer;
-use super::boards::show_sheet;
-use super::paths;
 use super::screen::Workers;
 use super::views::{self, CardPage, Part};
 use super::visitor::Visitor;
-use crate::model::{Attempt, CardId, Error};
-use crate::present::{self, Surface, printable_line};
+use crate::model::{Access, Attempt, CardId, Error};
+use crate::present::{self, Surface};
 
 /// Any unambiguous start of the id will do, as in chat.
 pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> Answer {
@@ -28,7 +23,14 @@ pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> Answer {
             cost: present::total_cost(tx, &card)?,
             parents: tx.parents(&card)?,
             children: tx.children(&card)?,
+            steps: if card.metadata.is_plan {
+                present::steps(tx, &card)?
+            } else {
+                Vec::new()
+            },
+            request: workers.request(&card).cloned(),
             writable: visitor.can_write(),
+            may_allow: visitor.grant.allows(Access::Admin),
             now: tx.now(),
             agents: dispatcher.agent_names(&visitor.grant, Some(&card.board))?,
             session_agents: dispatcher.sessions().agents(&visitor.grant, &card.board),
@@ -36,7 +38,7 @@ pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> Answer {
             card,
         })
     })?;
-    show_sheet(&visitor, &views::card_page(&page))
+    Ok(views::card_page(&page).into())
 }
 
 #[derive(Deserialize)]
@@ -53,14 +55,14 @@ pub(super) async fn older(
         let card = tx.card(&id)?;
         Ok(views::older(&card, views::part(tx, &card, part, skip)?))
     })?;
-    show_sheet(&visitor, &sheet)
+    Ok(sheet.into())
 }
 
 pub(super) async fn transcript(visitor: Visitor, Path((id, attempt)): Path<(CardId, String)>) -> Answer {
     let transcript = visitor.actions().transcript(&visitor.grant, &id, Some(&attempt))?;
     let transcript = transcript.ok_or_else(|| Error::not_found("Attempt", &attempt))?;
     let card = visitor.read(|tx| tx.card(&id))?;
-    show_sheet(&visitor, &views::transcript(&card, &transcript, visitor.now()))
+    Ok(views::transcript(&card, &transcript, visitor.now()).into())
 }
 
 pub(super) async fn changes(visitor: Visitor, Path((id, attempt)): Path<(CardId, String)>) -> Answer {
@@ -74,23 +76,9 @@ pub(super) async fn changes(visitor: Visitor, Path((id, attempt)): Path<(CardId,
             &attempt,
             &tx.diff(&card, &attempt.id)?.unwrap_or_default(),
             tx.new_diff(&card, &attempt.id)?.as_deref(),
+            visitor.can_write(),
             tx.now(),
         ))
     })?;
-    show_sheet(&visitor, &sheet)
-}
-
-/// Whatever type the file claims to have, a browser saves it and shows none of it.
-pub(super) async fn download(visitor: Visitor, Path(id): Path<String>) -> Answer<impl IntoResponse> {
-    let (attachment, content) = visitor.shared.services.store.read_file(&visitor.grant, &id)?;
-    let name = printable_line(&attachment.file_name).to_string();
-    let headers = [
-        (CONTENT_TYPE, "application/octet-stream".to_owned()),
-        (
-            CONTENT_DISPOSITION,
-            format!("attachment; filename*=UTF-8''{}", paths::encoded(&name)),
-        ),
-        (CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox".to_owned()),
-    ];
-    Ok((headers, Body::from_stream(content)))
+    Ok(sheet.into())
 }

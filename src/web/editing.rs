@@ -3,18 +3,20 @@
 //! An edit is compared field by field with what its form first showed. A card's revision would not do: it changes with
 //! each heartbeat and comment, so a running card could never be saved.
 
-use axum::Form;
 use axum::extract::{Path, Query};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Form};
 
+use super::actions::started;
 use super::answer::{Answer, Outcome};
-use super::boards::show_sheet;
+use super::files::Uploads;
 use super::filters::given;
 use super::paths;
 use super::values::{EDITABLE, Values};
 use super::views::{self, CardForm};
 use super::visitor::Visitor;
+use crate::dispatch::AgentChoice;
 use crate::model::{Access, Card, CardId, Error, Result};
 use crate::store::WriteTx;
 use crate::{actions, board};
@@ -28,7 +30,7 @@ fn show_form(visitor: &Visitor, card: Option<&Card>, values: &Values) -> Answer 
         agents: visitor.dispatcher().agent_names(&visitor.grant, None)?,
         boards: visitor.read(|tx| tx.board_ids(None))?,
     };
-    show_sheet(visitor, &views::card_form(&form))
+    Ok(views::card_form(&form).into())
 }
 
 /// The query fills the form in.
@@ -41,30 +43,69 @@ pub(super) async fn edit_card(visitor: Visitor, Path(id): Path<CardId>) -> Answe
     show_form(&visitor, Some(&card), &Values::of(&card))
 }
 
-pub(super) async fn create(visitor: Visitor, Form(values): Form<Values>) -> Answer<Outcome> {
-    let values = values.with_plain_line_breaks();
+pub(super) async fn create(
+    visitor: Visitor,
+    Extension(uploads): Extension<Uploads>,
+    Form(values): Form<Values>,
+) -> Answer<Outcome> {
+    let mut values = values.with_plain_line_breaks();
+    let files = values.take_files(&visitor, &uploads)?;
     let mut fields = values.fields(EDITABLE.iter().map(|(name, _)| *name).chain(["status", "templateId"]))?;
+    fields.is_plan = values.get("then") == "plan";
+    let runs = !values.get("then").is_empty();
     let create = move |tx: &WriteTx| {
         fields.parents = values.parent(tx)?.map(|parent| parent.as_str().parse()).transpose()?;
         board::create(tx, fields)
     };
-    let card = visitor.write(create).await?;
+    let (card, _) = visitor
+        .actions()
+        .write_with_files(&visitor.grant, files, create)
+        .await?;
+    let mut said = format!("Created {} in {}.", card.id.short(), card.status);
+    if runs {
+        // The card exists whatever comes of the start, and an error would have it created twice.
+        let start = visitor
+            .actions()
+            .start(&visitor.grant, &card.id, AgentChoice::default(), None)
+            .await;
+        let told = start.and_then(started).map_or_else(
+            |cause| format!("Not started. {cause}"),
+            |it| it.said.unwrap_or_default(),
+        );
+        said = format!("Created {}. {told}", card.id.short());
+    }
     Ok(Outcome {
         close: true,
-        ..Outcome::saying(format!("Created {} in {}.", card.id.short(), card.status))
+        ..Outcome::saying(said)
     })
 }
 
-pub(super) async fn save(visitor: Visitor, Path(id): Path<CardId>, Form(values): Form<Values>) -> Answer<Response> {
-    let values = values.with_plain_line_breaks();
-    let base = serde_json::from_str(values.get("base")).map_err(|_| Error::invalid("base: open the form again"))?;
-    let page = paths::card(&id);
-    Ok(match visitor.write(move |tx| merge(tx, &id, base, &values)).await? {
-        None => Outcome {
-            open: Some(page),
-            ..Outcome::saying("Saved.")
+pub(super) async fn save(
+    visitor: Visitor,
+    Extension(uploads): Extension<Uploads>,
+    Path(id): Path<CardId>,
+    Form(values): Form<Values>,
+) -> Answer<Response> {
+    let mut values = values.with_plain_line_breaks();
+    // The button that overrules a clash carries what the visitor was shown of it.
+    let base = given(values.get("replace")).unwrap_or(values.get("base"));
+    let base = serde_json::from_str(base).map_err(|_| Error::invalid("base: open the form again"))?;
+    let files = values.take_files(&visitor, &uploads)?;
+    let files = visitor.actions().upload(&visitor.grant, files).await?;
+    let saved = Outcome {
+        open: Some(paths::card(&id)),
+        base: Some(values.editable().to_json()?),
+        ..Outcome::saying("Saved.")
+    };
+    let save = move |tx: &WriteTx| {
+        let conflict = merge(tx, &id, base, &values)?;
+        if conflict.is_none() && !files.is_empty() {
+            board::attach(tx, &id, &files)?;
         }
-        .into_response(),
+        Ok(conflict)
+    };
+    Ok(match visitor.write(save).await? {
+        None => saved.into_response(),
         Some(conflict) => (StatusCode::CONFLICT, conflict).into_response(),
     })
 }
@@ -88,7 +129,10 @@ fn merge(tx: &WriteTx, id: &CardId, mut base: Values, typed: &Values) -> Result<
         }
     }
     if !clashes.is_empty() {
-        let said = format!("Someone else edited this card meanwhile.\n{clashes}Save again to replace that with yours.");
+        let said = format!(
+            "Someone else edited this card meanwhile, so nothing was saved.\n{}",
+            clashes.trim_end()
+        );
         return Ok(Some(Outcome {
             base: Some(base.to_json()?),
             ..Outcome::saying(said)

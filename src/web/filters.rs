@@ -1,7 +1,7 @@
 //! What the board's page is narrowed to.
 
 use super::paths;
-use crate::model::{BoardId, Error, Result, Status};
+use crate::model::{BoardId, Result, Status};
 use crate::store::{Assignee, Filter, Tag};
 use serde::Deserialize;
 
@@ -56,7 +56,6 @@ impl Filters {
     pub(super) fn of_column(&self, status: Status) -> Result<Filter> {
         let tag = given(&self.label).map(|label| Tag::Label(label.to_owned()));
         let assignee = match self.agent.as_str() {
-            NOBODY if tag.is_some() => return Err(Error::invalid("Filter by a label or by \"No agent\", not both.")),
             NOBODY => Some(Assignee::Nobody),
             agent => given(agent).map(|agent| Assignee::Agent(agent.to_owned())),
         };

@@ -5,7 +5,6 @@ use axum::extract::{Path, Query};
 use serde::Deserialize;
 
 use super::answer::{Answer, Outcome, html};
-use super::boards::show_sheet;
 use super::filters::Filters;
 use super::visitor::Visitor;
 use super::{paths, views};
@@ -16,10 +15,7 @@ pub(super) async fn list(visitor: Visitor, Query(filters): Query<Filters>) -> An
     let (sessions, board) = (visitor.dispatcher().sessions(), filters.board()?.unwrap_or_default());
     let agents = sessions.agents(&visitor.grant, &board);
     let lists = futures_util::future::join_all(agents.iter().map(|agent| sessions.list(&visitor.grant, agent))).await;
-    show_sheet(
-        &visitor,
-        &views::sessions(&board, agents.iter().map(String::as_str).zip(lists), visitor.now()),
-    )
+    Ok(views::sessions(&board, agents.iter().map(String::as_str).zip(lists), visitor.now()).into())
 }
 
 #[derive(Deserialize)]

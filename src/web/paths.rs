@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use crate::model::CardId;
 
-pub(super) const HOME: &str = "/workboard";
+pub(super) const HOME: &str = crate::gateway::PAGE_PATH;
 
 pub(super) fn card(id: &CardId) -> String {
     format!("{HOME}/cards/{}", encoded(id.as_str()))

@@ -9,8 +9,6 @@ use crate::store::{Assignee, Cursor, Filter, Order, Total, Tx};
 /// Enough to fill a column, and few enough that nine columns of the longest cards stay under 200 kB.
 const FIRST_PAGE: usize = 15;
 pub(super) const LARGEST_PAGE: usize = 500;
-/// A search as long as an id is shown also finds the card with that id.
-const SHORT_ID: usize = 8;
 
 pub(super) struct Screen<'a> {
     pub viewing: Viewing<'a>,
@@ -44,13 +42,14 @@ impl Workers {
         }
     }
 
+    pub(super) fn request(&self, card: &Card) -> Option<&PermissionRequest> {
+        self.requests.iter().find(|request| request.card == card.id)
+    }
+
     /// What the card's worker is doing, if it is one of ours.
     pub(super) fn doing(&self, card: &Card) -> Option<String> {
-        if let Some(request) = self.requests.iter().find(|request| request.card == card.id) {
-            return Some(format!(
-                "Asking in chat for permission: {}",
-                request.kind.describe(&request.what)
-            ));
+        if let Some(request) = self.request(card) {
+            return Some(format!("Asks permission: {}", request.kind.describe(&request.what)));
         }
         let worker = self.running.iter().find(|worker| worker.card == card.id)?;
         given(&worker.last_step)
@@ -106,6 +105,16 @@ impl<'a> Viewing<'a> {
 }
 
 impl<'a> Screen<'a> {
+    /// The column that most needs a person.
+    pub(super) fn most_pressing(&self) -> Option<Status> {
+        let cards = |status: Status| self.columns[status as usize].cards.iter();
+        // A request is denied if nobody answers it soon.
+        if cards(Status::Running).any(|(card, _)| self.viewing.workers.request(card).is_some()) {
+            return Some(Status::Running);
+        }
+        Status::BY_ATTENTION.into_iter().find(|&status| cards(status).len() > 0)
+    }
+
     pub(super) fn read(visitor: &'a Visitor, filters: &'a Filters) -> Result<Self> {
         let board = filters.board()?;
         let overview = visitor.dispatcher().status(&visitor.grant)?;
@@ -117,8 +126,7 @@ impl<'a> Screen<'a> {
         let viewing = Viewing::new(visitor, filters);
         visitor.read(|tx| {
             let column = |&status| Column::read(tx, filters, status, None, FIRST_PAGE);
-            let mut columns = Status::ALL.iter().map(column).collect::<Result<Vec<_>>>()?;
-            add_card_searched_by_id(tx, filters, &mut columns)?;
+            let columns = Status::ALL.iter().map(column).collect::<Result<Vec<_>>>()?;
 
             let mut ids = tx.board_ids(None)?;
             ids.extend(board.clone().filter(|asked| !ids.contains(asked)));
@@ -139,19 +147,4 @@ impl<'a> Screen<'a> {
             })
         })
     }
-}
-
-fn add_card_searched_by_id(tx: &Tx, filters: &Filters, columns: &mut [Column]) -> Result<()> {
-    let prefix = filters.search.trim().trim_start_matches('#');
-    if prefix.len() < SHORT_ID {
-        return Ok(());
-    }
-    for found in tx.summaries_by_prefix(prefix, 1)? {
-        let column = &mut columns[found.status as usize];
-        if column.cards.iter().all(|(card, _)| card.id != found.id) {
-            column.cards.insert(0, (tx.card(&found.id)?, None));
-            column.total.count += 1;
-        }
-    }
-    Ok(())
 }

@@ -11,18 +11,15 @@ use subtle::ConstantTimeEq;
 use crate::auth::Client;
 use crate::model::{HOUR, MINUTE, Millis, Result, new_secret};
 
-pub(super) const LINK_LIFETIME: Millis = 10 * MINUTE;
-pub(super) const COOKIE_LIFETIME: Millis = 7 * 24 * HOUR;
+const LINK_LIFETIME: Millis = 10 * MINUTE;
+const KEY_LIFETIME: Millis = 7 * 24 * HOUR;
 /// For each token, so that its holder can push out only their own.
 const MOST_PER_CLIENT: usize = 64;
 
 #[derive(Default)]
 pub(super) struct SignIns {
     pub links: Passes<LINK_LIFETIME>,
-    pub cookies: Passes<COOKIE_LIFETIME>,
-    /// A write needs one of these beside the cookie. A browser sends a cookie to every port of its host, a worker's own
-    /// server included, but the script keeps this key where only our origin can read it.
-    pub write_keys: Passes<COOKIE_LIFETIME>,
+    pub keys: Passes<KEY_LIFETIME>,
 }
 
 /// Random secrets that each stand for a client for `LIFETIME`, oldest first.

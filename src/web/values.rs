@@ -1,8 +1,11 @@
 //! The fields of the form that creates or edits a card.
 
+use super::files::Uploads;
 use super::filters::given;
+use super::visitor::Visitor;
+use crate::actions::{NewFile, fit};
 use crate::board::CardFields;
-use crate::model::{Card, CardId, Error, Result, input};
+use crate::model::{Card, CardId, Error, Notes, Result, input};
 use crate::store::WriteTx;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -62,6 +65,27 @@ impl Values {
                 .into_iter()
                 .map(|(name, value)| (name, value.replace("\r\n", "\n")))
                 .collect(),
+        )
+    }
+
+    /// The files that the form names, and the notes as one more if they are too long for a card.
+    pub(super) fn take_files(&mut self, visitor: &Visitor, uploads: &Uploads) -> Result<Vec<NewFile>> {
+        let mut files = uploads.named(visitor, self.get("files"))?;
+        if let Some(notes) = given(self.get("notes")) {
+            let (start, whole): (Notes, _) = fit(notes, "notes.txt")?;
+            if let Some(whole) = whole {
+                self.0.insert("notes".to_owned(), start.into());
+                files.push(whole);
+            }
+        }
+        Ok(files)
+    }
+
+    pub(super) fn editable(&self) -> Self {
+        Self(
+            EDITABLE
+                .map(|(name, _)| (name.to_owned(), self.get(name).to_owned()))
+                .into(),
         )
     }
 

@@ -1,9 +1,8 @@
-//! A request's cookie, turned into a grant.
+//! A request's key, turned into a grant.
 
 use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
-use axum::http::header::{COOKIE, HOST};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 
@@ -16,13 +15,17 @@ use crate::gateway::{Peer, Shared};
 use crate::model::{Access, Error, Millis, Result};
 use crate::store::{Tx, WriteTx};
 
+/// Holds the sign-in's key. Unlike a cookie, no browser sends it anywhere unasked.
+pub(super) const KEY_HEADER: &str = "workboard-key";
+/// Names a write, and is the same each time that it is sent.
+pub(super) const WRITE_HEADER: &str = "workboard-write";
+const LONGEST_NAME: usize = 64;
+
 /// Someone whom the gate has let in: to read on a `GET`, and to write on anything else.
 #[derive(Clone)]
 pub(super) struct Visitor {
     pub shared: Arc<Shared>,
     pub grant: Grant,
-    /// The script asked, and wants a piece of the page and not all of it.
-    pub by_script: bool,
 }
 
 impl FromRequestParts<Arc<Shared>> for Visitor {
@@ -33,15 +36,9 @@ impl FromRequestParts<Arc<Shared>> for Visitor {
         else {
             return Err(Error::internal("a page's route lacks its layers").into());
         };
-        let by_script = is_script(&parts.headers);
-        let now = shared.services.store.now();
-        let Some(client) = cookies(&parts.headers).find_map(|secret| sign_ins.cookies.holder(secret, now)) else {
-            let why = if by_script {
-                "You are signed out. Sign in from another tab, then try again here."
-            } else {
-                ""
-            };
-            return Err(Problem::new(StatusCode::UNAUTHORIZED, why));
+        let key = header(&parts.headers, KEY_HEADER).unwrap_or_default();
+        let Some(client) = sign_ins.keys.holder(key, shared.services.store.now()) else {
+            return Err(Problem::new(StatusCode::UNAUTHORIZED, "You are signed out."));
         };
         peer.trust();
         let needs = if parts.method.is_safe() {
@@ -49,20 +46,14 @@ impl FromRequestParts<Arc<Shared>> for Visitor {
         } else {
             Access::Write
         };
-        let grant = shared.services.gate.admit(&Sender::Client(client.clone()), needs)?;
-        let key = parts
-            .headers
-            .get("workboard-key")
-            .and_then(|key| key.to_str().ok())
-            .unwrap_or_default();
-        if needs == Access::Write && sign_ins.write_keys.holder(key, now) != Some(client) {
-            let why = "This browser has lost the key that lets it write. Sign out and in again.";
-            return Err(Problem::new(StatusCode::FORBIDDEN, why));
+        let mut grant = shared.services.gate.admit(&Sender::Client(client), needs)?;
+        if let Some(write) = header(&parts.headers, WRITE_HEADER).filter(|name| name.len() <= LONGEST_NAME) {
+            let key = format!("web:{}:{write}", grant.actor().id);
+            grant = grant.once(key);
         }
         Ok(Self {
             shared: Arc::clone(shared),
             grant,
-            by_script,
         })
     }
 }
@@ -96,32 +87,6 @@ impl Visitor {
     }
 }
 
-pub(super) fn is_script(headers: &HeaderMap) -> bool {
-    headers.contains_key("workboard-script")
-}
-
-/// It holds the port, since a browser shares its cookies among all the servers on one host.
-pub(super) fn cookie_name(headers: &HeaderMap) -> String {
-    let port = || {
-        headers
-            .get(HOST)?
-            .to_str()
-            .ok()?
-            .rsplit_once(':')?
-            .1
-            .parse::<u16>()
-            .ok()
-    };
-    port().map_or_else(|| "workboard".to_owned(), |port| format!("workboard-{port}"))
-}
-
-/// The value of each cookie that has our name.
-pub(super) fn cookies(headers: &HeaderMap) -> impl Iterator<Item = &str> {
-    let ours = cookie_name(headers);
-    // As bytes, since another program's cookie on this host need not be ASCII.
-    let pairs = headers
-        .get_all(COOKIE)
-        .into_iter()
-        .flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
-    pairs.filter_map(move |pair| str::from_utf8(pair).ok()?.trim().strip_prefix(&ours)?.strip_prefix('='))
+pub(super) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
 }

@@ -18,6 +18,7 @@ impl Commands {
         Ok(present::allowed(
             &self.actions.allow(grant, request, lasting).await?,
             lasting,
+            present::Surface::Chat,
         ))
     }
 

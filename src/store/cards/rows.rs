@@ -235,7 +235,9 @@ impl WriteTx<'_> {
         if before.metadata.claim.is_some() && card.metadata.claim.is_none() {
             self.delete_claim_key(card)?;
         }
-        if (&before.title, &before.notes, &before.board) != (&card.title, &card.notes, &card.board) {
+        if (&before.title, &before.notes, &before.labels, &before.board)
+            != (&card.title, &card.notes, &card.labels, &card.board)
+        {
             self.index_text(card)?;
         }
         self.reindex(Some(before), Some(card))

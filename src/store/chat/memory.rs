@@ -54,7 +54,7 @@ impl WriteTx<'_> {
         self.run(
             "DELETE FROM chat_memory WHERE expires_at <= :now",
             named_params! { ":now": self.now() },
-        )?;
-        self.forget_old_receipts()
+        )
+        .map(drop)
     }
 }

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
-use super::backup;
 use super::connection::{BUSY_TIMEOUT, Problem, beside};
+use super::{backup, search_text};
 use crate::model::now;
 use crate::retry::Retry;
 
@@ -33,6 +33,7 @@ const MIGRATIONS: &[&[&str]] = &[
         include_str!("../schema/format_2/landing.sql"),
         include_str!("../schema/format_2/talking.sql"),
         include_str!("../schema/format_2/platforms.sql"),
+        include_str!("../schema/format_2/receipts.sql"),
     ],
 ];
 
@@ -59,6 +60,10 @@ fn apply(connection: &mut Connection, path: &Path, migrations: &[&[&str]]) -> Re
     }
     for script in migrations[found..].iter().copied().flatten() {
         transaction.execute_batch(script)?;
+    }
+    // Format 1 indexed no labels, and kept accents.
+    if found == 1 {
+        search_text::rebuild(&transaction)?;
     }
     transaction.execute_batch(&format!(
         "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {latest}"

@@ -9,6 +9,7 @@ mod health;
 mod migrations;
 mod opening;
 mod receipts;
+pub(super) mod search_text;
 mod tx;
 mod writer;
 

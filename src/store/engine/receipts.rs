@@ -11,19 +11,21 @@ use crate::model::{Error, HOUR, Millis, Result};
 const KEPT: Millis = 8 * 24 * HOUR;
 
 impl Tx<'_> {
-    /// Refuses a request that another delivery has carried out.
-    pub fn check_not_repeated(&self) -> Result<()> {
+    /// Whether another delivery has carried out the request.
+    pub fn is_repeated(&self) -> Result<bool> {
         let Some(receipt) = self.grant().receipt() else {
-            return Ok(());
+            return Ok(false);
         };
         let sql = "SELECT 1 FROM receipts WHERE key = :key AND delivery != :delivery";
-        match self.number(
-            sql,
-            named_params! { ":key": receipt.key, ":delivery": receipt.delivery },
-        )? {
-            Some(_) => Err(Error::refused("That has been done already, so I did not do it again.")),
-            None => Ok(()),
+        let params = named_params! { ":key": receipt.key, ":delivery": receipt.delivery };
+        Ok(self.number(sql, params)?.is_some())
+    }
+
+    pub fn check_not_repeated(&self) -> Result<()> {
+        if self.is_repeated()? {
+            return Err(Error::refused("That has been done already, so I did not do it again."));
         }
+        Ok(())
     }
 }
 
@@ -35,11 +37,11 @@ impl WriteTx<'_> {
         let params = named_params! { ":key": receipt.key, ":delivery": receipt.delivery, ":now": self.now() };
         match self.run("INSERT OR IGNORE INTO receipts VALUES (:key, :delivery, :now)", params)? {
             0 => self.check_not_repeated(),
-            _ => Ok(()),
+            _ => self.forget_old_receipts(),
         }
     }
 
-    pub(in crate::store) fn forget_old_receipts(&self) -> Result<()> {
+    fn forget_old_receipts(&self) -> Result<()> {
         let sql = "DELETE FROM receipts WHERE at < :oldest";
         self.run(sql, named_params! { ":oldest": self.now() - KEPT }).map(drop)
     }

@@ -8,12 +8,11 @@ pub struct Filter {
     pub board: Option<BoardId>,
     pub status: Option<Status>,
     pub priority: Option<Priority>,
-    /// [`Assignee::Nobody`] cannot be combined with a tag.
     pub assignee: Option<Assignee>,
     pub tag: Option<Tag>,
     /// The id of someone who made the card or follows it.
     pub person: Option<String>,
-    /// Words that must all occur in the title or the notes.
+    /// Words that must all occur in the title, the labels or the notes; or the start of an id.
     pub search: Option<String>,
     pub include_archived: bool,
 }

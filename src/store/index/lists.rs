@@ -68,7 +68,7 @@ fn facets_of(card: &Card, followers: &[PersonId]) -> Vec<String> {
     let mut facets = vec![EVERY_CARD.to_owned(), facet(Some(&assignee), None)];
     for tag in tags {
         facets.push(facet(None, Some(&tag)));
-        // Nothing asks for the unassigned cards with a tag, and each facet is one more write.
+        // Few ask for the unassigned cards with a tag, and each facet is one more write.
         facets.extend(card.agent_id.is_some().then(|| facet(Some(&assignee), Some(&tag))));
     }
     let creator = card
@@ -129,15 +129,20 @@ pub(super) struct Group {
 
 impl Filter {
     pub(super) fn facet(&self) -> String {
-        self.person
-            .as_deref()
-            .map_or_else(|| facet(self.assignee.as_ref(), self.tag.as_ref()), person_facet)
+        match (&self.person, &self.assignee, &self.tag) {
+            (Some(person), ..) => person_facet(person),
+            (None, Some(Assignee::Nobody), Some(tag)) => facet(None, Some(tag)),
+            (None, assignee, tag) => facet(assignee.as_ref(), tag.as_ref()),
+        }
     }
 
-    /// A person's cards are not filed by agent or by tag, so each has to be checked for those.
-    pub(super) fn second_facet(&self) -> Option<String> {
-        self.person.as_ref()?;
-        Some(facet(self.assignee.as_ref(), self.tag.as_ref())).filter(|facet| facet != EVERY_CARD)
+    /// What each card of [`Self::facet`] has to be checked for, since no facet has it all: a person's cards are not
+    /// filed by agent or by tag, nor are a tag's filed by having no agent.
+    pub(super) fn further_facets(&self) -> Vec<String> {
+        let is_unassigned_with_tag = self.assignee == Some(Assignee::Nobody) && self.tag.is_some();
+        let mut facets = vec![facet(self.assignee.as_ref(), None), facet(None, self.tag.as_ref())];
+        facets.retain(|facet| facet != EVERY_CARD && (self.person.is_some() || is_unassigned_with_tag));
+        facets
     }
 
     pub(super) fn takes(&self, lane: Lane) -> bool {

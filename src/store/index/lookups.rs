@@ -47,7 +47,7 @@ impl Tx<'_> {
             .collect()
     }
 
-    fn rows_by_prefix(&self, prefix: &str, limit: usize) -> Result<Vec<i64>> {
+    pub(super) fn rows_by_prefix(&self, prefix: &str, limit: usize) -> Result<Vec<i64>> {
         let (end, limit) = (format!("{prefix}{}", char::MAX), limit as i64);
         match self.grant().scope(None)? {
             Some(board) => self.all(

@@ -221,7 +221,7 @@ impl Tx<'_> {
     fn page(&self, filter: &Filter, order: Order, cursor: Option<Cursor>, limit: usize) -> Result<Page<SortKey>> {
         let limit = limit.min(u32::MAX as usize);
         let words = filter.search.as_deref().unwrap_or_default();
-        if !words.trim().is_empty() || filter.second_facet().is_some() {
+        if !words.trim().is_empty() || !filter.further_facets().is_empty() {
             return self.search(words, filter, order, cursor, limit);
         }
         let groups = self.groups(filter)?;

@@ -1,19 +1,20 @@
-//! Finding words in titles and notes, in any script, at a cost that does not grow with the board.
+//! Finding a card by its words in any script, or by the start of its id, at a cost that does not grow with the board.
 //!
 //! A trigram index proposes candidates, newest first, and each is then checked against the card itself. Up to
 //! [`RANKED`] matches are listed in the usual order, with their total. More than that are listed newest first, and no
 //! page looks at more than [`CANDIDATES`] cards: its cursor says where to go on.
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 
-use ring::digest::{SHA256, digest};
 use rusqlite::named_params;
 
 use super::filter::Filter;
 use super::lists::{EVERY_CARD, Lane, newest_first};
 use super::pages::{Cursor, Order, Page, SortKey, Total};
 use crate::model::{BoardId, Card, Error, Result};
-use crate::store::engine::{Columns, Tx, WriteTx};
+use crate::store::engine::search_text::{MIRROR, board_trigram, fold, fold_details, index_rows, spaced};
+use crate::store::engine::{Tx, WriteTx};
 
 const RANKED: usize = 100;
 const CANDIDATES: usize = 1000;
@@ -23,47 +24,19 @@ const TRIGRAMS_ASKED: usize = 6;
 /// Indexing costs several pages a commit, so new cards wait until there are this many. Till then they are read
 /// directly.
 const INDEX_BATCH: i64 = 32;
-/// A card's rowid in the index is this number minus its row. That puts the newest first, and FTS5 reads forwards much
-/// faster than backwards.
-const MIRROR: i64 = (1 << 35) - 1;
 /// Marks a cursor into the newest-first order.
 const NEWEST_FIRST: u8 = u8::MAX;
 
-/// Normalises text for comparing: lower case, and one form for letters that Arabic and Persian keyboards type
-/// differently.
-fn fold(text: &str) -> String {
-    let mut folded = String::with_capacity(text.len());
-    for letter in text.chars() {
-        match letter {
-            ..='\x7f' => folded.push(letter.to_ascii_lowercase()),
-            'ي' | 'ى' => folded.push('ی'),
-            'ك' => folded.push('ک'),
-            'أ' | 'إ' | 'آ' => folded.push('ا'),
-            'ς' => folded.push('σ'),
-            'İ' => folded.push('i'),
-            '’' | '‘' => folded.push('\''),
-            '“' | '”' => folded.push('"'),
-            '\u{200c}' | '\u{0640}' | '\u{064b}'..='\u{0652}' => {}
-            _ if letter.is_uppercase() => folded.extend(letter.to_lowercase()),
-            _ => folded.push(letter),
-        }
-    }
-    folded
-}
-
-/// A trigram that only this board's cards are indexed under, so that other boards never use up a search's candidates.
-fn board_trigram(board: &BoardId) -> String {
-    let hash = digest(&SHA256, board.as_str().as_bytes());
-    let private_use = |pair: &[u8]| char::from_u32(0xF0000 + (u32::from(pair[0]) << 7 | u32::from(pair[1] >> 1)));
-    hash.as_ref().chunks(2).take(3).filter_map(private_use).collect()
-}
-
 struct Query<'a> {
     words: Vec<String>,
+    /// A lone word may be the start of an id.
+    id_start: Option<&'a str>,
+    /// The rows of the cards whose ids start so, which the trigram index does not know.
+    named: Vec<i64>,
     filter: &'a Filter,
     board: Option<BoardId>,
     facet: String,
-    second_facet: Option<String>,
+    further_facets: Vec<String>,
     order: Order,
 }
 
@@ -73,6 +46,10 @@ impl Query<'_> {
         let mut trigrams = Vec::new();
         for word in &self.words {
             let letters: Vec<char> = word.chars().collect();
+            if letters.len() < 3 {
+                trigrams.extend(spaced(word).windows(3).map(String::from_iter));
+                continue;
+            }
             // Take trigrams that do not overlap, plus the last three letters. Overlapping ones would rule out little
             // more.
             let leftover = letters
@@ -127,11 +104,15 @@ impl Tx<'_> {
                 "search: takes at most {LONGEST_QUERY} characters"
             )));
         }
+        let id_start = Some(words.trim().trim_start_matches('#'))
+            .filter(|word| !word.is_empty() && !word.contains(char::is_whitespace));
         let query = Query {
+            id_start,
+            named: id_start.map_or(Ok(Vec::new()), |start| self.rows_named(start))?,
             words: fold(words).split_whitespace().map(str::to_owned).collect(),
             board: self.grant().scope(filter.board.as_ref())?,
             facet: filter.facet(),
-            second_facet: filter.second_facet(),
+            further_facets: filter.further_facets(),
             filter,
             order,
         };
@@ -184,6 +165,17 @@ impl Tx<'_> {
         Ok(page)
     }
 
+    /// Newest first. A start of under three letters needs none, since the index then rules no card out.
+    fn rows_named(&self, start: &str) -> Result<Vec<i64>> {
+        let mut rows = BTreeSet::new();
+        if start.len() >= 3 {
+            for spelling in BTreeSet::from([start, &start.to_ascii_lowercase(), &start.to_ascii_uppercase()]) {
+                rows.extend(self.rows_by_prefix(spelling, CANDIDATES)?);
+            }
+        }
+        Ok(rows.into_iter().rev().collect())
+    }
+
     /// Looks at candidates, going away from `cursor`, until `wanted` of them match.
     fn scan(&self, query: &Query, cursor: Option<Cursor>, wanted: usize) -> Result<Scan> {
         let backward = cursor.is_some_and(|cursor| cursor.backward);
@@ -227,8 +219,27 @@ impl Tx<'_> {
             let mut statement = self.connection.prepare_cached(sql)?;
             let values = named_params! { ":low": low, ":high": high, ":expression": expression, ":mirror": MIRROR };
             let values = &values[..statement.parameter_count()];
-            for row in statement.query_map(values, |row| row.get(0))? {
-                let row = row?;
+            let mut proposed = statement.query_map(values, |row| row.get::<_, i64>(0))?;
+            // Merged with those, from the end of this list.
+            let mut named: Vec<i64> = query
+                .named
+                .iter()
+                .copied()
+                .filter(|row| low < *row && *row < high)
+                .collect();
+            if !backward {
+                named.reverse();
+            }
+            let mut ahead = proposed.next().transpose()?;
+            loop {
+                let heads = ahead.into_iter().chain(named.last().copied());
+                let Some(row) = (if backward { heads.min() } else { heads.max() }) else {
+                    break;
+                };
+                named.pop_if(|head| *head == row);
+                if ahead == Some(row) {
+                    ahead = proposed.next().transpose()?;
+                }
                 matches.extend(self.key_if_matching(query, row)?);
                 looked_at += 1;
                 if matches.len() == wanted || looked_at > CANDIDATES {
@@ -263,7 +274,7 @@ impl Tx<'_> {
 
     fn key_if_matching(&self, query: &Query, row: i64) -> Result<Option<SortKey>> {
         let sql = "SELECT archived_at IS NOT NULL, status, priority, position, created_at,
-                          coalesce(status_changed_at, completed_at, created_at), title, notes
+                          coalesce(status_changed_at, completed_at, created_at), id, title, labels, notes
                    FROM cards WHERE row = :row AND (:board IS NULL OR board = :board)";
         let key = self.one(sql, named_params! { ":row": row, ":board": query.board }, |columns| {
             let lane = Lane {
@@ -286,18 +297,16 @@ impl Tx<'_> {
                 created_at,
                 row,
             };
-            let (title, notes) = (fold(columns.text()?), columns.text()?);
-            let notes = LazyCell::new(|| fold(notes));
-            Ok(query
-                .words
-                .iter()
-                .all(|word| title.contains(word) || notes.contains(word))
-                .then_some(key))
+            let (id, title, labels, notes) = (columns.text()?, fold(columns.text()?), columns.text()?, columns.text()?);
+            let details = LazyCell::new(|| fold_details(labels, notes));
+            let starts_id = |start: &str| id.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start));
+            let holds = |word: &String| title.contains(word) || details.contains(word);
+            Ok((query.id_start.is_some_and(starts_id) || query.words.iter().all(holds)).then_some(key))
         })?;
         match key.flatten() {
             Some(key) if query.facet != EVERY_CARD => {
                 let facets = self.facets_of(&self.card_at(row)?)?;
-                let mut wanted = query.second_facet.iter().chain([&query.facet]);
+                let mut wanted = query.further_facets.iter().chain([&query.facet]);
                 Ok(wanted.all(|facet| facets.contains(facet)).then_some(key))
             }
             key => Ok(key),
@@ -317,9 +326,9 @@ impl WriteTx<'_> {
         let indexed = self.last_indexed_row()?;
         if card.row <= indexed {
             self.unindex_text(card)?;
-            self.index_rows(card.row - 1, card.row)?;
+            index_rows(self.connection, card.row - 1, card.row)?;
         } else if card.row - indexed >= INDEX_BATCH {
-            self.index_rows(indexed, card.row)?;
+            index_rows(self.connection, indexed, card.row)?;
             self.run(
                 "UPDATE counters SET value = :row WHERE name = 'searchable'",
                 named_params! { ":row": card.row },
@@ -331,7 +340,7 @@ impl WriteTx<'_> {
     /// Indexes the cards after `row`, which were stored without it, and those that were waiting for a batch.
     pub(crate) fn index_cards_after(&self, row: i64) -> Result<()> {
         let last = self.number("SELECT max(row) FROM cards", [])?.unwrap_or(0);
-        self.index_rows(self.last_indexed_row()?.min(row), last)?;
+        index_rows(self.connection, self.last_indexed_row()?.min(row), last)?;
         self.run(
             "UPDATE counters SET value = max(value, :last) WHERE name = 'searchable'",
             named_params! { ":last": last },
@@ -345,25 +354,5 @@ impl WriteTx<'_> {
             named_params! { ":rowid": MIRROR - card.row },
         )
         .map(drop)
-    }
-
-    fn index_rows(&self, after: i64, last: i64) -> Result<()> {
-        let sql = "SELECT row, board, title || char(10) || coalesce(notes, '') FROM cards
-                   WHERE row > :after AND row <= :last ORDER BY row DESC";
-        let read = |columns: &mut Columns| Ok((columns.next()?, columns.next()?, columns.next()?));
-        self.each(
-            sql,
-            named_params! { ":after": after, ":last": last },
-            read,
-            |(row, board, text): (i64, BoardId, String)| {
-                // The tokenizer would stop at a NUL.
-                let text = format!("{}\n{}", board_trigram(&board), fold(&text).replace('\0', " "));
-                self.run(
-                    "INSERT INTO search (rowid, text) VALUES (:rowid, :text)",
-                    named_params! { ":rowid": MIRROR - row, ":text": text },
-                )
-                .map(drop)
-            },
-        )
     }
 }

@@ -1,13 +1,15 @@
 // Keeping the columns true: updates, filters, paging and folding.
 
-import { all, closest, morph, on, one } from "./dom.js";
-import { read } from "./server.js";
+import { all, closest, on, one } from "./dom.js";
+import { HOME, hasStatus, read } from "./server.js";
+import { patch } from "./steady.js";
 import { complain, dismiss } from "./toast.js";
 
 const TYPING_PAUSE_MILLIS = 150;
 const FOLDED_KEY = "workboard.folded";
 
-let source = one("#app").dataset.source ?? "";
+/** While a sheet has the address bar, the history entry keeps this, so that it outlasts a reload. */
+let source = "";
 let holds = 0;
 let owed = false;
 /** Grows whenever an answer that is on its way would be out of date. */
@@ -18,7 +20,7 @@ const folded = new Set(localStorage.getItem(FOLDED_KEY)?.split(" "));
 const pager = new IntersectionObserver(
   (sightings) => {
     for (const { isIntersecting, target } of sightings) {
-      if (isIntersecting && target instanceof HTMLElement) loadMore(target).catch(complain);
+      if (isIntersecting && target instanceof HTMLElement) loadMore(target).catch(reportRefusal);
     }
   },
   { scrollMargin: "400px" },
@@ -26,6 +28,7 @@ const pager = new IntersectionObserver(
 
 /** @returns {string} The address of the board with its filters. */
 export function boardAddress() {
+  source ||= location.pathname === HOME ? HOME + location.search : (history.state?.board ?? HOME);
   return source;
 }
 
@@ -39,8 +42,28 @@ export function holdBoard() {
   owed = true;
   return () => {
     holds -= 1;
-    if (owed) refreshBoard().catch(complain);
+    if (owed) refreshBoard().catch(reportRefusal);
   };
+}
+
+/**
+ * For a read that nobody asked for. A lost connection has its own notice, and an update follows its return.
+ * @param {unknown} problem
+ */
+export function reportRefusal(problem) {
+  if (!hasStatus(problem, 0) && !hasStatus(problem, 401)) complain(problem);
+}
+
+/** @returns {Promise<DocumentFragment>} The board, with no filters if the server refuses those of the address. */
+async function readBoard() {
+  return read(boardAddress()).catch((problem) => {
+    if (!hasStatus(problem, 400)) throw problem;
+    complain(problem);
+    source = HOME;
+    if (location.pathname === HOME) history.replaceState(null, "", source);
+    document.forms.namedItem("filters")?.reset();
+    return read(source);
+  });
 }
 
 export async function refreshBoard() {
@@ -48,21 +71,29 @@ export async function refreshBoard() {
   if (owed) return;
   const mine = ++generation;
   const app = one("#app");
-  const fresh = one("#app", await read(source));
+  const fresh = one("#app", await readBoard());
+  const isFirst = !app.dataset.source;
   const sameView = fresh.dataset.source === app.dataset.source;
   if (sameView) await Promise.all(all(".column", fresh).map(pageAsFarAsShown));
   if (mine !== generation) return;
 
   const focused = closest(document.activeElement, ".card");
-  morph(app, fresh);
-  if (focused && !focused.contains(document.activeElement)) focusCard(document.getElementById(focused.id));
+  showFolds(fresh);
+  patch(app, fresh);
+  watchEnds();
+  if (focused && !focused.contains(document.activeElement)) {
+    document.getElementById(focused.id)?.querySelector("a")?.focus({ preventScroll: true });
+  }
   if (!sameView) for (const list of all(".cards")) list.scrollTop = 0;
-  settle();
+  const [pressing] = all("[data-pressing]");
+  if (isFirst && pressing?.checkVisibility()) pressing.click();
 }
 
 /** @param {Element | null | undefined} card */
 export function focusCard(card) {
-  if (!card) return;
+  const column = closest(card ?? null, ".column");
+  if (!card || !column) return;
+  if (folded.has(column.id)) setFolded(column, false);
   one(".title", card).focus({ preventScroll: true });
   card.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
@@ -84,16 +115,19 @@ async function loadMore(more) {
   if (!more.isConnected || more.dataset.next !== next) return;
   for (const card of all(".card", page)) if (document.getElementById(card.id)) card.remove();
   more.replaceWith(page);
-  settle();
+  watchEnds();
 }
 
-/** Puts back what only this browser knows. */
-function settle() {
-  for (const column of all(".column")) {
+/** @param {ParentNode} within */
+function showFolds(within) {
+  for (const column of all(".column", within)) {
     const isFolded = folded.has(column.id);
     column.classList.toggle("folded", isFolded);
     one(".fold", column).ariaExpanded = String(!isFolded);
   }
+}
+
+function watchEnds() {
   pager.disconnect();
   for (const more of all(".more")) pager.observe(more);
 }
@@ -117,7 +151,7 @@ function setFolded(column, fold) {
   if (fold) folded.add(column.id);
   else folded.delete(column.id);
   localStorage.setItem(FOLDED_KEY, [...folded].join(" "));
-  settle();
+  showFolds(document);
 }
 
 on("input", "#filters", () => {
@@ -141,6 +175,3 @@ on("click", ".jump a", (link, event) => {
   setFolded(column, false);
   column.scrollIntoView({ inline: "center" });
 });
-
-settle();
-if (matchMedia("(width < 48rem)").matches) document.querySelector(".column:has(.card)")?.scrollIntoView();

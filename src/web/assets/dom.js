@@ -60,8 +60,13 @@ export function parse(markup) {
  * @param {HTMLElement} element
  */
 export function raise(element) {
-  (document.querySelector("dialog[open]") ?? document.body).append(element);
+  (all("dialog[open]").at(-1) ?? document.body).append(element);
   element.showPopover();
+}
+
+/** Puts what was raised above a dialog that has just opened or closed. */
+export function raiseAgain() {
+  for (const element of all("[popover=manual]:popover-open")) raise(element);
 }
 
 /**

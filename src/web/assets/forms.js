@@ -1,15 +1,22 @@
 // Sending forms without leaving the page, so that a refusal loses no typing.
 
-import { refreshBoard } from "./board.js";
+import { refreshBoard, reportRefusal } from "./board.js";
 import { all, closest, on, one, parse } from "./dom.js";
-import { Refusal, write } from "./server.js";
+import { filesOf } from "./files.js";
+import { hasStatus, nameWrite, Refusal, upload, write } from "./server.js";
 import { closeSheet, openSheet, refreshSheet, showSheet } from "./sheet.js";
+import { settleButtons } from "./steady.js";
 import { complain, tell } from "./toast.js";
 
 const MINUTE = 60_000;
 
 /** @type {WeakSet<HTMLFormElement>} */
 const sending = new WeakSet();
+/**
+ * Each form's write that has had no answer: its name, and what the form held when it was first sent.
+ * @type {WeakMap<HTMLFormElement, { name: string, held: string }>}
+ */
+const unanswered = new WeakMap();
 
 /**
  * @param {HTMLFormElement} form
@@ -22,6 +29,15 @@ function field(form, name) {
 
 /**
  * @param {HTMLFormElement} form
+ * @returns {string} All that the visitor has put in it.
+ */
+function contents(form) {
+  const fields = /** @type {HTMLInputElement[]} */ (all("textarea, select, input:not([type=hidden]), .chip", form));
+  return JSON.stringify(fields.map((each) => each.value || each.textContent));
+}
+
+/**
+ * @param {HTMLFormElement} form
  * @param {HTMLElement | null} button
  */
 async function send(form, button) {
@@ -29,33 +45,75 @@ async function send(form, button) {
   if (sending.has(form) || (question && !confirm(question))) return;
   const fields = new URLSearchParams();
   for (const [name, value] of new FormData(form, button)) fields.append(name, String(value));
-  const [problemLine] = all(".problem", form);
-  problemLine?.replaceChildren();
+  const address = button?.getAttribute("formaction") ?? form.action;
+  const [files, held, sheet] = [filesOf(form), contents(form), closest(form, "#sheet")];
+  const first = unanswered.get(form) ?? { name: nameWrite(), held };
+  all(".problem", form)[0]?.replaceChildren();
 
   sending.add(form);
   form.ariaBusy = "true";
   try {
-    const outcome = await write(button?.getAttribute("formaction") ?? form.action, fields);
-    form.reset();
-    await follow(outcome);
+    const ids = [];
+    for (const { file } of files) ids.push(await upload(file));
+    if (ids.length) fields.set("files", ids.join(" "));
+    unanswered.set(form, first);
+    const outcome = await write(address, fields, first.name);
+    unanswered.delete(form);
+    const isTheOneSent = !outcome.repeat || first.held === held;
+    if (isTheOneSent && contents(form) === held) {
+      form.reset();
+      // The visitor may have gone on to another sheet meanwhile.
+      await follow(sheet && !sheet.isConnected ? { said: outcome.said } : outcome);
+    } else {
+      if (isTheOneSent) dropSent(form, fields, files, outcome);
+      tell(`${outcome.said ?? ""} What you have added since is not sent yet.`);
+    }
   } catch (problem) {
-    if (!(problem instanceof Refusal && problemLine?.isConnected)) throw problem;
-    problemLine.textContent = problem.message;
-    problemLine.scrollIntoView({ block: "nearest" });
-    if (problem.outcome.base) field(form, "base").value = problem.outcome.base;
+    if (!hasStatus(problem, 0) && !hasStatus(problem, 401)) unanswered.delete(form);
+    explain(form, problem);
   } finally {
     sending.delete(form);
     form.ariaBusy = null;
+    settleButtons(form);
   }
+  await Promise.all([refreshBoard(), refreshSheet()]).catch(reportRefusal);
+}
+
+/**
+ * Leaves in the form what was put in it while it was being sent.
+ * @param {HTMLFormElement} form
+ * @param {URLSearchParams} fields
+ * @param {{ chip: HTMLElement }[]} files
+ * @param {import("./server.js").Outcome} outcome
+ */
+function dropSent(form, fields, files, { base }) {
+  for (const { chip } of files) chip.remove();
+  if (base) field(form, "base").value = base;
+  const sent = fields.get("comment");
+  const box = sent ? field(form, "comment") : undefined;
+  if (sent && box?.value.startsWith(sent)) box.setRangeText("", 0, sent.length);
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {unknown} problem
+ */
+function explain(form, problem) {
+  const [line] = all(".problem", form);
+  if (!(problem instanceof Refusal && line?.isConnected)) return complain(problem);
+  line.textContent = problem.message;
+  line.classList.toggle("unanswered", problem.status === 0);
+  line.scrollIntoView({ block: "nearest" });
+  // A button of its own overrules a clash, so that pressing Save again never does.
+  if (problem.outcome.base) Object.assign(field(form, "replace"), { value: problem.outcome.base, hidden: false });
 }
 
 /** @param {import("./server.js").Outcome} outcome */
 async function follow({ said, open, sheet, close }) {
   if (close) closeSheet();
   if (sheet) showSheet(one("#sheet", parse(sheet)));
-  if (open) await openSheet(open).catch(complain);
   if (said) tell(said);
-  await Promise.all([refreshBoard(), refreshSheet()]).catch(complain);
+  if (open) await openSheet(open).catch(reportRefusal);
 }
 
 /**
@@ -65,14 +123,14 @@ async function follow({ said, open, sheet, close }) {
 function applyTemplate(choice) {
   const form = /** @type {HTMLFormElement} */ (closest(choice, "form"));
   const { priority = "", labels = "", outline = "" } = choice.dataset;
-  const without = (/** @type {string} */ name) =>
-    field(form, name)
-      .value.replace(form.dataset[name] ?? "", "")
-      .replace(/^[,\s]+|[,\s]+$/g, "");
-  field(form, "notes").value = [without("notes"), outline].filter(Boolean).join("\n\n");
-  field(form, "labels").value = [without("labels"), labels].filter(Boolean).join(", ");
+  const split = (/** @type {string} */ list) => list.split(",").flatMap((label) => label.trim() || []);
+  const own = split(field(form, "labels").value).filter((label) => !split(form.dataset.labels ?? "").includes(label));
+  const added = split(labels).filter((label) => !own.includes(label));
+  const notes = field(form, "notes").value.replace(form.dataset.notes ?? "", "");
+  field(form, "notes").value = [notes.trim(), outline].filter(Boolean).join("\n\n");
+  field(form, "labels").value = [...own, ...added].join(", ");
   field(form, "priority").value = priority;
-  Object.assign(form.dataset, { notes: outline, labels });
+  Object.assign(form.dataset, { notes: outline, labels: added.join() });
 }
 
 on("submit", "form[data-write]", (form, event) => {
@@ -95,7 +153,8 @@ on("input", "[type=datetime-local]", (element) => {
 document.addEventListener("sheetshown", () => {
   for (const picker of /** @type {HTMLInputElement[]} */ (all("[type=datetime-local]"))) {
     const at = Number(picker.form && field(picker.form, "scheduledAt").value);
-    if (at) picker.valueAsNumber = (Math.floor(at / MINUTE) - new Date(at).getTimezoneOffset()) * MINUTE;
+    const local = new Date(at - new Date(at).getTimezoneOffset() * MINUTE);
+    if (at && !picker.value) picker.defaultValue = local.toISOString().slice(0, "2000-01-01T00:00".length);
   }
 });
 

@@ -18,6 +18,15 @@ function isChord(event) {
 }
 
 /**
+ * @param {KeyboardEvent} event
+ * @returns {string} What the key types, or on a layout without Latin letters, what it would on a US one.
+ */
+function latinKey({ key, code }) {
+  if (key === "؟") return "?";
+  return key > "\u024f" && code.startsWith("Key") ? code.slice("Key".length).toLowerCase() : key;
+}
+
+/**
  * The card at the same height in the nearest column that shows any.
  * @param {HTMLElement} column
  * @param {number} step
@@ -57,7 +66,7 @@ on("keydown", ".card", (card, event) => {
 // A control names its own key, so a key does nothing where its control is not offered.
 on("keydown", "body", (_, event) => {
   if (isChord(event) || closest(event.target, "input, textarea, select")) return;
-  const selector = `[aria-keyshortcuts="${CSS.escape(event.key)}"]`;
+  const selector = `[aria-keyshortcuts="${CSS.escape(latinKey(event))}"]`;
   const sheet = document.querySelector("dialog[open]");
   const card = closest(event.target, ".card");
   const [control] = sheet ? all(selector, sheet) : [...(card ? all(selector, card) : []), ...all(`.bar ${selector}`)];

@@ -4,65 +4,77 @@ import "./drag.js";
 import "./forms.js";
 import "./keys.js";
 import { refreshBoard } from "./board.js";
-import { one } from "./dom.js";
-import { Refusal } from "./server.js";
-import { refreshSheet, showFirstSheet } from "./sheet.js";
+import { all, one, raise } from "./dom.js";
+import { ask, giveUp, HOME, hasStatus } from "./server.js";
+import { followAddress, refreshSheet } from "./sheet.js";
+import { showSignIn, useLink } from "./sign-in.js";
+import { complain, dismiss } from "./toast.js";
 
-const RECONNECT_MILLIS = 3000;
+/** The least time between two questions, so that a burst of changes costs a few updates. */
+const PACE_MILLIS = 200;
+const IDLE_MILLIS = 1000;
 
-/** @type {EventSource | undefined} */
-let changes;
-let reconnecting = 0;
+/** The server's stamp for what the page shows, or is about to. */
+let shown = "";
 let updating = false;
-let behind = false;
+let hasBegun = false;
+let wake = () => {};
 
-/** However fast the changes come, one update is under way and at most one more is owed. */
-async function update() {
-  behind = true;
-  if (updating) return;
-  updating = true;
+/** @param {string} stamp */
+async function update(stamp) {
+  [shown, updating] = [stamp, true];
   try {
-    while (behind) {
-      behind = false;
-      await Promise.all([refreshBoard(), refreshSheet()]);
-    }
+    await Promise.all([refreshBoard(), hasBegun ? refreshSheet() : followAddress()]);
+    hasBegun = true;
     showConnection("live");
   } catch (problem) {
-    const status = problem instanceof Refusal ? problem.status : 0;
-    // A filter that the server refuses has been reported already, and is no fault of the connection.
-    if (status === 400) return;
-    showConnection(status === 401 ? "signed-out" : "lost");
-    listenLater();
+    fail(problem);
   } finally {
     updating = false;
   }
 }
 
+/** @param {unknown} problem */
+function fail(problem) {
+  shown = "";
+  if (hasStatus(problem, 401)) showConnection("signed-out");
+  else if (hasStatus(problem, 0)) showConnection("lost");
+  else complain(problem);
+}
+
 /** @param {"live" | "lost" | "signed-out"} state */
 function showConnection(state) {
+  const before = document.body.dataset.connection;
   document.body.dataset.connection = state;
+  showSignIn(state === "signed-out");
+  if (state === before) return;
+  if (state === "lost") {
+    giveUp();
+    raise(one("#lost"));
+  } else if (before === "lost") {
+    one("#lost").hidePopover();
+    if (one("#toast").matches(".unanswered")) dismiss();
+    for (const line of all("form .unanswered")) line.replaceChildren();
+  }
 }
 
-function listenLater() {
-  changes?.close();
-  clearTimeout(reconnecting);
-  reconnecting = setTimeout(listen, RECONNECT_MILLIS);
+/** A browser allows a few connections to one server, so only the window in use has the server hold its answer. */
+async function follow() {
+  for (;;) {
+    const waits = document.hasFocus() && shown !== "";
+    try {
+      const stamp = document.hidden ? shown : await ask(`${HOME}/changes${waits ? `?since=${shown}` : ""}`);
+      if (stamp !== shown && !updating) update(stamp);
+    } catch (problem) {
+      fail(problem);
+    }
+    await new Promise((resolve) => {
+      wake = () => resolve(undefined);
+      setTimeout(resolve, document.hasFocus() && shown ? PACE_MILLIS : IDLE_MILLIS);
+    });
+  }
 }
 
-/** A browser allows a few connections to one server, so a hidden tab gives up its own. */
-function listen() {
-  changes?.close();
-  clearTimeout(reconnecting);
-  if (document.hidden) return;
-  changes = new EventSource(one("body").dataset.changes ?? "");
-  // The first message comes at once, and covers whatever changed while nobody was listening.
-  changes.onmessage = update;
-  changes.onerror = () => {
-    listenLater();
-    update();
-  };
-}
-
-document.addEventListener("visibilitychange", listen);
-showFirstSheet();
-listen();
+for (const type of ["visibilitychange", "signedin"]) document.addEventListener(type, () => wake());
+await useLink();
+follow();

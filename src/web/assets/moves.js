@@ -1,8 +1,8 @@
 // Moving a card, and the menu that offers it.
 
-import { focusCard, holdBoard } from "./board.js";
+import { focusCard, holdBoard, reportRefusal } from "./board.js";
 import { all, closest, on, one, raise } from "./dom.js";
-import { write } from "./server.js";
+import { nameWrite, write } from "./server.js";
 import { refreshSheet } from "./sheet.js";
 import { complain, tell } from "./toast.js";
 
@@ -22,17 +22,26 @@ const refusals = new WeakMap();
 let subject;
 
 /**
- * Shows the move at once. The update that follows it puts back a card whose move was refused.
+ * Shows the move at once, and puts the card back if the server does not take it.
  * @param {HTMLElement} card
  * @param {HTMLElement} column
  * @param {number} row Its place among the column's other cards.
  */
 export function moveCard(card, column, row) {
   const status = column.dataset.status ?? "";
+  const { status: from = "" } = card.dataset;
+  const { unordered } = column.dataset;
+  if (unordered && status === from) return complain(unordered);
   if (!mayLeave(card, status)) return;
   const others = all(".card", column).filter((other) => other !== card);
   const above = others[Math.min(row, others.length) - 1];
-  send(card, { from: card.dataset.status ?? "", status, after: above?.id.replace("card-", "") ?? "" });
+  const { parentElement: list, nextElementSibling: below } = card;
+  send(card, { from, status, ...(!unordered && { after: above?.id.replace("card-", "") ?? "" }) }, () => {
+    const hadFocus = card.contains(document.activeElement);
+    card.dataset.status = from;
+    list?.insertBefore(card, below?.parentElement === list ? below : null);
+    if (hadFocus) focusCard(card);
+  });
   card.dataset.status = status;
   if (above) above.after(card);
   else one(".cards", column).prepend(card);
@@ -54,27 +63,27 @@ export function rowOf(card) {
  */
 function mayLeave(card, status) {
   const endsWork = card.hasAttribute("data-claimed") && status !== card.dataset.status;
-  if (endsWork && !confirm("An agent is working on this card, and moving it ends that work. Move it?")) return false;
-  if (endsWork) card.removeAttribute("data-claimed");
-  return true;
+  return !endsWork || confirm("An agent is working on this card, and moving it ends that work. Move it?");
 }
 
 /**
  * @param {HTMLElement} card
  * @param {Record<string, string>} fields
+ * @param {() => void} [putBack]
  */
-function send(card, fields) {
+function send(card, fields, putBack) {
   const release = holdBoard();
   const refusedBefore = refusals.get(card);
   const attempt = async () => {
     // This move started from where a refused one would have left the card.
     if (refusals.get(card) !== refusedBefore) return;
-    const { said } = await write(`${card.dataset.card}/move`, new URLSearchParams(fields));
+    const { said } = await write(`${card.dataset.card}/move`, new URLSearchParams(fields), nameWrite());
     tell(said ?? "");
-    await refreshSheet();
+    refreshSheet().catch(reportRefusal);
   };
   const refuse = (/** @type {unknown} */ problem) => {
     refusals.set(card, problem);
+    putBack?.();
     complain(problem);
   };
   queue = queue.then(attempt).catch(refuse).finally(release);
@@ -88,15 +97,18 @@ function openMenu(button) {
   subject = { card, from: card.dataset.status ?? "" };
   for (const item of all("button", menu)) item.ariaChecked = String(item.dataset.status === subject.from);
   raise(menu);
-  const { left, bottom } = button.getBoundingClientRect();
-  menu.style.left = `${Math.min(left, innerWidth - menu.offsetWidth - MENU_GAP)}px`;
-  menu.style.top = `${Math.min(bottom, innerHeight - menu.offsetHeight - 2 * MENU_GAP) + MENU_GAP}px`;
+  const { left, top, bottom } = button.getBoundingClientRect();
+  menu.style.left = `${Math.max(0, Math.min(left, innerWidth - menu.offsetWidth - MENU_GAP))}px`;
+  const fitsBelow = bottom + menu.offsetHeight + 2 * MENU_GAP <= innerHeight;
+  menu.style.top = `${fitsBelow ? bottom + MENU_GAP : Math.max(MENU_GAP, top - menu.offsetHeight - MENU_GAP)}px`;
   one("[aria-checked=true]", menu).focus();
 }
 
 on("click", "[data-menu]", openMenu);
 
-on("click", "#move-menu button", (item) => {
+on("click", "#move-menu button", (item, event) => {
+  // On a short screen, the menu opens under the finger that asked for it.
+  if (event.detail > 1) return;
   one("#move-menu").hidePopover();
   const status = item.dataset.status ?? "";
   if (!subject || status === subject.from) return;

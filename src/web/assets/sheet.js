@@ -1,8 +1,9 @@
 // The sheet that slides over the board: a card's page, a form, a report.
 
-import { boardAddress, focusCard } from "./board.js";
-import { all, closest, morph, morphChildren, on, one } from "./dom.js";
-import { Refusal, read } from "./server.js";
+import { boardAddress } from "./board.js";
+import { all, closest, morphChildren, on, one, raiseAgain } from "./dom.js";
+import { HOME, hasStatus, read } from "./server.js";
+import { patch, settleButtons } from "./steady.js";
 import { complain } from "./toast.js";
 
 const PARTS_MILLIS = 5000;
@@ -15,6 +16,8 @@ const drawer = /** @type {HTMLDialogElement} */ (one("#drawer"));
 const drafts = new Map();
 /** Grows whenever an answer that is on its way would be out of date. */
 let generation = 0;
+/** The same for a sheet that is being opened. */
+let opening = 0;
 /** The id of the card in the columns that was last opened. */
 let opener = "";
 
@@ -28,8 +31,11 @@ function current() {
  * @returns {boolean}
  */
 function holdsTyping(sheet) {
-  const fields = /** @type {HTMLInputElement[]} */ (all("textarea, input[type=text]", sheet));
-  return fields.some((field) => field.value !== field.defaultValue);
+  const isChanged = (/** @type {HTMLElement} */ field) =>
+    field instanceof HTMLOptionElement
+      ? field.selected !== field.defaultSelected
+      : "defaultValue" in field && "value" in field && field.value !== field.defaultValue;
+  return all(".chip", sheet).length > 0 || all("textarea, #fields :is(input, select > *)", sheet).some(isChanged);
 }
 
 function putAway() {
@@ -41,7 +47,7 @@ function putAway() {
 
 /** @param {string} address */
 function remember(address) {
-  if (address !== location.pathname + location.search) history.pushState(null, "", address);
+  if (address !== location.pathname + location.search) history.pushState({ board: boardAddress() }, "", address);
 }
 
 /** @param {HTMLElement} sheet */
@@ -51,7 +57,9 @@ export function showSheet(sheet) {
   if (!drawer.open) {
     opener = closest(document.activeElement, ".card")?.id ?? "";
     drawer.showModal();
+    raiseAgain();
   }
+  settleButtons(sheet);
   sheet.dispatchEvent(new Event("sheetshown", { bubbles: true }));
   const first = all("[autofocus]", sheet)[0] ?? one(".sheet-body", sheet);
   first.focus();
@@ -72,18 +80,25 @@ function loadParts() {
 
 /** @param {string} address */
 export async function openSheet(address) {
+  if (address === current()?.dataset.source) return;
+  const mine = ++opening;
   const draft = drafts.get(address);
+  // An edit must keep what it began from, or it would undo what others have changed since.
+  const fresh = draft?.matches(":has(#fields)") ? draft : one("#sheet", await read(address));
+  if (mine !== opening) return;
   drafts.delete(address);
-  showSheet(draft ?? one("#sheet", await read(address)));
+  showSheet(draft ?? fresh);
+  if (draft) patch(draft, fresh);
   remember(address);
-  if (draft) await refreshSheet();
 }
 
 export function closeSheet() {
   putAway();
+  opening += 1;
   drawer.close();
+  raiseAgain();
   // The browser gives the focus back by itself, except to a card that has changed columns.
-  focusCard(document.getElementById(opener));
+  document.getElementById(opener)?.querySelector("a")?.focus({ preventScroll: true });
   remember(boardAddress());
 }
 
@@ -93,9 +108,9 @@ export async function refreshSheet() {
   const mine = ++generation;
   try {
     const fresh = one("#sheet", await read(sheet.dataset.source));
-    if (mine === generation) morph(sheet, fresh);
+    if (mine === generation) patch(sheet, fresh);
   } catch (problem) {
-    if (!(problem instanceof Refusal && problem.status === 404)) throw problem;
+    if (!hasStatus(problem, 404)) throw problem;
     // Its card is gone, but whatever was typed in it can still be copied.
     sheet.removeAttribute("data-live");
     if (mine === generation) complain("This card has been deleted.");
@@ -116,8 +131,9 @@ on("click", "[data-focus]", (button) => one(button.dataset.focus ?? "").focus())
 
 on("click", "[data-close]", closeSheet);
 
-drawer.addEventListener("pointerdown", (event) => {
-  if (event.target === drawer) closeSheet();
+// The second half of a double click on a card lands here too.
+drawer.addEventListener("mousedown", (event) => {
+  if (event.target === drawer && event.detail === 1) closeSheet();
 });
 
 drawer.addEventListener("close", () => {
@@ -126,18 +142,22 @@ drawer.addEventListener("close", () => {
 
 addEventListener("popstate", () => {
   const address = location.pathname + location.search;
-  if (location.pathname !== new URL(boardAddress(), location.href).pathname) openSheet(address).catch(complain);
+  if (location.pathname !== HOME) openSheet(address).catch(complain);
   else if (address === boardAddress()) closeSheet();
   else location.reload();
 });
 
 addEventListener("beforeunload", (event) => {
   const sheet = current();
-  if (sheet && holdsTyping(sheet)) event.preventDefault();
+  if (sheet?.isConnected && holdsTyping(sheet)) event.preventDefault();
 });
 
-/** Opens the sheet that the page came with, if its address named one. */
-export function showFirstSheet() {
-  const sheet = current();
-  if (sheet) showSheet(sheet);
+/** Opens the sheet that the page's address names, if any. */
+export async function followAddress() {
+  if (location.pathname === HOME) return;
+  await openSheet(location.pathname + location.search).catch((problem) => {
+    if (hasStatus(problem, 0) || hasStatus(problem, 401)) throw problem;
+    history.replaceState(null, "", boardAddress());
+    complain(problem);
+  });
 }

@@ -1,6 +1,7 @@
 // One line of news at the foot of the page.
 
 import { on, one, raise } from "./dom.js";
+import { hasStatus } from "./server.js";
 
 const GLANCE_MILLIS = 2000;
 const MILLIS_PER_LETTER = 60;
@@ -19,6 +20,7 @@ export function tell(text) {
  */
 export function complain(problem) {
   show(problem instanceof Error ? problem.message : String(problem), "problem");
+  toast.classList.toggle("unanswered", hasStatus(problem, 0));
 }
 
 /**

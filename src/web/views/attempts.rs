@@ -2,22 +2,48 @@
 
 use maud::{Markup, html};
 
+use super::controls::{comment_form, offers};
+use super::diff::files;
 use super::pieces::{badge, time, words};
-use super::report::{blocks, line};
+use super::report::blocks;
 use super::sheet::Sheet;
-use crate::actions::Transcript;
-use crate::model::{Attempt, Card, FileDiff, Millis};
-use crate::present::{attempt_facts, attempt_state, file_line, findings, frozen_commit, with_hidden_shown};
+use crate::actions::{Action, Transcript, offered};
+use crate::model::{Attempt, Card, CheckResult, Millis};
+use crate::present::{attempt_facts, attempt_state, findings, frozen_commit, on_approval};
 use crate::web::paths::{self, encoded};
 
 fn address(card: &Card, attempt: &Attempt) -> String {
     format!("{}/attempts/{}", paths::card(&card.id), encoded(&attempt.id))
 }
 
+pub(super) fn changes_address(card: &Card, attempt: &Attempt) -> String {
+    address(card, attempt) + "/changes"
+}
+
+/// What we found out about the work ourselves, and what approving it would do.
+pub(super) fn verdict(card: &Card, attempt: &Attempt, now: Millis) -> Markup {
+    let tone = attempt.check.as_ref().map_or("", |check| {
+        if check.result == CheckResult::Passed {
+            "passed"
+        } else {
+            "failed"
+        }
+    });
+    let (found, effect) = (
+        findings(attempt),
+        on_approval(attempt).filter(|_| offered(card).contains(&Action::Approve)),
+    );
+    html! {
+        @if !found.is_empty() || effect.is_some() {
+            .callout data-tone=(tone) { (blocks(&found, now)) @if let Some(effect) = effect { p { (effect) } } }
+        }
+    }
+}
+
 pub(super) fn attempt(card: &Card, attempt: &Attempt, may_read_transcript: bool, now: Millis) -> Markup {
     let links = html! {
         span.row.end {
-            @if attempt.changes.is_some() { a href={ (address(card, attempt)) "/changes" } data-sheet { "Changes" } }
+            @if attempt.changes.is_some() { a href=(changes_address(card, attempt)) data-sheet { "Changes" } }
             @if may_read_transcript { a href=(address(card, attempt)) data-sheet { "Transcript" } }
         }
     };
@@ -63,9 +89,19 @@ pub(crate) fn transcript(card: &Card, Transcript { attempt, text }: &Transcript,
     }
 }
 
-pub(crate) fn changes(card: &Card, attempt: &Attempt, diff: &str, new_diff: Option<&str>, now: Millis) -> Sheet {
+/// It is not live, so its buttons act on the commit that it shows or not at all.
+pub(crate) fn changes(
+    card: &Card,
+    attempt: &Attempt,
+    diff: &str,
+    new_diff: Option<&str>,
+    writable: bool,
+    now: Millis,
+) -> Sheet {
+    let is_latest = card.attempt.as_ref().is_some_and(|latest| latest.id == attempt.id);
+    let is_judged = writable && is_latest && offered(card).contains(&Action::RequestChanges);
     let body = html! {
-        (heading(card, attempt, now))
+        @if is_judged { h1 dir="auto" { (card.title) } (verdict(card, attempt, now)) } @else { (heading(card, attempt, now)) }
         @if let Some(new_diff) = new_diff {
             section #new-diff { h2 { "New since the last review" } (files(new_diff, true, "Nothing is new.", now)) }
         }
@@ -73,9 +109,11 @@ pub(crate) fn changes(card: &Card, attempt: &Attempt, diff: &str, new_diff: Opti
             @if new_diff.is_some() { h2 { "All changes" } }
             (files(diff, new_diff.is_none(), "No files changed.", now))
         }
+        @if is_judged { (comment_form(card)) }
     };
     Sheet {
-        source: Some(address(card, attempt) + "/changes"),
+        source: Some(changes_address(card, attempt)),
+        footer: is_judged.then(|| html! { #actions .row { (offers(card, &[])) } }),
         ..Sheet::under(card, "Changes", body)
     }
 }
@@ -84,33 +122,5 @@ fn heading(card: &Card, attempt: &Attempt, now: Millis) -> Markup {
     html! {
         h1 dir="auto" { (card.title) }
         ul.entries { li { (summary(attempt, now, &html! {})) } }
-    }
-}
-
-fn files(diff: &str, unfold: bool, if_none: &str, now: Millis) -> Markup {
-    let files = FileDiff::all_in(diff);
-    html! {
-        @if files.is_empty() { p.quiet { (if_none) } }
-        @for file in &files {
-            details open[unfold && !file.is_generated()] {
-                summary { (line(&file_line(file), now)) }
-                @if !file.hunks.is_empty() { (coloured(&with_hidden_shown(file.hunks))) }
-            }
-        }
-    }
-}
-
-fn coloured(diff: &str) -> Markup {
-    html! {
-        pre.diff {
-            @for line in diff.split_inclusive('\n') {
-                @match line.as_bytes().first() {
-                    Some(b'+') => span.added { (line) },
-                    Some(b'-') => span.removed { (line) },
-                    Some(b' ') => (line),
-                    _ => span.place { (line) },
-                }
-            }
-        }
     }
 }

@@ -16,7 +16,7 @@ use crate::web::visitor::Visitor;
 const MOST_AGENTS_OFFERED: usize = 100;
 
 pub(super) fn brand() -> Markup {
-    html! { a.brand href=(HOME) { img src=(assets::address("icon.svg")) alt="" width="22" height="22"; span { "Workboard" } } }
+    html! { a.brand href=(HOME) aria-label="Workboard" { img src=(assets::address("icon.svg")) alt="" width="22" height="22"; span { "Workboard" } } }
 }
 
 pub(super) fn bar(screen: &Screen) -> Markup {
@@ -87,8 +87,9 @@ fn tools(screen: &Screen) -> Markup {
     let (visitor, board) = (screen.viewing.visitor, screen.viewing.filters.board.as_str());
     html! {
         #tools .row {
-            @if let Some(spent) = screen.overview.spent_today_usd {
-                span.today.quiet { (usd(Some(spent))) " today" }
+            a #agents .button.plain href={ (HOME) "/agents" } data-sheet {
+                "Agents"
+                @if let Some(spent) = screen.overview.spent_today_usd { span.today { "· " (usd(Some(spent))) " today" } }
             }
             @if visitor.can_write() {
                 @if screen.has_session_agent {
@@ -97,7 +98,7 @@ fn tools(screen: &Screen) -> Markup {
                 }
                 form #dispatch method="post" action={ (HOME) "/dispatch" } data-write {
                     (hidden("board", board))
-                    button { (icon("dispatch")) "Dispatch" }
+                    button aria-label="Dispatch" { (icon("dispatch")) span.wide { "Dispatch" } }
                 }
                 a #new-card .button.primary href=(with_query("/new", &[("boardId", board)])) data-sheet
                     aria-keyshortcuts="n" aria-label="New card" { (icon("add")) span.wide { "New card" } }
@@ -131,7 +132,7 @@ fn account(visitor: &Visitor) -> Markup {
             p { "Signed in as " strong { (visitor.grant.actor().name) } }
             p.quiet { (visitor.grant.access()) }
             dl { @for (key, effect) in keys { dt { kbd { (key) } } dd { (effect) } } }
-            form method="post" action={ (HOME) "/sign-out" } { button { "Sign out" } }
+            button #sign-out type="button" { "Sign out" }
         }
     }
 }

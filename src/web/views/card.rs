@@ -2,17 +2,16 @@
 
 use maud::{Markup, html};
 
+use super::attempts::{changes_address, verdict};
+use super::controls::{comment_form, offers, request, status_menu, upkeep};
 use super::entries::{Part, Section};
-use super::icons::icon;
-use super::pieces::prose;
-use super::pieces::{badge, hidden, link, name, option, problem_line, time, words};
+use super::pieces::{badge, card_link, hidden, link, name, prose, time, words};
 use super::report::blocks;
 use super::sessions::linked_session;
 use super::sheet::Sheet;
-use crate::actions::{Action, offered};
+use crate::dispatch::PermissionRequest;
 use crate::model::{Card, Millis, Status, Summary};
-use crate::present::{self, action_label, status_heading};
-use crate::present::{markdown, outcome_blocks};
+use crate::present::{self, markdown, outcome_blocks, status_heading};
 use crate::web::paths;
 
 pub(crate) struct CardPage {
@@ -32,7 +31,11 @@ pub(crate) struct CardPage {
     pub agents: Vec<String>,
     /// Those of them that have sessions.
     pub session_agents: Vec<String>,
+    /// Those of a plan that have not begun.
+    pub steps: Vec<present::Block>,
+    pub request: Option<PermissionRequest>,
     pub writable: bool,
+    pub may_allow: bool,
     pub now: Millis,
 }
 
@@ -40,25 +43,27 @@ pub(crate) fn card_page(page: &CardPage) -> Sheet {
     let card = &page.card;
     let heading = html! {
         span { span.wide { (card.board) " / " } code title=(card.id) { (card.id.short()) } }
-        @if page.writable { #upkeep .row.end { (upkeep(card)) } }
+        @if page.writable { #upkeep .row.end { (upkeep(card, page.now)) } }
     };
     let body = html! {
         h1 #title dir="auto" { (card.title) }
-        @if page.writable { (actions(page)) }
+        @if let Some(asked) = &page.request { (request(asked, page.writable, page.may_allow, page.now)) }
         (landing(card, page.now))
         @if !page.waiting.is_empty() {
             #waiting .callout data-status=(card.status) { (blocks(&page.waiting, page.now)) }
         }
         (callouts(page))
+        @if !page.steps.is_empty() { section #steps { h2 { "Steps" } (blocks(&page.steps, page.now)) } }
+        (work(card, page.now))
         (facts(page))
         @if let Some(notes) = &card.notes { section #notes { h2 { "Notes" } (prose(&markdown(notes))) } }
-        (relatives("parents", "Waits for", &page.parents))
-        (relatives("children", "Holds up", &page.children))
+        (relatives("parents", "Waits for", &page.parents, page.writable.then_some(card)))
+        (relatives("children", "Holds up", &page.children, None))
         (linked_session(card, &page.session_agents, page.writable))
         @for section in &page.parts {
             @let takes_comment = section.part == Part::Comments && page.writable;
             @if section.total > 0 || takes_comment {
-                section id=(section.part) { (section.markup()) @if takes_comment { (comment_form(page)) } }
+                section id=(section.part) { (section.markup()) @if takes_comment { (comment_form(card)) } }
             }
         }
     };
@@ -68,76 +73,28 @@ pub(crate) fn card_page(page: &CardPage) -> Sheet {
         live: true,
         heading,
         body,
+        footer: page
+            .writable
+            .then(|| html! { #actions .row { (status_menu(card, page.now)) (offers(card, &page.agents)) } }),
     }
 }
 
-/// A form of one button.
-fn action(card: &Card, verb: &str, content: &Markup) -> Markup {
-    html! { form.row id=(verb) method="post" action={ (paths::card(&card.id)) "/" (verb) } data-write { (content) } }
-}
-
-fn actions(page: &CardPage) -> Markup {
-    let (card, status) = (&page.card, page.card.status.as_str());
-    let (path, claimed) = (paths::card(&card.id), card.live_claim(page.now).is_some());
+/// What there is to review, and what we found out about it.
+fn work(card: &Card, now: Millis) -> Markup {
+    let attempt = card
+        .attempt
+        .as_ref()
+        .filter(|_| matches!(card.status, Status::Review | Status::Blocked));
     html! {
-        #actions .row data-card=(path) data-status=(status) data-claimed[claimed] {
-            button #status type="button" data-menu aria-keyshortcuts="m" aria-haspopup="menu" title="Move" {
-                (icon(status)) (status_heading(card.status)) (icon("down"))
-            }
-            @for &offer in offered(card) { (offer_control(page, offer)) }
-        }
-    }
-}
-
-fn offer_control(page: &CardPage, offer: Action) -> Markup {
-    let (card, label) = (&page.card, action_label(offer));
-    let form = |verb, control: Markup| action(card, verb, &html! { (seen(card, offer)) (control) });
-    match offer {
-        Action::Start => form(
-            "start",
-            html! { button.primary { (icon("start")) (label) } (agent_choice(page)) },
-        ),
-        Action::Stop => form("stop", html! { button { (icon("stop")) (label) } }),
-        Action::Approve => form("approve", html! { button.primary { (label) } }),
-        Action::Retry => form("retry", html! { button { (label) } }),
-        // These need words, so they lead to the comment box.
-        Action::Answer | Action::RequestChanges => html! {
-            button #reply type="button" data-focus="#comment textarea" { (label) }
-        },
-    }
-}
-
-fn seen(card: &Card, action: Action) -> Markup {
-    hidden("seen", &serde_json::to_string(&action.seen(card)).unwrap_or_default())
-}
-
-fn agent_choice(page: &CardPage) -> Markup {
-    let assigned = page.card.agent_id.as_deref().unwrap_or_default();
-    html! {
-        @if !page.agents.is_empty() {
-            select name="agent" aria-label="Agent to start" {
-                @if !page.agents.iter().any(|agent| agent == assigned) {
-                    (option("", if assigned.is_empty() { "Default agent" } else { assigned }, ""))
-                }
-                @for agent in &page.agents {
-                    option id={ "start-" (agent) } value=(agent) selected[agent == assigned] { (agent) }
+        @if let Some(attempt) = attempt.filter(|attempt| attempt.has_changes() || attempt.check.is_some()) {
+            section #work .stack {
+                (verdict(card, attempt, now))
+                @if let Some(changes) = attempt.changes.as_ref().filter(|_| attempt.has_changes()) {
+                    a #see-changes .button href=(changes_address(card, attempt)) data-sheet {
+                        "Changes" span.quiet { (changes) }
+                    }
                 }
             }
-        }
-    }
-}
-
-fn upkeep(card: &Card) -> Markup {
-    let path = paths::card(&card.id);
-    html! {
-        a #edit .button.plain href={ (path) "/edit" } data-sheet aria-keyshortcuts="e" { "Edit" }
-        (action(card, "archive", &html! {
-            (hidden("archived", &(!card.is_archived()).to_string()))
-            button.plain { @if card.is_archived() { "Restore" } @else { "Archive" } }
-        }))
-        form #delete method="post" action={ (path) "/delete" } data-write
-            data-confirm="Delete this card and all of its history? This cannot be undone." {
-            button.plain.danger { "Delete" }
         }
     }
 }
@@ -151,7 +108,11 @@ fn landing(card: &Card, now: Millis) -> Markup {
 fn callouts(page: &CardPage) -> Markup {
     let card = &page.card;
     let news = match card.status {
-        Status::Running => page.doing.as_ref().map(|doing| ("Now", doing)),
+        Status::Running => page
+            .doing
+            .as_ref()
+            .filter(|_| page.request.is_none())
+            .map(|doing| ("Now", doing)),
         _ => page.outcome.as_ref().map(|(heading, text)| (*heading, text)),
     };
     let findings = card.findings(page.now);
@@ -204,42 +165,25 @@ fn facts(page: &CardPage) -> Markup {
     }
 }
 
-fn relatives(id: &str, heading: &str, cards: &[Summary]) -> Markup {
+/// If they are the parents of `child`, each has a button that unlinks it.
+fn relatives(id: &str, heading: &str, cards: &[Summary], child: Option<&Card>) -> Markup {
     html! {
         @if !cards.is_empty() {
             section id=(id) {
                 h2 { (heading) }
                 ul.entries {
                     @for card in cards {
-                        li {
-                            a.relative href=(paths::card(&card.id)) data-sheet data-status=(card.status) {
-                                span.mark.toned title=(card.status) { (icon(card.status.as_str())) }
-                                bdi { (card.title) }
-                                code.quiet.end { (card.id.short()) }
+                        li.with-button id={ (id) "-" (card.id) } {
+                            (card_link(card))
+                            @if let Some(child) = child {
+                                form method="post" action={ (paths::card(&child.id)) "/unlink" } data-write {
+                                    (hidden("parent", card.id.as_str()))
+                                    button.plain { "Remove" }
+                                }
                             }
                         }
                     }
                 }
-            }
-        }
-    }
-}
-
-fn comment_form(page: &CardPage) -> Markup {
-    let (card, path) = (&page.card, paths::card(&page.card.id));
-    let reply = offered(card)
-        .iter()
-        .copied()
-        .find(|offer| matches!(offer, Action::Answer | Action::RequestChanges));
-    html! {
-        form #comment .stack method="post" action={ (path) "/comment" } data-write {
-            textarea name="comment" placeholder="Write a comment" aria-label="Comment" dir="auto" {}
-            (problem_line())
-            @if let Some(reply) = reply { (seen(card, reply)) }
-            .row {
-                button { "Comment" }
-                @if let Some(reply) = reply { button #send-reply formaction={ (path) "/reply" } { (action_label(reply)) } }
-                @if card.status == Status::Running { span.quiet { "The next attempt will see it." } }
             }
         }
     }

@@ -4,9 +4,10 @@ use maud::{Markup, html};
 
 use super::icons::icon;
 use super::pieces::{badge, hidden, time};
+use super::report::line;
 use crate::dispatch::Reason;
-use crate::model::{Card, List, Millis, Priority, Status, shorten};
-use crate::present::{grouped, has_not_landed, status_heading, why_not_started};
+use crate::model::{Card, CheckResult, List, Millis, Priority, Status, shorten};
+use crate::present::{Line, grouped, has_not_landed, resting, status_heading, why_not_started};
 use crate::web::paths::{self, HOME, with_query};
 use crate::web::screen::{Column, Screen, Viewing};
 
@@ -15,17 +16,19 @@ const TITLE_CHARS: usize = 100;
 const REMARK_CHARS: usize = 100;
 const NAME_CHARS: usize = 18;
 const LABELS_SHOWN: usize = 3;
+const UNORDERED: &str = "So many matches are listed newest first, and cannot be reordered. Narrow the search.";
 
 pub(super) fn columns(screen: &Screen) -> Markup {
-    let viewing = &screen.viewing;
+    let (viewing, pressing) = (&screen.viewing, screen.most_pressing());
     html! {
         main #board data-writable[viewing.visitor.can_write()] {
+            h1.unseen { "The board" }
             #notices { (notices(screen)) }
             nav #jump .jump aria-label="Columns" {
                 @for column in &screen.columns {
                     @let status = column.status;
-                    a.button.plain href={ "#column-" (status) } data-status=(status) title=(status_heading(status)) {
-                        (icon(status.as_str())) (count(column))
+                    a.button.plain href={ "#column-" (status) } data-status=(status) data-pressing[pressing == Some(status)] {
+                        span.mark { (icon(status.as_str())) (count(column)) } (status_heading(status))
                     }
                 }
             }
@@ -53,8 +56,8 @@ fn notices(screen: &Screen) -> Markup {
             agent: agent.name.clone(),
             cause,
         });
-        let reason = held.or(agent.rest.clone().map(Reason::Resting))?;
-        Some((&agent.board, why_not_started(&reason)))
+        let why = held.map(|held| why_not_started(&held).into());
+        Some((&agent.board, why.or(agent.rest.as_ref().map(resting))?))
     });
     let held_boards = screen.overview.held.iter().filter(|(board, _)| in_view(board.as_str()));
     let held_boards = held_boards.map(|(board, cause)| {
@@ -67,9 +70,9 @@ fn notices(screen: &Screen) -> Markup {
         )
     });
     html! {
-        @for (board, why) in paused.chain(held_boards).chain(held) {
+        @for (board, why) in paused.chain(held_boards).map(|(board, why)| (board, Line::from(why))).chain(held) {
             form.notice.row method="post" action={ (HOME) "/resume" } data-write data-tone="warning" {
-                (why)
+                span { (line(&why, screen.viewing.now)) }
                 @if screen.viewing.visitor.can_write() { (hidden("board", board.as_str())) button.end { "Resume" } }
             }
         }
@@ -92,7 +95,8 @@ fn count(column: &Column) -> Markup {
 fn column(column: &Column, viewing: &Viewing) -> Markup {
     let (status, heading) = (column.status, status_heading(column.status));
     html! {
-        section.column id={ "column-" (status) } data-status=(status) aria-label=(heading) {
+        section.column id={ "column-" (status) } data-status=(status) aria-label=(heading)
+            data-unordered=[(!column.total.exact).then_some(UNORDERED)] {
             header {
                 h2 { button.fold type="button" title="Fold or unfold" { (icon(status.as_str())) (heading) (count(column)) } }
                 @if viewing.visitor.can_write() {
@@ -132,7 +136,7 @@ fn tile(card: &Card, reason: Option<&str>, viewing: &Viewing, takes_tab: bool) -
             a.title href=(page) data-sheet dir="auto" tabindex=[(!takes_tab).then_some(-1)] {
                 (shorten(&card.title, TITLE_CHARS))
             }
-            @if let Some(remark) = doing.as_deref().or(reason) { p.doing dir="auto" { (shorten(remark, REMARK_CHARS)) } }
+            @if let Some(remark) = doing.as_deref().or(reason) { p.doing dir="auto" data-tone=[viewing.workers.request(card).map(|_| "warning")] { (shorten(remark, REMARK_CHARS)) } }
             @if card.priority > Priority::Normal || !card.labels.is_empty() {
                 p.row {
                     @if card.priority > Priority::Normal { (badge(card.priority.as_str())) }
@@ -157,6 +161,11 @@ fn tile(card: &Card, reason: Option<&str>, viewing: &Viewing, takes_tab: bool) -
 }
 
 fn marks(card: &Card, now: Millis) -> Markup {
+    let attempt = card
+        .attempt
+        .as_ref()
+        .filter(|_| matches!(card.status, Status::Review | Status::Blocked));
+    let check = attempt.and_then(|attempt| attempt.check.as_ref());
     let comments = card.tally.of(List::Comments);
     let due = card
         .metadata
@@ -174,6 +183,13 @@ fn marks(card: &Card, now: Millis) -> Markup {
         @if card.tally.open_parents > 0 { span.mark title="Unfinished parents" { (icon("waits")) (card.tally.open_parents) } }
         @if comments > 0 { span.mark title="Comments" { (icon("comment")) (comments) } }
         @if card.is_queued() { span.toned { @if card.metadata.repeat.is_some() { "repeats" } @else { "queued" } } }
+        @if card.metadata.is_plan { span.toned { "plan" } }
+        @if let Some(check) = check {
+            @let passed = check.result == CheckResult::Passed;
+            span.toned data-tone=(if passed { "passed" } else { "failed" }) {
+                @if passed { "check passed" } @else { "check not passed" }
+            }
+        }
         @if card.is_landing() { span.toned { "landing" } }
         @if has_not_landed(card) { span.toned data-tone="warning" { "not landed" } }
         @if card.metadata.stale.is_some() { span.toned data-tone="warning" { "stale" } }

@@ -166,7 +166,7 @@ fn artifact(artifact: &Artifact) -> Markup {
 fn attachment(attachment: &Attachment) -> Markup {
     html! {
         p.row {
-            a href={ (HOME) "/attachments/" (encoded(&attachment.id)) } download {
+            a href={ (HOME) "/attachments/" (encoded(&attachment.id)) } download=(printable_line(&attachment.file_name)) {
                 bdi { (printable_line(&attachment.file_name)) }
             }
             @if attachment.copy_of.is_some() { span.quiet { "made by the agent" } }
@@ -198,10 +198,13 @@ fn log_line(entry: &WorkerLog, now: Millis) -> Markup {
 }
 
 fn event(event: &Event, now: Millis) -> Markup {
+    let detail = event.detail.as_deref().and_then(|detail| match event.kind {
+        EventKind::Edited => Some(detail.split_once('\n')?.1),
+        EventKind::Announced => None,
+        _ => Some(detail),
+    });
     html! {
         p { (line(&event_line(event), now)) }
-        @if let Some(detail) = event.detail.as_ref().filter(|_| event.kind != EventKind::Edited) {
-            (words(detail))
-        }
+        @if let Some(detail) = detail { (words(detail)) }
     }
 }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::pieces::{capitalised, hidden, option, problem_line};
+use super::pieces::{capitalised, file_picker, hidden, option, problem_line};
 use super::sheet::Sheet;
 use crate::model::{BoardId, Card, Priority, Status, TemplateId};
 use crate::present::{status_heading, template};
@@ -37,6 +37,7 @@ pub(crate) fn card_form(form: &CardForm) -> Sheet {
             }
             @if page.is_none() { (templates()) }
             label.field { span { "Notes" } textarea name="notes" dir="auto" { (values.get("notes")) } }
+            (file_picker())
             (details(form))
             footer.row {
                 (problem_line())
@@ -44,6 +45,7 @@ pub(crate) fn card_form(form: &CardForm) -> Sheet {
                     (hidden("base", &form.base))
                     button.primary { "Save" }
                     a.button.plain href=(page) data-sheet data-discard { "Cancel" }
+                    button.end name="replace" hidden { "Replace theirs" }
                 } @else {
                     button.primary { "Create" }
                     button.plain type="button" data-close data-discard { "Cancel" }
@@ -117,6 +119,12 @@ fn details(form: &CardForm) -> Markup {
             label.field.half {
                 span { "Column" }
                 select name="status" { @for &each in Status::ALL { (option(each.as_str(), status_heading(each), status)) } }
+            }
+            label.field.half {
+                span { "Then" }
+                select name="then" {
+                    (option("", "Leave it", "")) (option("start", "Start it", "")) (option("plan", "Plan it in steps", ""))
+                }
             }
         }
         label.field.half.when {

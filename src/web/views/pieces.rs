@@ -4,8 +4,10 @@ use jiff::Timestamp;
 use maud::{Markup, html};
 use url::Url;
 
-use crate::model::{Actor, HOUR, MINUTE, Millis};
+use super::icons::icon;
+use crate::model::{Actor, HOUR, MAX_FILE_BYTES, MINUTE, Millis, Summary};
 use crate::present::{Block, Span};
+use crate::web::paths;
 
 const DAY: Millis = 24 * HOUR;
 
@@ -113,4 +115,23 @@ pub(super) fn capitalised(word: &str) -> String {
         .flat_map(char::to_uppercase)
         .chain(letters)
         .collect()
+}
+
+pub(super) fn card_link(card: &Summary) -> Markup {
+    html! {
+        a.relative href=(paths::card(&card.id)) data-sheet data-status=(card.status) {
+            span.mark.toned title=(card.status) { (icon(card.status.as_str())) }
+            bdi { (card.title) }
+            code.quiet.end { (card.id.short()) }
+        }
+    }
+}
+
+/// The script lists each file that is picked, pasted or dropped, until its form is sent.
+pub(super) fn file_picker() -> Markup {
+    html! {
+        .row.files data-keep data-most=(MAX_FILE_BYTES) {
+            label.button.plain.choice { input type="file" multiple; (icon("add")) "Attach files" }
+        }
+    }
 }

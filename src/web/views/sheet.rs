@@ -1,5 +1,6 @@
 //! The frame of whatever opens over the board.
 
+use axum::response::Html;
 use maud::{Markup, html};
 
 use super::icons::icon;
@@ -15,6 +16,8 @@ pub(crate) struct Sheet {
     pub(super) live: bool,
     pub(super) heading: Markup,
     pub(super) body: Markup,
+    /// Stays in place under the body, where a thumb reaches it.
+    pub(super) footer: Option<Markup>,
 }
 
 impl Sheet {
@@ -25,6 +28,7 @@ impl Sheet {
             live: false,
             heading: html! { strong { (title) } },
             body,
+            footer: None,
         }
     }
 
@@ -47,8 +51,15 @@ impl Sheet {
                     (self.heading)
                     button #close .plain.square type="button" data-close aria-label="Close" { (icon("close")) }
                 }
-                .sheet-body tabindex="-1" { (self.body) }
+                .sheet-body tabindex="0" { (self.body) }
+                @if let Some(footer) = &self.footer { footer #dock { (footer) } }
             }
         }
+    }
+}
+
+impl From<Sheet> for Html<String> {
+    fn from(sheet: Sheet) -> Self {
+        Html(sheet.markup().into_string())
     }
 }

@@ -112,12 +112,16 @@ async fn other_sites_are_refused_by_host_and_by_origin() {
         "https://other.example",
         "null",
         "http://127.0.0.1:1",
-        "https://board.example:8443",
+        "http://board.example:8080",
         "",
     ];
-    let origins = [(&*own, true), ("https://board.example", true)]
-        .into_iter()
-        .chain(foreign.map(|origin| (origin, false)));
+    let origins = [
+        (&*own, true),
+        ("https://board.example", true),
+        ("https://board.example:8443", true),
+    ]
+    .into_iter()
+    .chain(foreign.map(|origin| (origin, false)));
     for (origin, accepted) in origins {
         assert_eq!(
             status(&gateway, "/mcp", &[("origin", origin)]).await,

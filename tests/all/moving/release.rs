@@ -56,6 +56,7 @@ fn the_database_of_every_release_opens_whole() {
 
         assert_eq!(install.cards().len(), then["cards"].as_array().unwrap().len());
         assert!(install.chat(&["list --search 求書の"]).contains("請求書の合計"));
+        assert!(install.chat(&["list --search 合計"]).contains("請求書の合計"));
         assert_lists_are_whole(&read_only(&install.database()));
         install.create("It still takes writes", &[]);
         install.ok(&["doctor"]);

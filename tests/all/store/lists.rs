@@ -114,6 +114,8 @@ fn search_finds_part_of_a_title_in_any_script_before_and_after_it_is_indexed() {
         "إصلاح خطای ورود کاربر",
         "Fix the LOGIN \"page\"",
         "Déjà vu 🚀",
+        "نسخه ۱۲",
+        "Straße 34",
     ] {
         scene.create(json!({ "title": title, "notes": "shared\0 words" }));
     }
@@ -127,13 +129,18 @@ fn search_finds_part_of_a_title_in_any_script_before_and_after_it_is_indexed() {
             ("ogin “page”", "F"),
             ("DÉJÀ", "D"),
             ("🚀", "D"),
+            ("deja vu", "D"),
+            ("de\u{301}ja\u{300}", "D"),
+            ("نسخه 12", "ن"),
+            ("نسخة ١٢", "ن"),
+            ("STRASSE ۳۴", "S"),
         ] {
             assert!(
                 matches!(&found(words)[..], [only] if only.starts_with(title)),
                 "{words}"
             );
         }
-        assert_eq!(found("words shared").len(), 4);
+        assert_eq!(found("words shared").len(), 6);
         for nothing in ["login 合計", "\" OR *", "NEAR(a b)", "x\0yz", "text:fix"] {
             assert!(found(nothing).is_empty(), "{nothing}");
         }
@@ -202,6 +209,34 @@ fn a_very_common_search_is_bounded_yet_reaches_every_match() {
     assert_eq!((in_review.0.len(), in_review.1), (1, Total { count: 1, exact: true }));
     let too_short = walk(&scene, &searching("qz"));
     assert_eq!((too_short.0.len(), too_short.1), (1, Total { count: 0, exact: false }));
+}
+
+#[test]
+fn an_old_card_is_found_at_once_by_its_id_a_label_or_two_chinese_letters() {
+    let scene = Scene::default();
+    let id = scene.create(json!({ "title": "修复支付页面" }));
+    fill(&scene, 1200, |_| json!({ "title": "Filler" }));
+    scene.on(&id, board::update, json!({ "labels": ["Api-Docs"] })).unwrap();
+    for words in [
+        id.short(),
+        &id.short().to_uppercase(),
+        &format!("#{id}"),
+        "api-d",
+        "支付",
+        "付",
+    ] {
+        let one = (vec!["修复支付页面".to_owned()], Total { count: 1, exact: true });
+        assert_eq!(walk(&scene, &searching(words)), one, "{words}");
+        let elsewhere = Filter {
+            status: Some(Status::Done),
+            ..searching(words)
+        };
+        assert!(walk(&scene, &elsewhere).0.is_empty(), "{words}");
+    }
+    for length in 1..=4 {
+        let found = walk(&scene, &searching(&id.as_str()[..length])).0;
+        assert!(found.iter().any(|title| title != "Filler"), "{length}");
+    }
 }
 
 #[test]

@@ -1,15 +1,14 @@
-//! Headless Chromium, driven through WebDriver. `chromedriver` must be on `PATH`.
+//! A person at a headless browser: Chromium, or the Firefox whose command is in `TEST_FIREFOX`.
 
-use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, geteuid, kill_process_group};
+use base64::Engine;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 use tokio::time::{Instant, sleep};
 
-use super::process::{PATIENCE, Process};
+use super::driver::Driver;
+use super::process::PATIENCE;
 
 // WebDriver's names for keys.
 pub const TAB: &str = "\u{e004}";
@@ -24,84 +23,104 @@ pub const DOWN: &str = "\u{e015}";
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 const POLL: Duration = Duration::from_millis(25);
 
-pub struct Browser {
-    driver: Process,
-    http: reqwest::Client,
-    session: String,
-    _home: TempDir,
-}
+/// Firefox has no log to ask for, so the page collects its own faults.
+const COLLECT_FAULTS: &str = "['error', 'unhandledrejection', 'securitypolicyviolation'].forEach((type) =>
+    addEventListener(type, (it) => (window.faults ??= []).push(String(it.reason ?? it.message ?? type))))";
+
+pub struct Browser(Driver);
 
 impl Browser {
     pub async fn desktop() -> Self {
-        Self::start(json!({})).await
-    }
-
-    pub async fn phone() -> Self {
-        Self::start(json!({ "mobileEmulation": { "deviceMetrics": { "width": 390, "height": 844, "touch": true } } }))
-            .await
-    }
-
-    async fn start(mut options: Value) -> Self {
-        let home = TempDir::new().unwrap();
-        let mut command = Command::new("chromedriver");
-        command
-            .arg("--port=0")
-            .process_group(0)
-            .env_clear()
-            .env("PATH", std::env::var("PATH").unwrap());
-        command
-            .env("HOME", home.path())
-            .env("TMPDIR", home.path())
-            .env("TZ", "Asia/Tehran");
-        let driver = Process::spawn(command);
-        let started = driver.printed("started successfully on port").await;
-        let port = started.trim_end_matches('.').rsplit(' ').next().unwrap();
-
-        let mut flags = vec![
-            "--headless",
-            "--window-size=1920,1000",
-            "--disable-gpu",
-            "--disable-quic",
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--disable-sync",
-            "--no-first-run",
-            "--force-prefers-reduced-motion",
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-        ];
-        // Chromium will not start its sandbox as root.
-        flags.extend(geteuid().is_root().then_some("--no-sandbox"));
-        options["args"] = json!(flags);
-        let wanted = json!({ "goog:chromeOptions": options, "goog:loggingPrefs": { "browser": "SEVERE" } });
-
-        let http = reqwest::Client::builder().no_proxy().timeout(PATIENCE).build().unwrap();
-        let mut browser = Self {
-            driver,
-            http,
-            session: format!("http://127.0.0.1:{port}/session"),
-            _home: home,
+        let Ok(firefox) = std::env::var("TEST_FIREFOX") else {
+            return Self::chromium().await;
         };
-        let session = browser
-            .post("", json!({ "capabilities": { "alwaysMatch": wanted } }))
-            .await;
-        browser.session += &format!("/{}", session["sessionId"].as_str().unwrap());
+        let browser = Self(Driver::firefox(&firefox).await);
+        browser.resize(1920, 1000).await;
         browser
     }
 
-    async fn post(&self, path: &str, body: Value) -> Value {
-        let request = self.http.post(format!("{}{path}", self.session)).json(&body);
-        let response = request.send().await.unwrap();
-        let (status, mut answer) = (response.status(), response.json::<Value>().await.unwrap());
-        assert!(status.is_success(), "{path} {body}: {}", answer["value"]["message"]);
-        answer["value"].take()
+    pub async fn phone() -> Self {
+        let browser = Self::desktop().await;
+        browser.resize(390, 844).await;
+        browser
+    }
+
+    pub async fn chromium() -> Self {
+        Self(Driver::chromium().await)
+    }
+
+    /// In Chromium, a narrow screen is also a touch screen. Firefox has a least width of its own.
+    pub async fn resize(&self, width: u32, height: u32) {
+        if self.0.is_firefox() {
+            self.0
+                .send(("", "SetWindowRect"), json!({ "width": width, "height": height }))
+                .await;
+            return;
+        }
+        let is_phone = width < 768;
+        let screen = json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": is_phone });
+        self.devtools("Emulation.setDeviceMetricsOverride", screen).await;
+        self.devtools("Emulation.setTouchEmulationEnabled", json!({ "enabled": is_phone }))
+            .await;
+    }
+
+    /// Chromium only, as are [`Self::set_scheme`] and [`Self::screenshot`].
+    async fn devtools(&self, command: &str, params: Value) -> Value {
+        self.0
+            .send(("/goog/cdp/execute", ""), json!({ "cmd": command, "params": params }))
+            .await
+    }
+
+    pub async fn set_scheme(&self, scheme: &str) {
+        let features = json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] });
+        self.devtools("Emulation.setEmulatedMedia", features).await;
+    }
+
+    pub async fn screenshot(&self) -> Vec<u8> {
+        let picture = self.devtools("Page.captureScreenshot", json!({})).await;
+        base64::prelude::BASE64_STANDARD
+            .decode(picture["data"].as_str().unwrap())
+            .unwrap()
+    }
+
+    pub fn downloads(&self) -> PathBuf {
+        self.0.home.path().join("Downloads")
     }
 
     pub async fn go(&self, address: &str) {
-        self.post("/url", json!({ "url": address })).await;
+        self.0.send(("/url", "Navigate"), json!({ "url": address })).await;
+        self.eval(COLLECT_FAULTS).await;
     }
 
     pub async fn back(&self) {
-        self.post("/back", json!({})).await;
+        self.0.send(("/back", "Back"), json!({})).await;
+    }
+
+    pub async fn reload(&self) {
+        self.0.send(("/refresh", "Refresh"), json!({})).await;
+    }
+
+    /// Opens `address` in a window of its own, which later commands go to, and returns that window.
+    pub async fn open_window(&self, address: &str) -> Value {
+        let window = self
+            .0
+            .send(("/window/new", "NewWindow"), json!({ "type": "window" }))
+            .await;
+        self.switch_to(&window).await;
+        self.go(address).await;
+        window
+    }
+
+    pub async fn switch_to(&self, window: &Value) {
+        self.0
+            .send(("/window", "SwitchToWindow"), json!({ "handle": window["handle"] }))
+            .await;
+    }
+
+    /// Waits until the page says that it is `live`, `lost` or `signed-out`.
+    pub async fn is(&self, connection: &str) {
+        self.until(&format!("document.body?.dataset.connection === '{connection}'"))
+            .await;
     }
 
     /// The value of a JavaScript expression, in which `$` and `$$` select one element and all.
@@ -110,7 +129,11 @@ impl Browser {
             "const $ = (s) => document.querySelector(s), $$ = (s) => [...document.querySelectorAll(s)];
              return {expression};"
         );
-        self.post("/execute/sync", json!({ "script": script, "args": [] }))
+        self.0
+            .send(
+                ("/execute/sync", "ExecuteScript"),
+                json!({ "script": script, "args": [] }),
+            )
             .await
     }
 
@@ -137,28 +160,46 @@ impl Browser {
         .await;
     }
 
-    /// Waits until the element is shown.
+    /// Waits until the element is shown and has faded in.
     async fn element(&self, selector: &str) -> Value {
-        self.until(&format!("$({})?.checkVisibility()", json!(selector))).await;
-        self.eval(&format!("$({})", json!(selector))).await
+        let it = format!("$({})", json!(selector));
+        self.until(&format!("{it}?.checkVisibility() && !{it}.getAnimations().length"))
+            .await;
+        self.eval(&it).await
     }
 
-    async fn act_on(&self, selector: &str, action: &str, body: Value) {
-        let element = self.element(selector).await;
-        self.post(
-            &format!("/element/{}/{action}", element[ELEMENT].as_str().unwrap()),
-            body,
+    async fn act_on(&self, element: &Value, (action, name): (&str, &str), mut body: Value) {
+        body["id"] = element[ELEMENT].clone();
+        let path = format!("/element/{}/{action}", element[ELEMENT].as_str().unwrap());
+        self.0.send((&path, name), body).await;
+    }
+
+    pub async fn click(&self, selector: &str) {
+        self.act_on(&self.element(selector).await, ("click", "ElementClick"), json!({}))
+            .await;
+    }
+
+    /// Adds to what the field holds. A file picker takes a path.
+    pub async fn type_in(&self, selector: &str, text: &str) {
+        self.act_on(
+            &self.element(selector).await,
+            ("value", "ElementSendKeys"),
+            json!({ "text": text }),
         )
         .await;
     }
 
-    pub async fn click(&self, selector: &str) {
-        self.act_on(selector, "click", json!({})).await;
+    /// Presses the mouse on an element, and leaves it there for [`Self::tap_again`].
+    pub async fn tap(&self, selector: &str) {
+        let origin = self.element(selector).await;
+        self.mouse(json!([{ "type": "pointerMove", "origin": origin, "x": 0, "y": 0 }]))
+            .await;
+        self.tap_again().await;
     }
 
-    /// Adds to what the field holds.
-    pub async fn type_in(&self, selector: &str, text: &str) {
-        self.act_on(selector, "value", json!({ "text": text })).await;
+    pub async fn tap_again(&self) {
+        self.mouse(json!([{ "type": "pointerDown", "button": 0 }, { "type": "pointerUp", "button": 0 }]))
+            .await;
     }
 
     pub async fn value_of(&self, selector: &str) -> Value {
@@ -171,19 +212,21 @@ impl Browser {
         let actions: Vec<_> = downs
             .chain(keys.iter().map(|key| json!({ "type": "keyUp", "value": key })))
             .collect();
-        self.post(
-            "/actions",
-            json!({ "actions": [{ "type": "key", "id": "keys", "actions": actions }] }),
-        )
-        .await;
+        self.0
+            .send(
+                ("/actions", "PerformActions"),
+                json!({ "actions": [{ "type": "key", "id": "keys", "actions": actions }] }),
+            )
+            .await;
     }
 
     async fn mouse(&self, actions: Value) {
-        self.post(
-            "/actions",
-            json!({ "actions": [{ "type": "pointer", "id": "mouse", "actions": actions }] }),
-        )
-        .await;
+        self.0
+            .send(
+                ("/actions", "PerformActions"),
+                json!({ "actions": [{ "type": "pointer", "id": "mouse", "actions": actions }] }),
+            )
+            .await;
     }
 
     /// Presses the mouse on one element, carries it to just above the middle of another, and keeps it pressed.
@@ -203,23 +246,19 @@ impl Browser {
     }
 
     pub async fn confirm(&self) {
-        self.post("/alert/accept", json!({})).await;
+        self.0.send(("/alert/accept", "AcceptAlert"), json!({})).await;
     }
 
     /// The script errors and policy violations since the last call. A refused request is not one.
     pub async fn faults(&self) -> Vec<Value> {
+        if self.0.is_firefox() {
+            return serde_json::from_value(self.eval("window.faults?.splice(0) ?? []").await).unwrap();
+        }
         let entries: Vec<Value> =
-            serde_json::from_value(self.post("/se/log", json!({ "type": "browser" })).await).unwrap();
+            serde_json::from_value(self.0.send(("/se/log", ""), json!({ "type": "browser" })).await).unwrap();
         entries
             .into_iter()
             .filter(|entry| entry["source"] != "network")
             .collect()
-    }
-}
-
-impl Drop for Browser {
-    fn drop(&mut self) {
-        // Chromium is in the driver's group. If that is gone already, there is nothing to end.
-        let _ = kill_process_group(Pid::from_raw(self.driver.pid().cast_signed()).unwrap(), Signal::KILL);
     }
 }

@@ -5,6 +5,7 @@ pub mod browser;
 pub mod chat;
 pub mod discord;
 pub mod docs;
+pub mod driver;
 pub mod elsewhere;
 pub mod gateway;
 pub mod git;

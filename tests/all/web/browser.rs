@@ -2,23 +2,13 @@
 
 use serde_json::{Value, json};
 use workboard::board::{self, CardFields};
-use workboard::model::{Card, Priority, Status, TemplateId};
+use workboard::model::{Priority, Status, TemplateId};
 
-use super::site::{HOSTILE, Site, path};
+use super::site::{HOSTILE, Site, path, shows, tile};
 use crate::support::browser::{Browser, DOWN, ENTER, ESCAPE, LEFT, RIGHT, SHIFT, TAB, UP};
 use crate::support::gateway::secret;
 
 const NO_FAULTS: [Value; 0] = [];
-
-fn tile(card: &Card) -> String {
-    format!("#card-{}", card.id)
-}
-
-/// Waits until a column shows just these titles.
-async fn shows(browser: &Browser, status: Status, titles: &[&str]) {
-    let shown = format!("$$('#column-{status} .title').map((it) => it.textContent).join()");
-    browser.until(&format!("{shown} === {}", json!(titles.join(",")))).await;
-}
 
 /// A move shows at once. Its column's count follows when the server has taken it.
 async fn counts(browser: &Browser, status: Status, count: usize) {
@@ -28,13 +18,14 @@ async fn counts(browser: &Browser, status: Status, count: usize) {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn a_card_is_created_from_a_template_edited_archived_and_deleted() {
     let site = Site::new().await;
     let browser = site.browser().await;
     browser.press(&["n"]).await;
     browser.type_in("[name=title]", "Fix the login test").await;
     browser.type_in("[name=notes]", "It fails on Mondays.").await;
+    browser.type_in("[name=labels]", "api-docs").await;
     browser.click(".choice:has([value=docs])").await;
     browser.click(".choice:has([value=bugfix])").await;
     browser.type_in("[name=title]", ENTER).await;
@@ -44,7 +35,7 @@ async fn a_card_is_created_from_a_template_edited_archived_and_deleted() {
     assert_eq!(card.notes, Some(format!("It fails on Mondays.\n\n{outline}")));
     assert_eq!(
         (card.priority, card.labels.join(",")),
-        (Priority::High, "fix,test".into())
+        (Priority::High, "api-docs,fix,test".into())
     );
 
     // 2096-10-02 07:06:40 UTC, and the browser is in Tehran.
@@ -61,7 +52,7 @@ async fn a_card_is_created_from_a_template_edited_archived_and_deleted() {
     );
 
     browser.click("#archive button").await;
-    browser.sees("#archive", "Restore").await;
+    browser.sees("#restore", "Restore").await;
     shows(&browser, Status::Todo, &[]).await;
     browser.click("#delete button").await;
     browser.confirm().await;
@@ -71,7 +62,7 @@ async fn a_card_is_created_from_a_template_edited_archived_and_deleted() {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn a_drag_lands_between_two_cards_and_an_update_waits_for_it() {
     let site = Site::new().await;
     let dragged = site.titled("dragged").await;
@@ -83,10 +74,12 @@ async fn a_drag_lands_between_two_cards_and_an_update_waits_for_it() {
     browser
         .until("$('.ghost') && $('#column-ready.target .card.drop')")
         .await;
-    browser.eval("void new EventSource(document.body.dataset.changes).addEventListener('message', () => { window.heard = (window.heard ?? 0) + 1 })").await;
-    browser.until("window.heard === 1").await;
     site.titled("news").await;
-    browser.until("window.heard > 1").await;
+    // The third answer from now is to a question that the page asked after it had heard the news.
+    browser.eval("performance.clearResourceTimings()").await;
+    browser
+        .until("performance.getEntriesByType('resource').length > 2")
+        .await;
     shows(&browser, Status::Todo, &["dragged"]).await;
 
     browser.let_go().await;
@@ -98,7 +91,7 @@ async fn a_drag_lands_between_two_cards_and_an_update_waits_for_it() {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn the_keyboard_alone_moves_reorders_and_opens_a_card() {
     let site = Site::new().await;
     site.titled("first").await;
@@ -134,7 +127,7 @@ async fn the_keyboard_alone_moves_reorders_and_opens_a_card() {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn a_refused_move_says_why_and_the_card_goes_back() {
     let site = Site::new().await;
     let parent = site.titled("parent").await;
@@ -149,7 +142,7 @@ async fn a_refused_move_says_why_and_the_card_goes_back() {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn changes_from_elsewhere_appear_around_a_half_written_comment() {
     let site = Site::new().await;
     let card = site.titled("Watched").await;
@@ -172,14 +165,14 @@ async fn changes_from_elsewhere_appear_around_a_half_written_comment() {
     browser.until("!$('#drawer').open").await;
     browser.click(&tile(&card)).await;
     browser.type_in("[name=comment]", "ht").await;
-    browser.click("#comment button").await;
+    browser.click("#send-comment").await;
     browser.sees("#comments .entries", "Half a thought").await;
     assert_eq!(browser.value_of("[name=comment]").await, "");
     assert_eq!(browser.faults().await, NO_FAULTS);
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn a_conflict_or_a_lost_server_says_so_and_keeps_the_typing() {
     let mut site = Site::new().await;
     let card = site.titled("Title").await;
@@ -191,18 +184,20 @@ async fn a_conflict_or_a_lost_server_says_so_and_keeps_the_typing() {
     browser.click("#fields .primary").await;
     browser.sees("#fields .problem", "Notes is now: Theirs").await;
     browser.click("#fields .primary").await;
+    browser.click("[name=replace]").await;
     browser.sees("#notes", "Mine").await;
+    browser.sees("#history", "The notes were: Theirs").await;
 
     browser.type_in("[name=comment]", "Too late").await;
     site.server.terminate().await;
     browser.until("$('#lost').checkVisibility()").await;
-    browser.click("#comment button").await;
+    browser.click("#send-comment").await;
     browser.sees("#comment .problem", "The server did not answer").await;
     assert_eq!(browser.value_of("[name=comment]").await, "Too late");
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn a_long_column_loads_as_it_scrolls_keeps_its_place_and_is_searched() {
     let site = Site::new().await;
     let create = |tx: &workboard::store::WriteTx, number| {
@@ -233,7 +228,7 @@ async fn a_long_column_loads_as_it_scrolls_keeps_its_place_and_is_searched() {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn a_reader_signs_in_with_a_token_and_can_change_nothing() {
     let site = Site::new().await;
     let card = site.titled("Look only").await;
@@ -258,7 +253,8 @@ async fn a_reader_signs_in_with_a_token_and_can_change_nothing() {
     );
     assert_eq!(
         browser
-            .eval("fetch(location.href + '/delete', { method: 'POST' }).then((it) => it.status)")
+            .eval("fetch(location.href + '/delete', { method: 'POST', headers: { 'Workboard-Key': localStorage['workboard-key'] } })
+                .then((it) => it.status)")
             .await,
         403
     );
@@ -269,7 +265,7 @@ async fn a_reader_signs_in_with_a_token_and_can_change_nothing() {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn hostile_text_is_shown_and_never_runs() {
     let site = Site::new().await;
     let browser = site.browser().await;
@@ -298,7 +294,7 @@ async fn hostile_text_is_shown_and_never_runs() {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn on_a_phone_the_page_fits_and_the_menu_moves_a_right_to_left_card() {
     let site = Site::new().await;
     let card = site.titled("إصلاح الدفع (v2)").await;
@@ -306,7 +302,12 @@ async fn on_a_phone_the_page_fits_and_the_menu_moves_a_right_to_left_card() {
     let browser = Browser::phone().await;
     browser.go(&site.link()).await;
     browser.until("document.body.dataset.connection === 'live'").await;
-    assert_eq!(browser.eval("document.documentElement.scrollWidth").await, 390);
+    assert_eq!(
+        browser
+            .eval("document.documentElement.scrollWidth - visualViewport.width")
+            .await,
+        0
+    );
     assert_eq!(
         browser
             .eval("$$('.title').map((it) => getComputedStyle(it).direction)")

@@ -1,6 +1,6 @@
 //! Who gets in, and what a page or a file can do once it is in a browser.
 
-use reqwest::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, LOCATION, ORIGIN, SET_COOKIE};
+use reqwest::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, ORIGIN, SET_COOKIE};
 use serde_json::json;
 use workboard::model::{Card, Status};
 
@@ -19,13 +19,22 @@ const FIELDS: &[(&str, &str)] = &[
 
 fn writes(card: &Card) -> Vec<String> {
     let on_card = [
-        "/edit", "/move", "/archive", "/delete", "/comment", "/start", "/retry", "/stop", "/session",
+        "/edit", "/move", "/archive", "/delete", "/comment", "/start", "/retry", "/stop", "/session", "/unlink",
+        "/reply", "/approve",
     ];
-    ["/new", "/dispatch", "/resume", "/sessions"]
-        .map(String::from)
-        .into_iter()
-        .chain(on_card.map(|rest| path(card, rest)))
-        .collect()
+    [
+        "/new",
+        "/dispatch",
+        "/resume",
+        "/sessions",
+        "/requests/1",
+        "/allowances/1/withdraw",
+        "/uploads?name=a",
+    ]
+    .map(String::from)
+    .into_iter()
+    .chain(on_card.map(|rest| path(card, rest)))
+    .collect()
 }
 
 #[tokio::test]
@@ -33,12 +42,13 @@ async fn a_stranger_gets_the_sign_in_form_and_nothing_of_the_board() {
     let site = Site::new().await;
     let card = site.titled("Payroll").await;
     let mut stranger = site.stranger();
-    stranger.cookie = format!("{}0", site.guest("read").await.cookie);
+    stranger.key = format!("{}0", site.guest("read").await.key);
 
     let on_card = ["", "/edit", "/session", "/older/comments?skip=0", "/attempts/1"].map(|rest| path(&card, rest));
     let others = [
         "",
         "/changes",
+        "/agents",
         "/columns/todo?cursor=n0.0.0.0",
         "/new",
         "/sessions",
@@ -47,7 +57,9 @@ async fn a_stranger_gets_the_sign_in_form_and_nothing_of_the_board() {
     for address in others.into_iter().chain(on_card.iter().map(String::as_str)) {
         let response = stranger.get(address).await;
         assert_eq!(response.status(), 401, "{address}");
-        let page = response.text().await.unwrap();
+        assert!(!response.text().await.unwrap().contains("Payroll"), "{address}");
+        let opened = stranger.http.get(site.address(address)).send().await.unwrap();
+        let page = opened.text().await.unwrap();
         assert!(
             page.contains("workboard dashboard") && !page.contains("Payroll"),
             "{address}"
@@ -60,35 +72,25 @@ async fn a_stranger_gets_the_sign_in_form_and_nothing_of_the_board() {
 }
 
 #[tokio::test]
-async fn the_dashboard_link_signs_in_once() {
+async fn the_dashboard_link_signs_in_once_and_fetching_it_does_not_spend_it() {
     let site = Site::new().await;
     let (link, stranger) = (site.link(), site.stranger());
-    let first = stranger.http.get(&link).send().await.unwrap();
-    assert!(
-        first.headers()[LOCATION]
-            .to_str()
-            .unwrap()
-            .starts_with("/workboard#key=")
-    );
-    let cookie = first.headers()[SET_COOKIE].to_str().unwrap();
-    assert!(
-        cookie.ends_with("; Path=/workboard; Max-Age=604800; HttpOnly; SameSite=Lax"),
-        "{cookie}"
+    for look in [stranger.http.head(&link), stranger.http.get(&link)] {
+        assert_eq!(look.send().await.unwrap().status(), 200);
+    }
+    let code = link.split_once("#code=").unwrap().1;
+    let first = stranger.form("/sign-in", &[("code", code)]).send().await.unwrap();
+    assert!(!first.headers().contains_key(SET_COOKIE));
+    let (status, second) = stranger.post("/sign-in", &[("code", code)]).await;
+    assert_eq!(
+        (status, &second["said"]),
+        (401, &json!("That link has been used, or has expired."))
     );
 
-    let second = stranger.http.get(&link).send().await.unwrap();
-    assert_eq!(second.status(), 401);
-    assert!(!second.headers().contains_key(SET_COOKIE));
-    assert!(second.text().await.unwrap().contains("That link has been used"));
-
-    let owner = stranger.with_cookie_of(&first);
+    let owner = stranger.with_key_of(first).await;
     assert_eq!(owner.post("/new", &[("title", "Mine")]).await.0, 200);
-    assert_eq!(owner.post("/links", &[]).await.0, 401, "a cookie must not make links");
-    let (code, secret) = (
-        link.rsplit('=').next().unwrap(),
-        owner.cookie.rsplit('=').next().unwrap(),
-    );
-    assert!(!site.server.output().contains(code) && !site.server.output().contains(secret));
+    assert_eq!(owner.post("/links", &[]).await.0, 401, "a key must not make links");
+    assert!(!site.server.output().contains(code) && !site.server.output().contains(&owner.key));
 }
 
 #[test]
@@ -110,26 +112,19 @@ async fn only_a_token_that_may_read_signs_in_and_guessing_locks_nobody_out() {
 }
 
 #[tokio::test]
-async fn behind_a_tls_proxy_the_cookie_is_secure() {
+async fn signing_in_again_or_out_ends_the_key_on_the_server() {
     let site = Site::new().await;
-    let request = site
-        .stranger()
-        .form("/sign-in", &[("token", &secret("read"))])
-        .header("x-forwarded-proto", "https");
-    assert!(
-        request.send().await.unwrap().headers()[SET_COOKIE]
-            .to_str()
-            .unwrap()
-            .ends_with("; Secure")
-    );
-}
-
-#[tokio::test]
-async fn signing_out_ends_the_cookie_on_the_server() {
-    let site = Site::new().await;
-    let reader = site.guest("read").await;
-    assert_eq!(reader.form("/sign-out", &[]).send().await.unwrap().status(), 303);
-    assert_eq!(reader.get("").await.status(), 401);
+    let first = site.guest("read").await;
+    let again = first
+        .form("/sign-in", &[("token", &secret("write"))])
+        .send()
+        .await
+        .unwrap();
+    let second = site.stranger().with_key_of(again).await;
+    assert_eq!(first.get("").await.status(), 401);
+    assert_eq!(second.get("").await.status(), 200);
+    assert_eq!(second.form("/sign-out", &[]).send().await.unwrap().status(), 200);
+    assert_eq!(second.get("").await.status(), 401);
 }
 
 #[tokio::test]
@@ -184,7 +179,7 @@ async fn every_answer_carries_the_policy_and_loads_nothing_from_elsewhere() {
     for response in [
         writer.get("").await,
         writer.get("/cards/none").await,
-        stranger.get("").await,
+        stranger.http.get(site.address("")).send().await.unwrap(),
     ] {
         let policy = response.headers()[CONTENT_SECURITY_POLICY].to_str().unwrap();
         assert!(policy.starts_with("default-src 'none'") && policy.contains("frame-ancestors 'none'"));
@@ -214,9 +209,10 @@ async fn hostile_text_stays_text_on_every_page() {
         writer.page(&path(&card, "/edit")).await,
         writer.page("?search=\"><img src=x").await,
     );
-    let missing = writer.get("/cards/<img src=x").await.text().await.unwrap();
+    let missing = writer.get("/cards/<img src=x").await;
+    assert_eq!(missing.headers()[CONTENT_TYPE], "application/json");
 
-    for page in [page, transcript, report, form, search, missing] {
+    for page in [page, transcript, report, form, search] {
         assert!(page.contains("&lt;img src=x"), "{page}");
         assert!(
             !page.contains("<img src=x") && !page.contains("<script>") && !page.contains("\"onclick"),
@@ -246,46 +242,10 @@ async fn an_attachment_is_downloaded_whatever_it_claims_to_be() {
 }
 
 #[tokio::test]
-async fn an_open_page_does_not_hold_up_shutdown() {
-    let mut site = Site::new().await;
-    let mut changes = site.guest("read").await.get("/changes").await;
-    assert_eq!(changes.chunk().await.unwrap().unwrap(), "data: changed\n\n");
-    site.create(json!({ "title": "News" })).await;
-    assert_eq!(changes.chunk().await.unwrap().unwrap(), "data: changed\n\n");
-    assert_eq!(site.server.terminate().await, Some(0));
-    assert!(!site.server.output().contains("still open"), "{}", site.server.output());
-}
-
-#[tokio::test]
-async fn a_cookie_that_another_local_server_was_sent_cannot_write() {
+async fn the_stamp_differs_after_a_change() {
     let site = Site::new().await;
-    let (mut thief, reader) = (site.guest("write").await, site.guest("read").await);
-    assert!(!thief.page("").await.contains(&thief.key));
-    assert!(
-        !thief.get("/sign-in").await.headers()["location"]
-            .to_str()
-            .unwrap()
-            .contains('#')
-    );
-    for key in ["", thief.cookie.clone().split_once('=').unwrap().1, &reader.key] {
-        thief.key = key.to_owned();
-        assert_eq!(thief.post("/new", &[("title", "Stolen")]).await.0, 403);
-    }
-    assert!(site.install.cards().is_empty());
-}
-
-#[tokio::test]
-async fn a_browser_that_looks_ahead_does_not_use_the_link_up() {
-    let site = Site::new().await;
-    let (link, http) = (site.link(), site.stranger().http);
-    assert_eq!(
-        http.get(&link)
-            .header("sec-purpose", "prefetch")
-            .send()
-            .await
-            .unwrap()
-            .status(),
-        503
-    );
-    assert!(http.get(&link).send().await.unwrap().headers().contains_key(SET_COOKIE));
+    let reader = site.guest("read").await;
+    let before = reader.page("/changes").await;
+    site.titled("News").await;
+    assert_ne!(reader.page(&format!("/changes?since={before}")).await, before);
 }

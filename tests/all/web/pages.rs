@@ -47,6 +47,13 @@ async fn each_filter_narrows_the_board() {
     for query in ["board=ops", "agent=+", &format!("search={}", ops.id.short())] {
         assert_eq!(filtered(&reader, query).await, ids(&[&ops]), "{query}");
     }
+    let unassigned = site.create(json!({ "title": "Nobody's", "labels": "Pay" })).await;
+    assert_eq!(filtered(&reader, "agent=+&label=pay").await, ids(&[&unassigned]));
+    assert!(
+        filtered(&reader, &format!("board=default&search={}", ops.id.short()))
+            .await
+            .is_empty()
+    );
     assert!(reader.page("?search=nothing").await.contains("No card matches"));
     let refused = reader.get("?priority=soon").await;
     assert_eq!(refused.status(), 400);

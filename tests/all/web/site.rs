@@ -1,6 +1,6 @@
 //! A running server, another process's hand on its board, and visitors who speak plain HTTP.
 
-use reqwest::header::{COOKIE, LOCATION, ORIGIN, SET_COOKIE};
+use reqwest::header::ORIGIN;
 use reqwest::redirect::Policy;
 use reqwest::{Client, RequestBuilder, Response};
 use serde_json::{Value, json};
@@ -136,8 +136,7 @@ impl Site {
         Guest {
             site: self,
             http,
-            cookie: String::new(),
-            key: String::new(),
+            key: "none".to_owned(),
         }
     }
 
@@ -149,14 +148,18 @@ impl Site {
             .send()
             .await
             .unwrap();
-        stranger.with_cookie_of(&response)
+        stranger.with_key_of(response).await
     }
 
     /// A desktop browser, signed in by the owner's link, whose page is following the board.
     pub async fn browser(&self) -> Browser {
+        self.browser_through(&self.origin).await
+    }
+
+    pub async fn browser_through(&self, origin: &str) -> Browser {
         let browser = Browser::desktop().await;
-        browser.go(&self.link()).await;
-        browser.until("document.body.dataset.connection === 'live'").await;
+        browser.go(&self.link().replace(&self.origin, origin)).await;
+        browser.is("live").await;
         browser
     }
 }
@@ -164,34 +167,20 @@ impl Site {
 pub struct Guest<'a> {
     site: &'a Site,
     pub http: Client,
-    pub cookie: String,
-    /// What the script would keep, and send with each write.
+    /// What the script would keep, and send with each request.
     pub key: String,
 }
 
 impl Guest<'_> {
-    pub fn with_cookie_of(self, response: &Response) -> Self {
-        let cookie = response.headers()[SET_COOKIE]
-            .to_str()
-            .unwrap()
-            .split(';')
-            .next()
-            .unwrap()
-            .to_owned();
-        let key = response.headers()[LOCATION]
-            .to_str()
-            .unwrap()
-            .split_once("#key=")
-            .unwrap()
-            .1
-            .to_owned();
-        Self { cookie, key, ..self }
+    pub async fn with_key_of(self, response: Response) -> Self {
+        let key = response.error_for_status().unwrap().text().await.unwrap();
+        Self { key, ..self }
     }
 
     pub async fn get(&self, path: &str) -> Response {
         self.http
             .get(self.site.address(path))
-            .header(COOKIE, &self.cookie)
+            .header("workboard-key", &self.key)
             .send()
             .await
             .unwrap()
@@ -205,7 +194,6 @@ impl Guest<'_> {
     pub fn form_from_nowhere(&self, path: &str, fields: &[(&str, &str)]) -> RequestBuilder {
         self.http
             .post(self.site.address(path))
-            .header(COOKIE, &self.cookie)
             .header("workboard-key", &self.key)
             .form(fields)
     }
@@ -216,14 +204,29 @@ impl Guest<'_> {
 
     /// Sends a form as the script does, and returns the status and the outcome.
     pub async fn post(&self, path: &str, fields: &[(&str, &str)]) -> (u16, Value) {
+        self.post_as(&workboard::model::new_id(), path, fields).await
+    }
+
+    /// `name` is that of the write, and the same for a repeat.
+    pub async fn post_as(&self, name: &str, path: &str, fields: &[(&str, &str)]) -> (u16, Value) {
         let response = self
             .form(path, fields)
-            .header("workboard-script", "1")
+            .header("workboard-write", name)
             .send()
             .await
             .unwrap();
         (response.status().as_u16(), response.json().await.unwrap())
     }
+}
+
+pub fn tile(card: &Card) -> String {
+    format!("#card-{}", card.id)
+}
+
+/// Waits until a column shows just these titles.
+pub async fn shows(browser: &Browser, status: Status, titles: &[&str]) {
+    let shown = format!("$$('#column-{status} .title').map((it) => it.textContent).join()");
+    browser.until(&format!("{shown} === {}", json!(titles.join(",")))).await;
 }
 
 pub fn path(card: &Card, rest: &str) -> String {

@@ -5,6 +5,7 @@ use workboard::board;
 use workboard::model::{Card, Priority, Status};
 
 use super::site::{Guest, Site, attributes, path};
+use crate::support::gateway::address_of;
 
 /// What the edit form shows of `card` now.
 async fn base(writer: &Guest<'_>, card: &Card) -> String {
@@ -112,6 +113,7 @@ async fn a_conflicting_edit_writes_nothing_until_it_is_saved_again() {
         200
     );
     assert_eq!(site.titles(Status::Todo), ["Mine"]);
+    assert!(writer.page(&path(&card, "")).await.contains("The title was: Theirs"));
 }
 
 #[tokio::test]
@@ -186,4 +188,74 @@ async fn dispatch_and_start_say_why_nothing_started() {
         outcome["said"].as_str().unwrap().starts_with("No agent is configured."),
         "{outcome}"
     );
+}
+
+#[tokio::test]
+async fn a_repeat_gets_the_first_answer_and_is_not_carried_out_even_after_a_restart() {
+    let mut site = Site::new().await;
+    let (writer, fields) = (site.guest("write").await, [("title", "Once")]);
+    let (first, second) = tokio::join!(
+        writer.post_as("a", "/new", &fields),
+        writer.post_as("a", "/new", &fields)
+    );
+    assert_eq!((first.0, &first), (200, &second));
+    assert_eq!(
+        writer.form("/new", &fields).send().await.unwrap().status(),
+        400,
+        "a write must have a name"
+    );
+    assert_eq!(
+        site.guest("admin")
+            .await
+            .post_as("a", "/new", &[("title", "Another's")])
+            .await
+            .0,
+        200
+    );
+
+    site.server.kill().await;
+    site.server = site.install.serve().await;
+    site.origin = format!("http://{}", address_of(&site.server).await);
+    let (status, outcome) = site.guest("write").await.post_as("a", "/new", &fields).await;
+    assert_eq!((status, &outcome["said"]), (200, &json!("That had been done already.")));
+    assert_eq!(site.titles(Status::Todo), ["Once", "Another's"]);
+}
+
+#[tokio::test]
+async fn a_drop_below_a_card_that_has_left_is_refused() {
+    let site = Site::new().await;
+    let (card, gone) = (site.titled("Dropped").await, site.titled("Went back").await);
+    let fields = [("from", "todo"), ("status", "ready"), ("after", gone.id.as_str())];
+    let (status, outcome) = site.guest("write").await.post(&path(&card, "/move"), &fields).await;
+    assert_eq!((status, site.stored(&card).as_ref()), (409, Some(&card)));
+    assert!(outcome["said"].as_str().unwrap().contains("left ready meanwhile"));
+}
+
+#[tokio::test]
+async fn long_notes_and_a_long_answer_are_kept_whole_as_files() {
+    let site = Site::new().await;
+    let (writer, long) = (site.guest("write").await, "A line of the trace.\n".repeat(300));
+    assert_eq!(
+        writer
+            .post("/new", &[("title", "Crash"), ("status", "blocked"), ("notes", &long)])
+            .await
+            .0,
+        200
+    );
+    let card = site.column(Status::Blocked).remove(0);
+    let reply = path(&card, "/reply");
+    assert_eq!(writer.post(&reply, &[("seen", "[7]"), ("comment", &long)]).await.0, 409);
+    assert_eq!(
+        writer
+            .post(&reply, &[("seen", "[0]"), ("comment", "See it"), ("files", "unknown")])
+            .await
+            .0,
+        400
+    );
+    assert_eq!(writer.post(&reply, &[("seen", "[0]"), ("comment", &long)]).await.0, 200);
+    let files = attributes(&writer.page(&path(&card, "")).await, "href", "/attachments/");
+    assert_eq!(files.len(), 2);
+    for file in files {
+        assert_eq!(writer.page(&file).await, long.trim());
+    }
 }
