@@ -7,9 +7,17 @@ use crate::board;
 use crate::model::{Access, Attempt, Card, CardId, Ending, Error, Landing, Note, Result, Seen, Status};
 use crate::store::{Tx, WriteTx};
 
+/// A card after its approval.
+#[derive(Clone, Debug)]
+pub struct Approved {
+    pub card: Card,
+    /// The cards that its worker made, and that have not begun. A plan's are its steps.
+    pub made: Vec<Card>,
+}
+
 impl Actions {
     /// On a board that lands its work, the card stays in review until that is done.
-    pub async fn approve(&self, grant: &Grant, id: &CardId, seen: Option<Seen>) -> Result<Card> {
+    pub async fn approve(&self, grant: &Grant, id: &CardId, seen: Option<Seen>) -> Result<Approved> {
         grant.require(Access::Write)?;
         let (card, attempt) = self.store.read(grant, |tx| {
             let card = tx.card(id)?;
@@ -48,11 +56,13 @@ impl Actions {
         let approve = move |tx: &WriteTx| {
             check_approvable(tx, &tx.card(&id)?, Some(&checked))?;
             let card = board::approve(tx, &id, attempt.as_ref(), lands)?;
-            let Some((approval, cause)) = card.landing().zip(surprise.as_deref().and_then(Note::cut)) else {
-                return Ok(card);
-            };
-            board::end_landing(tx, &id, approval, &Landing::Stuck { cause: cause.clone() }, &cause)?;
-            tx.card(&id)
+            if let Some((approval, cause)) = card.landing().zip(surprise.as_deref().and_then(Note::cut)) {
+                board::end_landing(tx, &id, approval, &Landing::Stuck { cause: cause.clone() }, &cause)?;
+            }
+            Ok(Approved {
+                made: board::waiting_made_by(tx, &card)?,
+                card: tx.card(&id)?,
+            })
         };
         self.store.write(grant, approve).await
     }

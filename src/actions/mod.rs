@@ -13,6 +13,7 @@ mod running;
 mod service;
 mod talking;
 
+pub use approving::Approved;
 pub(crate) use editing::{ParentChange, edit};
 pub use files::NewFile;
 pub(crate) use files::fit;

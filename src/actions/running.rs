@@ -48,6 +48,18 @@ impl Actions {
             .await
     }
 
+    /// Starts or queues the cards that `create` makes, in its own transaction, so that nothing can come between.
+    /// They are made even if they can be neither.
+    pub async fn create_and_start(
+        &self,
+        grant: &Grant,
+        create: impl FnOnce(&WriteTx) -> Result<Vec<Card>> + Send + 'static,
+    ) -> Result<(Vec<Card>, Vec<(CardId, Start)>)> {
+        self.dispatcher
+            .start_these(grant, StartKind::First(AgentChoice::default()), create)
+            .await
+    }
+
     /// Retries the cards that a crash left blocked at this instant, and that nobody has dealt with since.
     pub async fn retry_interrupted(&self, grant: &Grant, at: Millis) -> Result<Vec<(CardId, Start)>> {
         let is_waiting = move |card: &Card| {
@@ -89,7 +101,12 @@ impl Actions {
     pub async fn stop(&self, grant: &Grant, id: &CardId, seen: Option<Seen>) -> Result<Stopped> {
         grant.require(Access::Write)?;
         let precondition = move |card: &Card| seen.iter().try_for_each(|seen| Action::Stop.check(card, seen));
-        if self.store.read(grant, |tx| tx.card(id))?.is_landing() {
+        let card = self.store.read(grant, |tx| tx.card(id))?;
+        if card.metadata.is_plan && card.status == Status::Done {
+            precondition(&card)?;
+            return self.stop_steps(grant, &card).await;
+        }
+        if card.is_landing() {
             let (id, reason) = (id.clone(), format!("{} stopped its landing.", grant.actor().name));
             let withdraw = move |tx: &WriteTx| {
                 precondition(&tx.card(&id)?)?;
@@ -98,6 +115,29 @@ impl Actions {
             return self.store.write(grant, withdraw).await.map(|_| Stopped::Landing);
         }
         self.dispatcher.stop(grant, id, Arc::new(precondition)).await
+    }
+
+    async fn stop_steps(&self, grant: &Grant, plan: &Card) -> Result<Stopped> {
+        let mut steps = self.store.read(grant, |tx| board::unfinished_steps(tx, plan))?;
+        steps.retain(|step| step.is_queued() || step.status == Status::Running);
+        // The queued ones go first, or one would take the slot that a running one frees.
+        steps.sort_by_key(|step| !step.is_queued());
+        let mut stopped = 0;
+        for step in steps {
+            match self.dispatcher.stop(grant, &step.id, Arc::new(|_| Ok(()))).await {
+                Ok(_) => stopped += 1,
+                // It has just ended by itself.
+                Err(Error::Refused(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        if stopped == 0 {
+            return Err(Error::refused(format!(
+                "No step of {} is queued or running.",
+                plan.id.short()
+            )));
+        }
+        Ok(Stopped::Steps(stopped))
     }
 
     /// A card that is `running` only on the word of a session that has gone may be started by name.

@@ -31,7 +31,8 @@ pub(crate) fn approve(tx: &WriteTx, id: &CardId, attempt: Option<&Attempt>, land
 }
 
 /// If the approval has finished a plan, its steps are queued.
-fn save_approved(draft: Draft) -> Result<Card> {
+fn save_approved(mut draft: Draft) -> Result<Card> {
+    draft.is_approved = true;
     let (tx, ending) = (draft.tx, draft.ending);
     let is_finished = draft.card.status == Status::Done && (draft.before.status != Status::Done || ending.is_some());
     let card = draft.save()?;

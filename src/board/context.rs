@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::steps::waiting_steps;
+use super::made::waiting_steps;
 use crate::model::{
     Actor, Artifact, Attachment, Attempt, Card, Comment, Ending, Link, List, Proof, Result, Status, WorkerLog, shorten,
 };

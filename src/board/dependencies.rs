@@ -1,6 +1,7 @@
 //! Links between cards: dependencies, which hold a card back, and plain links, which do not.
 
 use super::draft::Draft;
+use super::made::awaits_approval_of;
 use crate::model::{Card, CardId, Error, Link, LinkType, List, Placement, Result, Status};
 use crate::store::WriteTx;
 
@@ -35,6 +36,13 @@ pub fn link_dependency(tx: &WriteTx, parent: &CardId, child: &CardId) -> Result<
 /// Lets `child` go on without `parent`, and returns the child.
 pub(crate) fn unlink_dependency(tx: &WriteTx, parent: &CardId, child: &CardId) -> Result<Card> {
     let (parent, mut child) = (Draft::of(tx, tx.card(parent)?), Draft::open(tx, child)?);
+    if awaits_approval_of(&child.card, &parent.card) {
+        return Err(Error::refused(format!(
+            "{} is a step of plan {}, so it waits for that to be approved. To leave it out, archive it.",
+            child.card.id.short(),
+            parent.card.id.short()
+        )));
+    }
     untie(parent, &mut child)?;
     child.settle();
     child.save()
@@ -83,7 +91,7 @@ pub(super) fn tie(mut parent: Draft, child: &mut Draft) -> Result<()> {
     parent.save().map(drop)
 }
 
-fn check_tie(parent: &Card, draft: &Draft, tied: bool) -> Result<()> {
+pub(super) fn check_tie(parent: &Card, draft: &Draft, tied: bool) -> Result<()> {
     let child = &draft.card;
     let (parent_id, child_id) = (parent.id.short(), child.id.short());
     let refuse = |why: &str| {

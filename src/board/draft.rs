@@ -26,6 +26,8 @@ pub(super) struct Draft<'a> {
     pub on_behalf_of: Option<Actor>,
     /// If a worker that we launched is writing, the id of its attempt.
     pub own_attempt: Option<String>,
+    /// This change is an approval, or the end of its landing.
+    pub is_approved: bool,
     /// The latest attempt as the card's list of attempts has it.
     listed_attempt: Option<Attempt>,
 }
@@ -71,6 +73,7 @@ impl<'a> Draft<'a> {
             ending: None,
             on_behalf_of: None,
             own_attempt: None,
+            is_approved: false,
         }
     }
 
@@ -95,7 +98,10 @@ impl<'a> Draft<'a> {
 
     /// Refuses a column that a hold forbids, and notes that a person chose it.
     pub(super) fn ask_for(&mut self, status: Status) -> Result<()> {
-        self.card.check_holds(status, self.tx.now())?;
+        // A hold that came while our worker ran must not lose its report. Settling the attempt applies it.
+        if self.own_attempt.is_none() {
+            self.card.check_holds(status, self.tx.now())?;
+        }
         if status.is_waiting() && status != Status::Ready && status != self.card.status {
             self.card.metadata.queued = None;
         }
@@ -254,6 +260,7 @@ impl<'a> Draft<'a> {
         {
             events.clear();
         }
+        self.park_steps_if_unapproved()?;
         self.store(&events)
     }
 

@@ -1,5 +1,6 @@
 //! What a card takes from the card whose worker made it, and how many such cards there may be.
 
+use super::made::{MOST_STEPS, waiting_steps};
 use crate::auth::Role;
 use crate::model::{Card, CardId, Error, PersonId, Result};
 use crate::store::{MOST_FOLLOWERS, WriteTx};
@@ -32,6 +33,12 @@ pub(super) fn place_beneath(tx: &WriteTx, card: &mut Card, maker: &Card) -> Resu
             root.short()
         )));
     }
+    if waiting_steps(tx, maker)?.len() >= MOST_STEPS {
+        return Err(Error::refused(format!(
+            "A plan has at most {MOST_STEPS} steps. Give fewer and larger ones to decompose, which replaces these."
+        )));
+    }
+    card.metadata.automation.created_by_card_id = Some(maker.id.clone());
     card.metadata.root_card_id = Some(root.clone());
     card.priority = card.priority.min(maker.priority);
     Ok(())

@@ -6,15 +6,14 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::create::create;
-use super::dependencies::{link_dependency, tie};
+use super::dependencies::{check_tie, link_dependency, tie};
 use super::draft::Draft;
 use super::fields::CardFields;
+use super::made::MOST_STEPS;
 use super::outcomes::Completion;
 use super::steps::drop_steps;
 use crate::model::{Access, Card, CardId, Error, EventKind, Note, Result, Status, Text, Words, input};
 use crate::store::WriteTx;
-
-const MOST_CHILDREN: usize = 20;
 
 pub fn specify(tx: &WriteTx, id: &CardId, fields: CardFields) -> Result<Card> {
     let mut draft = Draft::open(tx, id)?;
@@ -92,16 +91,25 @@ pub struct Decomposed {
 }
 
 pub fn decompose(tx: &WriteTx, id: &CardId, plan: Decomposition) -> Result<Decomposed> {
-    if !(1..=MOST_CHILDREN).contains(&plan.children.len()) {
-        return Err(Error::invalid(format!("children: takes 1 to {MOST_CHILDREN} cards")));
+    if !(1..=MOST_STEPS).contains(&plan.children.len()) {
+        return Err(Error::invalid(format!("children: takes 1 to {MOST_STEPS} cards")));
     }
-    let parent = Draft::open(tx, id)?.card;
+    let Draft {
+        card: parent,
+        own_attempt,
+        ..
+    } = Draft::open(tx, id)?;
     drop_steps(tx, &parent)?;
+    let mut later = tx.children(&parent)?;
+    later.retain(|card| card.is_queued && own_attempt.is_some() && !parent.metadata.is_plan);
     let mut children = Vec::new();
     for (index, Child { fields, order }) in plan.children.into_iter().enumerate() {
         let child = create_child(tx, &parent, as_child(&parent, index + 1, fields)?)
             .and_then(|child| put_after(tx, child, &order.after, &children));
         children.push(child.map_err(|error| error.in_field(&format!("children[{index}]")))?.id);
+    }
+    for card in later {
+        wait_for_parts(Draft::of(tx, tx.card(&card.id)?), &children)?;
     }
     // Read again, because each child added a link to it.
     let mut draft = Draft::open(tx, id)?;
@@ -150,6 +158,17 @@ fn put_after(tx: &WriteTx, child: Card, after: &[usize], earlier: &[CardId]) -> 
         child.settle();
     }
     child.save()
+}
+
+/// A card that was queued behind some work waits for the parts that the work is split into, as far as it can.
+fn wait_for_parts(mut later: Draft, parts: &[CardId]) -> Result<()> {
+    for part in parts {
+        let part = later.tx.card(part)?;
+        if check_tie(&part, &later, false).is_ok() {
+            tie(Draft::of(later.tx, part), &mut later)?;
+        }
+    }
+    later.save().map(drop)
 }
 
 fn as_child(parent: &Card, number: usize, mut fields: CardFields) -> Result<CardFields> {

@@ -6,11 +6,13 @@ use serde::Deserialize;
 use super::draft::Draft;
 use crate::model::input::{self, Patch};
 use crate::model::{
-    Access, Card, CardId, DiagnosticKind, Ending, Error, Name, Placement, Result, Status, Text, Verdict,
+    Access, BoardId, Card, CardId, DiagnosticKind, Ending, Error, Name, Phase, Placement, Result, Status, Text, Verdict,
 };
-use crate::store::WriteTx;
+use crate::store::{Filter, Order, WriteTx};
 
 type Why = Text<1000>;
+
+const LEFT_BEHIND: &str = "The card was exported while it ran, and its worker did not come with it.";
 
 /// A worker must not reset its own failures, or force its card past a hold.
 fn open<'a>(tx: &'a WriteTx<'a>, id: &CardId) -> Result<Draft<'a>> {
@@ -146,6 +148,27 @@ pub(crate) fn stop(tx: &WriteTx, id: &CardId, reason: &str) -> Result<Card> {
     draft.carry_out(&Verdict::blocked(Ending::Stopped, reason))?;
     draft.comment(reason)?;
     draft.save()
+}
+
+/// Blocks the cards of `board` that were exported under a worker of ours, as a crash would have, and returns them.
+pub(crate) fn block_imported_work(tx: &WriteTx, board: &BoardId) -> Result<Vec<Card>> {
+    let running = Filter {
+        board: Some(board.clone()),
+        status: Some(Status::Running),
+        ..Filter::default()
+    };
+    let mut blocked = Vec::new();
+    for card in tx.cards(&running, Order::Columns, None, usize::MAX)?.items {
+        if card.has_lost_its_worker() && tx.open_attempt(&card.id)?.is_none() {
+            let mut draft = Draft::of(tx, card);
+            if let Some(attempt) = &mut draft.card.attempt {
+                attempt.phase = Some(Phase::Settled);
+            }
+            draft.carry_out(&Verdict::blocked(Ending::Interrupted, LEFT_BEHIND))?;
+            blocked.push(draft.save()?);
+        }
+    }
+    Ok(blocked)
 }
 
 /// Makes a card wait for another attempt, which will be given `note`. It is ready, unless a parent or a time holds it.

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::draft::Draft;
 use super::edit::Target;
+use super::steps::park_steps;
 use crate::model::{Card, CardId, Link, List, Millis, Placement, Result, Status};
 use crate::store::{Relative, WriteTx};
 
@@ -29,6 +30,9 @@ pub fn delete(tx: &WriteTx, target: &Target) -> Result<Deletion> {
         return Ok(Deletion::default());
     }
     let card = target.open(tx)?.card;
+    if card.status != Status::Done {
+        park_steps(tx, &card)?;
+    }
     let mut reference_updates = Vec::new();
     for Relative {
         card: other,

@@ -3,21 +3,22 @@
 use super::create::{insert, next_position};
 use super::draft::Draft;
 use super::lineage::pass_on_followers;
+use super::made::unfinished_steps;
 use super::queue::announce;
 use crate::model::{Announcement, Attachment, Automation, Card, CardId, List, Queued, Repeat, Result, Status, Title};
-use crate::store::WriteTx;
+use crate::store::{Tx, WriteTx};
 
 impl Draft<'_> {
     /// Once a repeating card waits no longer, a fresh card waits for the next time.
     pub(super) fn hand_on_repeat(&mut self) -> Result<()> {
         let (tx, card) = (self.tx, &mut self.card);
         let has_left = !card.status.is_waiting() && !card.is_archived();
-        let Some(repeat) = card.metadata.repeat.take_if(|_| has_left) else {
+        let Some(mut repeat) = card.metadata.repeat.take_if(|_| has_left) else {
             return Ok(());
         };
         let (own, now) = (&card.metadata.automation, tx.now());
         let Some((time, title)) = repeat
-            .next_time(own.scheduled_at.unwrap_or(now), now)
+            .advance(own.scheduled_at.unwrap_or(now), now)
             .zip(Title::cut(&card.title))
         else {
             return Ok(());
@@ -54,6 +55,7 @@ impl Draft<'_> {
         });
         metadata.repeat = Some(Box::new(Repeat {
             last: Some(card.id.clone()),
+            first: repeat.first.take().or_else(|| Some(card.id.clone())),
             ..*repeat
         }));
         let mut next = Draft::of(tx, insert(tx, next)?);
@@ -76,20 +78,34 @@ impl Draft<'_> {
             .automation
             .scheduled_at
             .filter(|time| *time <= now && card.status == Status::Scheduled);
-        let Some((repeat, due)) = card.metadata.repeat.as_ref().zip(due) else {
-            return Ok(());
-        };
-        let last = repeat
-            .last
-            .as_ref()
-            .map(|id| self.tx.find_card(id))
-            .transpose()?
-            .flatten();
-        if last.is_some_and(|last| last.status != Status::Done && !last.is_archived()) {
-            card.metadata.automation.scheduled_at = repeat.next_time(due, now);
+        if let Some(due) = due
+            && unfinished_before(self.tx, card)?.is_some()
+            && let Some(repeat) = &mut card.metadata.repeat
+        {
+            card.metadata.automation.scheduled_at = repeat.advance(due, now);
         }
         Ok(())
     }
+}
+
+/// What keeps a repeating card from starting: its last card, or a step if that was a plan.
+pub(crate) fn unfinished_before(tx: &Tx, card: &Card) -> Result<Option<Card>> {
+    let last = card.metadata.repeat.as_ref().and_then(|repeat| repeat.last.as_ref());
+    Ok(
+        match last
+            .map(|id| tx.find_card(id))
+            .transpose()?
+            .flatten()
+            .filter(|last| !last.is_archived())
+        {
+            // The step that has got furthest is the one that the others wait for. Nobody waits for a parked one.
+            Some(last) if last.status == Status::Done => unfinished_steps(tx, &last)?
+                .into_iter()
+                .filter(|step| step.status != Status::Backlog)
+                .max_by_key(|step| step.status),
+            last => last,
+        },
+    )
 }
 
 /// Ends the repeat of a card whose author may no longer write on its board.

@@ -1,34 +1,40 @@
-//! The steps of a plan: the children that its worker made, which wait for its approval.
+//! What becomes of a plan's steps when it is approved, made again, or ended without an approval.
 
 use super::dependencies::untie;
 use super::draft::Draft;
 use super::lineage::pass_on_followers;
-use crate::model::{Card, List, Result};
-use crate::store::{Tx, WriteTx};
+use super::made::waiting_steps;
+use crate::model::{Card, Placement, Result, Status};
+use crate::store::WriteTx;
 
-/// The steps that have not begun, in the order that they were made. None, unless the card is a plan.
-pub(crate) fn waiting_steps(tx: &Tx, plan: &Card) -> Result<Vec<Card>> {
-    let mut steps = Vec::new();
-    if plan.metadata.is_plan {
-        for child in tx
-            .children(plan)?
-            .iter()
-            .filter(|child| child.status.is_waiting() && !child.archived)
-        {
-            let card = tx.card(&child.id)?;
-            steps.extend((card.metadata.root_card_id.is_some() && card.tally.of(List::Attempts) == 0).then_some(card));
+impl Draft<'_> {
+    pub(super) fn park_steps_if_unapproved(&self) -> Result<()> {
+        let is_finished = self.card.status == Status::Done && self.before.status != Status::Done;
+        if is_finished && !self.is_approved && self.card.landing().is_none() {
+            park_steps(self.tx, &self.card)?;
         }
+        Ok(())
     }
-    steps.sort_by_key(|step| step.row);
-    Ok(steps)
 }
 
-/// For a plan whose approval has just finished it.
+/// For a plan whose approval has just finished it. A step that someone parked stays where it is.
 pub(super) fn queue_steps(tx: &WriteTx, plan: &Card) -> Result<()> {
     for step in waiting_steps(tx, plan)? {
         pass_on_followers(tx, plan, &step)?;
+        if step.placement != Some(Placement::Parked) {
+            let mut draft = Draft::of(tx, step);
+            draft.enqueue(tx.now());
+            draft.save()?;
+        }
+    }
+    Ok(())
+}
+
+/// For a plan that ends without an approval, and so no longer keeps `auto` from its steps.
+pub(super) fn park_steps(tx: &WriteTx, plan: &Card) -> Result<()> {
+    for step in waiting_steps(tx, plan)?.into_iter().filter(|step| !step.is_queued()) {
         let mut draft = Draft::of(tx, step);
-        draft.enqueue(tx.now());
+        draft.park();
         draft.save()?;
     }
     Ok(())

@@ -77,6 +77,8 @@ pub(super) fn apply_repeat(fields: &mut CardFields, typed: &str, author: Author,
             zone,
             author,
             last: None,
+            first: None,
+            anchor: None,
         },
         now.timestamp().as_millisecond(),
     );

@@ -29,7 +29,7 @@ mod views;
 pub use admission::Admission;
 pub(crate) use admission::{Admitted, UsedUp};
 pub use buttons::permission_buttons;
-pub(crate) use buttons::{Typed, card_buttons, retry_all_button, typed_form};
+pub(crate) use buttons::{Typed, card_buttons, retry_all_button, start_buttons, typed_form};
 pub use context::{Attached, Context, Download, Downloads, Quoted};
 pub(crate) use grammar::{addressed, verb_in};
 pub use input::{Delivery, Input, Pressed};

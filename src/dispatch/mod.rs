@@ -37,7 +37,7 @@ pub use dispatcher::Dispatcher;
 pub use lock::Lock;
 pub(crate) use progress::Running;
 pub use queue::{PassOptions, Report, Start};
-pub(crate) use queue::{Resumed, Skipped, StartFailure, StartKind, Started, Stopped};
+pub(crate) use queue::{Resumed, Skipped, StartFailure, StartKind, Started, Stopped, Stuck};
 pub use reason::Reason;
 pub(crate) use runtimes::{LinkedSession, SessionSummary};
 pub(crate) use scrub::Scrubber;

@@ -1,11 +1,15 @@
 //! Why a card did not start.
 
-use crate::model::{BoardId, Millis, Rest};
+use crate::model::{BoardId, CardId, Millis, Rest, Status};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reason {
     InTodo,
     WaitingOnParent,
+    /// This parent was archived before it was done, so it never will be.
+    ParentArchived(CardId),
+    /// The card repeats, and this card from its last time is unfinished, in this column.
+    Behind(CardId, Status),
     Scheduled,
     /// As `Scheduled`, for one card whose time is known.
     Until(Millis),
@@ -75,6 +79,8 @@ impl Reason {
         match self {
             Self::InTodo => "in_todo",
             Self::WaitingOnParent => "waiting_on_parent",
+            Self::ParentArchived(_) => "parent_archived",
+            Self::Behind(..) => "last_unfinished",
             Self::Scheduled | Self::Until(_) => "scheduled",
             Self::Resting(_) => "agent_resting",
             Self::AuthorUnchecked => "author_unchecked",
@@ -111,6 +117,7 @@ impl Reason {
                 | Self::NoSuchAgent { .. }
                 | Self::BoardUnserved(_)
                 | Self::BoardArchived(_)
+                | Self::ParentArchived(_)
                 | Self::Claimed
                 | Self::Refused(_)
         )

@@ -25,6 +25,8 @@ pub struct Overview {
     pub spent_today_usd: Option<f64>,
     pub daily_spend_usd: Option<f64>,
     pub paused: Vec<BoardId>,
+    /// The archived boards that have queued cards, or the grant's own board if that is archived.
+    pub archived: Vec<BoardId>,
     /// The boards that start nothing until `resume`, each with the cause.
     pub held: Vec<(BoardId, String)>,
     pub agents: Vec<AgentStatus>,
@@ -183,8 +185,16 @@ impl Dispatcher {
                 });
             }
             let used = tx.day_use(&today, board.as_ref(), None)?;
-            let (mut paused, mut held) = (Vec::new(), Vec::new());
+            let (mut paused, mut held, mut archived) = (Vec::new(), Vec::new(), Vec::new());
             for board in tx.board_ids(None)? {
+                let queued = Filter {
+                    board: Some(board.clone()),
+                    tag: Some(Tag::Queued),
+                    ..Filter::default()
+                };
+                if tx.is_board_archived(&board)? && (grant.board().is_some() || tx.counts(&queued)?.total > 0) {
+                    archived.push(board.clone());
+                }
                 held.extend(tx.board_hold(&board)?.map(|cause| (board.clone(), cause)));
                 paused.extend(tx.is_paused(&board)?.then_some(board));
             }
@@ -207,6 +217,7 @@ impl Dispatcher {
                 spent_today_usd: used.spent_usd,
                 daily_spend_usd: settings.daily_spend_usd,
                 paused,
+                archived,
                 held,
                 agents,
             })

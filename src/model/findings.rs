@@ -63,8 +63,8 @@ impl DiagnosticKind {
             ),
             Self::RepeatedFailures => (
                 Severity::Error,
-                "Keeps failing",
-                "Two or more attempts in a row have failed.",
+                "Keeps getting blocked",
+                "Two or more attempts in a row have ended in a question, a block or a failure.",
                 &[REASSIGN],
             ),
             Self::MissingProof => (

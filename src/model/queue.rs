@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::event::{Event, EventKind};
+use super::ids::CardId;
 use super::time::Millis;
 
 /// The card starts as soon as it can, with nobody asking again.
@@ -39,6 +40,10 @@ pub(crate) enum Announcement {
         agent: String,
         maker: String,
     },
+    /// The card is queued for this agent, or for none, and no configured agent takes it.
+    NoAgent(Option<String>),
+    /// The card is queued behind this one, which was archived unfinished.
+    ParentArchived(CardId),
     /// The card's author may no longer write on its board.
     RepeatEnded {
         author: String,

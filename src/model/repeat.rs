@@ -23,6 +23,10 @@ pub struct Repeat {
     pub author: Author,
     /// The card before this one. No other starts until that is finished.
     pub last: Option<CardId>,
+    /// The card that began the series, which is the one whose id its author was given.
+    pub first: Option<CardId>,
+    /// An earlier time of the series. It has the time of day that is meant, when a clock change has shifted the latest.
+    pub anchor: Option<Millis>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,10 +59,33 @@ impl Every {
 }
 
 impl Repeat {
+    fn time_zone(&self) -> TimeZone {
+        let zone = self.zone.as_deref().and_then(|name| TimeZone::get(name).ok());
+        zone.unwrap_or_else(TimeZone::system)
+    }
+
+    /// The anchor if its time of day gives `last` on that day. Otherwise someone has chosen another time, which is `last`.
+    fn anchor_for(&self, last: Millis) -> Millis {
+        let zone = self.time_zone();
+        let local = |instant| Some(zone.to_datetime(Timestamp::from_millisecond(instant).ok()?));
+        let on_that_day = |anchor| {
+            let meant = local(last)?.date().to_datetime(local(anchor)?.time());
+            Some(zone.to_timestamp(meant).ok()?.as_millisecond())
+        };
+        self.anchor
+            .filter(|anchor| on_that_day(*anchor) == Some(last))
+            .unwrap_or(last)
+    }
+
+    /// Goes on to [`Self::next_time`], and returns it.
+    pub fn advance(&mut self, last: Millis, now: Millis) -> Option<Millis> {
+        self.anchor = Some(self.anchor_for(last));
+        self.next_time(last, now)
+    }
+
     /// The first of its times that is later than both `last` and `now`, so that missed times are not made up for.
     pub fn next_time(&self, last: Millis, now: Millis) -> Option<Millis> {
-        let zone = self.zone.as_deref().and_then(|name| TimeZone::get(name).ok());
-        let zone = zone.unwrap_or_else(TimeZone::system);
+        let zone = self.time_zone();
         let local = |instant| Some(zone.to_datetime(Timestamp::from_millisecond(instant).ok()?));
         let after = last.max(now);
         let (time, days): (_, Vec<_>) = match &self.every {
@@ -67,7 +94,10 @@ impl Repeat {
                 let (first, step) = (local(last)?, i64::from(minutes / MINUTES_IN_A_DAY));
                 let passed = (after - last) / (i64::from(*minutes) * MINUTE);
                 let day = |steps: i64| first.date().checked_add(Span::new().try_days(steps * step).ok()?).ok();
-                (first.time(), (passed.max(1)..passed + 3).filter_map(day).collect())
+                (
+                    local(self.anchor_for(last))?.time(),
+                    (passed.max(1)..passed + 3).filter_map(day).collect(),
+                )
             }
             Every::Interval { minutes } => {
                 let step = i64::from(Every::LEAST_MINUTES.max(*minutes)) * MINUTE;
@@ -93,13 +123,15 @@ mod tests {
     /// The next few times in Berlin, given in UTC. Its clocks go forward on 28 March and back on 31 October.
     fn times(every: Every, last: &str, now: &str) -> Vec<String> {
         let instant = |text: &str| format!("2027-{text}Z").parse::<Timestamp>().unwrap().as_millisecond();
-        let repeat = Repeat {
+        let mut repeat = Repeat {
             every,
             zone: Some("Europe/Berlin".into()),
             author: serde_json::from_str(r#"{ "id": "local", "name": "terminal" }"#).unwrap(),
             last: None,
+            first: None,
+            anchor: None,
         };
-        let next = |last: &Millis| repeat.next_time(*last, instant(now));
+        let mut next = |last: &Millis| repeat.advance(*last, instant(now));
         let shown = |time| Timestamp::from_millisecond(time).unwrap().to_string()[5..16].to_owned();
         std::iter::successors(next(&instant(last)), next)
             .take(3)
@@ -140,6 +172,20 @@ mod tests {
         assert_eq!(
             times(daily, spring, spring),
             ["03-27T12:00", "03-28T11:00", "03-29T11:00"]
+        );
+    }
+
+    #[test]
+    fn whole_days_go_back_to_their_time_after_a_skipped_hour() {
+        let (every, half_past_two) = (
+            Every::Interval {
+                minutes: 2 * MINUTES_IN_A_DAY,
+            },
+            "03-26T01:30",
+        );
+        assert_eq!(
+            times(every, half_past_two, half_past_two),
+            ["03-28T01:30", "03-30T00:30", "04-01T00:30"]
         );
     }
 

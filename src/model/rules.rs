@@ -1,6 +1,7 @@
 //! Where a card may go and where it belongs, as functions of the card and the time.
 
 use super::approval::Approval;
+use super::attempt::AttemptMode;
 use super::card::{Card, Placement};
 use super::claim::Claim;
 use super::error::{Error, Result};
@@ -141,9 +142,21 @@ impl Card {
             .min()
     }
 
+    /// Whether it was exported under a worker of ours, which did not come with it.
+    pub fn has_lost_its_worker(&self) -> bool {
+        let Some((claim, attempt)) = self.metadata.claim.as_ref().zip(self.running_attempt()) else {
+            return false;
+        };
+        // Only our dispatcher begins a claim and an attempt in one write, under one name. An import unsets `supervised`.
+        let is_ours = claim.claimed_at == attempt.started_at
+            && attempt.agent_id.as_ref() == Some(&claim.owner_id)
+            && attempt.mode == Some(AttemptMode::Autonomous);
+        is_ours && !claim.supervised
+    }
+
     /// Whose slot this card fills, and until when.
     pub fn slot(&self) -> Option<(&str, Millis)> {
-        if self.status != Status::Running || self.is_archived() {
+        if self.status != Status::Running || self.is_archived() || self.has_lost_its_worker() {
             return None;
         }
         Some(match &self.metadata.claim {

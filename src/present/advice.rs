@@ -2,7 +2,7 @@
 
 use super::reply::{Reply, Span, Tone};
 use crate::dispatch::{Reason, Start, Started, WayToServe};
-use crate::model::{BoardId, Error, Result};
+use crate::model::{BoardId, CardId, Error, Result, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Surface {
@@ -54,6 +54,8 @@ pub(crate) fn why_not_started(reason: &Reason) -> String {
     match reason {
         Reason::InTodo => "Still in todo, and dispatch starts only ready cards.".to_owned(),
         Reason::WaitingOnParent => "Waiting on a parent that is not done.".to_owned(),
+        Reason::ParentArchived(parent) => format!("Waiting on {}, which was archived unfinished.", parent.short()),
+        Reason::Behind(last, status) => format!("The repeat {}.", waits_for(last, *status)),
         Reason::Scheduled => "Scheduled for later.".to_owned(),
         Reason::Until(time) => format!("Scheduled for {}.", Span::Time(*time)),
         Reason::Resting(rest) => format!(
@@ -92,6 +94,15 @@ pub(crate) fn why_not_started(reason: &Reason) -> String {
     }
 }
 
+pub(super) fn waits_for(card: &CardId, status: Status) -> String {
+    let place = if matches!(status, Status::Blocked | Status::Running) {
+        ""
+    } else {
+        "in "
+    };
+    format!("waits for {}, which is {place}{status}", card.short())
+}
+
 pub(crate) fn next_step(reason: &Reason, surface: Surface) -> &'static str {
     match reason {
         Reason::InTodo => surface.says(
@@ -99,6 +110,11 @@ pub(crate) fn next_step(reason: &Reason, surface: Surface) -> &'static str {
             "Open a card and press Start, or move it to ready and dispatch again.",
         ),
         Reason::WaitingOnParent => "Finish the parent, then dispatch again.",
+        Reason::ParentArchived(_) => surface.says(
+            "Bring that back, or go on without it: /workboard edit takes not-after.",
+            "Restore that, or remove it from this card's parents.",
+        ),
+        Reason::Behind(..) => "No card of the repeat starts until that one is done or archived.",
         Reason::Resting(_) => surface.says(
             "Wait until then, or end the rest with /workboard resume.",
             "Wait until then, or press Resume above the board.",

@@ -1,11 +1,10 @@
 //! What is said after a change to one card.
 
-use std::fmt::Display;
-
 use super::advice::{Surface, next_step, why_not_started};
 use super::queue::queued;
 use super::reply::{About, Line, Reply, Tone};
 use super::row::{card_row, short_id};
+use super::units::counted;
 use crate::auth::Grant;
 use crate::dispatch::{Start, Stopped};
 use crate::model::{Card, CardId, Status, Summary, shorten};
@@ -66,7 +65,7 @@ pub(crate) fn add_start(reply: &mut Reply, start: &Start, column: Status) {
     }
 }
 
-pub(crate) fn add_not_started(reply: &mut Reply, why: &impl Display, column: Status) {
+fn add_not_started(reply: &mut Reply, why: &str, column: Status) {
     reply.tone = Tone::Attention;
     reply.line(
         Line::new()
@@ -85,6 +84,10 @@ pub(crate) fn stop_reply(id: &CardId, stopped: Stopped) -> Reply {
                 .then(short_id(id))
                 .text(format!(" out of the queue. It waits in {column}."));
             return Reply::saying(Tone::Success, line);
+        }
+        Stopped::Steps(count) => {
+            let line = Line::from(format!("Stopped {} of ", counted(count, "step"))).then(short_id(id));
+            return Reply::saying(Tone::Success, line.text(". Each waits for a start or a retry."));
         }
         Stopped::Repeat => " from repeating. It is in backlog, and no more will be made.",
         Stopped::Landing => " from landing. It stays in review.",

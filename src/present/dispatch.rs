@@ -63,7 +63,11 @@ pub(crate) fn dispatch_reply(report: &Report, with_board: bool, surface: Surface
         };
         reply.heading(format!("{} {state}", counted(*count, "card")));
         if report.data_only.as_ref() != Some(reason) {
-            reply.line(format!("{} {}", why_not_started(reason), next_step(reason, surface)));
+            reply.line(format!(
+                "{} {}",
+                why_not_started(reason),
+                advice(reason, cards, surface)
+            ));
         }
         let rows = cards.iter().map(|card| {
             card_row(
@@ -78,4 +82,20 @@ pub(crate) fn dispatch_reply(report: &Report, with_board: bool, surface: Surface
     }
     reply.footer = report.dry_run.then(|| "Dry run: nothing was changed.".to_owned());
     reply
+}
+
+/// Nobody is told to dispatch again for a card that is queued.
+fn advice(reason: &Reason, cards: &[Summary], surface: Surface) -> String {
+    use Reason::{Busy, MaxRunning, MaxStarts, Scheduled, WaitingOnParent};
+
+    let step = next_step(reason, surface);
+    let is_to_dispatch = matches!(
+        reason,
+        Scheduled | WaitingOnParent | Busy { .. } | MaxRunning(_) | MaxStarts(_)
+    );
+    match cards.iter().filter(|card| is_to_dispatch && card.is_queued).count() {
+        0 => step.to_owned(),
+        queued if queued == cards.len() => "A queued card needs no dispatch.".to_owned(),
+        _ => format!("{step} A queued card needs no dispatch."),
+    }
 }

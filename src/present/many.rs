@@ -6,7 +6,7 @@ use super::reply::{Line, Reply, Tone};
 use super::row::{card_row, short_id};
 use super::units::{counted, grouped};
 use crate::dispatch::Start;
-use crate::model::Summary;
+use crate::model::{Card, Summary};
 
 /// About a phone's screen.
 const ROWS: usize = 10;
@@ -67,4 +67,21 @@ pub(crate) fn started_many(starts: &[(Summary, Start)], with_board: bool, surfac
         add_rows(&mut reply, rows, count);
     }
     reply
+}
+
+/// The cards that the worker of `maker` made, and that nobody has asked to start.
+pub(crate) fn add_unstarted(reply: &mut Reply, maker: &Card, cards: &[&Card]) {
+    if cards.is_empty() {
+        return;
+    }
+    let count = cards.len() as u64;
+    reply.heading(if maker.metadata.is_plan {
+        format!("{} left in backlog", counted(count, "step"))
+    } else {
+        format!("It made {}, not started yet", counted(count, "card"))
+    });
+    add_rows(reply, cards.iter().map(|&card| card_row(&card.into(), false)), count);
+    if cards.iter().any(|card| card.tally.children > 0) {
+        reply.line("A card that comes after one of these waits until that one is done.");
+    }
 }

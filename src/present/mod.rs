@@ -15,14 +15,14 @@ mod units;
 mod work;
 
 pub(crate) use advice::{Surface, lines_to_serve, next_step, refusal, require_started, why_not_started};
-pub(crate) use changes::{add_not_started, add_start, changed, excerpt, stop_reply, whereabouts};
+pub(crate) use changes::{add_start, changed, excerpt, stop_reply, whereabouts};
 pub(crate) use dispatch::{CARDS_NAMED, dispatch_reply};
 pub(crate) use entries::{
     PROOF_HEADING, artifact_blocks, aside, attachment_blocks, attempt_blocks, attempt_facts, attempt_state,
     branch_line, by, comment_blocks, event_line, frozen_commit, last_words, link_blocks, log_blocks, outcome,
     outcome_blocks, proof_age, proof_blocks,
 };
-pub(crate) use many::{add_rows, started_many};
+pub(crate) use many::{add_rows, add_unstarted, started_many};
 pub(crate) use queue::{every, queued, resting, standing, steps, total_cost, waiting};
 pub use reply::{About, Block, Form, Reply, Span, Tone};
 pub(crate) use reply::{

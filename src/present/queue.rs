@@ -1,12 +1,12 @@
 //! What a card waits for, and since when.
 
-use super::advice::{Surface, next_step, why_not_started};
+use super::advice::{Surface, next_step, waits_for, why_not_started};
 use super::reply::{Block, Line};
 use super::row::{card_row, short_id};
 use super::units::{age, counted, usd};
 use crate::board;
 use crate::dispatch::{Dispatcher, Reason};
-use crate::model::{Card, Ending, Every, List, MINUTES_IN_A_DAY, Repeat, Rest, Result, Status, Summary};
+use crate::model::{Card, Ending, Every, List, MINUTES_IN_A_DAY, Placement, Repeat, Rest, Result, Status, Summary};
 use crate::store::Tx;
 
 const DAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
@@ -23,6 +23,7 @@ pub(crate) fn queued(reason: Option<&Reason>, surface: Surface) -> Line {
         Some(reason @ (Reason::Paused(_) | Reason::Held { .. } | Reason::BoardHeld { .. })) => {
             format!("{} It then starts by itself.", next_step(reason, surface))
         }
+        Some(reason @ Reason::Behind(..)) => next_step(reason, surface).into(),
         Some(reason) if !reason.can_be_waited_out() => next_step(reason, surface).into(),
         Some(_) => "It starts by itself.".to_owned(),
     };
@@ -102,21 +103,18 @@ pub(crate) fn standing(tx: &Tx, dispatcher: &Dispatcher, row: &Summary) -> Resul
                 .automation
                 .scheduled_at
                 .filter(|_| card.status == Status::Scheduled);
-            let line = match (card.metadata.queued, due) {
-                (Some(_), Some(time)) => dot.text("starts ").time(time),
-                (None, Some(time)) => dot.text("due ").time(time),
-                (None, None) => Line::new(),
-                (Some(queued), None) => {
-                    let line = dot.text(format!("queued for {}", age(now.saturating_sub(queued.at))));
-                    line.then(
-                        dispatcher
-                            .wait_of(tx, &card)?
-                            .as_ref()
-                            .map(wait_in_brief)
-                            .unwrap_or_default(),
-                    )
-                }
+            let wait = if card.is_queued() {
+                dispatcher.wait_of(tx, &card)?
+            } else {
+                None
             };
+            let line = match (&wait, due, card.metadata.queued) {
+                (Some(Reason::Until(time)), ..) => dot.text("starts ").time(*time),
+                (_, Some(time), _) => dot.text("due ").time(time),
+                (_, None, Some(queued)) => dot.text(format!("queued for {}", age(now.saturating_sub(queued.at)))),
+                (_, None, None) => Line::new(),
+            };
+            let line = line.then(wait.as_ref().map(wait_in_brief).unwrap_or_default());
             line.text(
                 card.metadata
                     .repeat
@@ -144,7 +142,9 @@ fn why_blocked(ending: Ending) -> Option<&'static str> {
 fn wait_in_brief(reason: &Reason) -> Line {
     let words = match reason {
         // The row says that already.
-        Reason::WaitingOnParent => return Line::new(),
+        Reason::WaitingOnParent | Reason::Until(_) => return Line::new(),
+        Reason::ParentArchived(_) => "its parent is archived",
+        Reason::Behind(last, status) => return format!(" · {}", waits_for(last, *status)).into(),
         Reason::Resting(rest) => return Line::from(" · agent rests, and goes on ").time(rest.until),
         Reason::Busy { .. } | Reason::MaxRunning(_) => "waits for a slot",
         Reason::Paused(_) => "board paused",
@@ -180,6 +180,9 @@ pub(crate) fn steps(tx: &Tx, plan: &Card) -> Result<Vec<Block>> {
                 Some(place) => line.text((place + 1).to_string()),
                 None => line.then(short_id(&parent.id)),
             };
+        }
+        if step.placement == Some(Placement::Parked) {
+            line = line.text(" · stays in backlog");
         }
         blocks.push(Block::Line(line));
     }

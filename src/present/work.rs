@@ -1,9 +1,11 @@
 //! What we know of a card's work ourselves: its files, its check, and how its landing went. None of it is the agent's
 //! word.
 
+use super::many::add_unstarted;
 use super::reply::{Block, Line, Reply, Tone};
 use super::row::short_id;
 use super::units::grouped;
+use crate::actions::Approved;
 use crate::model::{Attempt, Card, CheckResult, FileChange, FileDiff, Land, Landing, Status, shorten};
 
 const PATH_CHARS: usize = 120;
@@ -172,23 +174,25 @@ pub(crate) fn on_approval(attempt: &Attempt) -> Option<&'static str> {
 }
 
 /// The answer to an approval.
-pub(crate) fn approved(card: &Card) -> Reply {
+pub(crate) fn approved(Approved { card, made }: &Approved) -> Reply {
+    let (queued, left): (Vec<_>, Vec<_>) = made.iter().partition(|made| made.is_queued());
     let (tone, state) = match card.status {
-        _ if card.is_landing() => {
-            return Reply::saying(
-                Tone::Success,
-                short_id(&card.id).text(" is landing. It stays in review until that is done."),
-            );
-        }
-        Status::Done if card.metadata.is_plan && card.tally.children > 0 => (
+        _ if card.is_landing() => (Tone::Success, " is landing. It stays in review until that is done."),
+        Status::Done if !card.metadata.is_plan || queued.is_empty() => (Tone::Success, " is done."),
+        Status::Done if left.is_empty() => (
             Tone::Success,
             " is done. Its steps are queued, and start by themselves in order.",
         ),
-        Status::Done => (Tone::Success, " is done."),
+        Status::Done => (Tone::Success, " is done. Its other steps are queued, but not these."),
         _ => (Tone::Attention, " stays in review."),
     };
     let mut reply = Reply::saying(tone, short_id(&card.id).text(state));
-    reply.blocks.extend(landing(card));
+    if card.status == Status::Done {
+        add_unstarted(&mut reply, card, &left);
+    }
+    if !card.is_landing() {
+        reply.blocks.extend(landing(card));
+    }
     reply
 }
 

@@ -7,6 +7,7 @@ use crate::present::{Button, ButtonStyle, action_label, lasting_label};
 
 /// Of a card's title on a button.
 const TITLE_CHARS: usize = 30;
+const STARTS_OFFERED: usize = 10;
 
 /// What can be done to the card as it is now.
 pub(crate) fn card_buttons(card: &Card) -> Vec<Button> {
@@ -27,7 +28,7 @@ pub(crate) fn card_buttons(card: &Card) -> Vec<Button> {
         .collect()
 }
 
-/// `Start` for each card that can take it.
+/// `Start` for each of the first few cards that can take it.
 pub(crate) fn start_buttons(cards: &[Card]) -> Vec<Button> {
     let startable = cards.iter().filter(|card| offered(card).contains(&Action::Start));
     let labelled = |card| match card_button(Action::Start, card) {
@@ -37,7 +38,7 @@ pub(crate) fn start_buttons(cards: &[Card]) -> Vec<Button> {
             ..start
         },
     };
-    startable.map(labelled).collect()
+    startable.take(STARTS_OFFERED).map(labelled).collect()
 }
 
 /// The answers to a worker's request. Nobody may allow what they were not shown whole.

@@ -1,5 +1,6 @@
 //! Carries out each command: one call to the board or the dispatcher, and a reply.
 
+mod aftermath;
 mod allowing;
 mod changes;
 mod channels;

@@ -1,22 +1,29 @@
 //! `move` and `archive`, which change all of their cards or none.
 
+use super::aftermath::aftermath;
 use crate::auth::Grant;
 use crate::board;
 use crate::commands::buttons::{ButtonAction, plain_button};
 use crate::commands::service::Commands;
-use crate::model::{Card, CardId, Millis, Result, Status, Summary};
+use crate::model::{Card, CardId, Error, Millis, Result, Status, Summary};
 use crate::present::{self, Line, Reply, Tone, add_rows, card_row, counted, short_id, total_cards};
-use crate::store::{ARRIVALS_COUNTED, Arrivals, WriteTx};
+use crate::store::{ARRIVALS_COUNTED, Arrivals, Filter, WriteTx};
 
 const CARDS_NAMED: usize = 5;
 
-/// Each card before and after its change.
-type Changed = Vec<(Card, Card)>;
+struct Changed {
+    /// Each card before and after its change.
+    cards: Vec<(Card, Card)>,
+    aftermath: Vec<Line>,
+}
 
 fn change_all(tx: &WriteTx, ids: &[CardId], change: impl Fn(board::Target) -> Result<Card>) -> Result<Changed> {
-    ids.iter()
-        .map(|id| Ok((tx.card(id)?, change(id.clone().into())?)))
-        .collect()
+    let change = |id: &CardId| Ok((tx.card(id)?, change(id.clone().into())?));
+    let cards = ids.iter().map(change).collect::<Result<Vec<_>>>()?;
+    Ok(Changed {
+        aftermath: aftermath(tx, &cards)?,
+        cards,
+    })
 }
 
 impl Commands {
@@ -29,10 +36,11 @@ impl Commands {
             grant,
         );
         let mut unlanded = moved
+            .cards
             .iter()
             .filter_map(|(_, card)| Some((card, present::nothing_landed(card)?)));
         if let Some((card, line)) = unlanded.next() {
-            reply.line(if moved.len() == 1 {
+            reply.line(if moved.cards.len() == 1 {
                 line
             } else {
                 short_id(&card.id).text(": ").then(line)
@@ -72,11 +80,16 @@ impl Commands {
             include_archived: false,
         };
         let (first, total) = self.store.read(grant, |tx| tx.arrivals(&old, CARDS_NAMED))?;
-        if total.count == 0 {
-            return Ok(Reply::saying(
-                Tone::Neutral,
-                format!("No card has been in {status} for that long."),
-            ));
+        if total.count == 0 && !is_confirmed {
+            let column = Filter {
+                status: Some(status),
+                ..Filter::default()
+            };
+            let answer = match self.store.read(grant, |tx| tx.counts(&column))?.total {
+                0 => format!("No card is in {status}."),
+                _ => format!("No card has been in {status} for that long."),
+            };
+            return Ok(Reply::saying(Tone::Neutral, answer));
         }
         let mut reply = if is_confirmed {
             let archive_all = move |tx: &WriteTx| {
@@ -86,6 +99,11 @@ impl Commands {
                     .into_iter()
                     .map(|card| card.id)
                     .collect();
+                if ids.is_empty() {
+                    return Err(Error::refused(format!(
+                        "No such card is left in {status}, so nothing was archived."
+                    )));
+                }
                 change_all(tx, &ids, |card| board::archive(tx, &card, true))
             };
             told("Archived ".into(), &self.store.write(grant, archive_all).await?, grant)
@@ -118,8 +136,8 @@ impl Commands {
 }
 
 fn told(deed: Line, changed: &Changed, grant: &Grant) -> Reply {
-    let count = changed.len() as u64;
-    let mut reply = if let [(_, card)] = &changed[..] {
+    let count = changed.cards.len() as u64;
+    let mut reply = if let [(_, card)] = &changed.cards[..] {
         present::changed(deed, card, grant)
     } else {
         let mut reply = Reply::saying(Tone::Success, deed.text(counted(count, "card")));
@@ -132,24 +150,9 @@ fn told(deed: Line, changed: &Changed, grant: &Grant) -> Reply {
                 grant.board().is_none(),
             )
         };
-        add_rows(&mut reply, changed.iter().map(row), count);
+        add_rows(&mut reply, changed.cards.iter().map(row), count);
         reply
     };
-    let taken_out = changed
-        .iter()
-        .filter(|(before, card)| before.is_queued() && !card.is_queued());
-    // A repeating card that is finished by hand has handed its repeat on.
-    let (repeats, others): (Vec<_>, Vec<_>) = taken_out
-        .filter(|(_, card)| card.status.is_waiting())
-        .partition(|(before, _)| before.metadata.repeat.is_some());
-    if !repeats.is_empty() {
-        reply.line(format!("That ended {}.", counted(repeats.len() as u64, "repeat")));
-    }
-    if !others.is_empty() {
-        reply.line(format!(
-            "That took {} out of the queue.",
-            counted(others.len() as u64, "card")
-        ));
-    }
+    changed.aftermath.iter().for_each(|line| reply.line(line.clone()));
     reply
 }

@@ -20,7 +20,12 @@ impl Commands {
             if filters.only == Some(Only::WithFindings) {
                 let page = tx.findings_page(filters.board.as_ref(), cursor, PAGE_CARDS)?;
                 return Ok((
-                    views::diagnostics(&page, rows.board.is_none(), tx.now()),
+                    views::diagnostics(
+                        &page,
+                        &self.dispatcher.stuck(tx, filters.board.as_ref())?,
+                        rows.board.is_none(),
+                        tx.now(),
+                    ),
                     page.previous,
                     page.next,
                 ));

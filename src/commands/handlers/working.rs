@@ -1,12 +1,14 @@
 //! The commands that start, stop and watch agents.
 
+use super::aftermath::repeat_goes_on;
 use crate::auth::Grant;
-use crate::commands::buttons::start_buttons;
+use crate::commands::buttons::{retry_all_button, start_buttons};
 use crate::commands::command::Room;
+use crate::commands::help::typed_command;
 use crate::commands::service::Commands;
 use crate::commands::views;
 use crate::dispatch::{AgentChoice, PassOptions, Reason, Resumed, Start};
-use crate::model::{BoardId, CardId, Note, Result, Seen, Summary};
+use crate::model::{BoardId, CardId, Error, Note, Result, Seen, Summary};
 use crate::present::{self, Line, Reply, Surface, Tone};
 
 impl Commands {
@@ -74,11 +76,25 @@ impl Commands {
             .blocks
             .extend(said.iter().flat_map(|said| present::markdown(said)));
         present::add_start(&mut reply, start, card.status);
+        if matches!(start, Start::Queued(Reason::Until(_))) {
+            let edit = typed_command(&format!("edit {} --at now", id.short()));
+            reply.line(Line::from("To run it now, use ").code(edit).text("."));
+        }
         Ok(reply)
     }
 
     pub(super) async fn stop(&self, grant: &Grant, id: &CardId, seen: Option<Seen>) -> Result<Reply> {
-        Ok(present::stop_reply(id, self.actions.stop(grant, id, seen).await?))
+        let stopped = self.actions.stop(grant, id, seen).await;
+        let next = self.store.read(grant, |tx| tx.next_of_repeat(id))?;
+        let goes_on = next.map(|next| repeat_goes_on(&next));
+        match (stopped, goes_on) {
+            (Err(Error::Refused(why)), Some(goes_on)) => Err(Error::refused(format!("{why} {goes_on}"))),
+            (stopped, goes_on) => {
+                let mut reply = present::stop_reply(id, stopped?);
+                goes_on.into_iter().for_each(|line| reply.line(line));
+                Ok(reply)
+            }
+        }
     }
 
     pub(super) fn log(&self, grant: &Grant, id: &CardId, room: Room) -> Result<Reply> {
@@ -104,8 +120,9 @@ impl Commands {
             was_paused,
             released,
             woken,
+            interrupted,
         } = self.dispatcher.resume(grant, board).await?;
-        let state = if was_paused {
+        let state = if was_paused || !woken.is_empty() || !released.is_empty() {
             " can start cards again."
         } else {
             " was not paused."
@@ -119,6 +136,12 @@ impl Commands {
         }
         if !released.is_empty() {
             reply.line(format!("No longer held: {}.", released.join(", ")));
+        }
+        if let Some(first) = interrupted.first() {
+            reply.heading("Blocked, since their workers did not come with the import");
+            let rows = interrupted.iter().map(|card| present::card_row(card, false));
+            present::add_rows(&mut reply, rows, interrupted.len() as u64);
+            reply.buttons.push(retry_all_button(first.in_column_since));
         }
         Ok(reply)
     }

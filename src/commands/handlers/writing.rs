@@ -7,12 +7,10 @@ use crate::commands::buttons::start_buttons;
 use crate::commands::command::Command;
 use crate::commands::help::typed_command;
 use crate::commands::service::Commands;
-use crate::dispatch::AgentChoice;
-use crate::model::{Card, CardId, Result, Seen, Status};
+use crate::dispatch::{Reason, Start};
+use crate::model::{Card, CardId, Error, Result, Seen, Status, Upload};
 use crate::present::{self, Line, Reply, Surface, Tone};
 use crate::store::{Filter, WriteTx};
-
-const STARTS_OFFERED: usize = 10;
 
 impl Commands {
     pub(super) async fn create(
@@ -22,10 +20,9 @@ impl Commands {
         files: Vec<NewFile>,
         run: bool,
     ) -> Result<Reply> {
-        let (card, files) = self
-            .actions
-            .write_with_files(grant, files, |tx| board::create(tx, fields))
-            .await?;
+        let files = self.actions.upload(grant, files).await?;
+        let (mut cards, starts) = self.make_cards(grant, vec![(fields, files.clone())], run).await?;
+        let card = cards.pop().ok_or_else(|| Error::internal("no card was made"))?;
         let mut reply = present::changed("Created ", &card, grant);
         present::add_files(&mut reply, &files);
         if grant.board().is_none() && self.is_first_of_unknown_board(grant, &card)? {
@@ -61,12 +58,46 @@ impl Commands {
             );
             return Ok(reply);
         }
-        // The card exists whatever comes of the start, and a reply that hid that would have it created twice.
-        match self.actions.start(grant, &card.id, AgentChoice::default(), None).await {
-            Ok(start) => present::add_start(&mut reply, &start, card.status),
-            Err(error) => present::add_not_started(&mut reply, &error, card.status),
-        }
+        starts
+            .iter()
+            .for_each(|(_, start)| present::add_start(&mut reply, start, card.status));
         Ok(reply)
+    }
+
+    /// Makes all of the cards or none. If they are to `run`, that is asked for in the same transaction.
+    async fn make_cards(
+        &self,
+        grant: &Grant,
+        each: Vec<(CardFields, Vec<Upload>)>,
+        run: bool,
+    ) -> Result<(Vec<Card>, Vec<(CardId, Start)>)> {
+        // A repeat is queued as it is made, and only a pass starts it.
+        let (repeats, dispatcher) = (
+            each.iter().any(|(fields, _)| fields.repeat.is_some()),
+            self.dispatcher.clone(),
+        );
+        let create = move |tx: &WriteTx| {
+            let create = |(fields, files): (_, Vec<_>)| {
+                let card = board::create(tx, fields)?;
+                if repeats && let Some(reason) = dispatcher.wait_of(tx, &card)?.filter(|it| !it.can_be_waited_out()) {
+                    let why = present::why_not_started(&reason);
+                    return Err(Error::refused(format!(
+                        "Nothing was created, since it could never start. {why}"
+                    )));
+                }
+                if files.is_empty() {
+                    Ok(card)
+                } else {
+                    board::attach(tx, &card.id, &files)
+                }
+            };
+            each.into_iter().map(create).collect::<Result<Vec<_>>>()
+        };
+        if run && !repeats {
+            self.actions.create_and_start(grant, create).await
+        } else {
+            Ok((self.store.write(grant, create).await?, Vec::new()))
+        }
     }
 
     fn is_first_of_unknown_board(&self, grant: &Grant, card: &Card) -> Result<bool> {
@@ -103,18 +134,9 @@ impl Commands {
             }
         }
         let first_files = all_files.first().cloned().unwrap_or_default();
-        let create = move |tx: &WriteTx| {
-            let create = |(fields, files): (_, Vec<_>)| match board::create(tx, fields)? {
-                card if files.is_empty() => Ok(card),
-                card => board::attach(tx, &card.id, &files),
-            };
-            all_fields
-                .into_iter()
-                .zip(all_files)
-                .map(create)
-                .collect::<Result<Vec<_>>>()
-        };
-        let cards = self.store.write(grant, create).await?;
+        let (cards, starts) = self
+            .make_cards(grant, all_fields.into_iter().zip(all_files).collect(), run)
+            .await?;
         let mut reply = Reply::saying(
             Tone::Success,
             format!("Created {}:", present::counted(cards.len() as u64, "card")),
@@ -124,12 +146,11 @@ impl Commands {
             present::add_files(&mut reply, if index == 0 { &first_files } else { &[] });
         }
         if !run {
-            reply.buttons = start_buttons(&cards[..cards.len().min(STARTS_OFFERED)]);
-        } else if cards.iter().all(|card| card.metadata.repeat.is_none()) {
-            let ids = cards.into_iter().map(|card| card.id).collect();
-            let starts = self.actions.start_all(grant, ids, AgentChoice::default()).await;
-            let started = starts.and_then(|starts| self.after_starts(grant, starts));
-            reply.blocks.extend(started.unwrap_or_else(Reply::from).blocks);
+            reply.buttons = start_buttons(&cards);
+        } else if !starts.is_empty() {
+            reply
+                .blocks
+                .extend(self.after_starts(grant, starts).unwrap_or_else(Reply::from).blocks);
         }
         Ok(reply)
     }
@@ -148,13 +169,22 @@ impl Commands {
         let mut reply = present::changed("Updated ", &card, grant);
         present::add_files(&mut reply, &files);
         if moves_it {
-            reply.line(present::whereabouts(&card));
+            let wait = self.store.read(grant, |tx| self.dispatcher.wait_of(tx, &card))?;
+            let is_held_up = |reason: &Reason| matches!(reason, Reason::Behind(..)) || !reason.can_be_waited_out();
+            reply.line(match wait.filter(|reason| card.is_queued() && is_held_up(reason)) {
+                Some(reason) => present::queued(Some(&reason), Surface::Chat),
+                None => present::whereabouts(&card),
+            });
         }
         Ok(seen_by_next_attempt(reply, &card))
     }
 
     pub(super) async fn approve(&self, grant: &Grant, id: CardId, seen: Option<Seen>) -> Result<Reply> {
-        Ok(present::approved(&self.actions.approve(grant, &id, seen).await?))
+        let approved = self.actions.approve(grant, &id, seen).await?;
+        Ok(Reply {
+            buttons: start_buttons(&approved.made),
+            ..present::approved(&approved)
+        })
     }
 
     pub(super) async fn comment(&self, grant: &Grant, id: &CardId, text: &str, files: Vec<NewFile>) -> Result<Reply> {

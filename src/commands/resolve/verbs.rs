@@ -209,8 +209,12 @@ impl Resolver<'_> {
         let board = optional(given, "board")?;
         self.reach(board.as_ref())?;
         let (mut status, mut words) = (optional(given, "status")?, Vec::from_iter(given.get("search")));
+        let flag = given.get("word").map(|word| bare_word(word).to_lowercase());
+        let flag = flag.filter(|word| ["mine", "queued", "repeating"].contains(&word.as_str()));
+        let is_set = |name: &str| given.flag(name) || flag.as_deref() == Some(name);
         match given
             .get("word")
+            .filter(|_| flag.is_none())
             .map(|word| (word, bare_word(word).to_lowercase().parse()))
         {
             Some((_, Ok(named))) if status.is_none() => status = Some(named),
@@ -218,14 +222,14 @@ impl Resolver<'_> {
         }
         let only = [("repeating", Only::Repeating), ("queued", Only::Queued)]
             .into_iter()
-            .find(|(name, _)| given.flag(name));
+            .find(|(name, _)| is_set(name));
         if let Some((name, _)) = only.filter(|_| given.get("label").is_some()) {
             return Err(Error::invalid(format!("Give {name} or label, but not both.")));
         }
         Ok(ListFilters {
             board,
             status,
-            person: given.flag("mine").then(|| self.grant.actor().id.clone()),
+            person: is_set("mine").then(|| self.grant.actor().id.clone()),
             only: only.map(|(_, only)| only),
             priority: optional(given, "priority")?,
             agent: self.named_agent(given)?,

@@ -80,14 +80,14 @@ pub(crate) fn status(overview: &Overview, requests: &[PermissionRequest]) -> Rep
             unpriced.join(", ")
         ));
     }
-    for board in &overview.paused {
-        let paused = Reason::Paused(board.clone());
+    let archived = overview.archived.iter().cloned().map(Reason::BoardArchived);
+    for halt in archived.chain(overview.paused.iter().cloned().map(Reason::Paused)) {
         reply.tone = Tone::Attention;
         reply.line(
             Line::new()
-                .strong(why_not_started(&paused))
+                .strong(why_not_started(&halt))
                 .text(" ")
-                .text(next_step(&paused, Surface::Chat)),
+                .text(next_step(&halt, Surface::Chat)),
         );
     }
     for (board, cause) in &overview.held {

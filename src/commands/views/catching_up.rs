@@ -1,10 +1,11 @@
 //! For someone who has been away: what needs a person, what finished and failed, and what it cost.
 
 use super::lists::Rows;
-use crate::dispatch::Dispatcher;
+use crate::commands::help::typed_command;
+use crate::dispatch::{Dispatcher, Reason};
 use crate::model::{Millis, Result, Status, shorten};
-use crate::present::{Line, Reply, Tone, add_rows, card_row, counted, total_cards, usd};
-use crate::store::{Arrivals, Tx};
+use crate::present::{Line, Reply, Tone, add_rows, card_row, counted, resting, total_cards, usd, why_not_started};
+use crate::store::{Arrivals, Filter, Tag, Tx};
 
 /// Of each section. With the longest titles, all of them still fit one message.
 const ROWS: usize = 4;
@@ -60,12 +61,41 @@ pub(crate) fn catch_up(tx: &Tx, rows: &Rows, since: Millis) -> Result<Reply> {
         });
         add_rows(&mut reply, lines, total.count);
     }
-    if reply.blocks.len() == 1 {
+    let holdups = rows.dispatcher.holdups(tx)?;
+    if reply.blocks.len() == 1 && holdups.is_empty() {
         reply.line("Nothing finished or failed, and nothing needs a person.");
     }
+    add_queue(&mut reply, tx, &holdups)?;
     add_spend(&mut reply, tx, since)?;
     reply.footer = Some(rows.place());
     Ok(reply)
+}
+
+fn add_queue(reply: &mut Reply, tx: &Tx, holdups: &[Reason]) -> Result<()> {
+    let queued = tx
+        .counts(&Filter {
+            tag: Some(Tag::Queued),
+            ..Filter::default()
+        })?
+        .total;
+    if queued > 0 {
+        reply.heading(format!("Queued: {}", counted(queued, "card")));
+        for reason in holdups.iter().take(ROWS) {
+            reply.tone = Tone::Attention;
+            reply.line(match reason {
+                Reason::Resting(rest) => resting(rest),
+                _ => shorten(&why_not_started(reason), REASON_CHARS)
+                    .replace('\n', " ")
+                    .into(),
+            });
+        }
+        reply.line(
+            Line::new()
+                .code(typed_command("list --queued"))
+                .text(" says what each waits for."),
+        );
+    }
+    Ok(())
 }
 
 fn add_spend(reply: &mut Reply, tx: &Tx, since: Millis) -> Result<()> {

@@ -2,10 +2,15 @@
 
 use crate::commands::filters::{ListFilters, Only};
 use crate::commands::help::typed_command;
-use crate::dispatch::{Dispatcher, PermissionRequest};
+use crate::dispatch::{Dispatcher, PermissionRequest, Stuck};
 use crate::model::{BoardId, Card, Millis, Result, Status, Summary, shorten};
-use crate::present::{Line, Reply, Tone, card_row, standing, status_heading, total_cards};
+use crate::present::{
+    Line, Reply, Surface, Tone, card_row, next_step, standing, status_heading, total_cards, why_not_started,
+};
 use crate::store::{Page, Tx};
+
+/// Of the causes that keep queued cards from starting, and of the cards of each.
+const STUCK_SHOWN: usize = 3;
 
 /// Makes rows that say why each card is where it is, and since when.
 pub(crate) struct Rows<'a> {
@@ -86,9 +91,39 @@ fn narrowing(filters: &ListFilters) -> Vec<String> {
     all.into_iter().flatten().collect()
 }
 
-pub(crate) fn diagnostics(page: &Page<Card>, with_board: bool, now: Millis) -> Reply {
+/// The queued cards that are `stuck` come first, on the first page.
+pub(crate) fn diagnostics(page: &Page<Card>, stuck: &[Stuck], with_board: bool, now: Millis) -> Reply {
     let mut reply = Reply::new(Tone::Neutral);
+    let stuck = if page.previous.is_none() { stuck } else { &[] };
+    if !stuck.is_empty() {
+        reply.heading("Stuck in the queue");
+    }
+    for Stuck { reason, cards } in stuck.iter().take(STUCK_SHOWN) {
+        let rows = cards
+            .iter()
+            .take(STUCK_SHOWN)
+            .map(|card| card_row(&card.into(), with_board));
+        rows.for_each(|row| reply.line(row));
+        let others = if cards.len() > STUCK_SHOWN {
+            " More cards wait for the same."
+        } else {
+            ""
+        };
+        reply.line(
+            Line::new()
+                .strong(why_not_started(reason))
+                .text(format!(" {}{others}", next_step(reason, Surface::Chat))),
+        );
+    }
+    if stuck.len() > STUCK_SHOWN {
+        reply.line(
+            Line::new()
+                .code(typed_command("list --queued"))
+                .text(" has the others."),
+        );
+    }
     match page.items.first() {
+        _ if !stuck.is_empty() => reply.tone = Tone::Attention,
         Some(first) if first.can_be_stuck() => reply.tone = Tone::Attention,
         _ if page.previous.is_none() => reply = Reply::saying(Tone::Success, "No card is stuck."),
         None => reply.line("No more cards."),
@@ -110,6 +145,7 @@ pub(crate) fn diagnostics(page: &Page<Card>, with_board: bool, now: Millis) -> R
             }
         }
     }
-    reply.footer = (page.total.count > 0).then(|| format!("{} to look at", total_cards(page.total)));
+    let besides = if stuck.is_empty() { "" } else { ", besides the queue" };
+    reply.footer = (page.total.count > 0).then(|| format!("{} to look at{besides}", total_cards(page.total)));
     reply
 }

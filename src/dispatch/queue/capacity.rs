@@ -2,8 +2,9 @@
 
 use std::sync::atomic::Ordering;
 
+use crate::board;
 use crate::dispatch::agents::Agent;
-use crate::dispatch::attempt::Context;
+use crate::dispatch::attempt::{Context, LaunchState};
 use crate::dispatch::day;
 use crate::dispatch::reason::Reason;
 use crate::model::{BoardId, Card, List, Result, Status};
@@ -63,6 +64,8 @@ impl<'a> Capacity<'a> {
             } else {
                 Reason::WorkerEnding
             })
+        } else if let Some(last) = board::unfinished_before(self.tx, card)? {
+            Some(Reason::Behind(last.id, last.status))
         } else {
             self.tx.has_unsettled_parent(card)?.then_some(Reason::ParentEnding)
         })
@@ -91,7 +94,7 @@ impl<'a> Capacity<'a> {
     pub(super) fn obstacle(&self, agent: &Agent, board: &BoardId, is_queued: bool) -> Result<Option<Reason>> {
         let (tx, settings) = (self.tx, &self.context.settings);
         let name = || agent.name.clone();
-        if tx.board(board)?.is_some_and(|board| board.archived_at.is_some()) {
+        if tx.is_board_archived(board)? {
             return Ok(Some(Reason::BoardArchived(board.clone())));
         }
         if tx.is_paused(board)? {
@@ -132,7 +135,12 @@ impl<'a> Capacity<'a> {
         }
         // If it turns out that it cannot work, that should cost one card and not one for each slot.
         let on_trial = self.asker == Asker::Pass && !agent.proven.load(Ordering::Relaxed);
-        let has_one = planned > 0 || self.open_attempts.iter().any(|open| open.agent == agent.name);
+        // An attempt from before a restart or a hold will show nothing, however long it lasts.
+        let is_launching = |open: &OpenAttempt| {
+            let worker = self.context.workers.on(&open.card);
+            open.agent == agent.name && worker.is_none_or(|worker| worker.launch() != LaunchState::Accepted)
+        };
+        let has_one = planned > 0 || self.open_attempts.iter().any(is_launching);
         Ok((on_trial && has_one).then(|| Reason::FirstStart { agent: name() }))
     }
 

@@ -3,6 +3,7 @@
 mod announcing;
 mod authors;
 mod capacity;
+mod holdups;
 mod launching;
 mod pass;
 mod pausing;
@@ -13,6 +14,7 @@ mod start;
 mod stop;
 
 pub(crate) use capacity::data_only;
+pub(crate) use holdups::Stuck;
 pub use pass::PassOptions;
 pub(crate) use pausing::Resumed;
 pub use report::{Report, Start};

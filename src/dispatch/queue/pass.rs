@@ -146,7 +146,7 @@ impl Dispatcher {
                 true
             } else if skipped_for(|reason| matches!(reason, Reason::FirstStart { .. })) {
                 let all_launched = || running.has_none(|worker| worker.launch() == LaunchState::Pending);
-                // Its agent may still be unproven: it was held and resumed, or its worker is from before a restart.
+                // The launch that its agent waits for may be slow, or belong to another process.
                 if timeout_at(began + LAUNCH_WAIT, running.until(all_launched))
                     .await
                     .is_err()

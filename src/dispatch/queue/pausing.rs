@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use crate::auth::Grant;
+use crate::board;
 use crate::dispatch::dispatcher::Dispatcher;
-use crate::model::{BoardId, Result};
+use crate::model::{BoardId, Result, Summary};
 use crate::store::WriteTx;
 
 /// What `resume` changed.
@@ -16,6 +17,8 @@ pub struct Resumed {
     pub released: Vec<String>,
     /// Those that were resting.
     pub woken: Vec<String>,
+    /// The cards that an import brought without their workers, which are now blocked.
+    pub interrupted: Vec<Summary>,
 }
 
 impl Dispatcher {
@@ -29,7 +32,13 @@ impl Dispatcher {
     pub async fn resume(&self, grant: &Grant, board: &BoardId) -> Result<Resumed> {
         let (context, board) = (Arc::clone(&self.0), board.clone());
         let resume = move |tx: &WriteTx| {
+            let interrupted = if tx.is_held_by_import(&board)? {
+                board::block_imported_work(tx, &board)?
+            } else {
+                Vec::new()
+            };
             let mut resumed = Resumed {
+                interrupted: interrupted.iter().map(Summary::from).collect(),
                 was_paused: tx.set_paused(&board, false)? | tx.release_board(&board)?,
                 released: Vec::new(),
                 woken: Vec::new(),

@@ -123,4 +123,6 @@ pub enum Stopped {
     Queue(Status),
     /// The same for a repeating card, which ends the series.
     Repeat,
+    /// The card is an approved plan, and so many of its steps were queued or running.
+    Steps(u64),
 }

@@ -73,6 +73,9 @@ struct Queue<'a> {
 
 pub(super) fn plan(context: &Context, tx: &Tx, allowance: &Allowance) -> Result<Plan> {
     let mut plan = Plan::default();
+    if allowance.is_unasked {
+        plan.untold = Untold::of_stuck(context, tx, context.queue_from())?;
+    }
     let mut queues = Vec::new();
     let ready = Filter {
         board: allowance.board.clone(),

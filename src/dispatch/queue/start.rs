@@ -63,9 +63,9 @@ impl Dispatcher {
         let claim = move |context: &Context, tx: &WriteTx| {
             let card = tx.card(&id)?;
             precondition(&card)?;
-            Ok(vec![(id, write_start(context, tx, card, kind, tx.now())?)])
+            Ok(((), vec![(id, write_start(context, tx, card, kind, tx.now())?)]))
         };
-        let start = self.claim_and_launch(grant, began, claim).await?.pop();
+        let start = self.claim_and_launch(grant, began, claim).await?.1.pop();
         start
             .map(|(_, start)| start)
             .ok_or_else(|| Error::internal("a start came to nothing"))
@@ -80,54 +80,56 @@ impl Dispatcher {
         kind: StartKind,
         precondition: Precondition,
     ) -> Result<Vec<(CardId, Start)>> {
+        let read = move |tx: &WriteTx| {
+            let read = |id| tx.card(id).and_then(|card| precondition(&card).map(|()| card));
+            ids.iter().map(read).collect()
+        };
+        Ok(self.start_these(grant, kind, read).await?.1)
+    }
+
+    /// As [`Self::start_all`], for the cards that `find` reads or makes in the same transaction.
+    /// They are returned as `find` gave them.
+    pub(crate) async fn start_these(
+        &self,
+        grant: &Grant,
+        kind: StartKind,
+        find: impl FnOnce(&WriteTx) -> Result<Vec<Card>> + Send + 'static,
+    ) -> Result<(Vec<Card>, Vec<(CardId, Start)>)> {
         let claim = move |context: &Context, tx: &WriteTx| {
-            let mut cards = ids.iter().map(|id| tx.card(id)).collect::<Result<Vec<_>>>()?;
-            for card in &cards {
-                precondition(card)?;
-                if let Err(reason) = Prospect::of(context, tx, card, &kind.choice())? {
-                    return Ok(vec![(card.id.clone(), Err(Start::Skipped(reason)))]);
-                }
-            }
-            cards.sort_by_key(|card| Reverse(card.priority));
-            let start = |(at, Card { id, .. })| match write_start(context, tx, tx.card(&id)?, kind.clone(), at)? {
-                Err(Start::Skipped(Reason::Refused(rule))) => Err(Error::Refused(rule)),
-                claimed => Ok((id, claimed)),
-            };
-            (tx.now()..).zip(cards).map(start).collect()
+            let cards = find(tx)?;
+            write_starts(context, tx, &cards, &kind).map(|claims| (cards, claims))
         };
         self.claim_and_launch(grant, Instant::now(), claim).await
     }
 
     /// What a queued card waits for. `None` if nothing but its turn is in the way.
     pub(crate) fn wait_of(&self, tx: &Tx, card: &Card) -> Result<Option<Reason>> {
-        Ok(Prospect::of(&self.0, tx, card, &AgentChoice::default())?.map_or_else(Some, |prospect| prospect.obstacle))
+        wait_of(&self.0, tx, card)
     }
 
-    async fn claim_and_launch(
+    async fn claim_and_launch<T: Send + 'static>(
         &self,
         grant: &Grant,
         began: Instant,
-        claim: impl FnOnce(&Context, &WriteTx) -> Result<Vec<(CardId, Claimed)>> + Send + 'static,
-    ) -> Result<Vec<(CardId, Start)>> {
+        claim: impl FnOnce(&Context, &WriteTx) -> Result<(T, Vec<(CardId, Claimed)>)> + Send + 'static,
+    ) -> Result<(T, Vec<(CardId, Start)>)> {
         let (context, grant) = (Arc::clone(&self.0), grant.clone());
         let launch = async move {
             let writer = Arc::clone(&context);
-            let claims = context.store.write(&grant, move |tx| claim(&writer, tx)).await?;
+            let (found, claims) = context.store.write(&grant, move |tx| claim(&writer, tx)).await?;
             let launch = |claimed: Claimed| claimed.map(|(agent, begun)| attempt::launch(&context, agent, begun));
-            Ok(claims
-                .into_iter()
-                .map(|(id, claimed)| (id, launch(claimed)))
-                .collect::<Vec<_>>())
+            let workers: Vec<_> = claims.into_iter().map(|(id, claimed)| (id, launch(claimed))).collect();
+            Ok((found, workers))
         };
-        let mut starts = Vec::new();
-        for (id, worker) in to_the_end(&self.0, launch).await? {
+        let ((found, workers), mut starts) = (to_the_end(&self.0, launch).await?, Vec::new());
+        for (id, worker) in workers {
             let start = match worker {
                 Ok(worker) => launched(&self.0, &worker, began + LAUNCH_WAIT).await,
                 Err(start) => start,
             };
             starts.push((id, start));
         }
-        Ok(starts)
+        Ok((found, starts))
     }
 
     /// Gives a worker that is still on the card a moment to leave, and then ends it.
@@ -147,6 +149,25 @@ impl Dispatcher {
         }
         Ok(())
     }
+}
+
+pub(super) fn wait_of(context: &Context, tx: &Tx, card: &Card) -> Result<Option<Reason>> {
+    Ok(Prospect::of(context, tx, card, &AgentChoice::default())?.map_or_else(Some, |prospect| prospect.obstacle))
+}
+
+fn write_starts(context: &Context, tx: &WriteTx, cards: &[Card], kind: &StartKind) -> Result<Vec<(CardId, Claimed)>> {
+    for card in cards {
+        if let Err(reason) = Prospect::of(context, tx, card, &kind.choice())? {
+            return Ok(vec![(card.id.clone(), Err(Start::Skipped(reason)))]);
+        }
+    }
+    let mut in_order: Vec<_> = cards.iter().collect();
+    in_order.sort_by_key(|card| Reverse(card.priority));
+    let start = |(at, card): (_, &Card)| match write_start(context, tx, tx.card(&card.id)?, kind.clone(), at)? {
+        Err(Start::Skipped(Reason::Refused(rule))) => Err(Error::Refused(rule)),
+        claimed => Ok((card.id.clone(), claimed)),
+    };
+    (tx.now()..).zip(in_order).map(start).collect()
 }
 
 /// `at` is the card's place, should it be queued.
@@ -191,6 +212,7 @@ impl<'a> Prospect<'a> {
     fn of(context: &'a Context, tx: &Tx, card: &Card, choice: &AgentChoice) -> Result<Result<Self, Reason>> {
         let (agents, assigned) = (&context.agents, card.agent_id.as_deref());
         let agent = match agents.taking(&card.board, assigned) {
+            _ if tx.is_board_archived(&card.board)? => return Ok(Err(Reason::BoardArchived(card.board.clone()))),
             _ if agents.is_empty() => return Ok(Err(Reason::NoAgents)),
             _ if choice.is_made() => agents.chosen(&card.board, choice, assigned)?,
             Ok(agent) => agent,
@@ -198,8 +220,19 @@ impl<'a> Prospect<'a> {
         };
         // Only a card that was forced past its holds is ready in spite of them.
         let (column, time) = (card.settled_status(tx.now()), card.metadata.automation.scheduled_at);
+        if column != Status::Ready
+            && card.tally.open_parents > 0
+            && let Some(parent) = (tx.parents(card)?.into_iter()).find(|it| it.archived && it.status != Status::Done)
+        {
+            return Ok(Err(Reason::ParentArchived(parent.id)));
+        }
         let obstacle = match time.filter(|time| *time > tx.now() && column != Status::Ready) {
-            Some(time) => Some(Reason::Until(time)),
+            // Work that is under way may well be finished by then.
+            Some(time) => Some(
+                board::unfinished_before(tx, card)?
+                    .filter(|last| last.status != Status::Running)
+                    .map_or(Reason::Until(time), |last| Reason::Behind(last.id, last.status)),
+            ),
             None if column == Status::Scheduled => Some(Reason::Refused(
                 "It is scheduled with no time. Move it to todo first.".into(),
             )),

@@ -24,6 +24,10 @@ fn read_board(columns: &mut Columns) -> rusqlite::Result<Board> {
 }
 
 impl Tx<'_> {
+    pub fn is_board_archived(&self, id: &BoardId) -> Result<bool> {
+        Ok(self.board(id)?.is_some_and(|board| board.archived_at.is_some()))
+    }
+
     pub fn board(&self, id: &BoardId) -> Result<Option<Board>> {
         self.grant().scope(Some(id))?;
         self.board_record(id)

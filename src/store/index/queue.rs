@@ -59,6 +59,60 @@ impl Tx<'_> {
         self.number(sql, named_params! { ":board": board, ":since": since })
     }
 
+    /// Everyone who may have a queued card on `board`. It costs one seek for each, however many cards they have.
+    pub fn assignees_in_queue(&self, board: &BoardId) -> Result<Vec<Assignee>> {
+        self.grant().scope(Some(board))?;
+        let sql = "SELECT agent_id FROM cards INDEXED BY cards_queued_by_agent
+                   WHERE board = :board AND agent_id > :after AND queued_at IS NOT NULL ORDER BY agent_id LIMIT 1";
+        let (mut assignees, mut after) = (vec![Assignee::Nobody], String::new());
+        while let Some(agent) = self.one(sql, named_params! { ":board": board, ":after": after }, |columns| {
+            columns.next()
+        })? {
+            after = agent;
+            assignees.push(Assignee::Agent(after.clone()));
+        }
+        Ok(assignees)
+    }
+
+    /// The oldest `limit` of an assignee's queued cards, ready or not.
+    pub fn queued_cards(&self, board: &BoardId, assignee: &Assignee, limit: usize) -> Result<Vec<Card>> {
+        self.grant().scope(Some(board))?;
+        let sql = select_card!(
+            "INDEXED BY cards_queued_by_agent
+             WHERE board = :board AND agent_id IS :agent AND queued_at IS NOT NULL ORDER BY row LIMIT :limit"
+        );
+        let values = named_params! { ":board": board, ":agent": assignee.name(), ":limit": limit as i64 };
+        self.all(sql, values, read_card)
+    }
+
+    /// The oldest `limit` of the queued cards with a parent that was archived unfinished.
+    pub fn queued_behind_archive(&self, board: &BoardId, limit: usize) -> Result<Vec<Card>> {
+        self.grant().scope(Some(board))?;
+        let sql = select_card!(
+            "INDEXED BY cards_queued_behind_parents
+             WHERE board = :board AND queued_at IS NOT NULL AND open_parents > 0 AND EXISTS (
+                 SELECT 1 FROM dependencies CROSS JOIN cards AS above ON above.row = parent
+                 WHERE child = cards.row AND above.archived_at IS NOT NULL AND above.status <> 'done'
+             ) ORDER BY row LIMIT :limit"
+        );
+        self.all(
+            sql,
+            named_params! { ":board": board, ":limit": limit as i64 },
+            read_card,
+        )
+    }
+
+    /// The waiting card of the repeat whose first or last card is `id`.
+    pub fn next_of_repeat(&self, id: &CardId) -> Result<Option<Card>> {
+        let sql = select_card!(
+            "WHERE row IN (
+                 SELECT row FROM cards WHERE repeat IS NOT NULL AND repeat ->> 'first' = :id
+                 UNION ALL SELECT row FROM cards WHERE repeat IS NOT NULL AND repeat ->> 'last' = :id
+             )"
+        );
+        self.if_reached(self.one(sql, named_params! { ":id": id }, read_card)?)
+    }
+
     /// How many cards workers have made beneath `root`, within reach or not.
     pub fn count_beneath(&self, root: &CardId) -> Result<i64> {
         let sql = "SELECT count(*) FROM cards WHERE root_id = :root";

@@ -7,6 +7,7 @@ mod repeats;
 mod restarts;
 mod runaways;
 mod starts;
+mod stuck;
 
 use serde_json::{Value, json};
 

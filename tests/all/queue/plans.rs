@@ -73,3 +73,97 @@ fn a_step_can_wait_only_for_an_earlier_one() {
     );
     assert_eq!(wb.cards().len(), 1);
 }
+
+/// A plan in review with these steps.
+fn planned(wb: &Install, steps: &Value) -> String {
+    wb.chat(&[&format!("create Plan --plan --notes {}", decompose(steps))]);
+    titled(wb, "Plan")
+}
+
+fn column(wb: &Install, title: &str) -> Value {
+    wb.card(&titled(wb, title))["status"].take()
+}
+
+#[test]
+fn approval_leaves_a_parked_step_and_takes_one_whose_order_was_cleared() {
+    let wb = install("", "");
+    let steps = json!([{ "title": "Parked" }, { "title": "Behind", "after": [0] }, { "title": "Free", "after": [0] }]);
+    let (plan, parked, free) = (planned(&wb, &steps), titled(&wb, "Parked"), titled(&wb, "Free"));
+    assert_holds(
+        wb.chat(&[&format!("edit {free} --not-after {plan}")]),
+        "is a step of plan",
+    );
+    wb.chat(&[&format!("move {parked} backlog"), &format!("edit {free} --after none")]);
+    let said = wb.chat(&[&format!("approve {plan}")]);
+    assert_holds(&said, &format!("1 step left in backlog\n{} Parked", &parked[..8]));
+    assert_holds(&said, "waits until that one is done");
+    assert_eq!(
+        ["Parked", "Behind", "Free"].map(|title| column(&wb, title)),
+        ["backlog", "todo", "done"]
+    );
+}
+
+#[test]
+fn auto_starts_no_step_of_a_plan_that_was_moved_to_done() {
+    let wb = install("auto = true", "");
+    let plan = planned(&wb, &json!([{ "title": "Step" }]));
+    assert_holds(
+        wb.chat(&[&format!("move {plan} done")]),
+        "leaves 1 unfinished step in backlog",
+    );
+    assert_eq!((column(&wb, "Step"), started(&wb)), (json!("backlog"), vec![plan]));
+}
+
+#[tokio::test]
+async fn stopping_an_approved_plan_stops_its_steps() {
+    let wb = install("", "");
+    let plan = planned(
+        &wb,
+        &json!([{ "title": "First", "notes": wb.gate("go") }, { "title": "Second" }]),
+    );
+    let _server = wb.serve().await;
+    wb.chat(&[&format!("approve {plan}")]);
+    wb.reaches(&titled(&wb, "First"), "running").await;
+    assert_holds(
+        wb.chat(&[&format!("archive {plan}")]),
+        "leaves 2 unfinished steps, and that work goes on",
+    );
+    assert_holds(wb.chat(&[&format!("stop {plan}")]), "Stopped 2 steps");
+    no_workers(&wb).await;
+    assert_eq!(
+        ["First", "Second"].map(|title| column(&wb, title)),
+        ["blocked", "ready"]
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_step_that_is_split_offers_its_parts_and_later_steps_wait_for_them() {
+    let team = team("", "").await;
+    let (wb, ada) = (&team.install, team.discord.user("ada"));
+    let big = json!({ "title": "Big", "notes": decompose(&json!([{ "title": "Part" }])) });
+    let plan = planned(wb, &json!([big, { "title": "Last", "after": [0] }]));
+    let _server = team.serve().await;
+    wb.chat(&[&format!("approve {plan}")]);
+    let told = notice(&team, "Done: Big").await;
+    assert_holds(told.text(), "It made 1 card, not started yet");
+    ada.press(&told, "Start").await;
+    notice(&team, "Done: Last").await;
+    assert_eq!(
+        started(wb),
+        ["Plan", "Big", "Part", "Last"].map(|title| titled(wb, title))
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_plan_has_at_most_twenty_steps_however_they_are_made() {
+    let team = team("", "").await;
+    let (wb, ada, _server) = (&team.install, team.discord.user("ada"), team.serve().await);
+    let notes = "call create {\"title\":\"Step\"}\n".repeat(21) + "note said";
+    ada.slash("create", &[("title", "Plan"), ("plan", "true"), ("notes", &notes)])
+        .await;
+    assert_holds(
+        &wb.recorded("said", &titled(wb, "Plan")).await["out"],
+        "at most 20 steps",
+    );
+    assert_eq!(wb.cards().len(), 21);
+}

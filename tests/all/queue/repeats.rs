@@ -127,3 +127,45 @@ fn the_next_card_has_the_files_and_the_first_keeps_its_own() {
     assert_eq!(files[1]["cardId"], next(&wb).unwrap()["id"]);
     assert!(files.iter().all(|file| file["contentBase64"] == "TG9vayB0d2ljZQ=="));
 }
+
+#[tokio::test]
+async fn a_repeat_says_what_it_waits_for_and_no_edit_starts_it_before_that() {
+    let wb = install("", "");
+    wb.chat(&["create Sweep --every 6h --at now --notes block Which one?"]);
+    let (first, second) = (started(&wb).remove(0), next(&wb).unwrap());
+    let waits = format!("waits for {}, which is blocked", &first[..8]);
+    let _server = wb.serve().await;
+    for command in [
+        "list".to_owned(),
+        format!("show {}", id(&second)),
+        format!("edit {} --at none", id(&second)),
+    ] {
+        assert_holds(wb.chat(&[&command]), &waits);
+    }
+    assert_holds(wb.chat(&["dispatch"]), &waits);
+    assert_eq!(started(&wb).len(), 1);
+
+    wb.chat(&[&format!("move {first} done")]);
+    wb.reaches(id(&second), "blocked").await;
+    let third = next(&wb).unwrap();
+    let ends_it = format!("The repeat goes on. /workboard stop {} ends it.", &id(&third)[..8]);
+    assert_holds(wb.chat(&[&format!("stop {first}")]), &ends_it);
+    assert_holds(wb.chat(&[&format!("archive {}", id(&second))]), &ends_it);
+    assert_holds(wb.chat(&[&format!("start {}", id(&third))]), "To run it now");
+}
+
+#[test]
+fn a_repeating_plan_waits_for_the_steps_of_the_last() {
+    let wb = install("", "");
+    let steps = json!({ "children": [{ "title": "Step", "notes": "block Which one?" }] });
+    wb.chat(&[&format!(
+        "create Plan --plan --every 6h --at now --notes call decompose {steps}"
+    )]);
+    wb.chat(&[&format!("approve {}", started(&wb)[0])]);
+    let said = wb.chat(&[&format!("edit {} --at now", id(&next(&wb).unwrap()))]);
+    assert_holds(
+        said,
+        &format!("waits for {}, which is blocked", &titled(&wb, "Step")[..8]),
+    );
+    assert_eq!(started(&wb).len(), 2);
+}

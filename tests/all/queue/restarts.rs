@@ -49,3 +49,42 @@ async fn after_a_crash_one_notice_retries_all() {
     );
     assert_eq!(notices(&team, "Stopped").len(), 0);
 }
+
+#[tokio::test]
+async fn a_check_from_before_a_restart_holds_up_no_other_card() {
+    let wb = install("", "slots = 3");
+    crate::support::git::checkout(&wb.root().join("shop"), &[("README", "Shop")]);
+    wb.configure("[boards.default]\nworkspace = 'shop'\ncheck = 'test ! -e slow || sleep 100'");
+    let checked = wb.scripted(&["run touch slow", "complete Done."], &[]);
+    let working = wb.scripted(&["note waiting", &wb.gate("go"), "complete Done."], &[]);
+    let mut server = wb.serve().await;
+    wb.ok(&["dispatch"]);
+    wb.recorded("waiting", &working).await;
+    let is_checking = || last_attempt(&wb.card(&checked))["phase"] == "checking";
+    eventually("the check runs", || is_checking().then_some(())).await;
+    server.terminate().await;
+    wb.open_gate("go");
+    let mut server = wb.serve().await;
+    wb.reaches(&working, "done").await;
+    assert!(is_checking());
+    server.terminate().await;
+}
+
+#[tokio::test]
+async fn work_that_was_exported_while_it_ran_fills_no_slot_and_is_blocked_by_resume() {
+    let wb = install("", "slots = 2");
+    let _server = wb.serve().await;
+    let cards = at_work(&wb).await;
+    let export = wb.root().join("export.json");
+    std::fs::write(&export, wb.ok(&["export"])).unwrap();
+    wb.open_gate("go");
+
+    let copy = install("", "slots = 2");
+    copy.ok(&["import", export.to_str().unwrap()]);
+    assert_eq!(copy.card(&cards[0])["status"], "running");
+    assert_holds(copy.chat(&["status"]), "0 of 2 slots in use");
+    assert_holds(copy.chat(&["resume"]), "their workers did not come with the import");
+    assert_eq!(copy.card(&cards[1])["status"], "blocked");
+    copy.chat(&[&format!("retry {}", cards[0])]);
+    assert_eq!(endings(&copy.card(&cards[0])), ["interrupted", "completed"]);
+}

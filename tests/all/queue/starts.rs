@@ -141,3 +141,54 @@ fn a_slip_in_a_name_is_questioned_and_letter_case_is_no_slip() {
     assert_holds(wb.chat(&["create D --run"]), "builder has started");
     assert_eq!(wb.cards().len(), 5);
 }
+
+#[tokio::test]
+async fn a_report_is_kept_when_a_parent_is_reopened_under_its_worker() {
+    let wb = install("", "");
+    let parent = wb.create("Parent", &["--status", "done"]);
+    let notes = format!("note waiting\n{}\ncomplete All of it works.", wb.gate("go"));
+    let _server = wb.serve().await;
+    let child = wb.create("Child", &["--notes", &notes]);
+    wb.chat(&[&format!("edit {child} --after {parent}"), &format!("start {child}")]);
+    wb.recorded("waiting", &child).await;
+    wb.chat(&[&format!("retry {parent}")]);
+    wb.open_gate("go");
+    let child = wb.reaches(&child, "review").await;
+    assert_eq!(endings(&child), ["submitted"]);
+    assert_eq!(child["metadata"]["automation"]["summary"], "All of it works.");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn auto_cannot_come_between_a_card_and_its_start() {
+    let team = team("auto = true\nmax_running = 6", "slots = 6").await;
+    let (ada, _server) = (team.discord.user("ada"), team.serve().await);
+    for _ in 0..6 {
+        let said = ada.slash("create", &[("title", "Go"), ("run", "true")]).await;
+        assert_holds(said.text(), "has started on it");
+    }
+}
+
+#[tokio::test]
+async fn a_move_says_what_it_stopped_and_an_archive_that_takes_nothing_is_refused() {
+    let wb = install("", "");
+    let (running, queued) = (wb.scripted(&[&wb.gate("go")], &[]), wb.scripted(&[], &[]));
+    let _server = wb.serve().await;
+    let said = wb.chat(&[
+        &format!("start {running} {queued}"),
+        &format!("move {running} {queued} done"),
+    ]);
+    assert_holds(said, "That took 1 card out of the queue.\nThat stops 1 worker.");
+    assert_holds(wb.chat(&["archive --status done --yes"]), "Archived 2 cards");
+    assert_holds(wb.chat(&["archive --status done --yes"]), "so nothing was archived");
+    assert_holds(wb.chat(&["archive --status ready"]), "No card is in ready.");
+}
+
+#[test]
+fn two_questions_are_not_called_failures() {
+    let wb = install("", "");
+    let card = wb.scripted(&["block Which region?"], &[]);
+    wb.chat(&[&format!("start {card}")]);
+    wb.chat(&[&format!("retry {card} Any")]);
+    assert_holds(wb.chat(&[&format!("show {card}")]), "Keeps getting blocked");
+    assert_eq!(wb.card(&card)["metadata"]["failureCount"], 2);
+}

@@ -12,6 +12,7 @@ pub(super) fn headline(announcement: &Announcement) -> &'static str {
         Announcement::Rest(_) => "⏸️ An agent rests",
         Announcement::DailyStarts(_) | Announcement::DailySpend(_) => "⏸️ A daily cap stops work",
         Announcement::WiderThanMaker { .. } => "✋ Needs a person to start it",
+        Announcement::NoAgent(_) | Announcement::ParentArchived(_) => "🚧 Queued work cannot start",
         Announcement::RepeatEnded { .. } => "⏹️ No longer repeats",
     }
 }
@@ -59,6 +60,16 @@ pub(super) fn announcement(announcement: &Announcement, card: &Card) -> Reply {
             reply.footer = Some("Any other card that the same worker made for that agent waits too".to_owned());
             reply.buttons = card_buttons(card);
         }
+        Announcement::NoAgent(Some(agent)) => add_stuck(
+            &mut reply,
+            card,
+            &Reason::NoSuchAgent {
+                agent,
+                board: card.board.clone(),
+            },
+        ),
+        Announcement::NoAgent(None) => add_stuck(&mut reply, card, &Reason::Unassigned),
+        Announcement::ParentArchived(parent) => add_stuck(&mut reply, card, &Reason::ParentArchived(parent)),
         Announcement::RepeatEnded { author } => {
             reply.line(named(card));
             reply.line(format!(
@@ -67,6 +78,16 @@ pub(super) fn announcement(announcement: &Announcement, card: &Card) -> Reply {
         }
     }
     reply
+}
+
+fn add_stuck(reply: &mut Reply, card: &Card, reason: &Reason) {
+    reply.line(named(card));
+    reply.line(format!(
+        "{} {}",
+        why_not_started(reason),
+        next_step(reason, Surface::Chat)
+    ));
+    reply.footer = Some("It stays queued. /workboard diagnostics lists any others".to_owned());
 }
 
 /// The cards that were blocked `at` one instant, after a crash.

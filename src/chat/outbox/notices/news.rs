@@ -1,5 +1,6 @@
 //! Which events are news, and what is known about each.
 
+use crate::board;
 use crate::chat::outbox::audience::interested_in;
 use crate::model::{
     Attachment, Attempt, Card, Ending, Event, EventKind, LoggedEvent, MINUTE, PersonId, Proof, Result, Status,
@@ -29,6 +30,8 @@ pub(crate) struct News {
     pub(super) is_unchanged: bool,
     /// Of a plan that is up for review.
     pub(super) steps: Vec<Block>,
+    /// The cards that the work brought, and that nobody has asked to start.
+    pub(super) unstarted: Vec<Card>,
     /// What became of a card that needed a person, if it no longer does.
     pub(super) sequel: Option<Sequel>,
 }
@@ -140,7 +143,15 @@ impl News {
             attempt.trial_merge = None;
         }
         let is_in_review = event.to_status == Some(Status::Review) && card.status == Status::Review;
+        let is_finished = is_in_review || (event.to_status == Some(Status::Done) && card.status == Status::Done);
+        let mut unstarted = if is_finished && !card.metadata.is_plan {
+            board::waiting_made_by(tx, &card)?
+        } else {
+            Vec::new()
+        };
+        unstarted.retain(|card| !card.is_queued());
         Ok(Some(Self {
+            unstarted,
             steps: if is_in_review {
                 present::steps(tx, &card)?
             } else {

@@ -25,7 +25,8 @@ pub(super) fn next_message(due: Vec<DueNotice>, may_be_posted: bool) -> Vec<DueN
         };
         is_alike && notice.posted.is_none()
     };
-    if may_be_posted || !is_routine(&first) {
+    // A crash's notices fall due together, so any earlier try at them was a digest already.
+    if (may_be_posted && !is_crash) || !is_routine(&first) {
         return vec![first];
     }
     let routine: Vec<_> = due.into_iter().filter(is_routine).take(DIGEST_CARDS).collect();
@@ -74,6 +75,15 @@ mod tests {
         assert_eq!(cards(&next_message(due("abcde"), false)), "a");
         assert_eq!(cards(&next_message(due("abcdef"), false)), "abcdef");
         assert_eq!(cards(&next_message(due("ABCDEFGH"), false)), "a");
+    }
+
+    #[test]
+    fn one_crash_is_one_message_even_if_it_was_due_before_the_bot_connected() {
+        let mut crash = due("ABC");
+        crash
+            .iter_mut()
+            .for_each(|notice| notice.ending = Some(Ending::Interrupted));
+        assert_eq!(cards(&next_message(crash, true)), "abc");
     }
 
     #[test]

@@ -75,12 +75,17 @@ impl Outbox {
     /// Returns whether there may be more to read.
     async fn queue_batch(&self, cursor: &mut LogPosition) -> Result<bool> {
         let mut owed = Owed::default();
-        let events = self.read(|tx| {
-            let events = tx.events_after(cursor.read, BATCH)?;
+        let (events, has_more) = self.read(|tx| {
+            let mut events = tx.events_after(cursor.read, BATCH)?;
+            let has_more = events.len() == BATCH as usize;
+            // What happened at one instant may share a message, so it goes whole into the next batch.
+            if has_more && let Some(end) = events.windows(2).rposition(|pair| pair[0].event.at != pair[1].event.at) {
+                events.truncate(end + 1);
+            }
             events
                 .iter()
                 .try_for_each(|event| owed.consider(tx, self.gate(), event))?;
-            Ok(events)
+            Ok((events, has_more))
         })?;
         let read = events.last().map_or(cursor.read, |last| last.sequence);
         let has_news = events.iter().any(News::is_news) || !owed.late_facts.is_empty() || !owed.moves.is_empty();
@@ -101,7 +106,7 @@ impl Outbox {
             self.notices_queued.send_replace(());
         }
         cursor.read = read;
-        Ok(events.len() == BATCH as usize)
+        Ok(has_more)
     }
 }
 

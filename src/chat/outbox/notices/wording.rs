@@ -2,7 +2,7 @@
 
 use super::announcements;
 use super::news::{News, Sequel};
-use crate::commands::card_buttons;
+use crate::commands::{card_buttons, start_buttons};
 use crate::model::{Announcement, Attempt, Ending, EventKind, FileDiff, Seen, Status};
 use crate::present::{
     self, About, Block, File, Line, PROOF_HEADING, Reply, Tone, attempt_facts, branch_line, counted, proof_blocks,
@@ -56,6 +56,7 @@ impl News {
             reply.heading("Steps");
             reply.blocks.extend(self.steps.iter().cloned());
         }
+        present::add_unstarted(&mut reply, &self.card, &Vec::from_iter(&self.unstarted));
         if let (Some(attempt), Some(diff)) = (&self.attempt, &self.diff) {
             add_work(&mut reply, attempt, diff);
             if self.is_unchanged && self.event.ending != Some(Ending::NotLanded) {
@@ -87,6 +88,7 @@ impl News {
             // It starts by itself, so there is nothing to press.
         } else if self.is_current() {
             reply.buttons = card_buttons(&self.card);
+            reply.buttons.extend(start_buttons(&self.unstarted));
             let attempt = self.attempt.as_ref().filter(|_| self.card.status == Status::Review);
             reply.footer = match self.event.ending {
                 Some(Ending::NotLanded) => Some("Approve tries again."),
@@ -233,10 +235,11 @@ pub(super) fn digest(news: &[News]) -> Reply {
         Tone::Success,
         format!("✅ Done: {}", counted(news.len() as u64, "card")),
     );
-    for News { card, .. } in news {
-        reply.line(
-            announcements::named(card).then(present::aside(present::has_not_landed(card).then_some("not landed"))),
-        );
+    for News { card, unstarted, .. } in news {
+        let made = (!unstarted.is_empty()).then(|| format!("{} to start", counted(unstarted.len() as u64, "new card")));
+        let line =
+            announcements::named(card).then(present::aside(present::has_not_landed(card).then_some("not landed")));
+        reply.line(line.then(present::aside(made.as_deref())));
     }
     reply.footer = Some("/workboard show has each card's summary".to_owned());
     reply

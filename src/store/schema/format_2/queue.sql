@@ -23,3 +23,11 @@ CREATE TABLE announcements (
     occasion TEXT NOT NULL,
     PRIMARY KEY (board, subject)
 ) STRICT, WITHOUT ROWID;
+
+-- For finding the queued cards that cannot start.
+CREATE INDEX cards_queued_by_agent ON cards (board, agent_id) WHERE queued_at IS NOT NULL;
+CREATE INDEX cards_queued_behind_parents ON cards (board) WHERE queued_at IS NOT NULL AND open_parents > 0;
+
+-- For finding a repeat from its first card or its last.
+CREATE INDEX repeats_by_first ON cards (repeat ->> 'first') WHERE repeat IS NOT NULL;
+CREATE INDEX repeats_by_last ON cards (repeat ->> 'last') WHERE repeat IS NOT NULL;
