@@ -13,7 +13,7 @@ use super::trace::Trace;
 use super::verbs::Verb;
 use crate::actions::NewFile;
 use crate::auth::{Budget, Grant, Sender};
-use crate::model::{Access, CardId, Error, MINUTE, Millis, PersonId, Result};
+use crate::model::{Access, CardId, Error, MINUTE, Millis, PersonId, PlatformId, Result};
 use crate::present::{self, Block, Form, Line, Reply};
 
 /// After this long, whoever asked for work to start, stop or be approved may no longer want it.
@@ -151,6 +151,15 @@ impl Commands {
                     reply.blocks.splice(1..1, self.whom_to_ask(sender).map(Block::Line));
                     Admission::Refused(reply)
                 }
+                Error::Unbound if self.awaits_pairing(sender) => {
+                    let mut reply = refusal(error, parsed.written());
+                    reply.line(
+                        Line::from("There is no owner here yet. To become one, run ")
+                            .code("workboard pair")
+                            .text(" on the host."),
+                    );
+                    Admission::Refused(reply)
+                }
                 _ => Admission::Refused(refusal(error, parsed.written())),
             }
         };
@@ -239,6 +248,13 @@ impl Commands {
             .sent_at
             .map(|sent| self.store.now().saturating_sub(sent))
             .filter(|age| *age > LATE)
+    }
+
+    /// Discord names its own owner, and has no pairing.
+    fn awaits_pairing(&self, sender: &Sender) -> bool {
+        let Sender::Chat(asker) = sender else { return false };
+        let owners = self.gate.people().holders(asker.user.platform(), None, Access::Owner);
+        asker.user.platform() != PlatformId::Discord && owners.is_ok_and(|owners| owners.is_empty())
     }
 
     /// Only those who may read the board are told who owns it.

@@ -24,7 +24,7 @@ pub(crate) fn refusal(error: &Error, surface: Surface) -> String {
     match (error, surface) {
         (Error::Unbound, _) => format!("{error} An owner can add one with /workboard bind."),
         (Error::MovedOn { card, .. }, Surface::Chat) => {
-            format!("{error} /workboard show {card} has the buttons for that.")
+            format!("{error} /workboard show {card} has it as it is now.")
         }
         _ => error.to_string(),
     }

@@ -271,3 +271,11 @@ fn the_guides_link_holds_the_manifest() {
     let read = |text| serde_json::from_str::<serde_json::Value>(text).unwrap();
     assert_eq!(read(&linked), read(include_str!("../../deploy/slack-manifest.json")));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_question_says_that_an_answer_in_its_thread_takes_a_mention() {
+    let (_slack, room) = start().await;
+    let (card, _server) = (room.install.create("Deploy", &[]), room.serve().await);
+    room.install.block(&card, "Which region?").await;
+    assert!(room.chat.post("general", "Which region?").await.says("mention @"));
+}

@@ -60,8 +60,7 @@ impl Platform for Bot {
         // Discord's history does not show a nonce, and a message has no other place that is hidden.
         let mut reply = post.reply.clone();
         if post.is_lasting {
-            let earlier = reply.footer.map(|footer| footer + " · ").unwrap_or_default();
-            reply.footer = Some(format!("{earlier}Message no. {}", post.key.short()));
+            reply.add_to_footer(&format!("Message no. {}", post.key.short()));
         }
         let payload = Payload::announcing(&reply, &users, &roles).once(post.key.to_string());
         Ok(posted(channel, self.channels.post(channel, &payload).await?))

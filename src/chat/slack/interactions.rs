@@ -139,13 +139,7 @@ impl Bot {
         match answer.delivery {
             Delivery::Public => {
                 // The channel has not seen the command, and would not know whose answer this is.
-                let footer = answer
-                    .reply
-                    .footer
-                    .take()
-                    .map(|footer| footer + " · ")
-                    .unwrap_or_default();
-                answer.reply.footer = Some(format!("{footer}Asked by {name}"));
+                answer.reply.add_to_footer(&format!("Asked by {name}"));
                 self.answer_everyone(asker, &answer.reply).await
             }
             Delivery::Settle if !answer.is_confidential => self.answer_everyone(asker, &answer.reply).await,

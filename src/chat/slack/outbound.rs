@@ -1,5 +1,6 @@
 //! Slack as a [`Platform`], and sending an answer to everyone or to one person.
 
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
@@ -42,7 +43,15 @@ impl Platform for Bot {
 
     async fn post(&self, post: &Post<'_>) -> Sent<Posted> {
         let (place, mark) = (self.place_of(post.to).await?, post.key.to_string());
-        let (mut body, whole) = render::message(post.reply, post.pings, Some(&mark), Rest::Attached);
+        let mut reply = Cow::Borrowed(post.reply);
+        // Slack shows us nothing else of a thread, so a plain answer there would be met with silence.
+        if post.urgency == Urgency::Question && post.is_lasting && reply.about.is_some() && !place.is_dm() {
+            let name = text(&self.directory.me["user"]);
+            reply
+                .to_mut()
+                .add_to_footer(&format!("To reply in the thread, mention @{name}"));
+        }
+        let (mut body, whole) = render::message(&reply, post.pings, Some(&mark), Rest::Attached);
         body["metadata"] = json!({ "event_type": "workboard_message", "event_payload": { "key": mark } });
         let sent = self
             .api

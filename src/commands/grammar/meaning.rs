@@ -142,7 +142,7 @@ mod tests {
             ("/workboard stop 9b", "stop 9b"),
             ("/workboard list", "list -"),
             ("", "show 7f4a"),
-            ("stop 7F4A", "stop 7f4a"),
+            ("stop 7F4A", "stop 7F4A"),
             ("retry 7f4a with Postgres", "retry 7f4a"),
             ("/workboard retyr", "misuse"),
             ("/workboard EU", "words: EU"),

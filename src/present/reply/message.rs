@@ -114,6 +114,11 @@ impl Reply {
         }
     }
 
+    pub fn add_to_footer(&mut self, words: &str) {
+        let earlier = self.footer.take().map(|footer| footer + " · ");
+        self.footer = Some(earlier.unwrap_or_default() + words);
+    }
+
     pub fn line(&mut self, line: impl Into<Line>) {
         self.blocks.push(Block::Line(line.into()));
     }

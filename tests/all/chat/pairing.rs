@@ -81,3 +81,13 @@ fn pair_needs_no_token_of_its_own_and_its_code_lasts_ten_minutes() {
         }
     });
 }
+
+#[test]
+fn with_no_owner_yet_a_refusal_says_how_to_become_one() {
+    on_those_that(pairs, async |room| {
+        let config = std::fs::read_to_string(room.install.config()).unwrap();
+        std::fs::write(room.install.config(), config.replace("owners = [", "# owners = [")).unwrap();
+        let (_server, bo) = (room.serve().await, room.chat.member("bo").in_channel("unbound"));
+        bo.say("list").saying("workboard pair").await;
+    });
+}

@@ -194,13 +194,7 @@ impl<P: Platform> NoticeSender<'_, P> {
             return Ok(outgoing.open_after.map(|_| (posted, 0)));
         }
         if self.may_be_posted && !P::CAN.read_history {
-            let footer = outgoing
-                .reply
-                .footer
-                .take()
-                .map(|footer| footer + " · ")
-                .unwrap_or_default();
-            outgoing.reply.footer = Some(footer + MAY_REPEAT);
+            outgoing.reply.add_to_footer(MAY_REPEAT);
         }
         let _sending = self.outbox.chat.sending();
         let posted = self.post(&key, &outgoing, urgency).await?;
