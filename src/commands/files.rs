@@ -1,24 +1,19 @@
 //! Fetching the files that came with a command. Whatever is not taken is said.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
-use tokio::sync::{Mutex as Turns, OwnedMutexGuard, Semaphore};
 use tokio::time::Instant;
 
 use super::context::{Attached, Downloads};
 use super::service::Commands;
 use crate::actions::NewFile;
 use crate::auth::Grant;
-use crate::model::{CardId, MAX_FILE_BYTES, file_name};
+use crate::model::{MAX_FILE_BYTES, file_name};
 use crate::retry::Retry;
 
 /// A message holds ten at most, and may quote another.
 const MOST_FILES: usize = 20;
-/// Each download holds a few megabytes of buffers, and the store writes only one at a time.
-const DOWNLOADS_AT_ONCE: usize = 4;
 const TRIES: usize = 3;
 const RETRY: Retry = Retry::new(Duration::from_millis(400), Duration::from_secs(1));
 /// No further try begins after this.
@@ -28,43 +23,6 @@ const PATIENCE: Duration = Duration::from_secs(30);
 pub(super) struct Files {
     pub attached: Vec<Attached>,
     pub downloads: Option<Arc<dyn Downloads>>,
-}
-
-/// The files that are on their way.
-pub(super) struct Arrivals {
-    downloading: Semaphore,
-    /// By sender and card.
-    turns: Mutex<HashMap<(String, CardId), Weak<Turns<()>>>>,
-}
-
-impl Default for Arrivals {
-    fn default() -> Self {
-        Self {
-            downloading: Semaphore::new(DOWNLOADS_AT_ONCE),
-            turns: Mutex::default(),
-        }
-    }
-}
-
-impl Arrivals {
-    /// Waits until the files that this sender sent to `card` earlier are on it, so that "see the screenshot" never comes
-    /// before the screenshot. Their later messages wait until the result is dropped.
-    pub(super) async fn turn(&self, grant: &Grant, card: &CardId, files: &Files) -> Option<OwnedMutexGuard<()>> {
-        let turns = {
-            let (mut all, key) = (self.turns.lock(), (grant.actor().id.clone(), card.clone()));
-            all.retain(|_, turns| turns.strong_count() > 0);
-            match all.get(&key).and_then(Weak::upgrade) {
-                Some(turns) => turns,
-                None if files.attached.is_empty() => return None,
-                None => {
-                    let turns = Arc::default();
-                    all.insert(key, Arc::downgrade(&turns));
-                    turns
-                }
-            }
-        };
-        Some(turns.lock_owned().await)
-    }
 }
 
 impl Commands {

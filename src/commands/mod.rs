@@ -4,6 +4,7 @@
 //! anything, so a surface knows at once whether to refuse and who may see the answer. [`Commands::run`] does the work.
 
 mod admission;
+mod arrivals;
 mod buttons;
 mod command;
 mod context;

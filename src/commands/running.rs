@@ -27,7 +27,7 @@ impl Commands {
             ..
         } = admitted;
         let _turn = match card.as_ref().filter(|_| command.reaches_an_agent()) {
-            Some(card) => self.arrivals.turn(&grant, card, &files).await,
+            Some(card) => self.arrivals.turn(&grant, card, !files.attached.is_empty()).await,
             None => None,
         };
         let not_taken = self.fetch(&grant, &files, command.files_mut()).await;

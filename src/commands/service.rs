@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::files::Arrivals;
+use super::arrivals::Arrivals;
 use crate::actions::Actions;
 use crate::auth::Gate;
 use crate::dispatch::Dispatcher;

@@ -2,10 +2,9 @@
 
 use serde::Deserialize;
 use serenity::all::{ApplicationFlags, ApplicationId, MembershipState, TeamMemberRole, UserId};
-use serenity::http::Route;
 
 use super::error::Error;
-use super::rest::{Call, Failure, Rest};
+use super::rest::{Call, Failure, Rest, Route};
 use super::settings::Settings;
 
 /// We parse this ourselves, because serenity requires a field of team members that Discord no longer sends.
@@ -40,7 +39,7 @@ struct TeamMember {
 
 impl Application {
     pub(super) async fn fetch(rest: &Rest) -> Result<Self, Failure> {
-        rest.fetch(Call::get(Route::Oauth2ApplicationCurrent)).await
+        rest.fetch(Call::get(Route::Application)).await
     }
 
     /// The owner or, for a team's application, the team's owner and its admins. A team's `owner` is a placeholder.

@@ -7,11 +7,10 @@ use serde_json::json;
 use serenity::all::{
     ChannelId, ChannelType, GuildChannel, GuildId, Member, MessageId, PartialGuild, Permissions, RoleId, UserId,
 };
-use serenity::http::Route;
 
-use super::lenient;
 use super::render::Payload;
-use super::rest::{Call, Failure, Rest};
+use super::rest::{Call, Failure, Rest, Route};
+use super::{lenient, permissions};
 use crate::chat::http::{bytes_of, start_download};
 use crate::chat::recent::Recent;
 use crate::commands::{Attached, Download, Downloads};
@@ -44,7 +43,7 @@ impl Channels {
     }
 
     pub(super) async fn post(&self, channel_id: ChannelId, payload: &Payload) -> Result<MessageId, Failure> {
-        let call = Call::post(Route::ChannelMessages { channel_id }, payload)?.with_files(payload.files());
+        let call = Call::post(Route::Messages(channel_id), payload)?.with_files(payload.files());
         Ok(self.rest.fetch::<Created<_>>(call).await?.id)
     }
 
@@ -52,7 +51,7 @@ impl Channels {
         if let Some(channel) = self.dms.get(&user) {
             return Ok(channel);
         }
-        let call = Call::post(Route::UserMeDmChannels, &json!({ "recipient_id": user }))?;
+        let call = Call::post(Route::DirectChannels, &json!({ "recipient_id": user }))?;
         let channel = self.rest.fetch::<Created<_>>(call).await?.id;
         self.dms.insert(user, channel);
         Ok(channel)
@@ -74,7 +73,7 @@ impl Channels {
         let channel = self.channel(channel_id).await?;
         let (guild, member) = self.guild_and_member(channel.guild_id, user_id).await?;
         Ok(Membership {
-            permissions: guild.user_permissions_in(&channel, &member),
+            permissions: permissions::held_by(&member, &guild, &channel),
             roles: member.roles,
             kind: channel.kind,
         })
@@ -99,17 +98,13 @@ impl Channels {
 
     async fn guild_and_member(&self, guild_id: GuildId, user_id: UserId) -> Result<(PartialGuild, Member), Failure> {
         tokio::try_join!(
-            lenient::fetch(&self.rest, "guild", Call::get(Route::Guild { guild_id })),
-            lenient::fetch(
-                &self.rest,
-                "member",
-                Call::get(Route::GuildMember { guild_id, user_id })
-            ),
+            lenient::fetch(&self.rest, "guild", Call::get(Route::Guild(guild_id))),
+            lenient::fetch(&self.rest, "member", Call::get(Route::Member(guild_id, user_id))),
         )
     }
 
     async fn channel(&self, channel_id: ChannelId) -> Result<GuildChannel, Failure> {
-        lenient::fetch(&self.rest, "channel", Call::get(Route::Channel { channel_id })).await
+        lenient::fetch(&self.rest, "channel", Call::get(Route::Channel(channel_id))).await
     }
 }
 

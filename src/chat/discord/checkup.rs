@@ -1,14 +1,13 @@
 //! What `doctor` can find out about the bot without connecting it or posting anything.
 
 use serenity::all::UserId;
-use serenity::http::Route;
 
 use super::application::{Application, Person};
 use super::channels::{Channels, is_forum};
 use super::error::Error;
 use super::ids::snowflake;
 use super::permissions;
-use super::rest::{Call, Failure};
+use super::rest::{Call, Failure, Route};
 use super::settings::{Settings, Token};
 use crate::chat::checkup::Checkup;
 use crate::model::ChannelId;
@@ -24,7 +23,7 @@ pub(crate) async fn check(settings: &Settings, bound: &[ChannelId]) -> anyhow::R
 async fn look_at(settings: &Settings, bound: &[ChannelId]) -> Result<Checkup, Error> {
     let channels = Channels::new(settings.rest(&Token::from_environment()?)?);
     let application = Application::fetch(&channels.rest).await?;
-    let bot: Person = channels.rest.fetch(Call::get(Route::UserMe)).await?;
+    let bot: Person = channels.rest.fetch(Call::get(Route::Bot)).await?;
     let invite_link = permissions::invite_link(application.id);
     let mut checkup = Checkup {
         way_to_bind: format!("Type `/workboard bind` in one, after inviting the bot: {invite_link}"),

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serenity::http::Route;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -11,7 +10,7 @@ use super::application::{Application, Person};
 use super::bot::Bot;
 use super::channels::Channels;
 use super::error::Error;
-use super::rest::{Call, Failure, Rest};
+use super::rest::{Call, Failure, Rest, Route};
 use super::settings::{Settings, Token};
 use super::shard::{Shard, record_outage};
 use super::{ids, permissions, registration};
@@ -70,7 +69,7 @@ pub(crate) async fn run(settings: &Settings, outbox: &Outbox, stop: Cancellation
 /// What must be known before connecting: the application, and its bot.
 async fn introduce(rest: &Rest) -> Result<(Application, Person), Failure> {
     let application = Application::fetch(rest).await?;
-    Ok((application, rest.fetch(Call::get(Route::UserMe)).await?))
+    Ok((application, rest.fetch(Call::get(Route::Bot)).await?))
 }
 
 /// Registers the commands, then follows changes of ownership. Ends only if registration is refused.

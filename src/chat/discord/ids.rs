@@ -33,7 +33,11 @@ pub(super) fn roles(ids: &[RoleId]) -> Vec<model::RoleId> {
 pub(super) fn sender(user: &User, held: &[RoleId], home: Option<ChannelId>) -> ChatSender {
     ChatSender {
         roles: roles(held),
-        ..ChatSender::new(person(user.id), user.display_name(), home.map(channel))
+        ..ChatSender::new(
+            person(user.id),
+            user.global_name.as_ref().unwrap_or(&user.name),
+            home.map(channel),
+        )
     }
 }
 

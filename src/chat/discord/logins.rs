@@ -6,11 +6,10 @@
 use std::time::Duration;
 
 use serde::Deserialize;
-use serenity::http::Route;
 use tokio::time::{Instant, sleep, sleep_until};
 use url::Url;
 
-use super::rest::{Call, Failure, Rest};
+use super::rest::{Call, Failure, Rest, Route};
 use crate::present::duration;
 use crate::retry::{Backoff, Retry};
 
@@ -73,7 +72,7 @@ impl Logins {
             None => {}
         }
         loop {
-            let gateway: Gateway = rest.fetch(Call::get(Route::GatewayBot)).await?;
+            let gateway: Gateway = rest.fetch(Call::get(Route::Gateway)).await?;
             let budget = gateway.session_start_limit;
             let Some((remaining, pause)) = budget.and_then(|it| Some((it.remaining, it.pause()?))) else {
                 return Ok(gateway.url);

@@ -1,10 +1,10 @@
 //! Discord as a [`Platform`].
 
+use reqwest::Method;
 use reqwest::StatusCode;
 use serde::Deserialize;
 use serde_json::Value;
 use serenity::all::{AutoArchiveDuration, ChannelId, ChannelType, CreateThread, MessageId};
-use serenity::http::{LightMethod, Route};
 use tokio::sync::broadcast::error::RecvError;
 
 use super::bot::Bot;
@@ -12,7 +12,7 @@ use super::channels::Created;
 use super::ids::{self, DISCORD, snowflake};
 use super::permissions;
 use super::render::{MAX_FILE_BYTES, MAX_THREAD_NAME, Payload};
-use super::rest::{Call, Failure, code};
+use super::rest::{Call, Failure, Route, code};
 use crate::auth::ChatSender;
 use crate::chat::budget::Urgency;
 use crate::chat::layout::clip;
@@ -76,8 +76,8 @@ impl Platform for Bot {
         // Read newest first. The message is probably recent, and the first page is read even if our clock is wrong.
         let mut before = String::new();
         for _ in 0..MAX_HISTORY_PAGES {
-            let page = Call::get(Route::ChannelMessages { channel_id });
-            let page = page.with_suffix(format!("?limit={HISTORY_PAGE}{before}"));
+            let page = Call::get(Route::Messages(channel_id));
+            let page = page.with_query(format!("?limit={HISTORY_PAGE}{before}"));
             let page: Vec<PastMessage> = self.channels.rest.fetch(page).await?;
             if let Some(found) = page.iter().find(is_it) {
                 return Ok(Some(posted(channel_id, found.id)));
@@ -99,17 +99,12 @@ impl Platform for Bot {
     }
 
     async fn delete(&self, message: &Posted) -> Sent<()> {
-        self.send(Call::new(LightMethod::Delete, route_to(message)?)).await
+        self.send(Call::new(Method::DELETE, route_to(message)?)).await
     }
 
-    /// serenity knows only the deprecated route.
     async fn pin(&self, message: &Posted) -> Sent<()> {
-        let messages = Route::ChannelMessages {
-            channel_id: snowflake(&message.channel)?,
-        };
-        let message_id: MessageId = snowflake(&message.id)?;
-        self.send(Call::new(LightMethod::Put, messages).with_suffix(format!("/pins/{message_id}")))
-            .await
+        let pin = Route::Pin(snowflake(&message.channel)?, snowflake(&message.id)?);
+        self.send(Call::new(Method::PUT, pin)).await
     }
 
     fn deletion_of(&self, message: &Posted) -> impl Future<Output = ()> + Send {
@@ -142,7 +137,7 @@ impl Platform for Bot {
         let thread = CreateThread::new(clip(name, MAX_THREAD_NAME))
             .kind(kind)
             .auto_archive_duration(AutoArchiveDuration::OneDay);
-        let call = Call::post(Route::ChannelThreads { channel_id }, &thread)?;
+        let call = Call::post(Route::Threads(channel_id), &thread)?;
         Ok(ids::channel(
             self.channels.rest.fetch::<Created<ChannelId>>(call).await?.id,
         ))
@@ -198,8 +193,5 @@ fn posted(channel: ChannelId, message: MessageId) -> Posted {
 }
 
 fn route_to(message: &Posted) -> Sent<Route<'static>> {
-    Ok(Route::ChannelMessage {
-        channel_id: snowflake(&message.channel)?,
-        message_id: snowflake(&message.id)?,
-    })
+    Ok(Route::Message(snowflake(&message.channel)?, snowflake(&message.id)?))
 }

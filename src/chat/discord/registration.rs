@@ -8,9 +8,8 @@ use serenity::all::{
     ApplicationId, CommandOptionType, CommandType, CreateCommand, CreateCommandOption, InstallationContext,
     InteractionContext,
 };
-use serenity::http::Route;
 
-use super::rest::{Call, Failure, Rest};
+use super::rest::{Call, Failure, Rest, Route};
 use crate::commands::{CAPTURE_COMMAND, COMMAND, COMMAND_SUMMARY, Kind, Param, VERBS, VerbSpec};
 
 /// What we set of a command, option or choice. Discord adds fields of its own and leaves out defaults.
@@ -44,7 +43,7 @@ impl Shape {
 }
 
 pub(super) async fn register(rest: &Rest, application_id: ApplicationId) -> Result<(), Failure> {
-    let route = Route::Commands { application_id };
+    let route = Route::Commands(application_id);
     let known: Vec<Shape> = rest.fetch(Call::get(route)).await?;
     let known: Vec<_> = known.into_iter().map(Shape::without_empty_lists).collect();
     let verbs = VERBS.iter().map(subcommand).collect();

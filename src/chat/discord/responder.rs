@@ -1,12 +1,12 @@
 //! Answers one interaction: at once if the answer is ready, and otherwise after a deferral.
 
+use reqwest::Method;
 use serde::Serialize;
 use serde_json::json;
 use serenity::all::{ApplicationId, CreateInteractionResponse, InteractionId, MessageFlags};
-use serenity::http::{LightMethod, Route};
 
 use super::render::Payload;
-use super::rest::{Call, Failure, Rest, code};
+use super::rest::{Call, Failure, Rest, Route, code};
 use crate::present::File;
 
 /// [Interaction callback types](https://discord.com/developers/docs/interactions/receiving-and-responding).
@@ -71,7 +71,7 @@ impl<'a> Responder<'a> {
 
     pub(super) async fn finish(self, slot: Slot, payload: Payload) -> Result<(), Failure> {
         let (application_id, token) = (self.application_id, self.token);
-        let original = Route::WebhookOriginalInteractionResponse { application_id, token };
+        let original = Route::Original(application_id, token);
         if self.deferred == Some(slot) {
             return self
                 .rest
@@ -88,20 +88,17 @@ impl<'a> Responder<'a> {
         };
         // A deferred message cannot change its privacy, and a follow-up would just fill it in. So delete it first.
         if deferred != Slot::Pressed {
-            match self.rest.send(Call::new(LightMethod::Delete, original)).await {
+            match self.rest.send(Call::new(Method::DELETE, original)).await {
                 Err(failure) if !failure.has_code(code::UNKNOWN_MESSAGE) => return Err(failure),
                 _ => {}
             }
         }
-        let follow_up = Call::post(Route::WebhookFollowupMessages { application_id, token }, &payload)?;
+        let follow_up = Call::post(Route::FollowUp(application_id, token), &payload)?;
         self.rest.send(follow_up.with_files(payload.files())).await.map(drop)
     }
 
     async fn acknowledge(&self, callback: &impl Serialize, files: &[File]) -> Result<(), Failure> {
-        let route = Route::InteractionResponse {
-            interaction_id: self.interaction_id,
-            token: self.token,
-        };
+        let route = Route::Callback(self.interaction_id, self.token);
         match self.rest.send(Call::post(route, callback)?.with_files(files)).await {
             // An earlier try got through, and only its answer was lost.
             Err(failure) if failure.has_code(code::ALREADY_ACKNOWLEDGED) => Ok(()),

@@ -143,7 +143,7 @@ impl Bot {
         let is_named = |name: &String| content.starts_with(name) || (is_about_a_card && content.contains(name));
         let is_addressed = names.iter().any(is_named)
             || (content.is_empty() && if_hidden.is_some())
-            || (is_reply && (is_about_a_card || message.mentions_user_id(self.id)))
+            || (is_reply && (is_about_a_card || message.mentions.iter().any(|user| user.id == self.id)))
             || message.guild_id.is_none()
             || commands::addressed(content);
         let text = names

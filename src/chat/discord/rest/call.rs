@@ -2,18 +2,18 @@
 
 use std::time::Duration;
 
-use reqwest::RequestBuilder;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use reqwest::multipart::Form;
+use reqwest::{Method, RequestBuilder};
 use serde::Serialize;
-use serenity::http::{LightMethod, Route};
 
 use super::failure::Failure;
 use super::pacing::BucketKey;
+use super::route::Route;
 use crate::chat::http::{FILE_TIMEOUT, part_of};
 use crate::present::File;
 
-pub(super) const DISCORD: &str = "https://discord.com";
+pub(super) const API: &str = "/api/v10";
 
 /// How long a call may spend waiting for rate limits and trying again.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -21,34 +21,34 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const ACKNOWLEDGEMENT_WINDOW: Duration = Duration::from_secs(3);
 
 pub(crate) struct Call<'a> {
-    pub(super) method: LightMethod,
+    pub(super) method: Method,
     route: Route<'a>,
-    suffix: String,
+    query: String,
     json: Option<String>,
     files: &'a [File],
 }
 
 impl<'a> Call<'a> {
-    pub(crate) fn new(method: LightMethod, route: Route<'a>) -> Self {
+    pub(crate) fn new(method: Method, route: Route<'a>) -> Self {
         Self {
             method,
             route,
-            suffix: String::new(),
+            query: String::new(),
             json: None,
             files: &[],
         }
     }
 
     pub(crate) fn get(route: Route<'a>) -> Self {
-        Self::new(LightMethod::Get, route)
+        Self::new(Method::GET, route)
     }
 
     pub(crate) fn post(route: Route<'a>, body: &impl Serialize) -> Result<Self, Failure> {
-        Self::new(LightMethod::Post, route).with_json(body)
+        Self::new(Method::POST, route).with_json(body)
     }
 
     pub(crate) fn patch(route: Route<'a>, body: &impl Serialize) -> Result<Self, Failure> {
-        Self::new(LightMethod::Patch, route).with_json(body)
+        Self::new(Method::PATCH, route).with_json(body)
     }
 
     fn with_json(self, body: &impl Serialize) -> Result<Self, Failure> {
@@ -62,45 +62,33 @@ impl<'a> Call<'a> {
         Self { files, ..self }
     }
 
-    /// Adds a query, or the end of a path that serenity does not know.
-    pub(crate) fn with_suffix(self, suffix: String) -> Self {
-        Self { suffix, ..self }
+    pub(crate) fn with_query(self, query: String) -> Self {
+        Self { query, ..self }
     }
 
     pub(super) fn url(&self, base: &str) -> String {
-        let path = self.route.path();
-        [base, path.trim_start_matches(DISCORD), &self.suffix].concat()
+        [base, API, &self.route.path(), &self.query].concat()
     }
 
-    /// `None` on an interaction's routes. They use the interaction's token, are outside the global limit,
-    /// and each is used too few times to need a bucket.
     pub(super) fn bucket(&self) -> Option<BucketKey> {
-        match self.route {
-            Route::InteractionResponse { .. }
-            | Route::WebhookOriginalInteractionResponse { .. }
-            | Route::WebhookFollowupMessages { .. } => None,
-            route => Some((self.method, route.ratelimiting_bucket())),
-        }
+        Some((self.method.clone(), self.route.bucket()?))
     }
 
     /// Whether a repeat is harmless when the first try may have got through. These two take no nonce.
     pub(super) fn is_repeatable(&self) -> bool {
-        !matches!(
-            self.route,
-            Route::WebhookFollowupMessages { .. } | Route::ChannelThreads { .. }
-        )
+        !matches!(self.route, Route::FollowUp(..) | Route::Threads(_))
     }
 
     pub(super) fn patience(&self) -> Duration {
         match self.route {
-            Route::InteractionResponse { .. } => ACKNOWLEDGEMENT_WINDOW,
+            Route::Callback(..) => ACKNOWLEDGEMENT_WINDOW,
             _ => PATIENCE,
         }
     }
 
     pub(super) fn add_body(&self, request: RequestBuilder) -> RequestBuilder {
         match self.json.clone() {
-            None if self.method == LightMethod::Get => request,
+            None if self.method == Method::GET => request,
             None => request.header(CONTENT_LENGTH, 0),
             Some(json) if self.files.is_empty() => request.header(CONTENT_TYPE, "application/json").body(json),
             Some(json) => {

@@ -8,14 +8,14 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 
-use super::call::{Call, DISCORD};
+use super::call::{API, Call};
 use super::failure::Failure;
 use super::pacing::Pacer;
 use crate::chat::http::{ApiBase, Http, Service};
 use crate::retry::Retry;
 
 const SERVICE: Service = Service {
-    origin: DISCORD,
+    origin: "https://discord.com",
     domains: &["discordapp.com", "discordapp.net"],
     user_agent: serenity::constants::USER_AGENT,
 };
@@ -60,7 +60,7 @@ impl Rest {
         authorization.set_sensitive(true);
         let http = Http::new(&SERVICE, api_base)?;
         Ok(Self {
-            base: http.base().trim_end_matches("/api/v10").to_owned(),
+            base: http.base().trim_end_matches(API).to_owned(),
             http,
             authorization,
             pacer: Pacer::new(),
@@ -85,11 +85,7 @@ impl Rest {
     }
 
     async fn try_once(&self, call: &Call<'_>, deadline: Instant) -> Result<Vec<u8>, Miss> {
-        let mut request = call.add_body(
-            self.http
-                .client
-                .request(call.method.reqwest_method(), call.url(&self.base)),
-        );
+        let mut request = call.add_body(self.http.client.request(call.method.clone(), call.url(&self.base)));
         let mut turn = None;
         if let Some(bucket) = call.bucket() {
             turn = Some(

@@ -8,7 +8,7 @@ use std::time::Duration;
 use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, Quota};
 use parking_lot::Mutex;
-use serenity::http::{LightMethod, RatelimitingBucket};
+use reqwest::Method;
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -17,7 +17,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 const STEADY_PER_SECOND: NonZeroU32 = NonZeroU32::new(30).expect("not zero");
 const BURST: NonZeroU32 = NonZeroU32::new(10).expect("not zero");
 
-pub(super) type BucketKey = (LightMethod, RatelimitingBucket);
+pub(super) type BucketKey = (Method, String);
 
 /// When the bucket may next be used. Locked for the length of a request, so that each request knows what the one
 /// before it learned.
@@ -82,15 +82,10 @@ async fn wait_until(instant: Instant) {
 
 #[cfg(test)]
 mod tests {
-    use serenity::http::Route;
-
     use super::*;
 
     fn channel(id: u64) -> BucketKey {
-        (
-            LightMethod::Post,
-            Route::ChannelMessages { channel_id: id.into() }.ratelimiting_bucket(),
-        )
+        (Method::POST, id.to_string())
     }
 
     #[tokio::test]

@@ -8,7 +8,7 @@ use super::news::{News, people_to_tell};
 use super::{plan, wording};
 use crate::chat::budget::Urgency;
 use crate::chat::outbox::audience::ReadAccess;
-use crate::chat::outbox::jobs::{Jobs, Pauses};
+use crate::chat::outbox::jobs::{Jobs, Pauses, persistently};
 use crate::chat::outbox::service::{Changes, Outbox, or_nothing};
 use crate::chat::platform::{Key, Platform, Post, Sent, Turn, Undelivered};
 use crate::model::{HOUR, Millis, PersonId, Result, Status, Who};
@@ -45,7 +45,10 @@ impl Outbox {
                     lane: Lane::Result,
                     may_be_posted: false,
                 };
-                uploads.start(key, async move { owed.send(&sender).await });
+                uploads.start(key, async move {
+                    let notice = persistently(|| sender.notice_of(owed.event)).await;
+                    owed.send(notice, &self.chat, platform).await
+                });
             }
             is_start_up = false;
             tokio::select! {
@@ -57,9 +60,9 @@ impl Outbox {
     }
 }
 
-pub(super) struct NoticeSender<'a, P> {
-    pub outbox: &'a Outbox,
-    pub platform: &'a P,
+struct NoticeSender<'a, P> {
+    outbox: &'a Outbox,
+    platform: &'a P,
     to: Destination,
     lane: Lane,
     may_be_posted: bool,
@@ -231,7 +234,7 @@ impl<P: Platform> NoticeSender<'_, P> {
     }
 
     /// The notice of `event` as it would be now, if the destination may still hear of it.
-    pub(super) async fn notice_of(&self, event: i64) -> Sent<Option<Reply>> {
+    async fn notice_of(&self, event: i64) -> Sent<Option<Reply>> {
         Ok(self.compose(&[event]).await?.map(|notice| notice.reply))
     }
 

@@ -3,18 +3,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::delivery::NoticeSender;
 use crate::chat::conversation::Chat;
 use crate::chat::memory::Kind;
 use crate::chat::outbox::jobs::persistently;
 use crate::chat::platform::{Platform, Sent, Undelivered};
 use crate::model::PlatformId;
+use crate::present::Reply;
 use crate::store::{Destination, Posted};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct OwedFiles {
     pub to: Destination,
-    event: i64,
+    pub event: i64,
     notice: Posted,
     sent: usize,
 }
@@ -37,30 +37,22 @@ impl OwedFiles {
         chat.memory.remember(Kind::Words, self.key(), self);
     }
 
-    pub(super) async fn send(mut self, sender: &NoticeSender<'_, impl Platform>) {
-        if let Err(failure) = self.send_rest(sender).await {
+    /// `notice` is as it would be now, or `None` if the destination may no longer hear of it.
+    pub(super) async fn send(mut self, notice: Sent<Option<Reply>>, chat: &Chat, platform: &impl Platform) {
+        if let Err(failure) = self.send_rest(notice, chat, platform).await {
             tracing::warn!(%failure, "gave up on the files of a notice for {}", self.to);
         }
         // Ending with it still remembered would send its last file again.
-        let forget = || async {
-            sender
-                .outbox
-                .chat
-                .memory
-                .forget(self.key())
-                .await
-                .map_err(Undelivered::from)
-        };
+        let forget = || async { chat.memory.forget(self.key()).await.map_err(Undelivered::from) };
         _ = persistently(forget).await;
     }
 
-    async fn send_rest(&mut self, sender: &NoticeSender<'_, impl Platform>) -> Sent<()> {
-        let Some(notice) = persistently(|| sender.notice_of(self.event)).await? else {
+    async fn send_rest(&mut self, notice: Sent<Option<Reply>>, chat: &Chat, platform: &impl Platform) -> Sent<()> {
+        let Some(notice) = notice? else {
             return Ok(());
         };
-        let chat = &sender.outbox.chat;
         for file in notice.files.iter().skip(self.sent) {
-            if let Some(message) = persistently(|| sender.platform.attach(&self.notice, file)).await? {
+            if let Some(message) = persistently(|| platform.attach(&self.notice, file)).await? {
                 chat.note_subject(&message, notice.about.as_ref(), false);
             }
             self.sent += 1;
