@@ -1,49 +1,158 @@
 //! Starting, committing and landing a card, each beside the plain git commands that do the same.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Instant;
 
 use serde_json::{Value, json};
 
 use crate::agent::RUN_SCRIPT;
 use crate::report::Sheet;
-use crate::support::agent::{last_attempt, no_workers};
-use crate::support::gateway::Gateway;
+use crate::support::agent::{eventually, last_attempt};
+use crate::support::gateway::{Gateway, Rpc};
 use crate::support::git::{checkout, git, publish};
 use crate::support::install::Install;
 
-const FILES: [usize; 2] = [100, 10_000];
-const ROUNDS: usize = 9;
+const FILES: [usize; 2] = [100, 20_000];
+const ROUNDS: usize = 7;
+/// Unpacks dependencies, as a package manager with a full cache does.
+const SETUP: &str = "tar -xf packages.tar";
+const PACKAGE_FILES: usize = 3000;
+const NOW: &str = "date +%s%3N";
+const UNCHECKED: &str = "unchecked";
+const APPROVALS: usize = 20;
 
 pub async fn measure(sheet: &mut Sheet) {
     for files in FILES {
-        let install = Install::new();
-        let shop = install.root().join("shop");
-        let contents: Vec<_> = (0..files)
-            .map(|file| {
-                (
-                    format!("src/{}/{file}.txt", file % 100),
-                    format!("Line of {file}\n").repeat(200),
-                )
-            })
-            .collect();
-        checkout(
-            &shop,
-            &Vec::from_iter(contents.iter().map(|(name, text)| (name.as_str(), text.as_str()))),
-        );
-        let teammate = publish(&shop);
-        let command = json!([std::env::current_exe().unwrap(), "--agent"]);
-        install.configure("[boards.default]\nworkspace = 'shop'\nland = 'push'");
-        install.configure(&format!("[agents.builder]\ncommand = {command}\nisolation = 'none'"));
-        let gateway = Gateway::on(install).await;
+        let shared = tempfile::tempdir().unwrap();
+        let (gateway, teammate) = shop(files, shared.path()).await;
+        next_spare(&gateway, 0).await;
         for round in 0..ROUNDS {
-            let times = [ours(&gateway, round).await, plain(&teammate, round)];
-            for (step, name) in ["start", "commit", "land"].into_iter().enumerate() {
-                sheet.record(&format!("{name}, {files} files"), times[0][step]);
-                sheet.record(&format!("{name}, {files} files, plain git"), times[1][step]);
+            for (way, times) in [
+                ("no check", ours(&gateway, shared.path(), UNCHECKED, round).await),
+                (
+                    "a check that does nothing",
+                    ours(&gateway, shared.path(), "default", round).await,
+                ),
+                ("plain git", plain(&teammate, round)),
+            ] {
+                for (step, time) in ["start", "commit", "land"].into_iter().zip(times) {
+                    sheet.record(&format!("{step}, {files} files, {way}"), time);
+                }
+            }
+            sheet.record(
+                &format!("a fetch, {files} files"),
+                timed(&teammate, &[&["fetch", "-q"]]),
+            );
+        }
+        approve_many(&gateway, shared.path(), files, sheet).await;
+    }
+}
+
+/// A sandboxed agent's boards, with and without a `check`, and a teammate's clone. `shared` is open to the sandbox.
+async fn shop(files: usize, shared: &Path) -> (Gateway, PathBuf) {
+    let install = Install::new();
+    let shop = install.root().join("shop");
+    let write = |folder: &str, count| {
+        for file in 0..count {
+            let folder = shop.join(format!("{folder}/{}", file % 100));
+            fs::create_dir_all(&folder).unwrap();
+            fs::write(
+                folder.join(format!("{file}.txt")),
+                format!("Line of {file}\n").repeat(200),
+            )
+            .unwrap();
+        }
+    };
+    write("src", files);
+    write("packages", PACKAGE_FILES);
+    shell(&shop, "tar -cf packages.tar packages");
+    checkout(&shop, &[(".gitignore", "/packages\n")]);
+    git(&shop, &["gc", "-q"]);
+    let teammate = publish(&shop);
+    // The times let the landing's own share be told from that of `setup`.
+    let (times, command) = (
+        shared.join("times"),
+        json!([std::env::current_exe().unwrap(), "--agent"]),
+    );
+    let note_time = format!("{NOW} >> {}", times.display());
+    let board = format!("workspace = 'shop'\nland = 'push'\nsetup = '{note_time}; {SETUP}; {note_time}'");
+    install.configure("[dispatch]\ndaily_starts = 1000");
+    install.configure(&format!(
+        "[boards.default]\n{board}\ncheck = 'true'\n[boards.{UNCHECKED}]\n{board}"
+    ));
+    install.configure(&format!(
+        "[agents.builder]\ncommand = {command}\nwritable = [{}]",
+        json!(shared)
+    ));
+    (Gateway::on(install).await, teammate)
+}
+
+fn shell(folder: &Path, script: &str) {
+    let status = Command::new("sh").args(["-c", script]).current_dir(folder).status();
+    assert!(status.unwrap().success());
+}
+
+fn timed(folder: &Path, commands: &[&[&str]]) -> f64 {
+    let began = Instant::now();
+    commands.iter().for_each(|command| drop(git(folder, command)));
+    began.elapsed().as_secs_f64() * 1000.0
+}
+
+/// The times that `setup` has noted since this was last called.
+fn take_times(shared: &Path) -> Vec<f64> {
+    let noted = fs::read_to_string(shared.join("times")).unwrap();
+    fs::write(shared.join("times"), "").unwrap();
+    noted.lines().map(|time| time.parse().unwrap()).collect()
+}
+
+/// Waits until a spare has been made after the log had this length, so that making it slows nothing that is timed.
+async fn next_spare(gateway: &Gateway, log_length: usize) {
+    let is_made = || gateway.server.output()[log_length..].contains("a spare worktree is ready");
+    eventually("a spare is made", || is_made().then_some(())).await;
+    shell(gateway.install.root(), "sync");
+}
+
+async fn card_that_runs(rpc: &mut Rpc, shared: &Path, board: &str, script: &str) -> String {
+    fs::write(shared.join("script"), script).unwrap();
+    let notes = format!("{RUN_SCRIPT}{}", shared.join("script").display());
+    rpc.create(json!({ "title": "Work", "notes": notes, "boardId": board }))
+        .await
+}
+
+/// Over RPC, since starting a process to look would take a core from what is timed.
+async fn reaches(rpc: &mut Rpc, card: &str, status: &str) -> Value {
+    loop {
+        let card = rpc.ok("cards.runs", json!({ "id": card })).await["card"].take();
+        if card["status"] == status {
+            return card;
+        }
+        assert_ne!(card["status"], "blocked", "{card:#}");
+        rpc.event("plugin.workboard.changed").await;
+    }
+}
+
+async fn approve_many(gateway: &Gateway, shared: &Path, files: usize, sheet: &mut Sheet) {
+    let (mut rpc, mut cards) = (gateway.rpc("admin").await, Vec::new());
+    for number in 0..APPROVALS * 2 {
+        let card = card_that_runs(&mut rpc, shared, "default", &format!("touch many{number}")).await;
+        rpc.say(&format!("/workboard start {card}")).await;
+        reaches(&mut rpc, &card, "review").await;
+        cards.push(card);
+    }
+    for (cards, (way, at_once)) in cards.chunks(APPROVALS).zip([("in a row", 1), ("at once", APPROVALS)]) {
+        shell(shared, "sync");
+        let began = Instant::now();
+        for cards in cards.chunks(at_once) {
+            for card in cards {
+                rpc.ok("cards.approve", json!({ "id": card })).await;
+            }
+            for card in cards {
+                reaches(&mut rpc, card, "done").await;
             }
         }
+        sheet.record_time(&format!("{APPROVALS} approvals {way}, {files} files"), began.elapsed());
     }
 }
 
@@ -52,67 +161,62 @@ fn edit(name: &str) -> String {
     format!("for file in src/1/1.txt src/2/2.txt src/3/3.txt src/{name}.txt; do echo {name} >> $file; done")
 }
 
-/// In milliseconds: to the worker's first answer, from its last write to `review`, and from the approval to `done`.
-async fn ours(gateway: &Gateway, round: usize) -> [f64; 3] {
-    let (install, mut rpc) = (&gateway.install, gateway.rpc("admin").await);
-    let (script, ended) = (install.root().join("script"), install.root().join("ended"));
-    fs::write(
-        &script,
-        format!("{}; date +%s%3N > {}", edit(&format!("ours{round}")), ended.display()),
-    )
-    .unwrap();
-    let card = rpc
-        .create(json!({ "title": "Work", "notes": format!("{RUN_SCRIPT}{}", script.display()) }))
-        .await;
-    let began = Instant::now();
-    assert!(
-        rpc.say(&format!("/workboard start {card}"))
-            .await
-            .contains("has started")
-    );
-    let start = began.elapsed().as_secs_f64() * 1000.0;
-    no_workers(install).await;
+/// In milliseconds: from `start` to the worker's first step, from its last write to `review`, and from the approval to
+/// `done` less the `setup`.
+async fn ours(gateway: &Gateway, shared: &Path, board: &str, round: usize) -> [f64; 3] {
+    let mut rpc = gateway.rpc("admin").await;
+    let (steps, log_length) = (shared.join("steps"), gateway.server.output().len());
+    let (steps_file, edit) = (steps.display(), edit(&format!("{board}{round}")));
+    // The pause keeps the making of the next spare out of the commit's time, as a real worker's minutes do.
+    let wait = format!("until test -e {steps_file}.go; do sleep 0.05; done; rm {steps_file}.go");
+    let script = format!("{NOW} > {steps_file}; {wait}; {edit}; {NOW} >> {steps_file}");
+    let card = card_that_runs(&mut rpc, shared, board, &script).await;
+    let began = jiff::Timestamp::now().as_millisecond() as f64;
+    rpc.say(&format!("/workboard start {card}")).await;
+    next_spare(gateway, log_length).await;
+    take_times(shared);
+    fs::write(steps.with_extension("go"), "").unwrap();
+    let in_review = reaches(&mut rpc, &card, "review").await;
+    let steps = fs::read_to_string(steps).unwrap();
+    let steps: Vec<f64> = steps.lines().map(|time| time.parse().unwrap()).collect();
+
+    let log_length = gateway.server.output().len();
     rpc.ok("cards.approve", json!({ "id": card })).await;
-    // Looking starts a process, which would take a core from the landing.
-    tokio::time::sleep(std::time::Duration::from_secs(1)).await;
-    let done = install.reaches(&card, "done").await;
+    let done = reaches(&mut rpc, &card, "done").await;
     assert_eq!(done["metadata"]["approval"]["landing"]["state"], "landed");
-    let time = |at: &Value| at.as_f64().unwrap();
-    let written: f64 = fs::read_to_string(ended).unwrap().trim().parse().unwrap();
+    let (setup, time) = (take_times(shared), |at: &Value| at.as_f64().unwrap());
+    next_spare(gateway, log_length).await;
     [
-        start,
-        time(&last_attempt(&done)["endedAt"]) - written,
-        time(&done["completedAt"]) - time(&done["metadata"]["approval"]["at"]),
+        steps[0] - began,
+        time(&last_attempt(&in_review)["endedAt"]) - steps[1],
+        time(&done["completedAt"])
+            - time(&done["metadata"]["approval"]["at"])
+            - setup.get(1).map_or(0.0, |end| end - setup[0]),
     ]
 }
 
 fn plain(clone: &Path, round: usize) -> [f64; 3] {
     let (name, worktree) = (format!("plain{round}"), clone.with_extension(format!("plain{round}")));
-    let timed = |folder: &Path, commands: &[&[&str]]| {
-        let began = Instant::now();
-        commands.iter().for_each(|command| drop(git(folder, command)));
-        began.elapsed().as_secs_f64() * 1000.0
-    };
-    let start = timed(
+    git(clone, &["pull", "-q", "--ff-only"]);
+    let began = Instant::now();
+    git(
         clone,
         &[
-            &["fetch", "-q"],
-            &[
-                "worktree",
-                "add",
-                "-q",
-                "-b",
-                &name,
-                worktree.to_str().unwrap(),
-                "origin/main",
-            ],
+            "worktree",
+            "add",
+            "-q",
+            "-b",
+            &name,
+            worktree.to_str().unwrap(),
+            "origin/main",
         ],
     );
-    let edited = std::process::Command::new("sh")
-        .args(["-c", &edit(&name)])
-        .current_dir(&worktree)
-        .status();
-    assert!(edited.unwrap().success());
+    shell(&worktree, SETUP);
+    let start = began.elapsed().as_secs_f64() * 1000.0;
+    // As a worker would have by then. Git is slow on files that are as new as its index.
+    shell(&worktree, "sync; sleep 1");
+    git(&worktree, &["status"]);
+    shell(&worktree, &edit(&name));
     let commit = timed(
         &worktree,
         &[&["add", "-A"], &["commit", "-qm", "Work"], &["diff", "origin/main"]],

@@ -30,7 +30,8 @@ pub async fn measure(sheet: &mut Sheet) {
         "command = {}\nworkspace = 'shop'",
         json!([std::env::current_exe().unwrap(), "--agent"])
     );
-    install.configure("[dispatch]\ndaily_starts = 100000");
+    // Making a spare in the background would take a core from what is timed.
+    install.configure("[dispatch]\ndaily_starts = 100000\n[boards.default]\nspare = false");
     install.configure(&format!("[agents.open]\n{agent}\nisolation = 'none'"));
     install.configure(&format!(
         "[agents.boxed]\n{agent}\nnetwork = ['{server}']\nwritable = [{}]",

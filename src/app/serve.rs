@@ -15,6 +15,7 @@ pub(super) async fn run(parts: Parts) -> anyhow::Result<()> {
     let server = Server::bind(&parts.config.gateway, parts.services(), web::router()).await?;
     tracing::info!("the gateway listens on {}", server.address());
     start_bots(&parts, &mut tasks)?;
+    parts.dispatcher.keep_spares();
     workers::take_charge(&parts, lock, server, &mut tasks)?;
     tracing::info!(board = %parts.store.path().display(), "workboard is ready");
     tasks.finish().await

@@ -25,6 +25,8 @@ pub struct BoardSettings {
     pub copy: Vec<PathBuf>,
     /// A shell command for each new worktree.
     pub setup: Option<String>,
+    /// Whether `serve` keeps a worktree ready for the next card.
+    pub spare: bool,
     /// A shell command that must exit with 0.
     pub check: Option<String>,
     /// Times in a row that a failure goes back to the agent before the card blocks.
@@ -47,6 +49,7 @@ impl Default for BoardSettings {
             base: None,
             copy: Vec::new(),
             setup: None,
+            spare: true,
             check: None,
             check_retries: 2,
             timeout_seconds: const { NonZeroU32::new(1800).expect("not zero") },

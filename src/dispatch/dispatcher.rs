@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::agents::AgentList;
-use super::attempt::{Context, Workers};
+use super::attempt::{Context, Spares, Workers};
 use super::runtimes::Sessions;
 use super::scrub::Scrubber;
 use super::settings::{Agents, Settings};
@@ -41,6 +41,7 @@ impl Dispatcher {
             settings,
             agents,
             scrubber,
+            spares: Spares::default(),
             workers: Workers::default(),
             tasks: TaskTracker::new(),
             shutdown: CancellationToken::new(),

@@ -15,6 +15,7 @@ mod progress;
 mod queue;
 mod reach;
 mod reason;
+mod renewing;
 mod rests;
 mod runtimes;
 mod scripts;

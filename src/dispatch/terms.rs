@@ -5,6 +5,7 @@ use super::settings::{AgentSettings, RuntimeKind};
 use crate::project::Rules;
 use crate::sandbox::{HostRule, Policy};
 
+#[derive(Clone)]
 pub(super) struct Terms {
     pub board: BoardSettings,
     pub rules: Rules,
@@ -27,6 +28,13 @@ impl Terms {
             board,
             policy,
         }
+    }
+
+    /// Whether a new worktree comes out the same under both. `setup` may copy in whatever its policy shows it.
+    pub(super) fn prepares_like(&self, other: &Self) -> bool {
+        self.rules == other.rules
+            && self.board.setup == other.board.setup
+            && (self.board.setup.is_none() || self.policy == other.policy)
     }
 
     /// For a `setup` on nothing but the base and approved work, so that dependencies install with no list to write.

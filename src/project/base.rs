@@ -50,6 +50,10 @@ impl Upstream {
 }
 
 impl Base {
+    pub(super) fn remote(&self) -> Option<&str> {
+        self.upstream.as_ref().map(|upstream| upstream.remote.as_str())
+    }
+
     pub(super) fn reference(&self) -> String {
         match self.branch.as_str() {
             "HEAD" => self.branch.clone(),

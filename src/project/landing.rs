@@ -3,22 +3,18 @@
 //! The result is always a merge commit. So the base holds the approved commit exactly when the card has landed, and
 //! after a crash git alone says whether it has.
 
-use std::collections::BTreeSet;
-use std::fs::DirEntry;
 use std::path::PathBuf;
 
 use super::base::{Base, Tips};
 use super::error::{ProjectError, Result};
-use super::folder::{Folder, remove_folder};
+use super::folder::Folder;
 use super::repository::Repository;
 use super::rules::Rules;
 use super::source::Source;
 use super::workspaces::Workspaces;
-use super::worktree::Worktree;
-use crate::model::{Card, CardId, Commits, Land, Millis, SECOND, new_id};
+use crate::model::{Card, CardId, Commits, Land, Millis, SECOND};
 
-/// Begins the names of scratch worktrees and their homes. Each has a new name, since a killed process's git may still
-/// be writing to the last.
+/// Begins the names of the worktrees in which landings are checked.
 const SCRATCH_PREFIX: &str = "landing-";
 
 /// One card's way onto its base.
@@ -182,43 +178,17 @@ impl Route<'_> {
     /// Checks the candidate out in a new worktree, with a new home. [`Self::clear`] removes both.
     pub(crate) async fn check_out(&self, candidate: &Candidate) -> Result<Folder> {
         self.clear().await?;
-        let path = self
-            .repository
-            .folder
-            .join(format!("{SCRATCH_PREFIX}{}", &new_id()[..8]));
-        let worktree = Worktree {
-            path,
-            repository: self.repository.clone(),
-        };
-        worktree.create(&candidate.commit).await?;
-        let git = worktree.git().await?;
-        worktree.copy_files(&git, self.rules).await?;
-        let remote = self.base.upstream.as_ref().map(|upstream| upstream.remote.as_str());
-        worktree.fill_submodules(&git, &candidate.onto, remote).await?;
-        worktree.folder(&self.subfolder, worktree.path.with_extension("home"))
+        let worktree = self.repository.new_worktree(SCRATCH_PREFIX);
+        worktree
+            .check_out(&candidate.commit, &self.base, &candidate.onto, self.rules)
+            .await?;
+        worktree.folder(&self.subfolder, worktree.home())
     }
 
     /// Removes the repository's scratch worktrees, also those that a crash left.
     pub(crate) async fn clear(&self) -> Result<()> {
-        let entries = self.repository.folder.read_dir().into_iter().flatten().flatten();
-        let is_ours = |entry: &DirEntry| {
-            entry
-                .file_name()
-                .as_encoded_bytes()
-                .starts_with(SCRATCH_PREFIX.as_bytes())
-        };
-        let paths: BTreeSet<_> = entries
-            .filter(is_ours)
-            .map(|entry| entry.path().with_extension(""))
-            .collect();
-        for path in paths {
-            remove_folder(&path.with_extension("home")).await?;
-            Worktree {
-                path,
-                repository: self.repository.clone(),
-            }
-            .remove()
-            .await?;
+        for worktree in self.repository.worktrees_named(SCRATCH_PREFIX) {
+            worktree.remove_with_home().await?;
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! Getting a card's workspace ready for a worker.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::branch::Branch;
 use super::error::{ProjectError, Result, at};
@@ -9,6 +9,7 @@ use super::folder::{Folder, remove_folder, scratch, whole};
 use super::names::folder_name;
 use super::rules::Rules;
 use super::source::{Checkout, Source};
+use super::spare::{self, SpareSlot};
 use super::taking_in::{Earlier, TakenIn};
 use super::workspaces::{SCRATCH, Workspaces};
 use super::worktree::Worktree;
@@ -32,6 +33,8 @@ pub(crate) struct Place {
 pub(crate) struct NewWorktree {
     /// It holds nothing but the base and approved work.
     pub is_approved: bool,
+    /// It was a spare, and `setup` has run in it.
+    pub is_set_up: bool,
     mark: PathBuf,
 }
 
@@ -56,12 +59,21 @@ impl Place {
 
 impl Workspaces {
     /// Makes or reuses the card's workspace. It may be dropped at any point, and the next call goes on from there.
-    pub(crate) async fn prepare(&self, card: &Card, earlier: &Earlier, rules: &Rules) -> Result<Place> {
+    pub(crate) async fn prepare(
+        &self,
+        card: &Card,
+        earlier: &Earlier,
+        rules: &Rules,
+        spare: Option<&SpareSlot>,
+    ) -> Result<Place> {
         let _card = self.locks.lock(&self.storage(&card.id)).await;
         let place = match Source::of(card, rules.workspace.as_deref()).await? {
             Source::Scratch => self.scratch(&card.id)?,
             Source::Folder(path) => Place::plain(whole(path, self.storage(&card.id))),
-            Source::Checkout(checkout) => self.prepare_worktree(&card.id, earlier, &checkout, rules).await?,
+            Source::Checkout(checkout) => {
+                self.prepare_worktree(&card.id, earlier, &checkout, rules, spare)
+                    .await?
+            }
         };
         self.kept.lock().remove(&place.folder.root);
         Ok(place)
@@ -108,9 +120,10 @@ impl Workspaces {
         earlier: &Earlier,
         checkout: &Checkout,
         rules: &Rules,
+        spare: Option<&SpareSlot>,
     ) -> Result<Place> {
-        let worktree = self.worktree(self.register(checkout).await?, card);
-        let (repository, project) = (&worktree.repository, worktree.repository.name());
+        let repository = &self.register(checkout).await?;
+        let (mut worktree, project) = (self.worktree(repository.clone(), card), repository.name());
         let (start, branch) = tokio::join!(repository.fetch_start(rules), repository.branch_of(card));
         let (start, mut branch) = (start?, branch?);
         let mut taken = repository
@@ -128,16 +141,26 @@ impl Workspaces {
                 (taken.head, taken.conflicts) = (taken.tip.clone(), Vec::new());
             }
         } else {
-            warnings.extend(self.create_worktree(card, &worktree, &mut branch, &taken.head).await?);
+            self.make_way(card, &worktree, &mut branch, &taken.head).await?;
+            let mut is_set_up = false;
+            if let Some(spare) = spare.and_then(|slot| slot.take(&worktree, checkout, &taken.head, rules)) {
+                worktree = self.worktree(repository.clone(), card);
+                is_set_up = spare.hand_over(&branch, &self.storage(card)).await?;
+            } else if let Some(aside) = worktree.create(&branch.name).await? {
+                let aside = aside.display();
+                warnings.push(format!(
+                    "Git had forgotten its worktree, so the files are kept in {aside}."
+                ));
+            }
             new = Some(NewWorktree {
                 is_approved: taken.is_approved,
+                is_set_up,
                 mark: worktree.unfinished_mark(),
             });
         }
         let git = worktree.git().await?;
         warnings.extend(worktree.copy_files(&git, rules).await?);
-        let remote = start.base.upstream.as_ref().map(|upstream| upstream.remote.as_str());
-        if let Err(error) = worktree.fill_submodules(&git, &start.commit, remote).await {
+        if let Err(error) = worktree.fill_submodules(&git, &start.commit, start.base.remote()).await {
             warnings.push(error.to_string());
         }
 
@@ -163,35 +186,22 @@ impl Workspaces {
         })
     }
 
-    /// Returns a warning if an earlier worktree's files had to be moved away.
-    async fn create_worktree(
-        &self,
-        card: &CardId,
-        worktree: &Worktree,
-        branch: &mut Branch,
-        head: &str,
-    ) -> Result<Option<String>> {
+    /// Readies the card's branch and home for a new worktree.
+    async fn make_way(&self, card: &CardId, worktree: &Worktree, branch: &mut Branch, head: &str) -> Result<()> {
         let repository = &worktree.repository;
-        // If the repository was moved, the card's old worktree is in another folder of ours.
-        let is_ours = |path: &Path| path.file_name() == worktree.path.file_name();
         if branch.tip.is_some()
-            && let Some(elsewhere) = repository
-                .checkout_of(&branch.reference())
-                .await?
-                .filter(|path| !is_ours(path))
+            && let Some(old) = repository.checkout_of(&branch.reference()).await?
+            && old != worktree.path
         {
-            return Err(ProjectError::CheckedOutElsewhere(elsewhere));
+            // If the repository was moved, the card's old worktree is in another folder of ours.
+            if !old.ends_with(folder_name(card)) && !spare::was_taken_by(card, &old) {
+                return Err(ProjectError::CheckedOutElsewhere(old));
+            }
+            repository.worktree_at(old).unregister().await?;
         }
         // `setup` may get the public network, so it must not find what a worker left in its home.
         remove_folder(&self.storage(card)).await?;
-        repository.set_branch(branch, head).await?;
-        let aside = worktree.create(&branch.name).await?;
-        Ok(aside.map(|aside| {
-            format!(
-                "Git had forgotten its worktree, so the files are kept in {}.",
-                aside.display()
-            )
-        }))
+        repository.set_branch(branch, head).await
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::model::Land;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Rules {
     pub workspace: Option<PathBuf>,
     /// The branch that cards start from and land on, if it is not the usual one.

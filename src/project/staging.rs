@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::error::Result;
+use super::error::{GitError, Result};
 use super::folder::without_links;
-use super::git::{Git, entries};
+use super::git::{Git, Output, entries};
 use super::index::{Index, Tracked, as_path, has_files};
 use super::screening::{LeftOut, Screen};
 use super::worktree::Worktree;
@@ -18,7 +18,9 @@ const STAGE: &[&str] = &["--add", "--remove", "--replace"];
 impl Worktree {
     /// Stages every file that is neither ignored nor screened out. `parent` is the commit that this will follow.
     pub(super) async fn stage_all(&self, git: &Git, parent: &str, screen: &Screen<'_>) -> Result<Vec<LeftOut>> {
-        let mut index = Index::read(git).await?;
+        // Each of these reads the whole index or tree, so they run side by side.
+        let (mut index, others, (mut changed, mut staged)) =
+            tokio::try_join!(Index::read(git), list_others(git), list_changes(git, parent))?;
         let is_there = |file: &Tracked| self.path.join(as_path(file.name)).exists();
         let overlooked: Vec<_> = index
             .files()
@@ -28,10 +30,10 @@ impl Worktree {
         for flag in ["--no-assume-unchanged", "--no-skip-worktree"] {
             update(git, &[flag], &overlooked).await?;
         }
-        let (new, mut left_out) = new_files(git).await?;
-        // A worker with no sandbox can stage files itself.
-        let staged = ["diff-index", "-z", "--cached", "--name-only", "--no-renames", parent];
-        let (changed, staged) = tokio::try_join!(git.bytes(&["ls-files", "-z", "--modified"]), git.bytes(&staged))?;
+        let (new, mut left_out, has_placeholders) = new_files(git, others).await?;
+        if has_placeholders || !overlooked.is_empty() {
+            (changed, staged) = list_changes(git, parent).await?;
+        }
 
         // A submodule that has moved points to a commit that only this worktree may have.
         let mut filled = index.submodules();
@@ -51,12 +53,13 @@ impl Worktree {
         names.retain(|name| !kept_out.contains(name));
         // What has gone goes first, since a new file may stand where a tracked file or folder was.
         let (present, gone): (Vec<_>, Vec<_>) = names.iter().partition(|name| self.has_file(as_path(name)));
-        update(git, &["--force-remove"], &gone).await?;
-        update(git, STAGE, &present).await?;
-
-        if !new.is_empty() {
-            index = Index::read(git).await?;
+        let warnings = update(git, &["--force-remove"], &gone).await? + &update(git, STAGE, &present).await?;
+        // Git warns of each name that it refuses.
+        if warnings.is_empty() && index.submodules().is_empty() {
+            return Ok(left_out);
         }
+
+        index = Index::read(git).await?;
         let tracked: HashSet<&[u8]> = index.files().map(|file| file.name).collect();
         let refused = entries(&new).filter(|name| is_file(name) && !tracked.contains(name) && !kept_out.contains(name));
         left_out.extend(refused.map(|name| LeftOut::Refused(as_path(name).into())));
@@ -73,16 +76,24 @@ impl Worktree {
     }
 }
 
-/// The files that are neither tracked nor ignored, as a list with NULs between.
+async fn list_others(git: &Git) -> Result<Output, GitError> {
+    git.run(&["ls-files", "-z", "--others", "--exclude-standard"], &[])
+        .await
+}
+
+/// The files that differ from the index, and those that a worker with no sandbox has staged itself.
+async fn list_changes(git: &Git, parent: &str) -> Result<(Vec<u8>, Vec<u8>), GitError> {
+    let staged = ["diff-index", "-z", "--cached", "--name-only", "--no-renames", parent];
+    tokio::try_join!(git.bytes(&["ls-files", "-z", "--modified"]), git.bytes(&staged))
+}
+
+/// The files that are neither tracked nor ignored, as a list with NULs between, and whether a placeholder was needed.
 ///
 /// Git lists a folder with a `.git` of its own as one entry, and would commit only a pointer to it. It looks inside
 /// once the index has any file there, so each such folder is given a placeholder.
-async fn new_files(git: &Git) -> Result<(Vec<u8>, Vec<LeftOut>)> {
+async fn new_files(git: &Git, mut listed: Output) -> Result<(Vec<u8>, Vec<LeftOut>, bool)> {
     let mut opened = HashSet::new();
     loop {
-        let listed = git
-            .run(&["ls-files", "-z", "--others", "--exclude-standard"], &[])
-            .await?;
         let nested = entries(&listed.bytes).filter(|name| name.ends_with(b"/") && opened.insert(name.to_vec()));
         let nested: Vec<_> = nested.collect();
         if nested.is_empty() {
@@ -91,22 +102,21 @@ async fn new_files(git: &Git) -> Result<(Vec<u8>, Vec<LeftOut>)> {
                 .lines()
                 .filter(|line| line.contains("could not open directory"));
             let unreadable = unreadable.map(|line| LeftOut::Unreadable(line.trim_start_matches("warning: ").into()));
-            return Ok((listed.bytes.clone(), unreadable.collect()));
+            return Ok((listed.bytes.clone(), unreadable.collect(), !opened.is_empty()));
         }
         let empty = git.text(&["hash-object", "--stdin"]).await?;
         let entry = |folder: &&[u8]| [format!("100644 {empty}\t").as_bytes(), folder, PLACEHOLDER, b"\0"].concat();
         let placeholders: Vec<u8> = nested.iter().flat_map(entry).collect();
         git.run(&["update-index", "-z", "--index-info"], &placeholders).await?;
+        listed = list_others(git).await?;
     }
 }
 
-async fn update(git: &Git, options: &[&str], names: &[&[u8]]) -> Result<()> {
-    if !names.is_empty() {
-        git.run(
-            &[&["update-index"], options, &["-z", "--stdin"]].concat(),
-            &names.join(&0),
-        )
-        .await?;
+/// Returns git's warnings.
+async fn update(git: &Git, options: &[&str], names: &[&[u8]]) -> Result<String> {
+    if names.is_empty() {
+        return Ok(String::new());
     }
-    Ok(())
+    let arguments = [&["update-index"], options, &["-z", "--stdin"]].concat();
+    Ok(git.run(&arguments, &names.join(&0)).await?.warnings)
 }

@@ -167,7 +167,7 @@ impl Repository {
 
     /// The card's branch as it is on the remote, where a reviewer of its pull request may have added to it.
     async fn pushed_branch(&self, start: &Start, branch: &Branch) -> Result<Option<Wanted>> {
-        let Some(remote) = start.base.upstream.as_ref().map(|upstream| upstream.remote.clone()) else {
+        let Some(remote) = start.base.remote().map(str::to_owned) else {
             return Ok(None);
         };
         let upstream = Upstream {

@@ -1,12 +1,13 @@
 //! Clearing away the folders and branches of finished cards, where nothing would be lost.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::error::Result;
+use super::error::{Result, at};
 use super::folder::{remove_folder, remove_if_unused};
 use super::git::entries;
 use super::index::{Index, as_path};
-use super::names::{card_of, id_start};
+use super::names::{card_of, folder_name, id_start};
 use super::repository::Repository;
 use super::workspaces::{HOMES, SCRATCH, Workspaces};
 use super::worktree::Worktree;
@@ -63,10 +64,7 @@ impl Workspaces {
             }
             self.kept.lock().extend(path.exists().then_some(path));
         }
-        for folder in list(&self.root)
-            .iter()
-            .filter(|folder| Repository::is_registered(folder))
-        {
+        for folder in &self.repository_folders() {
             if let Err(cause) = self.tidy_repository(folder, cards).await {
                 tracing::warn!(folder = %folder.display(), "could not tidy a repository: {cause}");
             }
@@ -115,10 +113,7 @@ impl Workspaces {
         let is_finished = |path: &PathBuf| card_of(path).is_some_and(|card| cards.finished(&card).is_some());
         let scratch = list(&self.root.join(SCRATCH)).into_iter().filter(is_finished);
         let mut kept: Vec<_> = scratch.filter(|path| list(path).len() > 1).map(Kept::Scratch).collect();
-        for folder in list(&self.root)
-            .iter()
-            .filter(|folder| Repository::is_registered(folder))
-        {
+        for folder in &self.repository_folders() {
             let repository = Repository::open(folder, &self.locks).await?;
             for path in list(folder) {
                 if path
@@ -136,6 +131,9 @@ impl Workspaces {
                     );
                 }
             }
+            let unlinked = repository.unlinked_spares().into_iter();
+            let worked_in = unlinked.filter(|spare| spare.path.exists() && !spare.unfinished_mark().exists());
+            kept.extend(worked_in.map(|spare| Kept::Forgotten(spare.path)));
             let unmerged: Vec<_> = repository
                 .all_bases(cards)
                 .await?
@@ -189,6 +187,10 @@ impl Worktree {
             return Ok(());
         }
         self.remove().await?;
+        let link = self.repository.folder.join(folder_name(card));
+        if link.is_symlink() {
+            fs::remove_file(&link).map_err(at(&link))?;
+        }
         let branch = self.repository.branch_of(card).await?;
         for base in bases {
             if let Some(tip) = &branch.tip
@@ -203,7 +205,7 @@ impl Worktree {
     /// Ignored files do not keep a worktree, unless the card names one as an artifact.
     async fn reason_to_keep(&self, card: &CardId, artifacts: &[PathBuf]) -> Result<Option<Kept>> {
         let folder = self.path.clone();
-        if self.unfinished_mark().exists() {
+        if self.unfinished_mark().exists() || !folder.exists() {
             return Ok(None);
         }
         let tip = self.repository.branch_of(card).await?.tip;

@@ -1,6 +1,7 @@
 //! The folder beside the database that holds every card's workspace.
 //!
-//! `PROJECT/CARD` is a worktree, `scratch/CARD` a scratch folder, and `homes/CARD` the card's home in the sandbox.
+//! `PROJECT/CARD` is a worktree or a link to one, `scratch/CARD` a scratch folder, and `homes/CARD` the card's home in
+//! the sandbox.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -54,9 +55,18 @@ impl Workspaces {
     }
 
     pub(super) fn worktree(&self, repository: Repository, card: &CardId) -> Worktree {
+        let place = repository.folder.join(folder_name(card));
         Worktree {
-            path: repository.folder.join(folder_name(card)),
+            path: place.read_link().map_or(place, |spare| repository.folder.join(spare)),
             repository,
         }
+    }
+
+    pub(super) fn repository_folders(&self) -> Vec<PathBuf> {
+        let entries = self.root.read_dir().into_iter().flatten().flatten();
+        entries
+            .map(|entry| entry.path())
+            .filter(|folder| Repository::is_registered(folder))
+            .collect()
     }
 }

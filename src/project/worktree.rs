@@ -148,8 +148,13 @@ impl Worktree {
         // Half a worktree would read as work that deleted the other half.
         fs::write(self.unfinished_mark(), "").map_err(at(&self.path))?;
         remove_folder(&self.path).await?;
-        let _worktrees = self.repository.locks.lock(&self.repository.git_folder).await;
-        remove_folder(&self.git_folder()).await?;
+        self.unregister().await?;
         fs::remove_file(self.unfinished_mark()).map_err(at(&self.path))
+    }
+
+    /// Makes git forget it, and leaves its files.
+    pub(super) async fn unregister(&self) -> Result<()> {
+        let _worktrees = self.repository.locks.lock(&self.repository.git_folder).await;
+        remove_folder(&self.git_folder()).await
     }
 }

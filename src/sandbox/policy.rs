@@ -17,7 +17,7 @@ pub enum Isolation {
 }
 
 /// Without isolation, none of the rest is enforced.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Policy {
     pub isolation: Isolation,
     pub readable: Vec<PathBuf>,
@@ -29,7 +29,7 @@ pub(crate) struct Policy {
     pub limits: Limits,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 pub(crate) struct Limits {
     /// For each process.
     pub memory_mb: NonZeroU32,

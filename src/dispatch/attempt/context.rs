@@ -9,6 +9,7 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::spares::Spares;
 use super::workers::Workers;
 use crate::auth::Grant;
 use crate::dispatch::agents::{Agent, AgentList};
@@ -32,6 +33,7 @@ pub(crate) struct Context {
     pub agents: AgentList,
     pub scrubber: Scrubber,
     pub workspaces: Workspaces,
+    pub spares: Spares,
     pub workers: Workers,
     /// Launches and supervisors.
     pub tasks: TaskTracker,

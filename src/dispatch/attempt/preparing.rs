@@ -26,7 +26,12 @@ impl Preparing<'_> {
         }
         let (context, rules) = (self.context, &self.terms.rules);
         context.scrubber.learn_copied(rules);
-        let prepared = context.workspaces.prepare(card, &self.earlier(card)?, rules).await;
+        let wanted = context.spares.find(self.terms);
+        let spare = wanted.as_ref().map(|wanted| &wanted.slot);
+        let prepared = context
+            .workspaces
+            .prepare(card, &self.earlier(card)?, rules, spare)
+            .await;
         let mut place = prepared.map_err(|error| self.outcome_of(error))?;
         let new = place.new.take();
         // Other people's commits may have changed the dependencies.
@@ -35,7 +40,7 @@ impl Preparing<'_> {
             .board
             .setup
             .as_ref()
-            .filter(|_| new.is_some() || place.has_taken_commits)
+            .filter(|_| new.as_ref().is_some_and(|new| !new.is_set_up) || place.has_taken_commits)
         {
             let is_approved = new.as_ref().is_some_and(|new| new.is_approved);
             match self.set_up(command, &place, is_approved).await {
@@ -44,8 +49,10 @@ impl Preparing<'_> {
                 failure => place.warnings.extend(failure),
             }
         }
-        new.map_or(Ok(()), |new| new.mark_ready())
-            .map_err(|error| self.outcome_of(error))?;
+        if let Some(new) = new {
+            new.mark_ready().map_err(|error| self.outcome_of(error))?;
+            context.spares.want(self.terms);
+        }
         Ok(Some(place))
     }
 

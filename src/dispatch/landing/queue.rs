@@ -71,7 +71,9 @@ impl Dispatcher {
                         attempt,
                     };
                     let land = async move {
+                        let context = Arc::clone(&lander.context);
                         lander.land().await;
+                        context.spares.changed.notify_one();
                         project
                     };
                     landings.tasks.push(context.tasks.spawn(land.instrument(span)));

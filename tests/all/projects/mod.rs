@@ -9,6 +9,7 @@ mod queue;
 mod review;
 mod sandboxed;
 mod secrets;
+mod spares;
 mod trees;
 
 use std::fs;

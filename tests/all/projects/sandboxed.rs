@@ -66,3 +66,25 @@ fn git_in_the_sandbox_takes_no_lfs_file_for_changed() {
         ("contents".into(), vec!["completed".into()])
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs bubblewrap"]
+async fn a_spares_home_goes_with_it_and_no_agent_gets_one_that_was_set_up_with_more_in_sight() {
+    let (wb, shown) = (Install::new(), tempfile::tempdir().unwrap());
+    fs::write(shown.path().join("key"), "secret").unwrap();
+    let key = shown.path().join("key");
+    let shop = isolated(wb, &format!("setup = 'cat {} > ~/key; pwd > ~/path'", key.display()));
+    let (command, shown) = (json!(scripted_agent()), json!(shown.path()));
+    shop.wb.configure(&format!(
+        "[agents.trusted]\ncommand = [{command}]\nreadable = [{shown}]"
+    ));
+    let server = shop.wb.serve().await;
+    spares::spares_made(&server, 2).await;
+    for (agent, seen) in [("builder", "tree-"), ("trusted", "tree- secret")] {
+        let script = "run test $(cat ~/path) = $(pwd) && basename $(pwd) | cut -c1-5; git status --short; cat ~/key";
+        let card = shop.wb.scripted(&[script, "complete [$out]"], &["--agent", agent]);
+        shop.wb.ok(&["dispatch"]);
+        shop.wb.reaches(&card, "done").await;
+        assert_eq!(shop.printed(&card), seen);
+    }
+}

@@ -1,0 +1,162 @@
+//! The worktree that `serve` keeps ready for the next card.
+
+use super::*;
+use crate::support::agent::no_workers;
+use crate::support::process::Process;
+
+const READY: &str = "a spare worktree is ready";
+/// Leaves what it saw and where it ran, and counts its runs.
+const SETUP: &str = "setup = 'mkdir deps && cat readme > deps/saw && pwd > deps/path && echo x >> ~/runs'";
+
+impl Shop {
+    fn setups(&self) -> usize {
+        let runs = fs::read_to_string(self.wb.root().join("runs"));
+        runs.unwrap_or_default().lines().count()
+    }
+
+    /// The worktrees that have no branch.
+    fn spares(&self) -> Vec<PathBuf> {
+        let listed = self.git(&["worktree", "list", "--porcelain"]);
+        let detached = listed.split("\n\n").filter(|entry| entry.contains("\ndetached"));
+        detached
+            .map(|entry| entry.lines().next().unwrap()["worktree ".len()..].into())
+            .collect()
+    }
+
+    /// A card that `serve` has taken to `status`.
+    pub(super) async fn served(&self, script: &str, status: &str) -> String {
+        let card = self.card(script);
+        self.wb.ok(&["dispatch"]);
+        self.wb.reaches(&card, status).await;
+        no_workers(&self.wb).await;
+        card
+    }
+}
+
+pub(super) async fn spares_made(server: &Process, count: usize) {
+    let made = || (server.output().matches(READY).count() >= count).then_some(());
+    eventually("a spare is made", made).await;
+}
+
+#[tokio::test]
+async fn a_card_works_in_the_spare_where_it_was_set_up_and_lands_and_leaves_only_the_next_spare() {
+    let shop = Shop::new(&format!("{SETUP}\nland = 'merge'"));
+    let server = shop.wb.serve().await;
+    spares_made(&server, 1).await;
+    let spare = shop.spares().remove(0);
+    let script = "test $(cat deps/path) = $(pwd) && git branch --show-current; wc -l < ~/runs; touch new";
+    let card = shop.served(script, "review").await;
+    assert_eq!(shop.printed(&card), format!("{} 1", shop.branch(&card)));
+    assert_eq!(shop.worktree(&card), spare);
+    assert_eq!(files(&shop.path, &shop.branch(&card)), "new");
+
+    shop.say("approve", &card);
+    shop.wb.reaches(&card, "done").await;
+    let landed = shop.git(&["rev-parse", "--short=7", "main"]);
+    server.printed(&format!("{READY} at {landed}")).await;
+    assert!(shop.spares()[0].join("new").exists() && shop.spares().len() == 1);
+
+    drop(server);
+    let server = shop.wb.serve().await;
+    spares_made(&server, 1).await;
+    let folder = spare.parent().unwrap();
+    let name = shop.spares()[0].file_name().unwrap().to_owned();
+    let is_left_over = |entry: &fs::DirEntry| {
+        let found = entry.file_name();
+        !found.as_encoded_bytes().starts_with(b".") && !found.as_encoded_bytes().starts_with(name.as_encoded_bytes())
+    };
+    eventually("all else is cleared away", || {
+        (!folder.read_dir().unwrap().flatten().any(|it| is_left_over(&it))).then_some(())
+    })
+    .await;
+    assert_eq!(shop.git(&["worktree", "list"]).lines().count(), 2);
+}
+
+#[tokio::test]
+async fn a_spare_that_a_new_worktree_would_differ_from_is_not_used() {
+    let shop = Shop::new(&format!("{SETUP}\ncopy = ['.env']"));
+    fs::write(shop.path.join(".env"), "old\n").unwrap();
+    let (teammate, server) = (shop.publish(), shop.wb.serve().await);
+    let changes: [(&dyn Fn(), &str); 3] = [
+        (&|| drop(push(&teammate, &[("readme", "later\n")])), "later old"),
+        (&|| fs::write(shop.path.join(".env"), "new\n").unwrap(), "later new"),
+        (&|| fs::remove_dir_all(&shop.spares()[0]).unwrap(), "later new"),
+    ];
+    for (round, (change, seen)) in changes.into_iter().enumerate() {
+        spares_made(&server, round + 1).await;
+        let spares = shop.spares();
+        change();
+        let card = shop.served("cat deps/saw .env", "done").await;
+        assert_eq!(shop.printed(&card), seen);
+        assert!(spares.len() == 1 && shop.worktree(&card) != spares[0], "{round}");
+    }
+}
+
+#[tokio::test]
+async fn with_no_setup_a_spare_follows_the_base_and_keeps_its_cards_work_over_a_restart() {
+    let shop = Shop::new("land = 'merge'");
+    commit(&shop.path, &[("gone", "")]);
+    let server = shop.wb.serve().await;
+    spares_made(&server, 1).await;
+    let spare = shop.spares().remove(0);
+    shop.git(&["rm", "-q", "gone"]);
+    commit(&shop.path, &[("readme", "later\n")]);
+    let card = shop
+        .served(
+            "cat readme; ls; git status --short; echo x >> work.log; touch new",
+            "review",
+        )
+        .await;
+    assert_eq!(
+        (shop.printed(&card), shop.worktree(&card)),
+        ("later readme".into(), spare.clone())
+    );
+
+    drop(server);
+    let server = shop.wb.serve().await;
+    spares_made(&server, 1).await;
+    drop(server);
+    shop.say("retry", &card);
+    assert_eq!(fs::read_to_string(spare.join("work.log")).unwrap(), "x\nx\n");
+}
+
+#[tokio::test]
+async fn a_card_that_took_a_spare_goes_on_after_its_repository_is_moved_or_our_folders_are_deleted() {
+    for is_moved in [true, false] {
+        let shop = Shop::new("land = 'merge'");
+        let server = shop.wb.serve().await;
+        spares_made(&server, 1).await;
+        let card = shop.served("ls; touch new", "review").await;
+        drop(server);
+        if is_moved {
+            fs::rename(&shop.path, shop.wb.root().join("moved")).unwrap();
+            std::os::unix::fs::symlink("moved", &shop.path).unwrap();
+        } else {
+            fs::remove_dir_all(shop.wb.root().join("board.db.workspaces")).unwrap();
+        }
+        shop.say("retry", &card);
+        assert_eq!(shop.printed(&card), "new readme");
+    }
+}
+
+#[tokio::test]
+async fn a_setup_that_fails_for_a_spare_holds_nothing_and_leaves_nothing() {
+    let shop = Shop::new("setup = 'echo x >> ~/runs; test -e ~/mended'");
+    let server = shop.wb.serve().await;
+    server.printed("failed with exit code 1 in a spare worktree").await;
+    assert_eq!((shop.spares(), shop.setups()), (vec![], 1));
+    fs::write(shop.wb.root().join("mended"), "").unwrap();
+    shop.served("ls", "done").await;
+    spares_made(&server, 1).await;
+    assert_eq!(shop.setups(), 3);
+}
+
+#[tokio::test]
+async fn a_board_can_do_without() {
+    let shop = Shop::new(&format!("{SETUP}\nspare = false\n[boards.other]\nworkspace = 'shop'"));
+    let server = shop.wb.serve().await;
+    spares_made(&server, 1).await;
+    let (spares, card) = (shop.spares(), shop.served("ls", "done").await);
+    assert!(spares.len() == 1 && shop.worktree(&card) != spares[0]);
+    assert_eq!(shop.setups(), 1);
+}
