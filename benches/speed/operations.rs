@@ -208,6 +208,14 @@ pub async fn measure_rpc(Bench { team, known }: Bench, sheet: &mut Sheet) {
         rpc: true,
         sheet,
     };
+    if known.is_read_whole() {
+        let first = script
+            .caller
+            .request("workboard.cards.list", json!({ "boardId": "default" }));
+        script
+            .sheet
+            .record_time("cards.list, the first after a start", first.await.1);
+    }
     for (case, method) in [
         ("cards.list, every card", "cards.list"),
         ("cards.export", "cards.export"),

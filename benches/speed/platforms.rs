@@ -13,13 +13,14 @@ use crate::clients::Socket;
 use crate::report::{Sheet, percentile};
 use crate::support::chat::{Asking, Chat, File, Shown, every_platform, join_with_owner};
 use crate::support::gateway::Gateway;
+use crate::support::install::Install;
 use crate::support::team::Team;
 
 /// Each has a channel of its own, since a Telegram group takes only 20 messages a minute.
 const ROUNDS: usize = 100;
 const FILES: usize = 20;
 
-async fn serve_on_all(Team { discord, mut install }: Team) -> (Gateway, Vec<Chat>) {
+async fn join_all_platforms(Team { discord, mut install }: Team) -> (Install, Vec<Chat>) {
     let mut chats = every_platform().await;
     chats.retain(|chat| chat.facts().name != "discord");
     join_with_owner(&mut install, &chats);
@@ -27,6 +28,11 @@ async fn serve_on_all(Team { discord, mut install }: Team) -> (Gateway, Vec<Chat
     for chat in &chats {
         (0..ROUNDS).for_each(|round| chat.bind(&install, &format!("round{round}"), "default"));
     }
+    (install, chats)
+}
+
+async fn serve_on_all(team: Team) -> (Gateway, Vec<Chat>) {
+    let (install, chats) = join_all_platforms(team).await;
     let gateway = Gateway::on(install).await;
     join_all(chats.iter().map(|chat| chat.connects_after(0))).await;
     (gateway, chats)
@@ -54,7 +60,12 @@ async fn time<'a>(
 }
 
 pub async fn measure_commands(Bench { team, known }: Bench, sheet: &mut Sheet) {
-    let (_gateway, chats) = serve_on_all(team).await;
+    let (install, chats) = join_all_platforms(team).await;
+    let server = install.serve().await;
+    join_all(chats.iter().map(|chat| chat.connects_after(0))).await;
+    tokio::time::sleep(Duration::from_secs(2)).await;
+    sheet.record("idle on all three, MB", memory(server.pid(), "VmRSS").unwrap());
+    sheet.record("of which its own, MB", memory(server.pid(), "RssAnon").unwrap());
     for round in 0..ROUNDS {
         let members: Vec<_> = chats
             .iter()

@@ -113,6 +113,10 @@ impl Gate {
         })
     }
 
+    pub(crate) fn expects_clients(&self) -> bool {
+        !self.people.settings.tokens.is_empty()
+    }
+
     pub fn add_token(&self, client: Client, secret: &SecretString) -> Result<()> {
         self.tokens.add(client, secret)
     }

@@ -20,7 +20,7 @@ use super::connections::ConnectionLimit;
 use super::local::Announcement;
 use super::settings::Settings;
 use super::shared::{Services, Shared};
-use super::{guards, limits, listener, mcp, monitoring, rpc};
+use super::{guards, limits, listener, mcp, monitoring, operations, rpc};
 
 pub(crate) const PAGE_PATH: &str = "/workboard";
 
@@ -61,6 +61,10 @@ impl Server {
             .route(monitoring::PLATFORMS_PATH, get(monitoring::platforms))
             .merge(pages);
         let public = Port::bind(settings.listen, settings.max_connections.get(), routes).await?;
+        if services.gate.expects_clients() {
+            // If this fails, so will the list, and that says why.
+            _ = services.store.read(&services.gate.system(), operations::read_ahead);
+        }
         let mut server = Self::with(Some(public), settings, services).await?;
         let announcement = Announcement::publish(&server.shared.services, server.address());
         server.announcement = Some(announcement.map_err(StartError::Announce)?);

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use serenity::all::{ChannelId, Event, MessageId, UserId};
+use serenity::all::{ChannelId, MessageId, UserId};
 use tokio::sync::broadcast;
 use tokio_util::task::TaskTracker;
 
 use super::channels::Channels;
-use super::lenient;
+use super::lenient::{self, Event};
 use super::quoting::{files_in, quoted_in};
 use super::rest::Failure;
 use super::socket::Dispatch;
@@ -60,7 +60,7 @@ impl Bot {
                 downloads: Some(bot.channels.clone()),
                 ..Context::default()
             };
-            let Ok(event) = lenient::event(&kind, data) else {
+            let Ok(event) = lenient::event(&kind, &data) else {
                 return tracing::warn!(kind, "Discord sent an event in a form that this release cannot read");
             };
             if let Err(failure) = bot.receive(event, context).await {
@@ -81,12 +81,11 @@ impl Bot {
 
     async fn receive(&self, event: Event, context: Context) -> Result<(), Failure> {
         match event {
-            Event::InteractionCreate(event) => return self.answer_interaction(event.interaction, context).await,
-            Event::MessageCreate(event) => return self.answer_message(event.message, context).await,
+            Event::Interaction(interaction) => return self.answer_interaction(*interaction, context).await,
+            Event::Message(message) => return self.answer_message(*message, context).await,
             // Sending fails when no live board is listening.
-            Event::MessageDelete(event) => _ = self.deletions.send(event.message_id),
-            Event::MessageDeleteBulk(event) => event.ids.into_iter().for_each(|id| _ = self.deletions.send(id)),
-            _ => {}
+            Event::Deleted(messages) => messages.into_iter().for_each(|id| _ = self.deletions.send(id)),
+            Event::Other => {}
         }
         Ok(())
     }

@@ -3,19 +3,30 @@
 //! serenity refuses an object if any field, however deep, is missing or has a form that it does not know. When it
 //! does, we start again from the fields that we depend on, and add back each of the others that it accepts.
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
-use serenity::all::Event;
+use serenity::all::{Interaction, Message, MessageId};
 
 use super::rest::{Call, Failure, Rest};
 
+/// The events that we act on. serenity's own list would compile a reader for each of the seventy others too.
+pub(super) enum Event {
+    Interaction(Box<Interaction>),
+    Message(Box<Message>),
+    Deleted(Vec<MessageId>),
+    Other,
+}
+
 /// `kind` is the event's name on the gateway. The error may quote the event, so it is not for the log.
-pub(super) fn event(kind: &str, data: Value) -> serde_json::Result<Event> {
-    match kind {
-        "INTERACTION_CREATE" => read("interaction", &data).map(Event::InteractionCreate),
-        "MESSAGE_CREATE" => read("message", &data).map(Event::MessageCreate),
-        _ => serde_json::from_value(Value::from_iter([("t", kind.into()), ("d", data)])),
-    }
+pub(super) fn event(kind: &str, data: &Value) -> serde_json::Result<Event> {
+    Ok(match kind {
+        "INTERACTION_CREATE" => Event::Interaction(read("interaction", data)?),
+        "MESSAGE_CREATE" => Event::Message(read("message", data)?),
+        "MESSAGE_DELETE" => Event::Deleted(vec![MessageId::deserialize(&data["id"])?]),
+        "MESSAGE_DELETE_BULK" => Event::Deleted(Vec::deserialize(&data["ids"])?),
+        _ => Event::Other,
+    })
 }
 
 /// `name` says what is fetched, as [`shape`] knows it.

@@ -14,6 +14,8 @@ use crate::store::{Filter, Order, Revision, Tx};
 
 /// A board whose text is larger is written afresh each time, and nothing is kept.
 const MOST_BYTES: usize = 8 << 20;
+/// Reading more than this ahead would hold up the start, and their text would not fit anyway.
+const MOST_CARDS_AHEAD: u64 = 5000;
 
 static KEPT: Mutex<CardTexts> = Mutex::new(CardTexts {
     by_row: BTreeMap::new(),
@@ -24,6 +26,15 @@ static KEPT: Mutex<CardTexts> = Mutex::new(CardTexts {
 struct CardTexts {
     by_row: BTreeMap<i64, (Revision, Json)>,
     bytes: usize,
+}
+
+/// Spares a client's first list the reading of every card.
+pub(crate) fn read_ahead(tx: &Tx) -> Result<()> {
+    let all = Filter::everything(None);
+    if tx.summaries(&all, Order::Columns, None, 1)?.total.count > MOST_CARDS_AHEAD {
+        return Ok(());
+    }
+    each(tx, &all, |_| Ok(()))
 }
 
 /// Hands `write` the view of every card that passes `filter`, by column.

@@ -17,6 +17,7 @@ mod report;
 mod results;
 mod schema;
 
+pub(super) use card_texts::read_ahead;
 pub(crate) use operation::Operation;
 pub(crate) use report::report_json;
 pub(crate) use results::Json;

@@ -1,4 +1,4 @@
-//! The real OpenClaw Gateway, with a scripted model on loopback. See `docs/openclaw.md`.
+//! The real OpenClaw Gateway, with a scripted model on loopback. See `docs/testing.md`.
 
 use std::fs;
 use std::net::TcpListener;

@@ -1,4 +1,4 @@
-//! The real Claude and Codex under bubblewrap, when their provider refuses them. See `docs/agents.md`.
+//! The real Claude and Codex under bubblewrap, when their provider refuses them. See `docs/testing.md`.
 
 use super::*;
 use crate::support::model::{Model, Trouble, Turn};

@@ -1,4 +1,4 @@
-//! The real Claude and Codex agents under bubblewrap, with a scripted model on loopback. See `docs/agents.md`.
+//! The real Claude and Codex agents under bubblewrap, with a scripted model on loopback. See `docs/testing.md`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
