@@ -95,6 +95,11 @@ impl Grant {
         Err(Error::denied(needs, message))
     }
 
+    /// Text may have been edited out because it is a secret, so only a person who could put it back sees it.
+    pub fn sees_replaced_text(&self) -> bool {
+        self.allows(Access::Write) && self.role == Role::Operator
+    }
+
     /// The same authority for one delivery of the request named `key`. The store takes changes from only one.
     #[must_use]
     pub fn once(self, key: String) -> Self {

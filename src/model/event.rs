@@ -25,11 +25,21 @@ pub struct Event {
     /// Absent only on events imported from OpenClaw.
     pub actor: Option<Actor>,
     /// The whole summary or reason behind `moved` and `stale`. For `edited`, a line that names the
-    /// fields, and then any text that was replaced.
+    /// fields, and then any text that was replaced, which the store gives only to people who may write.
     pub detail: Option<String>,
     /// How the work ended, if this move or notification is the end of it.
     #[serde(skip)]
     pub ending: Option<Ending>,
+}
+
+impl Event {
+    #[must_use]
+    pub fn without_replaced_text(mut self) -> Self {
+        if let (EventKind::Edited, Some(detail)) = (self.kind, &mut self.detail) {
+            detail.truncate(detail.find('\n').unwrap_or(detail.len()));
+        }
+        self
+    }
 }
 
 /// An event as a follower of the log reads it.

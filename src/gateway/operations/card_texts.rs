@@ -17,10 +17,13 @@ const MOST_BYTES: usize = 8 << 20;
 /// Reading more than this ahead would hold up the start, and their text would not fit anyway.
 const MOST_CARDS_AHEAD: u64 = 5000;
 
-static KEPT: Mutex<CardTexts> = Mutex::new(CardTexts {
-    by_row: BTreeMap::new(),
-    bytes: 0,
-});
+/// One for those who do not see replaced text in a card's history, and one for those who do.
+static KEPT: [Mutex<CardTexts>; 2] = [const {
+    Mutex::new(CardTexts {
+        by_row: BTreeMap::new(),
+        bytes: 0,
+    })
+}; 2];
 
 #[derive(Default)]
 struct CardTexts {
@@ -39,7 +42,7 @@ pub(crate) fn read_ahead(tx: &Tx) -> Result<()> {
 
 /// Hands `write` the view of every card that passes `filter`, by column.
 pub(super) fn each(tx: &Tx, filter: &Filter, mut write: impl FnMut(&RawValue) -> Result<()>) -> Result<()> {
-    let mut kept = KEPT.lock();
+    let mut kept = KEPT[usize::from(tx.grant().sees_replaced_text())].lock();
     let outcome = tx.each_revision(filter, Order::Columns, |revision| {
         match kept.by_row.get(&revision.row) {
             Some((known, card)) if *known == revision => write(card),

@@ -5,7 +5,7 @@ use rusqlite::named_params;
 use crate::model::{BoardId, Card, ChannelId, Ending, Event, EventKind, LoggedEvent, Result, new_id};
 use crate::store::engine::{Columns, Tx, WriteTx};
 
-/// The columns that [`read_event`] reads, followed by the rest of a query.
+/// The columns that [`Tx::read_event`] reads, followed by the rest of a query.
 macro_rules! select_event {
     ($rest:literal) => {
         concat!(
@@ -16,29 +16,34 @@ macro_rules! select_event {
     };
 }
 
-fn read_event(columns: &mut Columns) -> rusqlite::Result<Event> {
-    Ok(Event {
-        id: columns.next()?,
-        kind: columns.next()?,
-        at: columns.next()?,
-        from_status: columns.next()?,
-        to_status: columns.next()?,
-        session_key: columns.next()?,
-        run_id: columns.next()?,
-        actor: columns.actor()?,
-        detail: columns.next()?,
-        ending: columns.next()?,
-    })
-}
-
 impl Tx<'_> {
+    fn read_event(&self, columns: &mut Columns) -> rusqlite::Result<Event> {
+        let event = Event {
+            id: columns.next()?,
+            kind: columns.next()?,
+            at: columns.next()?,
+            from_status: columns.next()?,
+            to_status: columns.next()?,
+            session_key: columns.next()?,
+            run_id: columns.next()?,
+            actor: columns.actor()?,
+            detail: columns.next()?,
+            ending: columns.next()?,
+        };
+        Ok(if self.grant().sees_replaced_text() {
+            event
+        } else {
+            event.without_replaced_text()
+        })
+    }
+
     /// The card's newest `limit` events, after leaving out the newest `skip`, oldest first.
     pub fn events(&self, card: &Card, skip: u32, limit: u32) -> Result<Vec<Event>> {
         let sql = select_event!(" FROM events WHERE card = :card ORDER BY sequence DESC LIMIT :limit OFFSET :skip");
         let mut events = self.all(
             sql,
             named_params! { ":card": card.row, ":limit": limit, ":skip": skip },
-            read_event,
+            |columns| self.read_event(columns),
         )?;
         events.reverse();
         Ok(events)
@@ -51,7 +56,7 @@ impl Tx<'_> {
         self.all(
             sql,
             named_params! { ":card": card.row, ":cursor": cursor, ":limit": limit },
-            read_event,
+            |columns| self.read_event(columns),
         )
     }
 
@@ -105,7 +110,7 @@ impl Tx<'_> {
             named_params! { ":cursor": cursor, ":board": self.grant().scope(None)?, ":limit": limit },
             |columns| {
                 Ok(LoggedEvent {
-                    event: read_event(columns)?,
+                    event: self.read_event(columns)?,
                     sequence: columns.next()?,
                     card: columns.next()?,
                     board: columns.next()?,

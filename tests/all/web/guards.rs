@@ -1,11 +1,14 @@
 //! Who gets in, and what a page or a file can do once it is in a browser.
 
-use reqwest::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, ORIGIN, SET_COOKIE};
+use reqwest::Method;
+use reqwest::header::{
+    ACCESS_CONTROL_ALLOW_ORIGIN, CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, ORIGIN, SET_COOKIE,
+};
 use serde_json::json;
 use workboard::model::{Card, Status};
 
 use super::site::{Site, attributes, path};
-use crate::support::gateway::secret;
+use crate::support::gateway::{Gateway, secret};
 use crate::support::install::Install;
 
 const FIELDS: &[(&str, &str)] = &[
@@ -147,6 +150,51 @@ async fn a_reader_is_offered_no_write_and_is_refused_each() {
         assert_eq!(reader.get(form).await.status(), 403, "{form}");
     }
     assert_eq!(site.column(Status::Todo), [card]);
+}
+
+#[tokio::test]
+async fn text_that_was_edited_out_is_shown_to_writers_and_to_no_reader_or_agent() {
+    let gateway = Gateway::start().await;
+    let (reader, writer) = (gateway.rpc("read").await, gateway.rpc("write").await);
+    let id = writer
+        .create(json!({ "title": "Use hunter2", "notes": "Try\nhunter2" }))
+        .await;
+    let patch = json!({ "title": "Use the vault", "notes": "" });
+    writer.ok("cards.update", json!({ "id": id, "patch": patch })).await;
+    let has_it = |answer: &dyn ToString| answer.to_string().contains("hunter2");
+
+    assert!(has_it(&writer.ok("cards.list", json!({})).await));
+    for method in ["cards.list", "cards.export"] {
+        assert!(!has_it(&reader.ok(method, json!({})).await), "{method}");
+    }
+    for bearer in [writer.claim(&id, "ada").await, secret("write"), secret("read")] {
+        let card = gateway.tools(&bearer).call("read", json!({ "id": id })).await.unwrap();
+        assert!(!has_it(&card) && card.to_string().contains("title, notes"), "{card}");
+    }
+    assert!(has_it(&gateway.install.ok(&["export"])));
+
+    let (site, address) = (Site::of(gateway), format!("/cards/{id}"));
+    assert!(has_it(&site.guest("write").await.page(&address).await));
+    assert!(!has_it(&site.guest("read").await.page(&address).await));
+}
+
+#[tokio::test]
+async fn another_port_of_a_listed_host_may_send_no_key_and_read_no_answer() {
+    let install = Install::new();
+    install.configure("[gateway]\nlisten = '127.0.0.1:0'\nhosts = ['board.example.com']");
+    let site = Site::on(install).await;
+    let http = site.stranger().http;
+    for (method, status) in [(Method::OPTIONS, 200), (Method::GET, 200), (Method::POST, 401)] {
+        let request = http.request(method, site.address("/new")).form(FIELDS);
+        let response = request
+            .header(ORIGIN, "https://board.example.com:9999")
+            .send()
+            .await
+            .unwrap();
+        assert_eq!(response.status(), status);
+        assert!(!response.headers().contains_key(ACCESS_CONTROL_ALLOW_ORIGIN));
+    }
+    assert!(site.install.cards().is_empty());
 }
 
 #[tokio::test]
