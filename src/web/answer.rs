@@ -25,6 +25,7 @@ pub(super) struct Outcome {
     pub sheet: Option<String>,
     pub close: bool,
     pub base: Option<String>,
+    pub edit: Option<String>,
 }
 
 impl Outcome {

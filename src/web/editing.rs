@@ -16,7 +16,6 @@ use super::paths;
 use super::values::{EDITABLE, Values};
 use super::views::{self, CardForm};
 use super::visitor::Visitor;
-use crate::dispatch::AgentChoice;
 use crate::model::{Access, Card, CardId, Error, Result};
 use crate::store::WriteTx;
 use crate::{actions, board};
@@ -53,29 +52,38 @@ pub(super) async fn create(
     let mut fields = values.fields(EDITABLE.iter().map(|(name, _)| *name).chain(["status", "templateId"]))?;
     fields.is_plan = values.get("then") == "plan";
     let runs = !values.get("then").is_empty();
+    if let Some(status) = fields.status.filter(|status| runs && !status.is_startable()) {
+        return Err(Error::invalid(format!("A card cannot start from {status}. Choose another column.")).into());
+    }
+    let files = visitor.actions().upload(&visitor.grant, files).await?;
     let create = move |tx: &WriteTx| {
         fields.parents = values.parent(tx)?.map(|parent| parent.as_str().parse()).transpose()?;
-        board::create(tx, fields)
+        let card = board::create(tx, fields)?;
+        if files.is_empty() {
+            Ok(card)
+        } else {
+            board::attach(tx, &card.id, &files)
+        }
     };
-    let (card, _) = visitor
-        .actions()
-        .write_with_files(&visitor.grant, files, create)
-        .await?;
-    let mut said = format!("Created {} in {}.", card.id.short(), card.status);
-    if runs {
+    let (id, said) = if runs {
+        let create = |tx: &WriteTx| create(tx).map(|card| vec![card]);
+        let (_, mut starts) = visitor.actions().create_and_start(&visitor.grant, create).await?;
+        let (id, start) = starts.pop().ok_or_else(|| Error::internal("a new card had no start"))?;
         // The card exists whatever comes of the start, and an error would have it created twice.
-        let start = visitor
-            .actions()
-            .start(&visitor.grant, &card.id, AgentChoice::default(), None)
-            .await;
-        let told = start.and_then(started).map_or_else(
+        let told = started(start).map_or_else(
             |cause| format!("Not started. {cause}"),
             |it| it.said.unwrap_or_default(),
         );
-        said = format!("Created {}. {told}", card.id.short());
-    }
+        let said = format!("Created {}. {told}", id.short());
+        (id, said)
+    } else {
+        let card = visitor.write(create).await?;
+        let said = format!("Created {} in {}.", card.id.short(), card.status);
+        (card.id, said)
+    };
     Ok(Outcome {
         close: true,
+        edit: Some(paths::card(&id) + "/edit"),
         ..Outcome::saying(said)
     })
 }

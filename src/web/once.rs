@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::Request;
+use axum::http::StatusCode;
 use axum::http::response::Parts;
-use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, RequestPartsExt};
@@ -20,6 +20,9 @@ use crate::model::Error;
 
 /// An edit carries the longest card three times, at up to twelve encoded bytes a character.
 pub(super) const LARGEST_FORM: usize = 256 * 1024;
+
+/// Numbers the sendings of a write, which may differ. The answer names the one that was carried out.
+const SENDING_HEADER: &str = "workboard-sending";
 
 pub(super) type Answers = Arc<Recent<(Parts, Bytes)>>;
 
@@ -45,23 +48,23 @@ pub(super) async fn carry_out(
     let (answer, request) = (answers.answer_to(&receipt.key), Request::from_parts(head, body.into()));
     // In a task of its own, so that a lost connection cannot stop it halfway.
     let task = shared.tasks.spawn(async move {
-        let mut is_repeat = true;
         let first = async || {
             let response = match visitor.read(|tx| tx.is_repeated()) {
                 Ok(true) => Outcome::saying("That had been done already.").into_response(),
                 Ok(false) => {
-                    is_repeat = false;
-                    next.run(request).await
+                    let sending = request.headers().get(SENDING_HEADER).cloned();
+                    (
+                        sending.map(|number| [(SENDING_HEADER, number)]),
+                        next.run(request).await,
+                    )
+                        .into_response()
                 }
                 Err(error) => Problem::from(error).into_response(),
             };
             let (head, body) = response.into_parts();
             (head, to_bytes(body, usize::MAX).await.unwrap_or_default())
         };
-        let (mut head, body) = answer.get_or_init(first).await.clone();
-        if is_repeat {
-            head.headers.insert("workboard-repeat", HeaderValue::from_static("1"));
-        }
+        let (head, body) = answer.get_or_init(first).await.clone();
         Response::from_parts(head, Body::from(body))
     });
     Ok(task.await.map_err(Error::internal)?)

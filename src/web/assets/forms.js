@@ -4,7 +4,7 @@ import { refreshBoard, reportRefusal } from "./board.js";
 import { all, closest, on, one, parse } from "./dom.js";
 import { filesOf } from "./files.js";
 import { hasStatus, nameWrite, Refusal, upload, write } from "./server.js";
-import { closeSheet, openSheet, refreshSheet, showSheet } from "./sheet.js";
+import { closeSheet, dropDraft, openSheet, refreshSheet, showSheet } from "./sheet.js";
 import { settleButtons } from "./steady.js";
 import { complain, tell } from "./toast.js";
 
@@ -13,8 +13,12 @@ const MINUTE = 60_000;
 /** @type {WeakSet<HTMLFormElement>} */
 const sending = new WeakSet();
 /**
- * Each form's write that has had no answer: its name, and what the form held when it was first sent.
- * @type {WeakMap<HTMLFormElement, { name: string, held: string }>}
+ * What a form held when it was sent.
+ * @typedef {{ held: string, fields: URLSearchParams, files: ReturnType<typeof filesOf> }} Sending
+ */
+/**
+ * Each form's writes that have had no answer, by address, since two buttons of a form may do different things.
+ * @type {WeakMap<HTMLFormElement, Map<string, { name: string, sendings: Sending[] }>>}
  */
 const unanswered = new WeakMap();
 
@@ -47,7 +51,8 @@ async function send(form, button) {
   for (const [name, value] of new FormData(form, button)) fields.append(name, String(value));
   const address = button?.getAttribute("formaction") ?? form.action;
   const [files, held, sheet] = [filesOf(form), contents(form), closest(form, "#sheet")];
-  const first = unanswered.get(form) ?? { name: nameWrite(), held };
+  const writes = unanswered.get(form) ?? new Map();
+  const { name, sendings } = writes.get(address) ?? { name: nameWrite(), sendings: [] };
   all(".problem", form)[0]?.replaceChildren();
 
   sending.add(form);
@@ -56,20 +61,21 @@ async function send(form, button) {
     const ids = [];
     for (const { file } of files) ids.push(await upload(file));
     if (ids.length) fields.set("files", ids.join(" "));
-    unanswered.set(form, first);
-    const outcome = await write(address, fields, first.name);
-    unanswered.delete(form);
-    const isTheOneSent = !outcome.repeat || first.held === held;
-    if (isTheOneSent && contents(form) === held) {
+    unanswered.set(form, writes.set(address, { name, sendings }));
+    const outcome = await write(address, fields, name, sendings.push({ held, fields, files }) - 1);
+    const sent = sendings[outcome.sending ?? 0];
+    if (contents(form) === sent.held) {
       form.reset();
       // The visitor may have gone on to another sheet meanwhile.
       await follow(sheet && !sheet.isConnected ? { said: outcome.said } : outcome);
     } else {
-      if (isTheOneSent) dropSent(form, fields, files, outcome);
-      tell(`${outcome.said ?? ""} What you have added since is not sent yet.`);
+      dropSent(form, sent, outcome);
+      if (outcome.edit && form.isConnected) await carryOver(form, sent, outcome.edit);
+      tell(`${outcome.said ?? ""} What you have changed since is not sent yet.`);
     }
+    writes.delete(address);
   } catch (problem) {
-    if (!hasStatus(problem, 0) && !hasStatus(problem, 401)) unanswered.delete(form);
+    if (!hasStatus(problem, 0) && !hasStatus(problem, 401)) writes.delete(address);
     explain(form, problem);
   } finally {
     sending.delete(form);
@@ -82,16 +88,34 @@ async function send(form, button) {
 /**
  * Leaves in the form what was put in it while it was being sent.
  * @param {HTMLFormElement} form
- * @param {URLSearchParams} fields
- * @param {{ chip: HTMLElement }[]} files
+ * @param {Sending} sent
  * @param {import("./server.js").Outcome} outcome
  */
-function dropSent(form, fields, files, { base }) {
+function dropSent(form, { fields, files }, { base }) {
   for (const { chip } of files) chip.remove();
   if (base) field(form, "base").value = base;
   const sent = fields.get("comment");
   const box = sent ? field(form, "comment") : undefined;
   if (sent && box?.value.startsWith(sent)) box.setRangeText("", 0, sent.length);
+}
+
+/**
+ * Moves what was changed in a new card's form to the form that edits that card, so that it is not made twice.
+ * @param {HTMLFormElement} form
+ * @param {Sending} sent
+ * @param {string} address
+ */
+async function carryOver(form, { fields }, address) {
+  await openSheet(address);
+  const [next] = /** @type {HTMLFormElement[]} */ (all(`#fields[action="${address}"]`));
+  if (!next) return;
+  for (const [name, value] of new FormData(form)) {
+    const isChanged = String(value) !== fields.get(name);
+    if (isChanged && next.elements.namedItem(name)) field(next, name).value = String(value);
+  }
+  one(".files", next).append(...all(".chip", form));
+  one(".when", next).replaceChildren(...one(".when", form).childNodes);
+  dropDraft(form.getAttribute("action") ?? "");
 }
 
 /**

@@ -21,7 +21,8 @@ const WRITE_TRIES = 3;
  * @property {string} [sheet] The markup of a sheet that has no address.
  * @property {boolean} [close] The open sheet has done its job.
  * @property {string} [base] The card's fields as they are now, for the next save to be compared with.
- * @property {boolean} [repeat] This is the answer to an earlier sending.
+ * @property {string} [edit] The address of the form that changes the card that was made.
+ * @property {number} [sending] Which sending was carried out. A server that has forgotten is taken to mean the first.
  */
 
 export class Refusal extends Error {
@@ -71,14 +72,15 @@ export function nameWrite() {
  * @param {string} address
  * @param {URLSearchParams} fields
  * @param {string} name
+ * @param {number} [sending] How often the visitor has sent it before.
  * @returns {Promise<Outcome>}
  */
-export async function write(address, fields, name) {
-  const options = { method: "POST", body: fields, headers: { "Workboard-Write": name } };
+export async function write(address, fields, name, sending = 0) {
+  const headers = { "Workboard-Write": name, "Workboard-Sending": String(sending) };
   for (let tries = 1; ; tries += 1) {
     try {
-      const response = await request(address, options, BRIEF_MILLIS);
-      return { ...(await response.json()), repeat: response.headers.has("Workboard-Repeat") };
+      const response = await request(address, { method: "POST", body: fields, headers }, BRIEF_MILLIS);
+      return { ...(await response.json()), sending: Number(response.headers.get("Workboard-Sending")) };
     } catch (problem) {
       const isHopeless = tries === WRITE_TRIES || document.body.dataset.connection === "lost";
       if (isHopeless || !hasStatus(problem, 0)) throw problem;
@@ -122,7 +124,8 @@ async function request(address, options, millis) {
   const headers = { ...options.headers, "Workboard-Key": localStorage.getItem(KEY) ?? "none" };
   const signal = AbortSignal.any([AbortSignal.timeout(millis), ...(millis > READ_MILLIS ? [] : [underWay.signal])]);
   const silence = () => new Refusal(0, { said: "The server did not answer. It is safe to try again." });
-  const response = await fetch(address, { ...options, headers, signal })
+  // Through the cache, a request would wait behind a lost one for the same address.
+  const response = await fetch(address, { ...options, headers, signal, cache: "no-store" })
     .then(async (head) => new Response(await head.blob(), head))
     .catch(() => Promise.reject(silence()));
   if (response.ok) return response;

@@ -46,6 +46,11 @@ function putAway() {
 }
 
 /** @param {string} address */
+export function dropDraft(address) {
+  drafts.delete(address);
+}
+
+/** @param {string} address */
 function remember(address) {
   if (address !== location.pathname + location.search) history.pushState({ board: boardAddress() }, "", address);
 }
@@ -127,7 +132,17 @@ on("click", "a[data-sheet]", (link, event) => {
   openSheet(link.getAttribute("href") ?? "").catch(complain);
 });
 
-on("click", "[data-focus]", (button) => one(button.dataset.focus ?? "").focus());
+/** The comment box comes into view with its buttons, or `Approve` would be the one nearest to the keyboard. */
+function showCommentForm() {
+  all("#comment:has(textarea:focus)")[0]?.scrollIntoView({ block: "nearest" });
+}
+
+on("click", "[data-focus]", (button) => {
+  one(button.dataset.focus ?? "").focus();
+  showCommentForm();
+});
+
+addEventListener("resize", showCommentForm);
 
 on("click", "[data-close]", closeSheet);
 

@@ -184,6 +184,7 @@ async fn a_conflict_or_a_lost_server_says_so_and_keeps_the_typing() {
     browser.click("#fields .primary").await;
     browser.sees("#fields .problem", "Notes is now: Theirs").await;
     browser.click("#fields .primary").await;
+    browser.until("!$('#fields').ariaBusy").await;
     browser.click("[name=replace]").await;
     browser.sees("#notes", "Mine").await;
     browser.sees("#history", "The notes were: Theirs").await;

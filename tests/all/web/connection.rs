@@ -55,7 +55,7 @@ async fn a_write_whose_answer_is_lost_is_done_once() {
     browser.type_in("[name=comment]", " again").await;
     browser.click("#send-comment").await;
     browser.sees("#toast", "not sent yet").await;
-    assert_eq!(browser.value_of("[name=comment]").await, "Thanks again");
+    assert_eq!(browser.value_of("[name=comment]").await, " again");
 
     let stored = site.install.card(card.id.as_str());
     let comments = stored["metadata"]["comments"].as_array().unwrap();
@@ -68,6 +68,76 @@ async fn a_write_whose_answer_is_lost_is_done_once() {
     }
     assert_eq!(site.stored(&card).unwrap().tally.of(List::Attempts), 2);
     assert!(browser.faults().await.is_empty());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs a browser"]
+async fn a_form_that_is_changed_after_a_lost_answer_does_each_thing_once() {
+    let install = Install::new();
+    install.add_agent("builder", "");
+    let site = Site::on(install).await;
+    let (relay, browser) = through_relay(&site).await;
+    let send_through = async |fault, button: &str| {
+        relay.cause(fault, "POST");
+        browser.click(button).await;
+        browser.sees("#sheet .problem", "did not answer").await;
+        relay.mend();
+    };
+
+    // Of three sendings, the second is the one that the server carries out.
+    browser.click("#new-card").await;
+    browser.type_in("[name=notes]", "block Which region?").await;
+    browser.type_in("[name=title]", "One").await;
+    send_through(Fault::BadGateway, "#fields .primary").await;
+    browser.type_in("[name=title]", " two").await;
+    send_through(Fault::Cut, "#fields .primary").await;
+    browser.type_in("[name=labels]", "late").await;
+    browser.click("#fields .primary").await;
+    browser.sees("#toast", "not sent yet").await;
+    let card = site.column(Status::Todo).remove(0);
+    site.edit(&card, json!({ "priority": "high" })).await;
+
+    send_through(Fault::Cut, "#fields .primary").await;
+    browser.type_in("[name=labels]", "r").await;
+    browser.click("#fields .primary").await;
+    browser.sees("#toast", "Saved. What you have changed").await;
+    browser.click("#fields .primary").await;
+    browser.sees("#facts", "later").await;
+    assert_eq!(site.titles(Status::Todo), ["One two"]);
+
+    // Another button of the same form is another write.
+    browser.click("#start button").await;
+    browser.until("$('#send-reply')").await;
+    browser.type_in("[name=comment]", "Europe").await;
+    send_through(Fault::Cut, "#send-comment").await;
+    browser.click("#send-reply").await;
+    browser.sees("#attempts .count", "2").await;
+
+    browser.click("#close").await;
+    browser.click("#new-card").await;
+    browser.until("$('[name=title]')?.value === ''").await;
+    assert!(browser.faults().await.is_empty());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs a browser"]
+async fn a_read_that_hangs_does_not_hold_up_the_next() {
+    let site = Site::new().await;
+    let (relay, browser) = through_relay(&site).await;
+    relay.cause(Fault::Swallow, "GET /workboard ");
+    browser.eval("void fetch('/workboard')").await;
+    relay.has_struck().await;
+    relay.mend();
+
+    let record = "() => (window.states ??= []).push(document.body.dataset.connection)";
+    browser
+        .eval(&format!(
+            "new MutationObserver({record}).observe(document.body, {{ attributes: true }})"
+        ))
+        .await;
+    site.titled("New").await;
+    shows(&browser, Status::Todo, &["New"]).await;
+    assert_eq!(browser.eval("window.states.includes('lost')").await, false);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -5,6 +5,7 @@ use workboard::board;
 use workboard::model::{Card, Priority, Status};
 
 use super::site::{Guest, Site, attributes, path};
+use crate::support::agent::assert_holds;
 use crate::support::gateway::address_of;
 
 /// What the edit form shows of `card` now.
@@ -188,6 +189,19 @@ async fn dispatch_and_start_say_why_nothing_started() {
         outcome["said"].as_str().unwrap().starts_with("No agent is configured."),
         "{outcome}"
     );
+}
+
+#[tokio::test]
+async fn a_card_to_start_is_refused_in_a_column_that_starts_none_and_kept_if_no_agent_takes_it() {
+    let site = Site::new().await;
+    let writer = site.guest("write").await;
+    let fields = |status| [("title", "Go"), ("then", "start"), ("status", status)];
+    assert_eq!(writer.post("/new", &fields("triage")).await.0, 400);
+    assert!(site.install.cards().is_empty());
+
+    let (status, outcome) = writer.post("/new", &fields("todo")).await;
+    assert_holds(&outcome["said"], "Not started. No agent is configured.");
+    assert_eq!((status, site.install.cards().len()), (200, 1));
 }
 
 #[tokio::test]
