@@ -46,6 +46,11 @@ impl Workers {
         self.requests.iter().find(|request| request.card == card.id)
     }
 
+    /// The one that has the least time left.
+    pub(super) fn first_request(&self) -> Option<&PermissionRequest> {
+        self.requests.iter().min_by_key(|request| request.deadline)
+    }
+
     /// What the card's worker is doing, if it is one of ours.
     pub(super) fn doing(&self, card: &Card) -> Option<String> {
         if let Some(request) = self.request(card) {

@@ -1,6 +1,6 @@
 // Keeping the columns true: updates, filters, paging and folding.
 
-import { all, closest, on, one } from "./dom.js";
+import { all, closest, morphChildren, on, one, raise } from "./dom.js";
 import { HOME, hasStatus, read } from "./server.js";
 import { patch } from "./steady.js";
 import { complain, dismiss } from "./toast.js";
@@ -79,6 +79,7 @@ export async function refreshBoard() {
 
   const focused = closest(document.activeElement, ".card");
   showFolds(fresh);
+  showRequest(one("#first-request", fresh));
   patch(app, fresh);
   watchEnds();
   if (focused && !focused.contains(document.activeElement)) {
@@ -87,6 +88,18 @@ export async function refreshBoard() {
   if (!sameView) for (const list of all(".cards")) list.scrollTop = 0;
   const [pressing] = all("[data-pressing]");
   if (isFirst && pressing?.checkVisibility()) pressing.click();
+}
+
+/**
+ * A worker waits for whoever has the page in view, so its request shows above any column, filter or sheet.
+ * @param {HTMLElement} request Empty if there is none.
+ */
+function showRequest(request) {
+  const notice = one("#asked");
+  morphChildren(notice, [...request.childNodes]);
+  request.remove();
+  if (!notice.hasChildNodes()) notice.hidePopover();
+  else if (!notice.matches(":popover-open")) raise(notice);
 }
 
 /** @param {Element | null | undefined} card */

@@ -90,7 +90,13 @@ fn queue(page: &AgentsPage) -> Markup {
                 h2 { "Queued " span.count { (grouped(queued)) } }
                 ul.entries {
                     @for (standing, card) in &page.queue {
-                        li { (card_link(card)) p.quiet { (card.status) (line(standing, page.now)) } }
+                        li {
+                            (card_link(card))
+                            p.quiet {
+                                (card.status) (line(standing, page.now))
+                                @if card.open_parents > 0 { " · waits for " (counted(card.open_parents.into(), "card")) }
+                            }
+                        }
                     }
                 }
             }

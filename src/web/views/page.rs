@@ -6,11 +6,11 @@ use super::bar::{bar, brand};
 use super::columns::columns;
 use super::icons::{icon, sprite};
 use super::pieces::problem_line;
-use crate::model::Status;
+use crate::model::{Access, Status};
 use crate::present::status_heading;
 use crate::web::assets;
-use crate::web::paths::HOME;
-use crate::web::screen::Screen;
+use crate::web::paths::{self, HOME};
+use crate::web::screen::{Screen, Viewing};
 
 pub(crate) fn page() -> Markup {
     html! {
@@ -30,6 +30,7 @@ pub(crate) fn page() -> Markup {
                 dialog #drawer aria-labelledby="sheet" {}
                 (sign_in())
                 p #lost popover="manual" role="alert" { "The server is not answering." }
+                p #asked popover="manual" role="alert" {}
                 #toast popover="manual" role="status" {
                     p dir="auto" {}
                     button.plain.square type="button" aria-label="Dismiss" { (icon("close")) }
@@ -43,7 +44,26 @@ pub(crate) fn page() -> Markup {
 
 /// All that an update replaces.
 pub(crate) fn app(screen: &Screen) -> Markup {
-    html! { #app data-source=(screen.viewing.filters.address("", &[])) { (bar(screen)) (columns(screen)) } }
+    html! {
+        #app data-source=(screen.viewing.filters.address("", &[])) {
+            (bar(screen)) (columns(screen)) (first_request(&screen.viewing))
+        }
+    }
+}
+
+/// For those who can allow it, whatever their filters. The script moves it above all else.
+fn first_request(viewing: &Viewing) -> Markup {
+    let request = viewing
+        .workers
+        .first_request()
+        .filter(|_| viewing.visitor.grant.allows(Access::Admin));
+    html! {
+        #first-request {
+            @if let Some(request) = request {
+                a href=(paths::card(&request.card)) data-sheet { "An agent asks permission" }
+            }
+        }
+    }
 }
 
 fn move_menu() -> Markup {

@@ -22,6 +22,7 @@ pub(super) fn time(at: Millis, now: Millis) -> Markup {
     html! {
         time datetime=[Timestamp::from_millisecond(at).ok()] {
             @match span {
+                None if at > now => "within a minute",
                 None => "just now",
                 Some(span) if at > now => { "in " (span) }
                 Some(span) => { (span) " ago" }
@@ -67,7 +68,7 @@ pub(super) fn prose(blocks: &[Block]) -> Markup {
     html! {
         @for run in blocks.chunk_by(|one, next| matches!((one, next), (Block::Said(_), Block::Said(_)))) {
             @match &run[0] {
-                Block::Verbatim(text) | Block::Diff(text) => pre dir="ltr" { (text) },
+                Block::Verbatim(text) | Block::Diff(text) => pre.listing dir="ltr" tabindex="0" { (text) },
                 Block::Quote(text) | Block::Heading(text) => (words(text)),
                 _ => p.words dir="auto" {
                     @for (index, block) in run.iter().enumerate() {

@@ -3,7 +3,7 @@
 use serde_json::json;
 use workboard::model::Status;
 
-use super::site::{Site, path, tile};
+use super::site::{Site, path};
 use crate::support::agent::assert_holds;
 use crate::support::install::Install;
 use crate::support::openclaw::{Ending, Openclaw};
@@ -121,8 +121,12 @@ async fn a_worker_is_allowed_told_something_and_not_archived_unasked() {
     let for_writer = site.guest("write").await.page(&path(&card, "")).await;
     assert!(for_writer.contains("Deny") && !for_writer.contains("Always allow"));
 
-    browser.click(&tile(&card)).await;
+    // The request reaches an admin whose filters and sheet hide its card.
+    browser.go(&site.address("?search=nothing")).await;
+    browser.click("#new-card").await;
+    browser.click("#drawer #asked a").await;
     browser.click(".request [value=always]").await;
+    browser.until("!$('#asked').matches(':popover-open')").await;
     browser.sees("#callouts", "Listening").await;
     browser.type_in("[name=comment]", "Use Postgres").await;
     browser.click("#send-comment").await;
@@ -162,6 +166,7 @@ async fn a_plan_is_read_and_approved_and_its_steps_wait_in_the_queue() {
     browser.click("#close").await;
     browser.click("#agents").await;
     browser.sees("#queue", "board paused").await;
+    browser.sees("#queue", "waits for 1 card").await;
 
     browser
         .eval("$$('#queue a').find((it) => it.innerText.includes('API')).click()")

@@ -131,3 +131,13 @@ async fn a_card_s_page_has_its_story_and_leads_to_the_older_entries() {
         .await;
     assert!(older.contains("remark 0.") && older.contains("remark 9.") && !older.contains("remark 10."));
 }
+
+#[tokio::test]
+async fn a_time_that_is_still_to_come_is_not_just_now() {
+    let site = Site::new().await;
+    let card = site.titled("Soon").await;
+    site.edit(&card, json!({ "scheduledAt": card.created_at + 59_000 }))
+        .await;
+    let page = site.guest("read").await.page(&path(&card, "")).await;
+    assert!(page.contains("within a minute") && page.contains("just now"));
+}
