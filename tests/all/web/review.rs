@@ -88,8 +88,14 @@ async fn a_phone_opens_on_the_review_and_takes_it_to_landed_code() {
     browser.click("#see-changes").await;
     browser.until("$('#diff')").await;
     browser.click("#reply").await;
+    // The keyboard takes half of the screen.
+    browser.resize(390, 400).await;
+    browser
+        .until("$('#send-reply').getBoundingClientRect().bottom <= $('#dock').getBoundingClientRect().top + 1")
+        .await;
     browser.type_in("[name=comment]", "Say that it is never negative").await;
     browser.click("#send-reply").await;
+    browser.resize(390, 844).await;
     browser.sees("#see-changes", "3 files").await;
     browser.click("#see-changes").await;
     browser.sees("#new-diff", "NOTES.md").await;
@@ -138,7 +144,8 @@ async fn every_screen_fits_and_passes_axe() {
         site.create(json!({ "title": title, "status": status, "priority": priority, "labels": labels }))
             .await;
     }
-    let notes = "A coupon is taken off after tax.\n\n- Take it off in `total`\n- See https://example.com/tax";
+    let notes = "A coupon is taken off after tax.\n\n- Take it off in `total`\n- See https://example.com/tax\n\n\
+        | Country | Rate | Takes the coupon off | Since |\n|---|---|---|---|\n| Germany | 19% | Before the tax is added | 2007 |";
     site.edit(&review, json!({ "notes": notes })).await;
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let axe = fs::read_to_string(root.join(".ci/web/node_modules/axe-core/axe.min.js")).unwrap();
@@ -171,23 +178,28 @@ async fn every_screen_fits_and_passes_axe() {
     for (name, address, presses, shown) in screens {
         for (width, height) in [(1440, 640), (390, 844), (320, 640)] {
             browser.resize(width, height).await;
-            browser.go(&site.address(&address)).await;
-            browser.until("document.body.dataset.connection").await;
-            if browser.eval("$('#sign-in').open").await == false {
+            // These two are laid out by the script, once. The stylesheet alone fits the others to a new width.
+            if width == 1440 || matches!(name, "board" | "menu") {
+                browser.go(&site.address(&address)).await;
+                browser.is("live").await;
                 for press in presses {
                     browser.click(press).await;
                 }
+                browser.until(&format!("$('{shown}')?.checkVisibility()")).await;
+                browser
+                    .eval(&format!("void function () {{ {axe} }}.call(window)"))
+                    .await;
             }
-            browser.until(&format!("$('{shown}')?.checkVisibility()")).await;
-            browser
-                .eval(&format!("void function () {{ {axe} }}.call(window)"))
-                .await;
-            for scheme in ["light", "dark"] {
+            // Only colours differ in the dark.
+            for (scheme, rules) in [
+                ("light", "{}"),
+                ("dark", "{ runOnly: ['color-contrast', 'link-in-text-block'] }"),
+            ] {
                 browser.set_scheme(scheme).await;
                 browser.until("!document.getAnimations().length").await;
                 let picture = format!("{name}-{width}-{scheme}.png");
                 fs::write(pictures.join(&picture), browser.screenshot().await).unwrap();
-                let found = browser.eval(FAULTS).await;
+                let found = browser.eval(&FAULTS.replace("RULES", rules)).await;
                 faults.extend(
                     found
                         .as_array()
@@ -201,10 +213,11 @@ async fn every_screen_fits_and_passes_axe() {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
-/// What axe finds serious, and whatever is wider than its place.
-const FAULTS: &str = "axe.run({ resultTypes: ['violations'] }).then(({ violations }) => [
+/// What axe finds serious, whatever is wider than its place, and a table whose rows wrap.
+const FAULTS: &str = "axe.run({ resultTypes: ['violations'], ...RULES }).then(({ violations }) => [
     ...violations.filter((it) => ['serious', 'critical'].includes(it.impact))
         .flatMap((it) => it.nodes.map((node) => `${it.id} ${node.target} ${node.any[0]?.message}`)),
     ...$$('html, .bar, .jump, #sheet > *').filter((it) => it.scrollWidth > it.clientWidth + 1)
         .map((it) => `too wide: ${it.tagName} ${it.className}`),
+    ...$$('#notes pre').filter((it) => it.clientHeight > 100).map(() => 'a table wraps'),
 ])";
