@@ -177,6 +177,10 @@ pub(crate) fn on_approval(attempt: &Attempt) -> Option<&'static str> {
 pub(crate) fn approved(Approved { card, made }: &Approved) -> Reply {
     let (queued, left): (Vec<_>, Vec<_>) = made.iter().partition(|made| made.is_queued());
     let (tone, state) = match card.status {
+        _ if card.is_landing() && card.metadata.is_plan => (
+            Tone::Success,
+            " is approved. Its steps are queued as soon as anything that it changed has landed.",
+        ),
         _ if card.is_landing() => (Tone::Success, " is landing. It stays in review until that is done."),
         Status::Done if !card.metadata.is_plan || queued.is_empty() => (Tone::Success, " is done."),
         Status::Done if left.is_empty() => (

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde_json::value::RawValue;
 
 use super::results::{Json, text};
-use crate::model::Result;
+use crate::model::{EventKind, Result};
 use crate::store::{Filter, Order, Revision, Tx};
 
 /// A board whose text is larger is written afresh each time, and nothing is kept.
@@ -17,18 +17,22 @@ const MOST_BYTES: usize = 8 << 20;
 /// Reading more than this ahead would hold up the start, and their text would not fit anyway.
 const MOST_CARDS_AHEAD: u64 = 5000;
 
-/// One for those who do not see replaced text in a card's history, and one for those who do.
-static KEPT: [Mutex<CardTexts>; 2] = [const {
-    Mutex::new(CardTexts {
-        by_row: BTreeMap::new(),
-        bytes: 0,
-    })
-}; 2];
+static KEPT: Mutex<CardTexts> = Mutex::new(CardTexts {
+    by_row: BTreeMap::new(),
+    bytes: 0,
+});
 
 #[derive(Default)]
 struct CardTexts {
-    by_row: BTreeMap<i64, (Revision, Json)>,
+    by_row: BTreeMap<i64, CardText>,
     bytes: usize,
+}
+
+struct CardText {
+    revision: Revision,
+    json: Json,
+    /// Set for a card that has been edited, since only some readers see the text that was replaced.
+    has_replaced_text: Option<bool>,
 }
 
 /// Spares a client's first list the reading of every card.
@@ -42,13 +46,20 @@ pub(crate) fn read_ahead(tx: &Tx) -> Result<()> {
 
 /// Hands `write` the view of every card that passes `filter`, by column.
 pub(super) fn each(tx: &Tx, filter: &Filter, mut write: impl FnMut(&RawValue) -> Result<()>) -> Result<()> {
-    let mut kept = KEPT[usize::from(tx.grant().sees_replaced_text())].lock();
+    let (mut kept, sees_replaced_text) = (KEPT.lock(), tx.grant().sees_replaced_text());
+    let suits_reader = |card: &CardText| card.has_replaced_text.is_none_or(|has| has == sees_replaced_text);
     let outcome = tx.each_revision(filter, Order::Columns, |revision| {
         match kept.by_row.get(&revision.row) {
-            Some((known, card)) if *known == revision => write(card),
+            Some(card) if card.revision == revision && suits_reader(card) => write(&card.json),
             _ => {
-                let card = text(&tx.view(tx.card_of(&revision)?)?)?;
-                write(&card).map(|()| kept.keep(revision, card))
+                let view = tx.view(tx.card_of(&revision)?)?;
+                let is_edited = view.events.iter().any(|event| event.kind == EventKind::Edited);
+                let card = CardText {
+                    revision,
+                    json: text(&view)?,
+                    has_replaced_text: is_edited.then_some(sees_replaced_text),
+                };
+                write(&card.json).map(|()| kept.keep(card))
             }
         }
     });
@@ -59,13 +70,11 @@ pub(super) fn each(tx: &Tx, filter: &Filter, mut write: impl FnMut(&RawValue) ->
 }
 
 impl CardTexts {
-    fn keep(&mut self, revision: Revision, card: Json) {
+    fn keep(&mut self, card: CardText) {
         if self.bytes <= MOST_BYTES {
-            self.bytes += card.get().len();
-            self.bytes -= self
-                .by_row
-                .insert(revision.row, (revision, card))
-                .map_or(0, |(_, old)| old.get().len());
+            self.bytes += card.json.get().len();
+            let old = self.by_row.insert(card.revision.row, card);
+            self.bytes -= old.map_or(0, |old| old.json.get().len());
         }
     }
 }

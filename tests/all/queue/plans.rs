@@ -56,7 +56,10 @@ fn on_a_board_that_lands_the_steps_are_queued_when_the_plan_is_done() {
     wb.chat(&[&format!("create Coupons --plan --notes {steps}")]);
     let plan = titled(&wb, "Coupons");
     assert_holds(wb.chat(&[&format!("show {plan}")]), "Steps\n1. ");
-    wb.chat(&[&format!("approve {plan}")]);
+    assert_holds(
+        wb.chat(&[&format!("approve {plan}")]),
+        "Its steps are queued as soon as",
+    );
     let column = |title| wb.card(&titled(&wb, title))["status"].take();
     assert_eq!(["Coupons", "Schema", "API"].map(column), ["done", "review", "todo"]);
     assert!(wb.card(&titled(&wb, "API"))["metadata"]["queued"].is_object());
