@@ -70,23 +70,29 @@ impl Config {
                 text.get(..offset).unwrap_or_default().matches('\n').count() + 1
             )
         };
-        let located = |error: &toml::de::Error, key: String| {
+        let unreadable = |error: toml::de::Error| {
             anyhow!(
-                "{}{key}: {}",
+                "{}: {}",
                 place(error.span().map_or(0, |span| span.start)),
                 error.message()
             )
         };
-        let document = DeTable::parse(text).map_err(|error| located(&error, String::new()))?;
-        let mut config: Self = serde_path_to_error::deserialize(toml::Deserializer::from(document.clone()))
-            .map_err(|error| located(error.inner(), format!(", key {}", error.path())))?;
+        let document = DeTable::parse(text).map_err(unreadable)?;
+        // Reading our types straight from the document would compile each of them several times over.
+        let values = toml::Value::deserialize(toml::Deserializer::from(document.clone())).map_err(unreadable)?;
+        let document = DeValue::Table(document.into_inner());
+        let mut config: Self = serde_path_to_error::deserialize(values).map_err(|error| {
+            let key = error.path().to_string();
+            anyhow!(
+                "{}, key {key}: {}",
+                place(offset_of(&key, &document)),
+                error.inner().message()
+            )
+        })?;
         config.dispatch.boards = std::mem::take(&mut config.boards);
         if let Err(problem) = config.validate() {
             let key = problem.split([' ', ':']).next().unwrap_or_default();
-            bail!(
-                "{}: {problem}",
-                place(offset_of(key, &DeValue::Table(document.into_inner())))
-            );
+            bail!("{}: {problem}", place(offset_of(key, &document)));
         }
 
         let file = path::absolute(file)?;

@@ -17,6 +17,7 @@ use crate::present::printable;
 use crate::store::{Filter, Order, Store, Tx};
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum CardCommand {
     /// Print every card, column by column
     List(List),

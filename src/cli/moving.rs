@@ -16,6 +16,7 @@ use crate::transfer::{self, ExportError, ImportOptions, Outcomes, Report};
 const ITEMS_SHOWN: usize = 10;
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum MovingCommand {
     /// Bring in an OpenClaw board, or an export
     Import(Import),

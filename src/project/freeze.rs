@@ -1,15 +1,11 @@
 //! Committing what a worker left in its worktree, and comparing that with the base.
 
-use super::base::Upstream;
 use super::diff::Diff;
 use super::error::{ProjectError, Result, at};
 use super::merging::{Signature, commit_tree};
-use super::rules::Rules;
 use super::screening::{LeftOut, Screen};
 use super::workspaces::Workspaces;
-use crate::model::{CardId, Commits, Land, TrialMerge};
-
-const CONFLICTS_NAMED: usize = 10;
+use crate::model::{CardId, Commits};
 
 /// All that a card's branch changes, over all its attempts.
 #[derive(Debug)]
@@ -82,30 +78,6 @@ impl Workspaces {
             repository.merge(reviewed, &frozen.base).await?.tree
         };
         repository.diff(&seen, &frozen.head).await
-    }
-
-    /// Fetches the base, and tries merging the work into it.
-    pub(crate) async fn try_merge(&self, frozen: &Commits, rules: &Rules) -> Result<TrialMerge> {
-        let repository = self.repository(&frozen.project).await?;
-        let base = repository.base(rules.base.as_deref(), false).await?;
-        // The answer names the commit that it is about, so it is true of an older one too.
-        let _ = repository.fetch(&base).await;
-        let commit = repository.start_of(&base, rules.land).await?;
-        let mut conflicts = Vec::new();
-        if commit != frozen.base {
-            conflicts = repository.merge(&commit, &frozen.head).await?.conflicts;
-            conflicts.truncate(CONFLICTS_NAMED);
-        }
-        let is_local = repository.git.commit(&base.reference()).await?.as_ref() == Some(&commit);
-        let upstream = base
-            .upstream
-            .as_ref()
-            .filter(|_| !is_local || rules.land.is_some_and(|land| land != Land::Merge));
-        Ok(TrialMerge {
-            branch: upstream.map_or(base.branch.clone(), Upstream::name),
-            commit,
-            conflicts,
-        })
     }
 
     /// Takes whatever a check wrote out of the card's worktree, so that the next attempt does not commit it.

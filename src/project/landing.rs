@@ -80,6 +80,20 @@ impl Workspaces {
             land,
         })
     }
+
+    pub(crate) async fn clear_landings(&self, project: &str) -> Result<()> {
+        self.repository(project).await?.clear_landings().await
+    }
+}
+
+impl Repository {
+    /// Removes the worktrees in which landings were checked, also those that a crash left.
+    async fn clear_landings(&self) -> Result<()> {
+        for worktree in self.worktrees_named(SCRATCH_PREFIX) {
+            worktree.remove_with_home().await?;
+        }
+        Ok(())
+    }
 }
 
 impl Route<'_> {
@@ -175,22 +189,14 @@ impl Route<'_> {
             .to_owned())
     }
 
-    /// Checks the candidate out in a new worktree, with a new home. [`Self::clear`] removes both.
+    /// Checks the candidate out in a new worktree, with a new home. [`Workspaces::clear_landings`] removes both.
     pub(crate) async fn check_out(&self, candidate: &Candidate) -> Result<Folder> {
-        self.clear().await?;
+        self.repository.clear_landings().await?;
         let worktree = self.repository.new_worktree(SCRATCH_PREFIX);
         worktree
             .check_out(&candidate.commit, &self.base, &candidate.onto, self.rules)
             .await?;
         worktree.folder(&self.subfolder, worktree.home())
-    }
-
-    /// Removes the repository's scratch worktrees, also those that a crash left.
-    pub(crate) async fn clear(&self) -> Result<()> {
-        for worktree in self.repository.worktrees_named(SCRATCH_PREFIX) {
-            worktree.remove_with_home().await?;
-        }
-        Ok(())
     }
 
     /// Moves the base to the candidate. It fails, and forces nothing, if the base has gone elsewhere meanwhile.

@@ -28,6 +28,7 @@ mod staging;
 mod submodules;
 mod taking_in;
 mod tidying;
+mod trial;
 mod workspaces;
 mod worktree;
 
@@ -42,4 +43,5 @@ pub(crate) use screening::{LeftOut, Screen};
 pub(crate) use spare::SpareSlot;
 pub(crate) use taking_in::Earlier;
 pub(crate) use tidying::Cards;
+pub(crate) use trial::Target;
 pub(crate) use workspaces::Workspaces;

@@ -1,6 +1,9 @@
 //! What we find out about frozen work before its card moves: whether it passes the check, and whether it merges.
 
+use std::sync::Arc;
+
 use tokio::sync::mpsc;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::context::Context;
 use super::preparing::Preparing;
@@ -11,7 +14,7 @@ use crate::dispatch::runtimes::Question;
 use crate::dispatch::scripts::{self, Ran};
 use crate::dispatch::terms::Terms;
 use crate::model::{Attempt, Card, Check, CheckResult, Commits, LogLevel, Phase, Status};
-use crate::project::Place;
+use crate::project::{Place, ProjectError, Target};
 use crate::store::Tx;
 
 pub(super) struct Checking<'a> {
@@ -21,9 +24,26 @@ pub(super) struct Checking<'a> {
     pub watch: Watch<'a>,
 }
 
+/// A fetch of the base that was begun ahead of the trial merge.
+pub(super) type Fetching = AbortOnDropHandle<Result<Target, ProjectError>>;
+
+/// Work that needs approval and has no check is shown right after its commit, so the base is fetched meanwhile.
+pub(super) fn fetch_ahead(context: &Arc<Context>, terms: &Terms, began: &Commits) -> Option<Fetching> {
+    (terms.board.land.is_some() && terms.board.check.is_none()).then(|| {
+        let (context, project, rules) = (Arc::clone(context), began.project.clone(), terms.rules.clone());
+        AbortOnDropHandle::new(tokio::spawn(async move {
+            context.workspaces.fetch_target(&project, &rules).await
+        }))
+    })
+}
+
 impl Checking<'_> {
     /// `None` if shutdown came first. The next start then checks again.
-    pub(super) async fn examine(&self, questions: &mut mpsc::Receiver<Question>) -> Option<Findings> {
+    pub(super) async fn examine(
+        &self,
+        questions: &mut mpsc::Receiver<Question>,
+        fetching: Option<Fetching>,
+    ) -> Option<Findings> {
         let (context, open) = (self.context, self.worker.open.clone());
         let read = move |tx: &Tx| match tx.find_card(&open.card)? {
             Some(card) => Ok(tx.attempt(&card, &open.id)?.map(|attempt| (card, attempt))),
@@ -82,12 +102,20 @@ impl Checking<'_> {
             .as_ref()
             .filter(|_| goes_to_review && attempt.has_changes())
         {
-            let tried = context
-                .shutdown
-                .run_until_cancelled(context.workspaces.try_merge(commits, &self.terms.rules))
-                .await;
             // If git cannot tell, the notice says nothing of it.
-            findings.trial_merge = tried.and_then(Result::ok);
+            let try_merge = async {
+                let target = match fetching {
+                    Some(fetching) => fetching.await.ok()?,
+                    None => {
+                        context
+                            .workspaces
+                            .fetch_target(&commits.project, &self.terms.rules)
+                            .await
+                    }
+                };
+                target.ok()?.try_merge(commits).await.ok()
+            };
+            findings.trial_merge = context.shutdown.run_until_cancelled(try_merge).await.flatten();
         }
         Some(findings)
     }

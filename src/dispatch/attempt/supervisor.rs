@@ -9,7 +9,7 @@ use futures_util::FutureExt;
 use tokio::sync::mpsc;
 use tracing::Instrument;
 
-use super::checking::Checking;
+use super::checking::{Checking, fetch_ahead};
 use super::closing::Closing;
 use super::context::Context;
 use super::interruptions::Interruptions;
@@ -126,10 +126,13 @@ impl Supervisor {
             worker,
             key: self.key.as_ref(),
         };
-        let mut launch = LaunchState::Accepted;
+        let (mut launch, mut fetching) = (LaunchState::Accepted, None);
         if self.phase < Phase::Frozen {
             let outcome = self.work_under_watch(&mut questions).await?;
             let began = self.began.lock().clone();
+            fetching = began
+                .as_ref()
+                .and_then(|began| fetch_ahead(&self.context, terms, began));
             launch = closing.freeze(outcome, began).await?;
         }
         if let Some(interruptions) = interruptions
@@ -143,7 +146,9 @@ impl Supervisor {
             worker,
             watch: Watch { context, agent, worker },
         };
-        closing.settle(checking.examine(&mut questions).await?).await?;
+        closing
+            .settle(checking.examine(&mut questions, fetching).await?)
+            .await?;
         // Only now, so that whoever hears that the launch failed finds the card blocked.
         self.worker.state.lock().launch = launch;
         Some(())

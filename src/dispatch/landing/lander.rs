@@ -56,6 +56,20 @@ impl Lander {
         let outcome = AssertUnwindSafe(self.try_land()).catch_unwind().await;
         let outcome =
             outcome.unwrap_or_else(|_| Err(Setback::Stuck("An internal error ended it. The log has more.".into())));
+        let context = &self.context;
+        let has_check = (context.settings.boards.get(&self.card.board)).is_some_and(|board| board.check.is_some());
+        let must_clear = has_check && !context.shutdown.is_cancelled();
+        if must_clear {
+            scripts::end_leftovers(context, &self.run_id()).await;
+        }
+        // Removing a large checkout takes a while, so people are told first.
+        self.record(outcome).await;
+        if must_clear && let Err(error) = context.workspaces.clear_landings(self.project()).await {
+            tracing::warn!("could not remove a landing's worktree: {error}");
+        }
+    }
+
+    async fn record(&self, outcome: Result<Landing, Setback>) {
         let (context, id, approval) = (&self.context, self.card.id.clone(), self.approval.clone());
         let scrub = |text: &str| context.scrubber.scrub(text).into_owned();
         let landing = match outcome {
@@ -105,14 +119,7 @@ impl Lander {
         let route = self
             .look(context.workspaces.route(&self.card, commits, &terms.rules, land))
             .await?;
-        let outcome = self.go_round(&route, &terms, land).await;
-        if terms.board.check.is_some() && !context.shutdown.is_cancelled() {
-            scripts::end_leftovers(context, &self.run_id()).await;
-            if let Err(error) = route.clear().await {
-                tracing::warn!("could not remove a landing's worktree: {error}");
-            }
-        }
-        outcome
+        self.go_round(&route, &terms, land).await
     }
 
     /// Merges, checks and advances, until the base has stood still for all three.
@@ -313,7 +320,10 @@ impl Lander {
 
     /// The same for all of a repository's landings, so that each ends what a crash left of the last.
     fn run_id(&self) -> String {
-        let project = self.attempt.commits.as_ref().map_or("", |commits| &commits.project);
-        format!("landing:{project}")
+        format!("landing:{}", self.project())
+    }
+
+    fn project(&self) -> &str {
+        self.attempt.commits.as_ref().map_or("", |commits| &commits.project)
     }
 }

@@ -9,6 +9,7 @@ pub fn git_command(folder: &Path, arguments: &[&str]) -> Command {
         .env("PATH", std::env::var_os("PATH").unwrap())
         .current_dir(folder);
     git.args(["-c", "user.name=Test", "-c", "user.email=test@example.com"])
+        .args(["-c", "gc.auto=0"])
         .args(arguments);
     git
 }
