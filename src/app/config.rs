@@ -9,6 +9,7 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, anyhow, bail};
 use directories::ProjectDirs;
 use serde::Deserialize;
+use serde_path_to_error::Segment;
 use toml::de::{DeTable, DeValue};
 
 use crate::auth::{self, ChannelSettings, LimitSettings, Policy};
@@ -85,14 +86,17 @@ impl Config {
             let key = error.path().to_string();
             anyhow!(
                 "{}, key {key}: {}",
-                place(offset_of(&key, &document)),
+                place(offset_of(error.path().iter().map(step_of), &document)),
                 error.inner().message()
             )
         })?;
         config.dispatch.boards = std::mem::take(&mut config.boards);
         if let Err(problem) = config.validate() {
             let key = problem.split([' ', ':']).next().unwrap_or_default();
-            bail!("{}: {problem}", place(offset_of(key, &document)));
+            bail!(
+                "{}: {problem}",
+                place(offset_of(key.split(['.', '[', ']']).map(str::to_owned), &document))
+            );
         }
 
         let file = path::absolute(file)?;
@@ -180,15 +184,25 @@ impl Config {
 }
 
 /// Where a key such as `channels[1].id` is written, or else the nearest table that should hold it.
-fn offset_of(key: &str, document: &DeValue) -> usize {
+fn offset_of(steps: impl Iterator<Item = String>, document: &DeValue) -> usize {
     let (mut value, mut offset) = (document, 0);
-    for step in key.split(['.', '[', ']']).filter(|step| !step.is_empty()) {
-        let Some(inner) = value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?)) else {
+    for step in steps.filter(|step| !step.is_empty()) {
+        let Some(inner) = value
+            .get(step.as_str())
+            .or_else(|| value.get(step.parse::<usize>().ok()?))
+        else {
             break;
         };
         (value, offset) = (inner.get_ref(), inner.span().start);
     }
     offset
+}
+
+fn step_of(segment: &Segment) -> String {
+    match segment {
+        Segment::Seq { index } => index.to_string(),
+        named => named.to_string(),
+    }
 }
 
 fn read_file(path: &Path) -> io::Result<String> {

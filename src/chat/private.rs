@@ -23,14 +23,17 @@ impl Chat {
         if sender.channel.is_some() {
             return sender;
         }
+        let has_no_access = self.gate.admit(&Sender::Chat(sender.clone()), Access::Read).is_err();
+        if has_no_access && on.is_some() {
+            self.wait_for_sends().await;
+        }
         let latest = format!("last asked in {}", sender.user);
         let noted = on.and_then(|on| self.memory.recall::<ChannelId>(&format!("asked in {on}")));
         noted
             .iter()
             .for_each(|channel| self.memory.remember(Kind::Words, latest.clone(), channel));
         // What a press led to, such as a form, may have no id that we know.
-        let has_no_access = || self.gate.admit(&Sender::Chat(sender.clone()), Access::Read).is_err();
-        let Some(channel) = noted.or_else(|| self.memory.recall(&latest).filter(|_| has_no_access())) else {
+        let Some(channel) = noted.or_else(|| self.memory.recall(&latest).filter(|_| has_no_access)) else {
             return sender;
         };
         match platform.member(&channel, &sender.user).await {

@@ -9,7 +9,7 @@ use tokio::time::{sleep, timeout};
 use super::attempt::WantedSpare;
 use super::dispatcher::Dispatcher;
 use super::scripts::{self, Script};
-use crate::project::ProjectError;
+use crate::project::{ProjectError, Purpose};
 use crate::sandbox::NobodyToAsk;
 
 /// Leaves the machine to an agent that is just starting.
@@ -38,7 +38,7 @@ impl Dispatcher {
             return std::future::pending().await;
         }
         scripts::end_leftovers(context, RUN_ID).await;
-        context.workspaces.remove_old_spares().await;
+        context.workspaces.remove_leftovers(Purpose::Spare).await;
         loop {
             let unused_for = spares.all().iter().map(|it| it.asked_at.lock().elapsed()).min();
             let wait = unused_for.map_or(Duration::MAX, |time| (time / 10).max(LOOK_EVERY));
@@ -90,8 +90,8 @@ impl Dispatcher {
                 tracing::warn!("{failure}");
                 return Ok(());
             }
-            spare.mark_set_up();
         }
+        spare.finish(terms.board.setup.is_some());
         wanted.slot.replace(Some(spare));
         tracing::info!("a spare worktree is ready at {commit:.7}");
         Ok(())

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use tokio::time::timeout;
+
 use super::error::{GitError, ProjectError, Result};
 use super::repository::Repository;
 use super::rules::Rules;
@@ -152,7 +154,7 @@ impl Repository {
                 "--no-recurse-submodules",
             ];
             let arguments = [&["fetch"], &options[..], &["--", &upstream.remote, &refspec]].concat();
-            match self.git.clone().within(FETCH_TIME).bytes(&arguments).await {
+            match self.git.bytes(&arguments).await {
                 // The branch has never been pushed, so there is nothing to miss.
                 Err(GitError::Failed { said, .. })
                     if said.contains("couldn't find remote ref")
@@ -163,10 +165,15 @@ impl Repository {
                 fetched => fetched.map(drop).map_err(|error| error.to_string()),
             }
         };
-        let fetched = self
-            .locks
-            .share(&self.git_folder.join(upstream.reference()), fetch)
-            .await;
+        // The wait for another's fetch counts too.
+        let name = self.git_folder.join(upstream.reference());
+        let fetched = timeout(FETCH_TIME, self.locks.share(&name, fetch)).await;
+        let fetched = fetched.unwrap_or_else(|_| {
+            Err(GitError::TimedOut {
+                command: "git fetch".into(),
+            }
+            .to_string())
+        });
         fetched.map_err(|cause| ProjectError::NotFetched {
             upstream: upstream.name(),
             cause,

@@ -1,21 +1,96 @@
 //! Worktrees that belong to no card: a landing's, and a spare. Each has one commit checked out, and a home beside it.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use super::base::Base;
-use super::error::Result;
-use super::folder::remove_folder;
+use super::error::{Result, at};
+use super::folder::{list, remove_folder};
+use super::names::card_of;
 use super::repository::Repository;
 use super::rules::Rules;
-use super::worktree::Worktree;
+use super::workspaces::Workspaces;
+use super::worktree::{UNFINISHED, Worktree};
 use crate::model::new_id;
+
+const HOME: &str = "home";
+
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Landing,
+    Spare,
+}
+
+impl Purpose {
+    /// A spare keeps its name when a card takes it.
+    fn prefix(self) -> &'static str {
+        match self {
+            Self::Landing => "landing-",
+            Self::Spare => "tree-",
+        }
+    }
+
+    pub(super) fn names(self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default();
+        name.as_encoded_bytes().starts_with(self.prefix().as_bytes())
+    }
+
+    /// Those in a repository's `folder` that no card has a link to, even if only a home or a mark is left of them.
+    pub(super) fn unlinked_in(self, folder: &Path) -> BTreeSet<PathBuf> {
+        let entries = list(folder);
+        let cards = entries.iter().filter(|path| card_of(path).is_some());
+        let linked: HashSet<_> = cards
+            .filter_map(|link| Some(folder.join(link.read_link().ok()?)))
+            .collect();
+        let named = entries.iter().filter(|path| self.names(path));
+        named
+            .map(|path| path.with_extension(""))
+            .filter(|path| !linked.contains(path))
+            .collect()
+    }
+}
+
+impl Workspaces {
+    /// Removes what an earlier process left. Call it before this one makes any for `purpose`.
+    pub(crate) async fn remove_leftovers(&self, purpose: Purpose) {
+        for folder in list(&self.root) {
+            if let Err(cause) = self.remove_in(&folder, purpose).await {
+                tracing::warn!(folder = %folder.display(), "could not remove a worktree that was left over: {cause}");
+            }
+        }
+    }
+
+    pub(crate) async fn remove_landings(&self, project: &str) -> Result<()> {
+        self.remove_in(&self.root.join(project), Purpose::Landing).await
+    }
+
+    async fn remove_in(&self, folder: &Path, purpose: Purpose) -> Result<()> {
+        for path in purpose.unlinked_in(folder) {
+            let mark = path.with_extension(UNFINISHED);
+            // One that has lost its mark has been a card's, and may hold work.
+            if !mark.exists() {
+                continue;
+            }
+            if Repository::is_registered(folder) {
+                let repository = Repository::open(folder, &self.locks).await?;
+                repository.worktree_at(path).remove_with_home().await?;
+            } else {
+                // The repository has been moved or deleted.
+                remove_folder(&path.with_extension(HOME)).await?;
+                remove_folder(&path).await?;
+                fs::remove_file(&mark).map_err(at(&mark))?;
+            }
+        }
+        Ok(())
+    }
+}
 
 impl Repository {
     /// Names a worktree that is not made yet. The name is new, since a killed process's git may still be writing to
     /// the last.
-    pub(super) fn new_worktree(&self, prefix: &str) -> Worktree {
-        self.worktree_at(self.folder.join(format!("{prefix}{}", &new_id()[..8])))
+    pub(super) fn new_worktree(&self, purpose: Purpose) -> Worktree {
+        self.worktree_at(self.folder.join(format!("{}{}", purpose.prefix(), &new_id()[..8])))
     }
 
     pub(super) fn worktree_at(&self, path: PathBuf) -> Worktree {
@@ -24,19 +99,11 @@ impl Repository {
             repository: self.clone(),
         }
     }
-
-    /// Those with such a name, and those of which only a home or a mark is left.
-    pub(super) fn worktrees_named(&self, prefix: &str) -> Vec<Worktree> {
-        let entries = self.folder.read_dir().into_iter().flatten().flatten();
-        let named = entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes()));
-        let paths = BTreeSet::from_iter(named.map(|entry| entry.path().with_extension("")));
-        paths.into_iter().map(|path| self.worktree_at(path)).collect()
-    }
 }
 
 impl Worktree {
     pub(super) fn home(&self) -> PathBuf {
-        self.path.with_extension("home")
+        self.path.with_extension(HOME)
     }
 
     /// Makes it with all that comes before `setup`. Submodules' addresses are read from `trusted`, a commit of the base.

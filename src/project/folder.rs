@@ -101,3 +101,14 @@ pub(super) fn whole(path: PathBuf, storage: PathBuf) -> Folder {
         storage,
     }
 }
+
+/// Nothing, if it cannot be read.
+pub(super) fn list(folder: &Path) -> Vec<PathBuf> {
+    folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect()
+}

@@ -6,6 +6,7 @@
 use std::path::PathBuf;
 
 use super::base::{Base, Tips};
+use super::detached::Purpose;
 use super::error::{ProjectError, Result};
 use super::folder::Folder;
 use super::repository::Repository;
@@ -13,9 +14,6 @@ use super::rules::Rules;
 use super::source::Source;
 use super::workspaces::Workspaces;
 use crate::model::{Card, CardId, Commits, Land, Millis, SECOND};
-
-/// Begins the names of the worktrees in which landings are checked.
-const SCRATCH_PREFIX: &str = "landing-";
 
 /// One card's way onto its base.
 pub(crate) struct Route<'a> {
@@ -79,20 +77,6 @@ impl Workspaces {
             rules,
             land,
         })
-    }
-
-    pub(crate) async fn clear_landings(&self, project: &str) -> Result<()> {
-        self.repository(project).await?.clear_landings().await
-    }
-}
-
-impl Repository {
-    /// Removes the worktrees in which landings were checked, also those that a crash left.
-    async fn clear_landings(&self) -> Result<()> {
-        for worktree in self.worktrees_named(SCRATCH_PREFIX) {
-            worktree.remove_with_home().await?;
-        }
-        Ok(())
     }
 }
 
@@ -189,10 +173,9 @@ impl Route<'_> {
             .to_owned())
     }
 
-    /// Checks the candidate out in a new worktree, with a new home. [`Workspaces::clear_landings`] removes both.
+    /// Checks the candidate out in a new worktree, with a new home. [`Workspaces::remove_landings`] removes both.
     pub(crate) async fn check_out(&self, candidate: &Candidate) -> Result<Folder> {
-        self.repository.clear_landings().await?;
-        let worktree = self.repository.new_worktree(SCRATCH_PREFIX);
+        let worktree = self.repository.new_worktree(Purpose::Landing);
         worktree
             .check_out(&candidate.commit, &self.base, &candidate.onto, self.rules)
             .await?;

@@ -32,6 +32,7 @@ mod trial;
 mod workspaces;
 mod worktree;
 
+pub(crate) use detached::Purpose;
 pub(crate) use error::ProjectError;
 pub(crate) use folder::{Folder, scratch};
 pub(crate) use freeze::Committed;

@@ -123,9 +123,12 @@ impl Workspaces {
         spare: Option<&SpareSlot>,
     ) -> Result<Place> {
         let repository = &self.register(checkout).await?;
-        let (mut worktree, project) = (self.worktree(repository.clone(), card), repository.name());
         let (start, branch) = tokio::join!(repository.fetch_start(rules), repository.branch_of(card));
         let (start, mut branch) = (start?, branch?);
+        if branch.tip.is_some() {
+            repository.relink(card, &branch);
+        }
+        let (mut worktree, project) = (self.worktree(repository.clone(), card), repository.name());
         let mut taken = repository
             .take_in(&start, &branch, checkout.start.as_deref(), earlier, rules)
             .await?;

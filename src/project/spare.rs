@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, DirBuilder};
+use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -14,8 +15,9 @@ use tokio::time::sleep;
 
 use super::base::Start;
 use super::branch::Branch;
+use super::detached::Purpose;
 use super::error::{Result, at};
-use super::folder::Folder;
+use super::folder::{Folder, list};
 use super::names::{card_of, folder_name};
 use super::repository::Repository;
 use super::rules::Rules;
@@ -24,12 +26,19 @@ use super::workspaces::Workspaces;
 use super::worktree::Worktree;
 use crate::model::CardId;
 
-/// Begins a spare's name, which stays when a card takes it.
-const PREFIX: &str = "tree-";
 /// What `setup` installs can change with no commit, as when a version is not pinned.
 const LONGEST_AGE: Duration = Duration::from_secs(24 * 60 * 60);
-/// The sections of git's config that decide what a checkout writes.
-const CHECKOUT_SETTINGS: [&str; 4] = ["core.", "filter.", "lfs.", "submodule."];
+/// The starts of the keys in git's config that decide what a checkout writes.
+const CHECKOUT_SETTINGS: &[&str] = &[
+    "core.attributesfile",
+    "core.autocrlf",
+    "core.eol",
+    "core.excludesfile",
+    "core.symlinks",
+    "filter.",
+    "lfs.",
+    "submodule.",
+];
 
 /// Holds one spare at most.
 #[derive(Default)]
@@ -41,7 +50,10 @@ pub(crate) struct Spare {
     inputs: Inputs,
     /// By the wall clock, which goes on while a laptop sleeps.
     set_up_at: Option<SystemTime>,
+    outline: Outline,
 }
+
+type Outline = (String, HashSet<(PathBuf, SystemTime)>);
 
 /// All but the commit that decides what a new worktree holds.
 #[derive(PartialEq)]
@@ -62,7 +74,7 @@ pub(crate) struct NextStart {
 
 impl Inputs {
     fn now(repository: &Repository, checkout: &Checkout, rules: &Rules) -> Self {
-        let is_about_checkouts = |key: &str| CHECKOUT_SETTINGS.iter().any(|section| key.starts_with(section));
+        let is_about_checkouts = |key: &str| CHECKOUT_SETTINGS.iter().any(|start| key.starts_with(start));
         let settings = repository.trusted_settings().unwrap_or_default();
         let stamp = |file: PathBuf| {
             let found = rules.workspace.as_ref()?.join(&file).symlink_metadata().ok()?;
@@ -98,39 +110,33 @@ impl Workspaces {
             repository,
         }))
     }
-
-    /// Removes the spares that an earlier process left. Call it before this one makes any.
-    pub(crate) async fn remove_old_spares(&self) {
-        for folder in self.repository_folders() {
-            if let Err(cause) = self.remove_spares_in(&folder).await {
-                tracing::warn!(folder = %folder.display(), "could not remove an old spare worktree: {cause}");
-            }
-        }
-    }
-
-    async fn remove_spares_in(&self, folder: &Path) -> Result<()> {
-        for spare in Repository::open(folder, &self.locks).await?.unlinked_spares() {
-            // One that has lost its mark has been a card's, and may hold work.
-            if spare.unfinished_mark().exists() {
-                spare.remove_with_home().await?;
-            }
-        }
-        Ok(())
-    }
 }
 
 impl Repository {
-    /// Those that no card has a link to.
-    pub(super) fn unlinked_spares(&self) -> Vec<Worktree> {
-        let entries = self.folder.read_dir().into_iter().flatten().flatten();
-        let cards = entries.map(|entry| entry.path()).filter(|path| card_of(path).is_some());
-        let linked: HashSet<_> = cards
-            .filter_map(|link| Some(self.folder.join(link.read_link().ok()?)))
-            .collect();
-        let mut spares = self.worktrees_named(PREFIX);
-        spares.retain(|spare| !linked.contains(&spare.path));
-        spares
+    /// Puts back the link to the spare that a card took, if someone has deleted it.
+    pub(super) fn relink(&self, card: &CardId, branch: &Branch) {
+        let spares = Purpose::Spare.unlinked_in(&self.folder).into_iter();
+        let mut spares = spares.map(|path| self.worktree_at(path));
+        if let Some(taken) = spares.find(|it| it.is_ready() && it.head() == format!("ref: {}", branch.reference())) {
+            // If something else is in its place, the start says that the branch is checked out elsewhere.
+            _ = link(&self.folder.join(folder_name(card)), &taken);
+        }
     }
+}
+
+/// It is relative, so that the whole folder can be moved.
+fn link(place: &Path, spare: &Worktree) -> io::Result<()> {
+    symlink(spare.path.file_name().unwrap_or_default(), place)
+}
+
+/// Changes if anyone commits in the worktree, or adds or removes something in its top two levels. Looking at every file
+/// would take as long as the rest of a start.
+fn outline(worktree: &Worktree) -> Outline {
+    let changed_at = |path: PathBuf| Some((path.clone(), path.symlink_metadata().ok()?.modified().ok()?));
+    (
+        worktree.head(),
+        list(&worktree.path).into_iter().filter_map(changed_at).collect(),
+    )
 }
 
 /// Whether the worktree that git knows at `path` is a spare that `card` took, or one that has since been deleted.
@@ -139,8 +145,7 @@ pub(super) fn was_taken_by(card: &CardId, path: &Path) -> bool {
         path.file_name().unwrap_or_default(),
         path.with_file_name(folder_name(card)),
     );
-    let is_spare = name.as_encoded_bytes().starts_with(PREFIX.as_bytes());
-    is_spare && (!path.exists() || link.read_link().is_ok_and(|target| target == name))
+    Purpose::Spare.names(path) && (!path.exists() || link.read_link().is_ok_and(|target| target == name))
 }
 
 impl NextStart {
@@ -150,7 +155,7 @@ impl NextStart {
 
     /// Makes a spare with all but its `setup`, and says where to run that.
     pub(crate) async fn check_out(self, rules: &Rules) -> Result<(Spare, Folder)> {
-        let (worktree, Start { base, commit, .. }) = (self.repository.new_worktree(PREFIX), self.start);
+        let (worktree, Start { base, commit, .. }) = (self.repository.new_worktree(Purpose::Spare), self.start);
         let made = async {
             worktree.check_out(&commit, &base, &commit, rules).await?;
             // Git rereads, at every `status`, each file that was written in the same second as the index.
@@ -169,6 +174,7 @@ impl NextStart {
                     commit,
                     inputs: self.inputs,
                     set_up_at: None,
+                    outline: Outline::default(),
                 },
                 folder,
             )),
@@ -178,8 +184,9 @@ impl NextStart {
 }
 
 impl Spare {
-    pub(crate) fn mark_set_up(&mut self) {
-        self.set_up_at = Some(SystemTime::now());
+    /// From now on nothing should change it.
+    pub(crate) fn finish(&mut self, is_set_up: bool) {
+        (self.set_up_at, self.outline) = (is_set_up.then(SystemTime::now), outline(&self.worktree));
     }
 
     pub(crate) async fn remove(self) -> Result<()> {
@@ -195,7 +202,7 @@ impl Spare {
         self.inputs == *inputs
             && self.set_up_at.is_none_or(is_young)
             && (self.commit == commit || can_move())
-            && self.worktree.path.is_dir()
+            && self.outline == outline(&self.worktree)
             && self.worktree.is_registered()
     }
 }
@@ -217,10 +224,9 @@ impl SpareSlot {
     pub(super) fn take(&self, place: &Worktree, checkout: &Checkout, head: &str, rules: &Rules) -> Option<Spare> {
         self.0.lock().as_ref()?;
         let inputs = Inputs::now(&place.repository, checkout, rules);
-        let link = |spare: &Spare| symlink(spare.worktree.path.file_name().unwrap_or_default(), &place.path);
         self.0.lock().take_if(|spare| {
             // A worktree that a card already has is at the link's target, where a new link would lead nowhere.
-            card_of(&place.path).is_some() && spare.serves(head, &inputs) && link(spare).is_ok()
+            card_of(&place.path).is_some() && spare.serves(head, &inputs) && link(&place.path, &spare.worktree).is_ok()
         })
     }
 }
@@ -238,7 +244,21 @@ impl Spare {
         let git = worktree.git().await?;
         git.bytes(&["symbolic-ref", "HEAD", &reference]).await?;
         if branch.tip.as_ref() != Some(&self.commit) {
-            git.bytes(&["read-tree", "--reset", "-u", "HEAD"]).await?;
+            // Attributes decide how every file is written, and a move rewrites only those that have changed.
+            let compare = [
+                "diff-tree",
+                "-r",
+                "--quiet",
+                &self.commit,
+                "HEAD",
+                "--",
+                ":(glob)**/.gitattributes",
+            ];
+            if git.ask(&compare).await?.is_some() {
+                git.bytes(&["read-tree", "--reset", "-u", "HEAD"]).await?;
+            } else {
+                worktree.create(&branch.name).await?;
+            }
         }
         Ok(self.set_up_at.is_some())
     }

@@ -3,14 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::detached::Purpose;
 use super::error::{Result, at};
-use super::folder::{remove_folder, remove_if_unused};
+use super::folder::{list, remove_folder, remove_if_unused};
 use super::git::entries;
 use super::index::{Index, as_path};
 use super::names::{card_of, folder_name, id_start};
 use super::repository::Repository;
 use super::workspaces::{HOMES, SCRATCH, Workspaces};
-use super::worktree::Worktree;
+use super::worktree::{UNFINISHED, Worktree};
 use crate::model::CardId;
 
 /// What tidying asks of the board.
@@ -32,20 +33,12 @@ pub(crate) enum Kept {
     Artifact { folder: PathBuf, file: PathBuf },
     #[error("{} is kept, since git no longer knows it and its files may be the only copy", .0.display())]
     Forgotten(PathBuf),
+    #[error("{} is kept, since the link from its card is gone and its files may be the only copy", .0.display())]
+    Unlinked(PathBuf),
     #[error("{} is kept, since a worker left files in it", .0.display())]
     Scratch(PathBuf),
     #[error("the branch {branch} in {} is kept, since the base lacks its work", repository.display())]
     Unlanded { branch: String, repository: PathBuf },
-}
-
-fn list(folder: &Path) -> Vec<PathBuf> {
-    folder
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .collect()
 }
 
 impl Workspaces {
@@ -131,9 +124,9 @@ impl Workspaces {
                     );
                 }
             }
-            let unlinked = repository.unlinked_spares().into_iter();
-            let worked_in = unlinked.filter(|spare| spare.path.exists() && !spare.unfinished_mark().exists());
-            kept.extend(worked_in.map(|spare| Kept::Forgotten(spare.path)));
+            let unlinked = Purpose::Spare.unlinked_in(folder).into_iter();
+            let worked_in = unlinked.filter(|path| path.exists() && !path.with_extension(UNFINISHED).exists());
+            kept.extend(worked_in.map(Kept::Unlinked));
             let unmerged: Vec<_> = repository
                 .all_bases(cards)
                 .await?

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::error::Result;
+use super::folder::list;
 use super::locks::Locks;
 use super::names::folder_name;
 use super::repository::Repository;
@@ -63,10 +64,8 @@ impl Workspaces {
     }
 
     pub(super) fn repository_folders(&self) -> Vec<PathBuf> {
-        let entries = self.root.read_dir().into_iter().flatten().flatten();
-        entries
-            .map(|entry| entry.path())
-            .filter(|folder| Repository::is_registered(folder))
-            .collect()
+        let mut folders = list(&self.root);
+        folders.retain(|folder| Repository::is_registered(folder));
+        folders
     }
 }

@@ -13,6 +13,7 @@ use crate::model::new_id;
 
 /// Deleting a stray `.gitignore` can uncover more strays, but not without end.
 const CLEANING_ROUNDS: usize = 10;
+pub(super) const UNFINISHED: &str = "unfinished";
 
 pub(super) struct Worktree {
     pub path: PathBuf,
@@ -37,7 +38,13 @@ impl Worktree {
 
     /// This file exists from before the worktree is made until it is set up. Until then nothing in it is worth keeping.
     pub(super) fn unfinished_mark(&self) -> PathBuf {
-        self.path.with_added_extension("unfinished")
+        self.path.with_added_extension(UNFINISHED)
+    }
+
+    /// A commit's id, or `ref: ` and a branch's reference.
+    pub(super) fn head(&self) -> String {
+        let head = fs::read_to_string(self.git_folder().join("HEAD"));
+        head.unwrap_or_default().trim_end().to_owned()
     }
 
     pub(super) fn is_ready(&self) -> bool {

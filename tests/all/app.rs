@@ -72,6 +72,7 @@ fn an_error_names_the_file_the_line_and_the_key() {
             "[dispatch]\ndefault_agent = \"nobody\"",
             "line 4: dispatch.default_agent",
         ),
+        ("[agents.\"gpt.4\"]\nslots = 'a'", "line 4, key agents.gpt.4.slots"),
         ("[agents.builder]\nslots = 2", "line 3: agents.builder.command"),
         (
             "[[channels]]\nid = 1\n[[channels]]\nid = 1",

@@ -44,7 +44,11 @@ impl Preparing<'_> {
         {
             let is_approved = new.as_ref().is_some_and(|new| new.is_approved);
             match self.set_up(command, &place, is_approved).await {
-                Some(failure) if is_approved => return Err(Outcome::BoardUnusable(failure)),
+                Some(failure) if is_approved => {
+                    // A file that could not be copied or fetched may be the cause.
+                    place.warnings.push(failure);
+                    return Err(Outcome::BoardUnusable(place.warnings.join("\n")));
+                }
                 // The card's own files may be the cause, and its agent can mend those.
                 failure => place.warnings.extend(failure),
             }

@@ -107,6 +107,7 @@ impl Supervisor {
         let supervise = async move {
             self.supervise(questions, interruptions).await;
             self.context.workers.remove(&self.worker);
+            self.context.spares.changed.notify_one();
         };
         context.tasks.spawn(supervise.instrument(span));
         worker

@@ -64,7 +64,7 @@ impl Lander {
         }
         // Removing a large checkout takes a while, so people are told first.
         self.record(outcome).await;
-        if must_clear && let Err(error) = context.workspaces.clear_landings(self.project()).await {
+        if must_clear && let Err(error) = context.workspaces.remove_landings(self.project()).await {
             tracing::warn!("could not remove a landing's worktree: {error}");
         }
     }
@@ -204,6 +204,7 @@ impl Lander {
         };
         let (context, run_id) = (&*self.context, &self.run_id());
         scripts::end_leftovers(context, run_id).await;
+        context.workspaces.remove_landings(self.project()).await?;
         let folder = &route.check_out(candidate).await?;
         let hosts = Arc::new(AllowedHosts {
             context: Arc::clone(&self.context),

@@ -18,6 +18,7 @@ use super::lander::Lander;
 use crate::dispatch::attempt::changed;
 use crate::dispatch::dispatcher::Dispatcher;
 use crate::model::Result;
+use crate::project::Purpose;
 
 /// A busy board is looked at no more often than this.
 const LOOK_PAUSE: Duration = Duration::from_millis(20);
@@ -33,6 +34,7 @@ struct Landings {
 
 impl Dispatcher {
     pub(in crate::dispatch) async fn land_what_is_approved(&self, mut changes: watch::Receiver<u64>) -> Infallible {
+        self.0.workspaces.remove_leftovers(Purpose::Landing).await;
         let mut landings = Landings::default();
         loop {
             changes.mark_unchanged();

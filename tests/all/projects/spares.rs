@@ -57,9 +57,16 @@ async fn a_card_works_in_the_spare_where_it_was_set_up_and_lands_and_leaves_only
     assert!(shop.spares()[0].join("new").exists() && shop.spares().len() == 1);
 
     drop(server);
+    let folder = spare.parent().unwrap();
+    // As a kill leaves them: a landing's checkout, and a spare of a repository that has since gone.
+    let strays = [folder.join("landing-0"), folder.with_file_name("moved").join("tree-0")];
+    for stray in &strays {
+        fs::create_dir_all(stray).unwrap();
+        fs::write(stray.with_extension("unfinished"), "").unwrap();
+    }
     let server = shop.wb.serve().await;
     spares_made(&server, 1).await;
-    let folder = spare.parent().unwrap();
+    assert!(!strays[1].exists());
     let name = shop.spares()[0].file_name().unwrap().to_owned();
     let is_left_over = |entry: &fs::DirEntry| {
         let found = entry.file_name();
@@ -77,9 +84,17 @@ async fn a_spare_that_a_new_worktree_would_differ_from_is_not_used() {
     let shop = Shop::new(&format!("{SETUP}\ncopy = ['.env']"));
     fs::write(shop.path.join(".env"), "old\n").unwrap();
     let (teammate, server) = (shop.publish(), shop.wb.serve().await);
-    let changes: [(&dyn Fn(), &str); 3] = [
+    let changes: [(&dyn Fn(), &str); 5] = [
         (&|| drop(push(&teammate, &[("readme", "later\n")])), "later old"),
         (&|| fs::write(shop.path.join(".env"), "new\n").unwrap(), "later new"),
+        (
+            &|| fs::remove_file(shop.spares()[0].join("deps/saw")).unwrap(),
+            "later new",
+        ),
+        (
+            &|| drop(git(&shop.spares()[0], &["commit", "--allow-empty", "-m", "Mine"])),
+            "later new",
+        ),
         (&|| fs::remove_dir_all(&shop.spares()[0]).unwrap(), "later new"),
     ];
     for (round, (change, seen)) in changes.into_iter().enumerate() {
@@ -93,7 +108,7 @@ async fn a_spare_that_a_new_worktree_would_differ_from_is_not_used() {
 }
 
 #[tokio::test]
-async fn with_no_setup_a_spare_follows_the_base_and_keeps_its_cards_work_over_a_restart() {
+async fn with_no_setup_a_spare_follows_the_base_and_keeps_its_cards_work_over_a_restart_and_a_deleted_link() {
     let shop = Shop::new("land = 'merge'");
     commit(&shop.path, &[("gone", "")]);
     let server = shop.wb.serve().await;
@@ -116,6 +131,7 @@ async fn with_no_setup_a_spare_follows_the_base_and_keeps_its_cards_work_over_a_
     let server = shop.wb.serve().await;
     spares_made(&server, 1).await;
     drop(server);
+    fs::remove_file(spare.with_file_name(&card)).unwrap();
     shop.say("retry", &card);
     assert_eq!(fs::read_to_string(spare.join("work.log")).unwrap(), "x\nx\n");
 }
@@ -159,4 +175,24 @@ async fn a_board_can_do_without() {
     let (spares, card) = (shop.spares(), shop.served("ls", "done").await);
     assert!(spares.len() == 1 && shop.worktree(&card) != spares[0]);
     assert_eq!(shop.setups(), 1);
+}
+
+#[tokio::test]
+async fn a_spare_is_written_afresh_if_the_base_has_changed_its_attributes() {
+    let shop = Shop::new("");
+    commit(&shop.path, &[(".gitattributes", "readme text eol=crlf\n")]);
+    let server = shop.wb.serve().await;
+    spares_made(&server, 1).await;
+    commit(&shop.path, &[(".gitattributes", "")]);
+    let card = shop.served("wc -c < readme", "done").await;
+    assert_eq!(shop.printed(&card), "A shop\n".len().to_string());
+}
+
+#[tokio::test]
+async fn a_setup_that_points_git_at_its_hooks_still_leaves_a_spare_to_use() {
+    let shop = Shop::new("setup = 'git config core.hooksPath $PWD/hooks; echo x >> ~/runs'");
+    let server = shop.wb.serve().await;
+    spares_made(&server, 1).await;
+    let card = shop.served("wc -l < ~/runs", "done").await;
+    assert_eq!(shop.printed(&card), "1");
 }

@@ -46,11 +46,12 @@ fn copy_follows_no_link_and_says_what_it_passed_over() {
 
 #[test]
 fn a_failed_setup_holds_the_board_fails_one_card_and_is_run_afresh_after_resume() {
-    let shop = Shop::new("setup = 'mkdir deps && test -e ~/mended || { echo no registry; exit 3; }'");
+    let shop = Shop::new("copy = ['.env']\nsetup = 'mkdir deps && test -e ~/mended || { echo no registry; exit 3; }'");
     let cards = [(); 3].map(|()| shop.card("ls"));
     let told = shop.wb.chat(&["dispatch"]);
     assert_holds(&told, "failed with exit code 3. Its output ends:");
     assert_holds(&told, "no registry");
+    assert_holds(&told, ".env was not copied");
     assert_eq!(
         cards.each_ref().map(|card| shop.status(card)),
         ["blocked", "ready", "ready"]
