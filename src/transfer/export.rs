@@ -98,7 +98,10 @@ struct JsonList<W> {
 impl<W: Write> JsonList<W> {
     fn push(&mut self, record: impl Serialize) -> Written {
         self.out.write_all(std::mem::replace(&mut self.separator, b",\n"))?;
-        Ok(serde_json::to_writer(&mut self.out, &record).map_err(io::Error::from)?)
+        // Writing straight to `out` would compile every record's serializer once more.
+        Ok(self
+            .out
+            .write_all(&serde_json::to_vec(&record).map_err(io::Error::from)?)?)
     }
 
     fn extend(&mut self, records: impl IntoIterator<Item = impl Serialize>) -> Written {
