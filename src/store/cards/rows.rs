@@ -187,10 +187,11 @@ impl Tx<'_> {
     }
 
     pub(crate) fn summary_at(&self, row: i64) -> Result<Summary> {
+        // For a list after `IN`, SQLite would build a table at every call, which doubles the time of a `list`.
         let sql = "SELECT id, board, title, status, priority, labels, agent_id, position, updated_at,
                           archived_at IS NOT NULL, open_parents,
                           iif(status = 'review', landing_at IS NOT NULL AND archived_at IS NULL, 0),
-                          iif(status IN ('todo', 'scheduled', 'ready'), queued_at IS NOT NULL, 0),
+                          iif(status = 'todo' OR status = 'scheduled' OR status = 'ready', queued_at IS NOT NULL, 0),
                           coalesce(status_changed_at, completed_at, created_at)
                    FROM cards WHERE row = :row";
         self.one(sql, named_params! { ":row": row }, read_summary)?

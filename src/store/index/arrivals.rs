@@ -65,7 +65,7 @@ impl Tx<'_> {
     /// The `limit` cards within reach that failed last, wherever they are now, and how many failed from `since` on.
     pub fn failures(&self, since: Millis, limit: usize) -> Result<(Vec<Summary>, Total)> {
         let sql = "SELECT at, card FROM events INDEXED BY events_of_failure
-                   WHERE board = :board AND at >= :since
+                   WHERE board = :board AND at >= :since AND ending IS NOT NULL
                      AND ending IN ('failed', 'unusable', 'unsaved', 'check_failed', 'released', 'not_landed')
                    ORDER BY at DESC LIMIT :limit";
         let mut found: Vec<(Millis, i64)> = Vec::new();

@@ -1,8 +1,9 @@
 CREATE INDEX cards_by_arrival
     ON cards (board, status, archived_at IS NOT NULL, coalesce(status_changed_at, completed_at, created_at));
 
+-- Most events have no ending, and the first test spares them the table that SQLite builds for the second.
 CREATE INDEX events_of_failure ON events (board, at)
-    WHERE ending IN ('failed', 'unusable', 'unsaved', 'check_failed', 'released', 'not_landed');
+    WHERE ending IS NOT NULL AND ending IN ('failed', 'unusable', 'unsaved', 'check_failed', 'released', 'not_landed');
 
 -- Findings on finished and archived cards are listed last.
 UPDATE cards SET finding_at = -1 WHERE finding_at IS NOT NULL AND (status = 'done' OR archived_at IS NOT NULL);
