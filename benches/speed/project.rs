@@ -15,7 +15,7 @@ use crate::support::git::{checkout, git, publish};
 use crate::support::install::Install;
 
 const FILES: [usize; 2] = [100, 20_000];
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 /// Unpacks dependencies, as a package manager with a full cache does.
 const SETUP: &str = "tar -xf packages.tar";
 const PACKAGE_FILES: usize = 3000;
@@ -46,7 +46,9 @@ pub async fn measure(sheet: &mut Sheet) {
                 timed(&teammate, &[&["fetch", "-q"]]),
             );
         }
-        approve_many(&gateway, shared.path(), files, sheet).await;
+        if files == FILES[1] {
+            approve_many(&gateway, shared.path(), files, sheet).await;
+        }
     }
 }
 
