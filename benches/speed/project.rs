@@ -26,7 +26,7 @@ const APPROVALS: usize = 20;
 pub async fn measure(sheet: &mut Sheet) {
     for files in FILES {
         let shared = tempfile::tempdir().unwrap();
-        let (gateway, teammate) = shop(files, shared.path()).await;
+        let (mut gateway, teammate) = shop(files, shared.path()).await;
         next_spare(&gateway, 0).await;
         for round in 0..ROUNDS {
             for (way, times) in [
@@ -47,7 +47,7 @@ pub async fn measure(sheet: &mut Sheet) {
             );
         }
         if files == FILES[1] {
-            approve_many(&gateway, shared.path(), files, sheet).await;
+            approve_many(&mut gateway, shared.path(), files, sheet).await;
         }
     }
 }
@@ -135,7 +135,7 @@ async fn reaches(rpc: &mut Rpc, card: &str, status: &str) -> Value {
     }
 }
 
-async fn approve_many(gateway: &Gateway, shared: &Path, files: usize, sheet: &mut Sheet) {
+async fn approve_many(gateway: &mut Gateway, shared: &Path, files: usize, sheet: &mut Sheet) {
     let (mut rpc, mut cards) = (gateway.rpc("admin").await, Vec::new());
     for number in 0..APPROVALS * 2 {
         let card = card_that_runs(&mut rpc, shared, "default", &format!("touch many{number}")).await;
@@ -143,8 +143,16 @@ async fn approve_many(gateway: &Gateway, shared: &Path, files: usize, sheet: &mu
         reaches(&mut rpc, &card, "review").await;
         cards.push(card);
     }
-    for (cards, (way, at_once)) in cards.chunks(APPROVALS).zip([("in a row", 1), ("at once", APPROVALS)]) {
+    for (way, at_once) in [("in a row", 1), ("at once", APPROVALS)] {
+        // A start clears finished cards' worktrees away, and then leaves a minute in which that slows neither way.
+        gateway.server.terminate().await;
+        gateway.restart().await;
+        next_spare(gateway, 0).await;
+        let worktrees = gateway.install.root().join("shop/.git/worktrees");
+        let is_tidy = || worktrees.read_dir().unwrap().count() == cards.len() + 1;
+        eventually("the worktrees are cleared away", || is_tidy().then_some(())).await;
         shell(shared, "sync");
+        let (mut rpc, cards) = (gateway.rpc("admin").await, cards.split_off(cards.len() - APPROVALS));
         let began = Instant::now();
         for cards in cards.chunks(at_once) {
             for card in cards {

@@ -31,6 +31,8 @@ struct Soak {
     worker_cards: Vec<String>,
     /// Worker processes that a kill left running.
     orphans: usize,
+    /// Counted before `serve` starts, since it may at once fill its slots with workers that never end.
+    workers_before_restart: usize,
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -70,19 +72,16 @@ impl Soak {
             random,
             worker_cards: Vec::new(),
             orphans: 0,
+            workers_before_restart: 0,
         }
     }
 
     /// However slow the machine, every kind of writer gets its turn, and so does a worker.
     async fn kill_once_everyone_has_written(&mut self) {
         let chats: Vec<_> = self.others.names().chain(["discord"]).collect();
+        let before = self.workers_before_restart;
         self.load_until(false, async |site, ledger| {
-            let started = || {
-                std::fs::read_dir(site.gateway.install.root().join("locks"))
-                    .unwrap()
-                    .count()
-            };
-            let before = started();
+            let started = || site.gateway.install.records("lock").len();
             let worker = eventually("a worker starts", || (started() > before).then_some(()));
             tokio::join!(
                 futures_util::future::join_all(chats.iter().map(|chat| ledger.grows(chat, 1))),
@@ -167,6 +166,7 @@ impl Soak {
             );
             self.orphans += live.len();
         }
+        self.workers_before_restart = self.site.gateway.install.records("lock").len();
         self.site.clear_old_notices(NOTICES_KEPT);
         self.others.after_a_kill();
         // Discord remembers a post's nonce for minutes, and a restart may take longer.
