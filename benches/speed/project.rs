@@ -30,6 +30,11 @@ pub async fn measure(sheet: &mut Sheet) {
         next_spare(&gateway, 0).await;
         for round in 0..ROUNDS {
             for (way, times) in [
+                // The last round's plain push has left the spare behind the base.
+                (
+                    "no spare",
+                    ours(&gateway, shared.path(), UNCHECKED, round + ROUNDS).await,
+                ),
                 ("no check", ours(&gateway, shared.path(), UNCHECKED, round).await),
                 (
                     "a check that does nothing",
