@@ -3,7 +3,7 @@
 use super::error::{ProjectError, Result};
 use super::git::Git;
 use super::rules::Rules;
-use super::source::{Checkout, existing};
+use super::source::Checkout;
 use super::workspaces::Workspaces;
 use crate::model::Land;
 use crate::sandbox::find_program;
@@ -14,10 +14,7 @@ const OLDEST_GIT: [u32; 2] = [2, 38];
 impl Workspaces {
     /// Fetches the base, and says where cards would start. `None` if they get no worktree.
     pub(crate) async fn check(&self, rules: &Rules) -> Result<Option<String>> {
-        let Some(workspace) = &rules.workspace else {
-            return Ok(None);
-        };
-        let Some(checkout) = Checkout::around(&existing(workspace)?).await? else {
+        let Some((workspace, checkout)) = rules.workspace.as_ref().zip(Checkout::configured(rules).await?) else {
             return Ok(None);
         };
         let version = Git::around(workspace).text(&["version"]).await?;

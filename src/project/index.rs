@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::error::GitError;
-use super::git::{Git, entries};
+use super::git::{Git, Output, entries};
 
 pub(super) struct Index(Vec<u8>);
 
@@ -42,6 +42,12 @@ impl Index {
             })
         })
     }
+}
+
+/// The files that are neither tracked nor ignored.
+pub(super) async fn list_others(git: &Git) -> Result<Output, GitError> {
+    git.run(&["ls-files", "-z", "--others", "--exclude-standard"], &[])
+        .await
 }
 
 /// A file's name, as git lists it, as a path.

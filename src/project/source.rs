@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::error::{ProjectError, Result};
 use super::git::Git;
+use super::rules::Rules;
 use crate::model::{Card, WorkspaceKind};
 
 pub(super) enum Source {
@@ -83,7 +84,7 @@ pub(super) fn of_workspace(error: ProjectError) -> ProjectError {
     ProjectError::Workspace(Box::new(error))
 }
 
-pub(super) fn existing(path: &Path) -> Result<PathBuf> {
+fn existing(path: &Path) -> Result<PathBuf> {
     let real = path
         .canonicalize()
         .ok()
@@ -101,8 +102,16 @@ fn inside(named: &Path, own: Option<&Path>) -> Option<PathBuf> {
 }
 
 impl Checkout {
+    /// `None` if there is no `workspace`, or it is a plain folder.
+    pub(super) async fn configured(rules: &Rules) -> Result<Option<Self>> {
+        match &rules.workspace {
+            Some(workspace) => Self::around(&existing(workspace)?).await,
+            None => Ok(None),
+        }
+    }
+
     /// Takes `folder` for the configured workspace. `None` if it is a plain folder.
-    pub(super) async fn around(folder: &Path) -> Result<Option<Self>> {
+    async fn around(folder: &Path) -> Result<Option<Self>> {
         let is_bare = folder.join("HEAD").is_file() && folder.join("objects").is_dir() && folder.join("refs").is_dir();
         // Sandboxes, ours and Codex's, leave an empty `.git` in a plain folder.
         let is_top = |folder: &&Path| folder.join(".git").is_file() || folder.join(".git/HEAD").exists();

@@ -21,7 +21,7 @@ use super::folder::{Folder, list};
 use super::names::{card_of, folder_name};
 use super::repository::Repository;
 use super::rules::Rules;
-use super::source::{Checkout, existing};
+use super::source::Checkout;
 use super::workspaces::Workspaces;
 use super::worktree::Worktree;
 use crate::model::CardId;
@@ -97,10 +97,7 @@ impl Inputs {
 impl Workspaces {
     /// Fetches the base. `None` if cards get no worktree under these rules.
     pub(crate) async fn next_start(&self, rules: &Rules) -> Result<Option<NextStart>> {
-        let Some(workspace) = &rules.workspace else {
-            return Ok(None);
-        };
-        let Some(checkout) = Checkout::around(&existing(workspace)?).await? else {
+        let Some(checkout) = Checkout::configured(rules).await? else {
             return Ok(None);
         };
         let repository = self.register(&checkout).await?;

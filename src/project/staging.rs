@@ -6,7 +6,7 @@ use std::path::Path;
 use super::error::{GitError, Result};
 use super::folder::without_links;
 use super::git::{Git, Output, entries};
-use super::index::{Index, Tracked, as_path, has_files};
+use super::index::{Index, Tracked, as_path, has_files, list_others};
 use super::screening::{LeftOut, Screen};
 use super::worktree::Worktree;
 
@@ -74,11 +74,6 @@ impl Worktree {
         let found = folder.and_then(|_| self.path.join(path).symlink_metadata().ok());
         found.is_some_and(|found| found.is_file() || found.is_symlink())
     }
-}
-
-async fn list_others(git: &Git) -> Result<Output, GitError> {
-    git.run(&["ls-files", "-z", "--others", "--exclude-standard"], &[])
-        .await
 }
 
 /// The files that differ from the index, and those that a worker with no sandbox has staged itself.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::error::{ProjectError, Result, at};
 use super::folder::{Folder, remove_folder};
 use super::git::{Git, entries};
-use super::index::as_path;
+use super::index::{as_path, list_others};
 use super::repository::Repository;
 use crate::model::new_id;
 
@@ -118,7 +118,7 @@ impl Worktree {
         let git = self.git().await?;
         git.bytes(&["read-tree", "--reset", "-u", commit]).await?;
         for _ in 0..CLEANING_ROUNDS {
-            let others = git.bytes(&["ls-files", "-z", "--others", "--exclude-standard"]).await?;
+            let others = list_others(&git).await?.bytes;
             for stray in entries(&others).map(|name| self.path.join(as_path(name))) {
                 if stray.is_symlink() || !stray.is_dir() {
                     fs::remove_file(&stray).map_err(at(&stray))?;
