@@ -9,14 +9,14 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, anyhow, bail};
 use directories::ProjectDirs;
 use serde::Deserialize;
-use serde_path_to_error::Segment;
+use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
 use crate::auth::{self, ChannelSettings, LimitSettings, Policy};
 use crate::chat::{Bots, discord, slack, telegram};
 use crate::dispatch::{self, Agents, Boards};
 use crate::gateway;
-use crate::model::{PlatformId, Who};
+use crate::model::{PlatformId, Who, tree};
 
 const LARGEST_FILE: u64 = 1 << 20;
 
@@ -79,16 +79,11 @@ impl Config {
             )
         };
         let document = DeTable::parse(text).map_err(unreadable)?;
-        // Reading our types straight from the document would compile each of them several times over.
         let values = toml::Value::deserialize(toml::Deserializer::from(document.clone())).map_err(unreadable)?;
         let document = DeValue::Table(document.into_inner());
-        let mut config: Self = serde_path_to_error::deserialize(values).map_err(|error| {
-            let key = error.path().to_string();
-            anyhow!(
-                "{}, key {key}: {}",
-                place(offset_of(error.path().iter().map(step_of), &document)),
-                error.inner().message()
-            )
+        let mut config: Self = tree::read(&to_json(values)).map_err(|error| {
+            let offset = offset_of(error.steps().iter().map(ToString::to_string), &document);
+            anyhow!("{}, key {}: {error}", place(offset), error.path())
         })?;
         config.dispatch.boards = std::mem::take(&mut config.boards);
         if let Err(problem) = config.validate() {
@@ -198,10 +193,17 @@ fn offset_of(steps: impl Iterator<Item = String>, document: &DeValue) -> usize {
     offset
 }
 
-fn step_of(segment: &Segment) -> String {
-    match segment {
-        Segment::Seq { index } => index.to_string(),
-        named => named.to_string(),
+/// JSON has no dates, `nan` or `inf`. As text, they are refused where a number belongs.
+fn to_json(value: toml::Value) -> Value {
+    match value {
+        toml::Value::String(text) => text.into(),
+        toml::Value::Integer(number) => number.into(),
+        toml::Value::Float(number) if number.is_finite() => number.into(),
+        toml::Value::Float(number) => number.to_string().into(),
+        toml::Value::Boolean(value) => value.into(),
+        toml::Value::Datetime(time) => time.to_string().into(),
+        toml::Value::Array(items) => items.into_iter().map(to_json).collect(),
+        toml::Value::Table(fields) => fields.into_iter().map(|(key, value)| (key, to_json(value))).collect(),
     }
 }
 

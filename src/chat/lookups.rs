@@ -27,9 +27,9 @@ impl Lookups {
         timeout(PATIENCE, answered).await.ok()?.ok()
     }
 
-    pub(super) async fn answer_on<P: Platform>(&self, platform: &P) {
+    pub(super) async fn answer_on(&self, platform: &dyn Platform) {
         let (bot, mut questions) = mpsc::channel(WAITING);
-        self.0.lock().insert(P::ID, bot);
+        self.0.lock().insert(platform.id(), bot);
         while let Some((channel, person, answer)) = questions.recv().await {
             if let Ok(member) = platform.member(&channel, &person).await {
                 // Whoever asked may have stopped waiting.

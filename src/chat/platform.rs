@@ -3,6 +3,8 @@
 use std::fmt::{self, Display};
 use std::time::Duration;
 
+use async_trait::async_trait;
+use futures_util::future::BoxFuture;
 use ring::digest::{SHA256, digest};
 use tokio::time::Instant;
 
@@ -16,50 +18,50 @@ use crate::store::{Destination, Posted};
 pub(super) type Sent<T> = Result<T, Undelivered>;
 
 /// The methods with a body are for what not every platform has.
+#[async_trait]
 pub(crate) trait Platform: Sync {
-    const ID: PlatformId;
-    const CAN: Capabilities;
+    fn id(&self) -> PlatformId;
 
-    fn post(&self, post: &Post<'_>) -> impl Future<Output = Sent<Posted>> + Send;
+    fn can(&self) -> Capabilities;
+
+    async fn post(&self, post: &Post<'_>) -> Sent<Posted>;
 
     /// Replaces the text and the buttons. The message's files stay, unless `reply` has others that it can take.
-    fn edit(&self, message: &Posted, reply: &Reply, urgency: Urgency) -> impl Future<Output = Sent<()>> + Send;
+    async fn edit(&self, message: &Posted, reply: &Reply, urgency: Urgency) -> Sent<()>;
 
-    fn delete(&self, message: &Posted) -> impl Future<Output = Sent<()>> + Send;
+    async fn delete(&self, message: &Posted) -> Sent<()>;
 
-    fn pin(&self, message: &Posted) -> impl Future<Output = Sent<()>> + Send;
+    async fn pin(&self, message: &Posted) -> Sent<()>;
 
     /// `user` as they would be if they spoke in `channel` now. `None` if they cannot see it.
-    fn member(&self, channel: &ChannelId, user: &PersonId) -> impl Future<Output = Sent<Option<ChatSender>>> + Send;
+    async fn member(&self, channel: &ChannelId, user: &PersonId) -> Sent<Option<ChatSender>>;
 
     /// Looks for a [lasting](Post::is_lasting) post of ours with this key, from `since` on.
-    fn find(&self, _: &Destination, _: &Key, _since: Millis) -> impl Future<Output = Sent<Option<Posted>>> + Send {
-        async { Ok(None) }
+    async fn find(&self, _: &Destination, _: &Key, _since: Millis) -> Sent<Option<Posted>> {
+        Ok(None)
     }
 
     /// Waits out the rate limit for one message. The caller then writes it afresh, so that it is true when it shows.
-    fn take_turn(&self, _: Turn<'_>, _: Urgency) -> impl Future<Output = ()> + Send {
-        async {}
-    }
+    async fn take_turn(&self, _: Turn<'_>, _: Urgency) {}
 
     /// Sends a file after its message, or says there why it cannot. Returns the new message if one can reply to it.
-    fn attach(&self, _: &Posted, _: &File) -> impl Future<Output = Sent<Option<MessageId>>> + Send {
-        async { Ok(None) }
+    async fn attach(&self, _: &Posted, _: &File) -> Sent<Option<MessageId>> {
+        Ok(None)
     }
 
     /// Completes once somebody deletes the message. Where it never does, the next edit finds out.
-    fn deletion_of(&self, _: &Posted) -> impl Future<Output = ()> + Send {
-        std::future::pending()
+    fn deletion_of(&self, _: &Posted) -> BoxFuture<'_, ()> {
+        Box::pin(std::future::pending())
     }
 
     /// The place for a card's progress. Without threads, that is the channel itself.
-    fn open_thread(&self, channel: &ChannelId, _name: &str) -> impl Future<Output = Sent<ChannelId>> + Send {
-        async { Ok(channel.clone()) }
+    async fn open_thread(&self, channel: &ChannelId, _name: &str) -> Sent<ChannelId> {
+        Ok(channel.clone())
     }
 
     /// Whether people from another organisation can read the channel.
-    fn is_shared(&self, _: &ChannelId) -> impl Future<Output = Sent<bool>> + Send {
-        async { Ok(false) }
+    async fn is_shared(&self, _: &ChannelId) -> Sent<bool> {
+        Ok(false)
     }
 }
 

@@ -16,7 +16,7 @@ impl Chat {
     /// The sender of a press, a form or a reply, which was `on` that message of ours if the platform says.
     pub(super) async fn placed(
         &self,
-        platform: &impl Platform,
+        platform: &dyn Platform,
         sender: ChatSender,
         on: Option<&MessageId>,
     ) -> ChatSender {

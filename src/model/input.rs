@@ -10,19 +10,24 @@ use serde_json::Value;
 use super::error::{Error, Result};
 use super::shortening::shorten;
 use super::text::{Name, Text};
+use super::tree::{self, Misread};
 
 /// The largest integer that a JavaScript client holds exactly.
 pub const MAX_WHOLE: i64 = (1 << 53) - 1;
 
 /// Reads one parameter type out of a request's parameters. Keys that it does not know are ignored.
 pub fn params<T: DeserializeOwned>(value: &Value) -> Result<T> {
-    serde_path_to_error::deserialize(value).map_err(|error| {
-        let problem = Error::invalid(shorten(&error.inner().to_string(), 300));
-        match error.path().iter().len() {
-            0 => problem,
-            _ => problem.in_field(&error.path().to_string()),
+    Ok(tree::read(value)?)
+}
+
+impl From<Misread> for Error {
+    fn from(error: Misread) -> Self {
+        let problem = Self::invalid(shorten(&error.to_string(), 300));
+        match error.steps() {
+            [] => problem,
+            _ => problem.in_field(&error.path()),
         }
-    })
+    }
 }
 
 thread_local! {

@@ -34,6 +34,7 @@ mod shortening;
 mod status;
 mod text;
 mod time;
+pub(crate) mod tree;
 mod upload;
 mod view;
 mod workspace;

@@ -81,7 +81,7 @@ impl Bot {
 
     async fn receive(&self, event: Event, context: Context) -> Result<(), Failure> {
         match event {
-            Event::Interaction(interaction) => return self.answer_interaction(*interaction, context).await,
+            Event::Interaction(id, interaction) => return self.answer_interaction(id, interaction, context).await,
             Event::Message(message) => return self.answer_message(*message, context).await,
             // Sending fails when no live board is listening.
             Event::Deleted(messages) => messages.into_iter().for_each(|id| _ = self.deletions.send(id)),

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use serenity::all::{
     ActionRowComponent, AutocompleteChoice, CommandDataOption, CommandDataOptionValue, CommandInteraction,
-    CreateAutocompleteResponse, CreateInteractionResponse, Interaction, Message, MessageFlags,
+    CreateAutocompleteResponse, CreateInteractionResponse, InteractionId, Message, MessageFlags,
     MessageInteractionMetadata, ModalInteraction, UserId,
 };
 
 use super::bot::Bot;
 use super::exchange::{Exchange, Origin};
+use super::lenient::Interaction;
 use super::render::{MAX_CHOICE, MAX_CHOICES};
 use super::responder::Responder;
 use super::rest::Failure;
@@ -39,8 +40,13 @@ macro_rules! exchange {
 
 impl Bot {
     /// Leaves alone the commands of any other program that shares the application.
-    pub(super) async fn answer_interaction(&self, interaction: Interaction, context: Context) -> Result<(), Failure> {
-        if !self.is_first_delivery(interaction.id()) {
+    pub(super) async fn answer_interaction(
+        &self,
+        id: InteractionId,
+        interaction: Interaction,
+        context: Context,
+    ) -> Result<(), Failure> {
+        if !self.is_first_delivery(id) {
             return Ok(());
         }
         match &interaction {

@@ -3,28 +3,47 @@
 //! serenity refuses an object if any field, however deep, is missing or has a form that it does not know. When it
 //! does, we start again from the fields that we depend on, and add back each of the others that it accepts.
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
-use serenity::all::{Interaction, Message, MessageId};
+use serenity::all::{
+    CommandInteraction, ComponentInteraction, InteractionId, InteractionType, Message, MessageId, ModalInteraction,
+};
 
 use super::rest::{Call, Failure, Rest};
+use crate::model::tree::{self, Misread};
 
 /// The events that we act on. serenity's own list would compile a reader for each of the seventy others too.
 pub(super) enum Event {
-    Interaction(Box<Interaction>),
+    Interaction(InteractionId, Interaction),
     Message(Box<Message>),
     Deleted(Vec<MessageId>),
     Other,
 }
 
+/// serenity's own copies the whole event before it reads it.
+pub(super) enum Interaction {
+    Command(Box<CommandInteraction>),
+    Autocomplete(Box<CommandInteraction>),
+    Component(Box<ComponentInteraction>),
+    Modal(Box<ModalInteraction>),
+}
+
 /// `kind` is the event's name on the gateway. The error may quote the event, so it is not for the log.
-pub(super) fn event(kind: &str, data: &Value) -> serde_json::Result<Event> {
+pub(super) fn event(kind: &str, data: &Value) -> Result<Event, Misread> {
     Ok(match kind {
-        "INTERACTION_CREATE" => Event::Interaction(read("interaction", data)?),
+        "INTERACTION_CREATE" => {
+            let interaction = match tree::read(&data["type"])? {
+                InteractionType::Command => Interaction::Command(read("interaction", data)?),
+                InteractionType::Autocomplete => Interaction::Autocomplete(read("interaction", data)?),
+                InteractionType::Component => Interaction::Component(read("interaction", data)?),
+                InteractionType::Modal => Interaction::Modal(read("interaction", data)?),
+                _ => return Ok(Event::Other),
+            };
+            Event::Interaction(tree::read(&data["id"])?, interaction)
+        }
         "MESSAGE_CREATE" => Event::Message(read("message", data)?),
-        "MESSAGE_DELETE" => Event::Deleted(vec![MessageId::deserialize(&data["id"])?]),
-        "MESSAGE_DELETE_BULK" => Event::Deleted(Vec::deserialize(&data["ids"])?),
+        "MESSAGE_DELETE" => Event::Deleted(vec![tree::read(&data["id"])?]),
+        "MESSAGE_DELETE_BULK" => Event::Deleted(tree::read(&data["ids"])?),
         _ => Event::Other,
     })
 }
@@ -34,12 +53,12 @@ pub(super) async fn fetch<T: DeserializeOwned>(rest: &Rest, name: &str, call: Ca
     Ok(read(name, &rest.fetch(call).await?)?)
 }
 
-fn read<T: DeserializeOwned>(name: &str, given: &Value) -> serde_json::Result<T> {
-    T::deserialize(given).or_else(|_| {
+fn read<T: DeserializeOwned>(name: &str, given: &Value) -> Result<T, Misread> {
+    tree::read(given).or_else(|_| {
         let mut kept = essentials(name, given);
-        T::deserialize(&kept)?;
-        add_back(&mut kept, "", name, given, &|whole| T::deserialize(whole).is_ok());
-        T::deserialize(&kept)
+        tree::read::<T>(&kept)?;
+        add_back(&mut kept, "", name, given, &|whole| tree::read::<T>(whole).is_ok());
+        tree::read(&kept)
     })
 }
 

@@ -1,5 +1,7 @@
 //! Discord as a [`Platform`].
 
+use async_trait::async_trait;
+use futures_util::future::BoxFuture;
 use reqwest::Method;
 use reqwest::StatusCode;
 use serde::Deserialize;
@@ -36,17 +38,23 @@ struct PastMessage {
     embeds: Value,
 }
 
+#[async_trait]
 impl Platform for Bot {
-    const ID: PlatformId = DISCORD;
+    fn id(&self) -> PlatformId {
+        DISCORD
+    }
+
     /// There is no budget to share out here. Discord announces a limit for each route, and answers to interactions,
     /// threads and edits each have their own.
-    const CAN: Capabilities = Capabilities {
-        ignore_repeats: true,
-        read_history: true,
-        open_threads: true,
-        hold_files: true,
-        upload_bytes: MAX_FILE_BYTES,
-    };
+    fn can(&self) -> Capabilities {
+        Capabilities {
+            ignore_repeats: true,
+            read_history: true,
+            open_threads: true,
+            hold_files: true,
+            upload_bytes: MAX_FILE_BYTES,
+        }
+    }
 
     async fn post(&self, post: &Post<'_>) -> Sent<Posted> {
         let channel = self.channel_of(post.to).await?;
@@ -107,18 +115,18 @@ impl Platform for Bot {
         self.send(Call::new(Method::PUT, pin)).await
     }
 
-    fn deletion_of(&self, message: &Posted) -> impl Future<Output = ()> + Send {
-        let mut deletions = self.deletions.subscribe();
-        async move {
+    fn deletion_of(&self, message: &Posted) -> BoxFuture<'_, ()> {
+        let (mut deletions, wanted) = (self.deletions.subscribe(), message.id.clone());
+        Box::pin(async move {
             loop {
                 match deletions.recv().await {
-                    Ok(id) if message.id == ids::message(id) => return,
+                    Ok(id) if wanted == ids::message(id) => return,
                     // If we miss a deletion, the next edit fails and reveals it.
                     Ok(_) | Err(RecvError::Lagged(_)) => {}
                     Err(RecvError::Closed) => std::future::pending().await,
                 }
             }
-        }
+        })
     }
 
     async fn open_thread(&self, channel: &model::ChannelId, name: &str) -> Sent<model::ChannelId> {

@@ -52,7 +52,7 @@ impl Audience {
     }
 
     /// Whether the board may be shown in `channel` now.
-    pub(super) async fn is_open(&self, channel: &ChannelId, platform: &impl Platform) -> Sent<bool> {
+    pub(super) async fn is_open(&self, channel: &ChannelId, platform: &dyn Platform) -> Sent<bool> {
         Ok(self.includes(channel) && !platform.is_shared(channel).await?)
     }
 
@@ -76,18 +76,21 @@ impl Audience {
     }
 
     /// Checks what `person` may read now, since they may have lost their role after following the card.
-    pub(super) async fn read_access_of<P: Platform>(
+    pub(super) async fn read_access_of(
         &self,
         person: &PersonId,
         gate: &Gate,
-        platform: &P,
+        platform: &dyn Platform,
     ) -> Sent<Option<ReadAccess>> {
         let may_read = |sender| gate.admit(&Sender::Chat(sender), Access::Read).is_ok();
         if may_read(ChatSender::new(person.clone(), "", None)) {
             return Ok(Some(ReadAccess::Anywhere));
         }
-        let restricted = self.restricted.iter().filter(|channel| channel.platform() == P::ID);
-        for channel in restricted.chain(self.channels_on(P::ID)) {
+        let restricted = self
+            .restricted
+            .iter()
+            .filter(|channel| channel.platform() == platform.id());
+        for channel in restricted.chain(self.channels_on(platform.id())) {
             let as_member = async {
                 match self.is_open(channel, platform).await? {
                     true => Ok(None),

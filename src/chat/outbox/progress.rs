@@ -22,16 +22,16 @@ const MAX_STEP_CHARS: usize = 200;
 const MAX_MESSAGE_CHARS: usize = 600;
 
 impl Outbox {
-    pub(super) async fn show_progress<P: Platform>(&self, platform: &P) {
+    pub(super) async fn show_progress(&self, platform: &dyn Platform) {
         let mut interrupted = or_nothing(self.read(|tx| tx.open_progress()));
-        interrupted.retain(|(_, channel, _)| channel.platform() == P::ID);
+        interrupted.retain(|(_, channel, _)| channel.platform() == platform.id());
         let tidy_up = join_all(interrupted.iter().map(async |(card, channel, posted)| {
             report(self.close_progress(platform, card, channel, posted).await);
         }));
         tokio::join!(tidy_up, self.follow_workers(platform));
     }
 
-    async fn follow_workers(&self, platform: &impl Platform) {
+    async fn follow_workers(&self, platform: &dyn Platform) {
         let (mut following, mut activity) = (Jobs::new(), self.activity());
         loop {
             // By card, so that an attempt's message is closed before the next one's is posted.
@@ -45,21 +45,21 @@ impl Outbox {
         }
     }
 
-    async fn follow<P: Platform>(&self, platform: &P, worker: Running) {
+    async fn follow(&self, platform: &dyn Platform, worker: Running) {
         let audience = or_nothing(self.audience(&worker.board));
-        let channels = audience.channels_on(P::ID);
+        let channels = audience.channels_on(platform.id());
         join_all(channels.map(async |channel| report(self.follow_in(platform, &worker, channel).await))).await;
         self.until_ended(&worker).await;
     }
 
-    async fn follow_in<P: Platform>(&self, platform: &P, worker: &Running, channel: &ChannelId) -> Sent<()> {
+    async fn follow_in(&self, platform: &dyn Platform, worker: &Running, channel: &ChannelId) -> Sent<()> {
         let first_turn = async {
             sleep(WORTH_A_MESSAGE).await;
             platform
                 .take_turn(Turn::Post(&Destination::Channel(channel.clone())), Urgency::Result)
                 .await;
         };
-        if !P::CAN.open_threads && !self.outlasts(worker, first_turn).await {
+        if !platform.can().open_threads && !self.outlasts(worker, first_turn).await {
             return Ok(());
         }
         let Some(mut shown) = persistently(|| self.progress(platform, worker, channel)).await? else {
@@ -94,17 +94,17 @@ impl Outbox {
     }
 
     /// `None` if the attempt has ended, or there can be no thread.
-    async fn open_progress<P: Platform>(
+    async fn open_progress(
         &self,
-        platform: &P,
+        platform: &dyn Platform,
         worker: &Running,
         channel: &ChannelId,
         progress: &Reply,
     ) -> Sent<Option<Posted>> {
         let post_in = async |thread: ChannelId| {
-            if let Some(own) = thread.on(P::ID).filter(|_| P::CAN.open_threads) {
+            if let Some(own) = thread.on(platform.id()).filter(|_| platform.can().open_threads) {
                 self.chat
-                    .note_subject(&MessageId::new(P::ID, own), progress.about.as_ref(), false);
+                    .note_subject(&MessageId::new(platform.id(), own), progress.about.as_ref(), false);
             }
             let to = Destination::Channel(thread);
             let key = Key::new(&to, &worker.run_id);
@@ -112,7 +112,7 @@ impl Outbox {
             self.post_while(platform, post, || self.latest(worker).is_some()).await
         };
         let earlier = match self.read(|tx| tx.thread_of(&tx.card(&worker.card)?, channel))? {
-            Some(thread) if P::CAN.open_threads => Some(post_in(thread).await),
+            Some(thread) if platform.can().open_threads => Some(post_in(thread).await),
             _ => None,
         };
         let posted = match earlier {
@@ -139,9 +139,9 @@ impl Outbox {
         Ok(posted)
     }
 
-    async fn close_progress<P: Platform>(
+    async fn close_progress(
         &self,
-        platform: &P,
+        platform: &dyn Platform,
         card: &CardId,
         channel: &ChannelId,
         posted: &Posted,
@@ -151,7 +151,7 @@ impl Outbox {
             if let Some(card) = self.read(|tx| tx.find_card(card))?
                 && self.audience(&card.board)?.is_open(channel, platform).await?
             {
-                ended = self.read(|tx| ending(tx, &card, P::CAN.open_threads))?;
+                ended = self.read(|tx| ending(tx, &card, platform.can().open_threads))?;
             }
             self.edit(platform, posted, &ended, Urgency::Result).await
         });
@@ -160,7 +160,7 @@ impl Outbox {
         edited
     }
 
-    async fn say_there_are_no_threads(&self, platform: &impl Platform, channel: &ChannelId, why: &str) -> Sent<()> {
+    async fn say_there_are_no_threads(&self, platform: &dyn Platform, channel: &ChannelId, why: &str) -> Sent<()> {
         let (to, channel) = (Destination::Channel(channel.clone()), channel.clone());
         if self.write(move |tx| tx.mark_threadless(&channel)).await? {
             let words = format!("I cannot open threads here, so running cards will show no progress: {why}.");
@@ -194,7 +194,7 @@ impl Outbox {
     }
 
     /// `None` once the attempt has ended, or `channel` may no longer hear of it.
-    async fn progress<P: Platform>(&self, platform: &P, worker: &Running, channel: &ChannelId) -> Sent<Option<Reply>> {
+    async fn progress(&self, platform: &dyn Platform, worker: &Running, channel: &ChannelId) -> Sent<Option<Reply>> {
         let (Some(worker), Some(card)) = (self.latest(worker), self.read(|tx| tx.find_card(&worker.card))?) else {
             return Ok(None);
         };
@@ -205,7 +205,7 @@ impl Outbox {
         Ok(Some(Reply {
             buttons: card_buttons(&card),
             about: Some(card.id.into()),
-            ..describe(worker, P::CAN.open_threads)
+            ..describe(worker, platform.can().open_threads)
         }))
     }
 }

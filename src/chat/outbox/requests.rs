@@ -19,7 +19,7 @@ use crate::store::Destination;
 const MAX_ACTION: usize = 1800;
 
 impl Outbox {
-    pub(super) async fn show_requests(&self, platform: &impl Platform) {
+    pub(super) async fn show_requests(&self, platform: &dyn Platform) {
         let (mut showing, mut activity) = (Jobs::new(), self.activity());
         loop {
             for request in self.dispatcher.requests(&self.system) {
@@ -43,19 +43,19 @@ impl Outbox {
     }
 
     /// With no channel to ask in, the owners are asked: nobody else can answer in a direct message.
-    async fn destinations_for<P: Platform>(&self, platform: &P, request: &PermissionRequest) -> Sent<Vec<Destination>> {
+    async fn destinations_for(&self, platform: &dyn Platform, request: &PermissionRequest) -> Sent<Vec<Destination>> {
         let (audience, mut channels) = (self.audience(&request.board)?, Vec::new());
-        for channel in audience.channels_on(P::ID) {
+        for channel in audience.channels_on(platform.id()) {
             match audience.is_open(channel, platform).await {
                 Ok(true) => channels.push(Destination::Channel(channel.clone())),
                 Err(failure) if failure.is_outage() => return Err(failure),
                 Ok(false) | Err(_) => {}
             }
         }
-        if !channels.is_empty() || audience.is_only_elsewhere(P::ID) {
+        if !channels.is_empty() || audience.is_only_elsewhere(platform.id()) {
             return Ok(channels);
         }
-        let owners = self.gate().people().holders(P::ID, None, Access::Owner)?;
+        let owners = self.gate().people().holders(platform.id(), None, Access::Owner)?;
         Ok(owners
             .iter()
             .filter_map(Who::person)
@@ -83,9 +83,9 @@ impl Outbox {
         Ok([if people.is_empty() { roles } else { people }, interested].concat())
     }
 
-    async fn show_request<P: Platform>(&self, platform: &P, request: &PermissionRequest, to: &Destination) -> Sent<()> {
+    async fn show_request(&self, platform: &dyn Platform, request: &PermissionRequest, to: &Destination) -> Sent<()> {
         let pings = match to {
-            Destination::Channel(_) => self.pings_for(request, P::ID)?,
+            Destination::Channel(_) => self.pings_for(request, platform.id())?,
             Destination::Person(_) => Vec::new(),
         };
         let (key, reply) = (Key::new(to, &request.id), request_notice(request));

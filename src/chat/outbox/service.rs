@@ -41,7 +41,7 @@ impl Outbox {
     }
 
     /// Says on one platform all that is owed there. It never completes, and may be dropped at any moment: what is owed is in the store.
-    pub(crate) async fn speak_on(&self, platform: &impl Platform) {
+    pub(crate) async fn speak_on(&self, platform: &dyn Platform) {
         let _attendance = self.dispatcher.attend();
         tokio::join!(
             self.deliver_notices(platform),
@@ -53,7 +53,7 @@ impl Outbox {
     }
 
     /// Posts, and remembers which card the message is about.
-    pub(super) async fn post(&self, platform: &impl Platform, post: Post<'_>) -> Sent<Posted> {
+    pub(super) async fn post(&self, platform: &dyn Platform, post: Post<'_>) -> Sent<Posted> {
         let (reply, _sending) = (&self.chat.fitted(post.reply.clone()), self.chat.sending());
         let posted = platform.post(&Post { reply, ..post }).await?;
         self.note_subject(&posted, reply);
@@ -66,15 +66,15 @@ impl Outbox {
     }
 
     /// Posts once, however long the platform is down, unless the message stops being wanted first.
-    pub(super) async fn post_while<P: Platform>(
+    pub(super) async fn post_while(
         &self,
-        platform: &P,
+        platform: &dyn Platform,
         post: Post<'_>,
         is_wanted: impl Fn() -> bool + Sync,
     ) -> Sent<Option<Posted>> {
         let (since, may_be_posted) = (self.now(), AtomicBool::new(false));
         persistently(|| async {
-            if may_be_posted.swap(!P::CAN.ignore_repeats, Ordering::Relaxed)
+            if may_be_posted.swap(!platform.can().ignore_repeats, Ordering::Relaxed)
                 && let Some(posted) = platform.find(post.to, post.key, since).await?
             {
                 self.note_subject(&posted, post.reply);
@@ -90,7 +90,7 @@ impl Outbox {
 
     pub(super) async fn edit(
         &self,
-        platform: &impl Platform,
+        platform: &dyn Platform,
         posted: &Posted,
         reply: &Reply,
         urgency: Urgency,

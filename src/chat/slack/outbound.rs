@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::api::Api;
@@ -31,15 +32,21 @@ pub(super) struct Asker<'a> {
     pub response_url: Option<&'a str>,
 }
 
+#[async_trait]
 impl Platform for Bot {
-    const ID: PlatformId = SLACK;
-    const CAN: Capabilities = Capabilities {
-        ignore_repeats: false,
-        read_history: true,
-        open_threads: true,
-        hold_files: false,
-        upload_bytes: 1 << 30,
-    };
+    fn id(&self) -> PlatformId {
+        SLACK
+    }
+
+    fn can(&self) -> Capabilities {
+        Capabilities {
+            ignore_repeats: false,
+            read_history: true,
+            open_threads: true,
+            hold_files: false,
+            upload_bytes: 1 << 30,
+        }
+    }
 
     async fn post(&self, post: &Post<'_>) -> Sent<Posted> {
         let (place, mark) = (self.place_of(post.to).await?, post.key.to_string());

@@ -16,6 +16,7 @@ use crate::chat::budget::{Budget, Limit, UNLIMITED, Urgency};
 use crate::chat::http::{ApiBase, FILE_TIMEOUT, Http, Service, bytes_of, describe, part_of, secret_in, start_download};
 use crate::chat::platform::Undelivered;
 use crate::commands::{Attached, Download, Downloads};
+use crate::model::tree;
 use crate::present::File;
 
 const SERVICE: Service = Service {
@@ -177,8 +178,9 @@ impl Api {
             // A proxy may also quote the address that it was asked for.
             let description = answer.description.replace(self.token.expose_secret(), "…");
             return match (status.as_u16(), answer.parameters.migrate_to_chat_id) {
-                _ if answer.ok => T::deserialize(answer.result)
-                    .map_err(|_| Failure::Unavailable(format!("an odd answer to {method}"))),
+                _ if answer.ok => {
+                    tree::read(&answer.result).map_err(|_| Failure::Unavailable(format!("an odd answer to {method}")))
+                }
                 (429, _) => {
                     self.budget
                         .pause(account, Duration::from_secs(answer.parameters.retry_after.unwrap_or(1)));

@@ -1,5 +1,6 @@
 //! Telegram as a [`Platform`], and sending a reply with its files.
 
+use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::api::{Api, Failure};
@@ -23,15 +24,21 @@ pub(super) struct To {
     pub urgency: Urgency,
 }
 
+#[async_trait]
 impl Platform for Bot {
-    const ID: PlatformId = TELEGRAM;
-    const CAN: Capabilities = Capabilities {
-        ignore_repeats: false,
-        read_history: false,
-        open_threads: false,
-        hold_files: false,
-        upload_bytes: 50_000_000,
-    };
+    fn id(&self) -> PlatformId {
+        TELEGRAM
+    }
+
+    fn can(&self) -> Capabilities {
+        Capabilities {
+            ignore_repeats: false,
+            read_history: false,
+            open_threads: false,
+            hold_files: false,
+            upload_bytes: 50_000_000,
+        }
+    }
 
     async fn post(&self, post: &Post<'_>) -> Sent<Posted> {
         let to = To {

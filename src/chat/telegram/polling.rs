@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -16,6 +15,7 @@ use super::checkup::WEBHOOK;
 use super::wire::{Message, TELEGRAM, Update};
 use crate::chat::outage::{RECONNECT, record_connected, record_outage};
 use crate::chat::platform::Sent;
+use crate::model::tree;
 
 const LONG_POLL: Duration = Duration::from_secs(20);
 /// An update waits this long for the one before it, so that quick commands keep their order.
@@ -169,7 +169,7 @@ impl Bot {
 
 /// Each is read alone, so that one that cannot be read holds up no other.
 fn read(update: &Value) -> Option<Update> {
-    let read = Update::deserialize(update);
+    let read = tree::read(update);
     read.inspect_err(|_| tracing::warn!("Telegram sent an update in a form that this release cannot read"))
         .ok()
 }

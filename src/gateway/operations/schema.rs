@@ -1,8 +1,8 @@
 //! The JSON Schema of an operation's parameters, in the plain subset that every model provider accepts.
 
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use crate::model::{Error, Result, shorten};
@@ -14,10 +14,17 @@ pub(crate) struct Schema(Value);
 impl Schema {
     /// The object that holds the fields of both `A` and `B`.
     pub(crate) fn of<A: JsonSchema, B: JsonSchema>() -> Self {
+        Self::joining([
+            SchemaGenerator::root_schema_for::<A>,
+            SchemaGenerator::root_schema_for::<B>,
+        ])
+    }
+
+    fn joining(parts: [fn(&mut SchemaGenerator) -> schemars::Schema; 2]) -> Self {
         let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
         let mut generator = settings.with_transform(RecursiveTransform(simplify)).into_generator();
         let mut schema = Self(json!({ "type": "object", "properties": {}, "additionalProperties": false }));
-        for part in [generator.root_schema_for::<A>(), generator.root_schema_for::<B>()] {
+        for part in parts.map(|part| part(&mut generator)) {
             for (name, property, required) in fields(part.as_value()) {
                 schema.set(name, property.clone(), required);
             }

@@ -41,7 +41,7 @@ impl Store {
 
 impl Stored for Store {
     fn board_of(&self, channel: &ChannelId) -> Result<Option<BoardId>> {
-        self.with_connection(|connection| board_of(connection, channel))
+        board_of(&*self.lend()?, channel)
     }
 
     fn access_on(&self, board: Option<&BoardId>, person: Option<&PersonId>) -> Result<Vec<(Who, Access)>> {
@@ -49,12 +49,11 @@ impl Stored for Store {
                    UNION ALL
                    SELECT who, access FROM board_grants
                    WHERE board = :board AND (:person IS NULL OR who = :person OR instr(who, ':role:'))";
-        self.with_connection(|connection| {
-            let mut statement = connection.prepare_cached(sql)?;
-            let params = named_params! { ":person": person, ":board": board };
-            let rows = statement.query_map(params, |row| Ok((row.get(0)?, row.get(1)?)))?;
-            Ok(rows.collect::<rusqlite::Result<_>>()?)
-        })
+        let connection = self.lend()?;
+        let mut statement = connection.prepare_cached(sql)?;
+        let params = named_params! { ":person": person, ":board": board };
+        let rows = statement.query_map(params, |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
     }
 }
 

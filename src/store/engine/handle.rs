@@ -1,5 +1,6 @@
 //! The handle to the store. Reads run on the caller's thread, and writes go through the writer's queue.
 
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -7,6 +8,7 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::watch;
 
+use super::connection::execute;
 use super::opening::{self, OpenError};
 use super::tx::{Tx, WriteTx};
 use super::writer::{Finish, Writer};
@@ -18,6 +20,7 @@ use crate::model::{Access, Error, Millis, Result, now};
 const IDLE_CONNECTIONS: usize = 4;
 
 type Clock = dyn Fn() -> Millis + Send + Sync;
+type Writing<T> = dyn FnOnce(&WriteTx) -> Result<T> + Send;
 
 /// Cheap to clone. When the last clone goes, queued writes finish and the file is closed.
 #[derive(Clone)]
@@ -64,14 +67,7 @@ impl Store {
     /// Runs `read` on one snapshot, on this thread. Readers never wait for a writer, and a bounded read takes less
     /// time than handing it to another thread would. For a read of the whole board, use [`Self::read_long`].
     pub fn read<T>(&self, grant: &Grant, read: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
-        self.with_connection(|connection| {
-            connection.prepare_cached("BEGIN")?.execute([])?;
-            let outcome = Tx::new(connection, grant, self.now()).and_then(|tx| read(&tx));
-            if !connection.is_autocommit() {
-                connection.prepare_cached("COMMIT")?.execute([])?;
-            }
-            outcome
-        })
+        read(&self.lend()?.begin(grant)?)
     }
 
     /// As [`Self::read`], on a thread that may block.
@@ -87,32 +83,30 @@ impl Store {
     }
 
     /// Runs `write` all or nothing, and returns once it is on the disk. Once queued, it runs even if the caller leaves.
-    pub async fn write<T: Send + 'static>(
+    pub fn write<T: Send + 'static>(
         &self,
         grant: &Grant,
         write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        grant.require(Access::Write)?;
-        self.submit(grant, Finish::Commit, write).await
+    ) -> impl Future<Output = Result<T>> + Send {
+        self.submit(grant, Access::Write, Finish::Commit, Box::new(write))
     }
 
     /// A write that needs only read access. It is for a reader's own records, such as following a card.
-    pub(crate) async fn write_for_reader<T: Send + 'static>(
+    pub(crate) fn write_for_reader<T: Send + 'static>(
         &self,
         grant: &Grant,
         write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        self.submit(grant, Finish::Commit, write).await
+    ) -> impl Future<Output = Result<T>> + Send {
+        self.submit(grant, Access::Read, Finish::Commit, Box::new(write))
     }
 
     /// As [`Self::write`], but undoes it: what a dry run reports is what the real one would do.
-    pub async fn rehearse<T: Send + 'static>(
+    pub fn rehearse<T: Send + 'static>(
         &self,
         grant: &Grant,
         write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        grant.require(Access::Write)?;
-        self.submit(grant, Finish::Undo, write).await
+    ) -> impl Future<Output = Result<T>> + Send {
+        self.submit(grant, Access::Write, Finish::Undo, Box::new(write))
     }
 
     /// A revision that grows after each commit that changed something, by this process or another.
@@ -124,18 +118,19 @@ impl Store {
     /// Copies the file to `target`, which must not exist. Nothing of a deleted card is in the copy.
     pub fn backup(&self, grant: &Grant, target: &Path) -> Result<()> {
         grant.require(Access::Owner)?;
-        self.with_connection(|connection| {
-            backup::clean_copy(connection, target)
-                .map_err(|problem| Error::Storage(format!("cannot write {}: {problem}", target.display())))
-        })
+        backup::clean_copy(&*self.lend()?, target)
+            .map_err(|problem| Error::Storage(format!("cannot write {}: {problem}", target.display())))
     }
 
+    /// `write` comes boxed so that all this is compiled once for each result type, not once for each caller.
     async fn submit<T: Send + 'static>(
         &self,
         grant: &Grant,
+        needs: Access,
         finish: Finish,
-        write: impl FnOnce(&WriteTx) -> Result<T> + Send + 'static,
+        write: Box<Writing<T>>,
     ) -> Result<T> {
+        grant.require(needs)?;
         let (grant, clock) = (grant.clone(), Arc::clone(&self.0.clock));
         self.writer()?
             .submit(finish, move |connection| {
@@ -160,13 +155,44 @@ impl Store {
         idle.map_or_else(|| Ok(connection::connect(self.path())?), Ok)
     }
 
-    pub(crate) fn with_connection<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        let connection = self.take_connection()?;
-        let outcome = work(&connection);
-        let mut idle = self.0.idle.lock();
-        if idle.len() < IDLE_CONNECTIONS && connection.is_autocommit() {
-            idle.push(connection);
+    pub(crate) fn lend(&self) -> Result<Lent<'_>> {
+        Ok(Lent {
+            store: self,
+            connection: Some(self.take_connection()?),
+        })
+    }
+}
+
+/// A connection that goes back to the idle ones when this is dropped.
+pub(crate) struct Lent<'a> {
+    store: &'a Store,
+    connection: Option<Connection>,
+}
+
+impl Lent<'_> {
+    /// The snapshot lasts until the connection goes back.
+    fn begin<'a>(&'a self, grant: &'a Grant) -> Result<Tx<'a>> {
+        execute(self, "BEGIN")?;
+        Tx::new(self, grant, self.store.now())
+    }
+}
+
+impl Deref for Lent<'_> {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        self.connection.as_ref().expect("only `drop` takes it")
+    }
+}
+
+impl Drop for Lent<'_> {
+    fn drop(&mut self) {
+        // One whose snapshot cannot be ended is closed, since it would never see a later commit.
+        if self.is_autocommit() || execute(self, "COMMIT").is_ok() {
+            let mut idle = self.store.0.idle.lock();
+            if idle.len() < IDLE_CONNECTIONS {
+                idle.extend(self.connection.take());
+            }
         }
-        outcome
     }
 }

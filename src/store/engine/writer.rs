@@ -8,6 +8,7 @@ use std::time::Duration;
 use rusqlite::Connection;
 use tokio::sync::{oneshot, watch};
 
+use super::connection::execute;
 use crate::model::{Error, Result};
 
 /// Past this many waiting writes, a new one is told that the board is busy.
@@ -163,12 +164,8 @@ fn commit(connection: &Connection, batch: &mut [Box<dyn WriteJob>]) -> Result<bo
             execute(connection, "RELEASE job")?;
         }
     }
-    execute(connection, "COMMIT").map(|()| wrote)
-}
-
-fn execute(connection: &Connection, sql: &str) -> Result<()> {
-    connection.prepare_cached(sql)?.execute([])?;
-    Ok(())
+    execute(connection, "COMMIT")?;
+    Ok(wrote)
 }
 
 fn data_version(connection: &Connection) -> rusqlite::Result<i64> {

@@ -7,11 +7,10 @@ use std::fmt::Display;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use serde_path_to_error::Segment;
 
 use super::keys::keys_of;
 use crate::model::input::MAX_WHOLE;
-use crate::model::{Error, Result, shorten};
+use crate::model::{Error, Result, shorten, tree};
 use crate::transfer::report::Skip;
 
 /// Each repair parses the record again, so their number is limited.
@@ -47,9 +46,6 @@ impl Repairs {
             return Err(Error::invalid("should be a JSON object"));
         }
         self.note_unknown_keys::<T>(record);
-        if let Ok(sound) = T::deserialize(&*record) {
-            return Ok(sound);
-        }
         let mut left_out: Option<RefusedValue> = None;
         for _ in 0..MOST_REPAIRS {
             let mut fault = match attempt(record) {
@@ -64,7 +60,9 @@ impl Repairs {
             if fault.at.is_empty() {
                 return Err(Error::invalid(fault.problem));
             }
-            if !self.mend::<T>(record, &fault.at) && remove(record, &fault.at).is_some_and(|value| !is_blank(&value)) {
+            if !self.mend(record, &fault.at, |it| attempt::<T>(it).err())
+                && remove(record, &fault.at).is_some_and(|value| !is_blank(&value))
+            {
                 self.note(Skip::BadValue, &fault.problem);
                 left_out = Some(fault);
             }
@@ -101,7 +99,7 @@ impl Repairs {
 
     /// Tries other spellings and shorter forms of the value at `at`. If none is accepted, restores it and returns
     /// false.
-    fn mend<T: DeserializeOwned>(&mut self, record: &mut Value, at: &str) -> bool {
+    fn mend(&mut self, record: &mut Value, at: &str, fault_in: fn(&Value) -> Option<RefusedValue>) -> bool {
         let Some(original) = record.pointer(at).cloned() else {
             return false;
         };
@@ -109,7 +107,7 @@ impl Repairs {
             if let Some(slot) = record.pointer_mut(at) {
                 *slot = candidate;
             }
-            attempt::<T>(record).err().is_none_or(|fault| fault.at != at)
+            fault_in(record).is_none_or(|fault| fault.at != at)
         };
         if spellings(&original).into_iter().any(&mut takes) {
             return true;
@@ -160,15 +158,14 @@ pub(super) fn clamp_times(value: &mut Value, repairs: &mut Repairs) {
 }
 
 fn attempt<T: DeserializeOwned>(record: &Value) -> Result<T, RefusedValue> {
-    serde_path_to_error::deserialize(record).map_err(|error| {
-        let step = |segment: &Segment| match segment {
-            Segment::Seq { index } => format!("/{index}"),
-            Segment::Map { key } => format!("/{key}"),
-            Segment::Enum { .. } | Segment::Unknown => String::new(),
-        };
-        let at: String = error.path().iter().map(step).collect();
-        let problem = shorten(&error.inner().to_string(), 200).into_owned();
-        RefusedValue {
+    Ok(tree::read(record)?)
+}
+
+impl From<tree::Misread> for RefusedValue {
+    fn from(error: tree::Misread) -> Self {
+        let at: String = error.steps().iter().map(|step| format!("/{step}")).collect();
+        let problem = shorten(&error.to_string(), 200).into_owned();
+        Self {
             problem: if at.is_empty() {
                 problem
             } else {
@@ -176,7 +173,7 @@ fn attempt<T: DeserializeOwned>(record: &Value) -> Result<T, RefusedValue> {
             },
             at,
         }
-    })
+    }
 }
 
 /// What the same value looks like when another program has saved it.

@@ -3,6 +3,7 @@
 use reqwest::StatusCode;
 
 use crate::chat::http::describe;
+use crate::model::tree::Misread;
 
 /// The [error codes](https://discord.com/developers/docs/topics/opcodes-and-status-codes#json) that we act on.
 pub(crate) mod code {
@@ -45,5 +46,11 @@ impl From<reqwest::Error> for Failure {
 impl From<serde_json::Error> for Failure {
     fn from(error: serde_json::Error) -> Self {
         Self::Unavailable(format!("unexpected JSON: {error}"))
+    }
+}
+
+impl From<Misread> for Failure {
+    fn from(error: Misread) -> Self {
+        Self::Unavailable(format!("unexpected JSON at {}: {error}", error.path()))
     }
 }

@@ -21,12 +21,15 @@ const RECHECK: Duration = Duration::from_secs(300);
 const LOOKUP_PACE: Duration = Duration::from_millis(50);
 
 impl Outbox {
-    pub(crate) async fn keep_live_boards<P: Platform>(&self, platform: &P) {
+    pub(crate) async fn keep_live_boards(&self, platform: &dyn Platform) {
         let (mut updaters, mut changes) = (Jobs::new(), self.changes());
         let mut is_start_up = true;
         loop {
             let boards = or_nothing(self.read(|tx| tx.live_boards()));
-            for (channel, live) in boards.into_iter().filter(|(channel, _)| channel.platform() == P::ID) {
+            for (channel, live) in boards
+                .into_iter()
+                .filter(|(channel, _)| channel.platform() == platform.id())
+            {
                 let edition = live.edition.clone();
                 let updater = Updater {
                     outbox: self,
@@ -47,15 +50,15 @@ impl Outbox {
 }
 
 /// Looks after one edition of one channel's board.
-struct Updater<'a, P> {
+struct Updater<'a> {
     outbox: &'a Outbox,
-    platform: &'a P,
+    platform: &'a dyn Platform,
     channel: ChannelId,
     live: LiveBoard,
     may_be_posted: bool,
 }
 
-impl<P: Platform> Updater<'_, P> {
+impl Updater<'_> {
     async fn run(mut self) {
         let mut pauses = Pauses::default();
         loop {

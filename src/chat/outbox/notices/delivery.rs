@@ -22,12 +22,12 @@ const GIVE_UP_AFTER: Millis = 7 * 24 * HOUR;
 const MAY_REPEAT: &str = "This may repeat an earlier message.";
 
 impl Outbox {
-    pub(crate) async fn deliver_notices<P: Platform>(&self, platform: &P) {
+    pub(crate) async fn deliver_notices(&self, platform: &dyn Platform) {
         let (mut senders, mut queued) = (Jobs::new(), Changes(self.notices_queued.subscribe()));
         let (mut uploads, mut is_start_up) = (Jobs::new(), true);
         loop {
             let lanes = or_nothing(self.read(|tx| tx.lanes_with_due_notices()));
-            for (to, lane) in lanes.into_iter().filter(|(to, _)| to.platform() == P::ID) {
+            for (to, lane) in lanes.into_iter().filter(|(to, _)| to.platform() == platform.id()) {
                 let sender = NoticeSender {
                     outbox: self,
                     platform,
@@ -37,7 +37,11 @@ impl Outbox {
                 };
                 senders.start((to, lane), sender.run());
             }
-            for (key, owed) in self.chat.memory.saved_under::<OwedFiles>(&OwedFiles::key_start(P::ID)) {
+            for (key, owed) in self
+                .chat
+                .memory
+                .saved_under::<OwedFiles>(&OwedFiles::key_start(platform.id()))
+            {
                 let sender = NoticeSender {
                     outbox: self,
                     platform,
@@ -60,9 +64,9 @@ impl Outbox {
     }
 }
 
-struct NoticeSender<'a, P> {
+struct NoticeSender<'a> {
     outbox: &'a Outbox,
-    platform: &'a P,
+    platform: &'a dyn Platform,
     to: Destination,
     lane: Lane,
     may_be_posted: bool,
@@ -79,7 +83,7 @@ struct ComposedNotice {
     read_access: ReadAccess,
 }
 
-impl<P: Platform> NoticeSender<'_, P> {
+impl NoticeSender<'_> {
     /// Returns when nothing more is due.
     async fn run(mut self) {
         let mut pauses = Pauses::default();
@@ -179,7 +183,8 @@ impl<P: Platform> NoticeSender<'_, P> {
             }
             return Ok(outgoing.open_after.map(|shown| (posted.clone(), shown)));
         }
-        let has_files_to_follow = !P::CAN.hold_files && !std::mem::take(&mut outgoing.reply.files).is_empty();
+        let has_files_to_follow =
+            !self.platform.can().hold_files && !std::mem::take(&mut outgoing.reply.files).is_empty();
         let note_posted = |posted: &Posted, read_access: &ReadAccess| {
             if let ReadAccess::InChannel(channel) = read_access {
                 self.outbox.chat.note_stands_for(&posted.id, channel);
@@ -196,7 +201,7 @@ impl<P: Platform> NoticeSender<'_, P> {
             // We do not know what the message shows, so it stays due for an edit.
             return Ok(outgoing.open_after.map(|_| (posted, 0)));
         }
-        if self.may_be_posted && !P::CAN.read_history {
+        if self.may_be_posted && !self.platform.can().read_history {
             outgoing.reply.add_to_footer(MAY_REPEAT);
         }
         let _sending = self.outbox.chat.sending();
@@ -272,7 +277,7 @@ impl<P: Platform> NoticeSender<'_, P> {
                     wording::attach(
                         &mut reply,
                         only.artifacts.iter().map(file).collect(),
-                        P::CAN.upload_bytes,
+                        self.platform.can().upload_bytes,
                     );
                 }
 
@@ -316,7 +321,7 @@ impl<P: Platform> NoticeSender<'_, P> {
 
     fn people_to_tell(&self, news: &News) -> Result<Vec<PersonId>> {
         let mut people = self.outbox.read(|tx| people_to_tell(tx, &news.card, &news.event))?;
-        people.retain(|person| person.platform() == P::ID);
+        people.retain(|person| person.platform() == self.platform.id());
         Ok(people)
     }
 

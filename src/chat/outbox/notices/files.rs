@@ -38,7 +38,7 @@ impl OwedFiles {
     }
 
     /// `notice` is as it would be now, or `None` if the destination may no longer hear of it.
-    pub(super) async fn send(mut self, notice: Sent<Option<Reply>>, chat: &Chat, platform: &impl Platform) {
+    pub(super) async fn send(mut self, notice: Sent<Option<Reply>>, chat: &Chat, platform: &dyn Platform) {
         if let Err(failure) = self.send_rest(notice, chat, platform).await {
             tracing::warn!(%failure, "gave up on the files of a notice for {}", self.to);
         }
@@ -47,7 +47,7 @@ impl OwedFiles {
         _ = persistently(forget).await;
     }
 
-    async fn send_rest(&mut self, notice: Sent<Option<Reply>>, chat: &Chat, platform: &impl Platform) -> Sent<()> {
+    async fn send_rest(&mut self, notice: Sent<Option<Reply>>, chat: &Chat, platform: &dyn Platform) -> Sent<()> {
         let Some(notice) = notice? else {
             return Ok(());
         };

@@ -1,5 +1,6 @@
 //! A platform that records each request, and fails when it is told to.
 
+use async_trait::async_trait;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
@@ -58,22 +59,28 @@ impl FakePlatform {
     }
 }
 
+#[async_trait]
 impl Platform for FakePlatform {
-    const ID: PlatformId = PlatformId::Discord;
-    const CAN: Capabilities = Capabilities {
-        ignore_repeats: false,
-        read_history: true,
-        open_threads: false,
-        hold_files: true,
-        upload_bytes: 0,
-    };
+    fn id(&self) -> PlatformId {
+        PlatformId::Discord
+    }
+
+    fn can(&self) -> Capabilities {
+        Capabilities {
+            ignore_repeats: false,
+            read_history: true,
+            open_threads: false,
+            hold_files: true,
+            upload_bytes: 0,
+        }
+    }
 
     async fn post(&self, post: &Post<'_>) -> Sent<Posted> {
         self.answer(|record| {
             record.posts.push(format!("{:?}", post.reply));
             Posted {
-                channel: ChannelId::new(Self::ID, 100),
-                id: MessageId::new(Self::ID, record.posts.len()),
+                channel: ChannelId::new(self.id(), 100),
+                id: MessageId::new(self.id(), record.posts.len()),
             }
         })
     }

@@ -27,7 +27,7 @@ use super::updates::Updates;
 use crate::dispatch::runtimes::reporter::{Accepted, Reporter, Tokens};
 use crate::dispatch::runtimes::runtime::{Launch, Outcome};
 use crate::dispatch::settings::AgentSettings;
-use crate::model::RequestKind;
+use crate::model::{RequestKind, tree};
 use crate::project::Folder;
 
 /// Long enough for a first start through `npx`.
@@ -95,7 +95,7 @@ impl<'a> Session<'a> {
                 async move |message: UntypedMessage, _| {
                     updates.lock().signs.note(message.params());
                     // Agents send notifications of their own, and kinds of update newer than this release.
-                    if let Ok(known) = serde_json::from_value::<SessionNotification>(message.into_parts().1) {
+                    if let Ok(known) = tree::read::<SessionNotification>(message.params()) {
                         updates.lock().take(known.update);
                     }
                     Ok(())

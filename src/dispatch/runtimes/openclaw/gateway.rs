@@ -15,7 +15,7 @@ use super::advice::Trouble;
 use super::device::DeviceKey;
 use super::records::{History, RunEnd, Session, SessionPage, Task, TaskPage};
 use crate::dispatch::settings::AgentSettings;
-use crate::model::{Access, Millis, SECOND, SessionKey, now};
+use crate::model::{Access, Millis, SECOND, SessionKey, now, tree};
 use crate::protocol::{Client, Connect, Event, Opening};
 use crate::store::Store;
 
@@ -148,9 +148,10 @@ impl Gateway {
         let answer = timeout(limit, client.call(method, &params))
             .await
             .map_err(|_| Trouble::timed_out(limit))?;
-        serde_json::from_value(answer.map_err(Trouble::of_request)?).map_err(|error| {
+        tree::read(&answer.map_err(Trouble::of_request)?).map_err(|error| {
+            let path = error.path();
             Trouble::SetUp(format!(
-                "The Gateway's answer to {method} is not understood ({error}). Update workboard."
+                "The Gateway's answer to {method} is not understood ({path}: {error}). Update workboard."
             ))
         })
     }
