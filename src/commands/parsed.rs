@@ -88,7 +88,7 @@ impl<'a> Parsed<'a> {
                 resolver.context.quoted.clone().unwrap_or_default(),
             ))),
             Self::Words(card, words) => Ok(Resolved::Command(Command::Say {
-                card: resolver.card(card.as_str())?.id,
+                card: resolver.id(card.as_str())?,
                 text: resolver.with_quoted(words),
                 files: Vec::new(),
                 may_start: !is_late,

@@ -68,7 +68,7 @@ impl Cards for Context {
     }
 
     fn starting_with(&self, start: &str) -> Option<CardId> {
-        self.read(|tx| tx.card_by_prefix(start)).ok().map(|card| card.id)
+        self.read(|tx| tx.id_by_prefix(start)).ok()
     }
 
     fn bases(&self) -> Vec<String> {

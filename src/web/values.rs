@@ -110,7 +110,7 @@ impl Values {
 
     pub(super) fn parent(&self, tx: &WriteTx) -> Result<Option<CardId>> {
         given(self.get("after"))
-            .map(|prefix| Ok(tx.card_by_prefix(prefix)?.id))
+            .map(|prefix| tx.id_by_prefix(prefix))
             .transpose()
     }
 }

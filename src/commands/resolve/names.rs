@@ -17,11 +17,15 @@ const MOST_CARDS: usize = 100;
 
 /// The card whose id starts as typed, whatever a phone did to its letter case.
 pub(crate) fn find_card(tx: &Tx, typed: &str) -> Result<Card> {
+    tx.card(&find_id(tx, typed)?)
+}
+
+fn find_id(tx: &Tx, typed: &str) -> Result<CardId> {
     // A suggestion that was edited before sending arrives as its label: the short id, then the title.
     let short_id = typed.split_once(' ').map(|(id, _)| id).filter(|id| id.len() == 8);
     let prefix = bare_word(short_id.unwrap_or(typed));
-    match tx.card_by_prefix(prefix) {
-        Err(Error::NotFound(_)) if prefix.contains(char::is_uppercase) => tx.card_by_prefix(&prefix.to_lowercase()),
+    match tx.id_by_prefix(prefix) {
+        Err(Error::NotFound(_)) if prefix.contains(char::is_uppercase) => tx.id_by_prefix(&prefix.to_lowercase()),
         found => found,
     }
 }
@@ -42,18 +46,23 @@ pub(crate) struct Resolver<'a> {
 
 impl Resolver<'_> {
     pub(crate) fn card(&mut self, typed: &str) -> Result<Card> {
-        let card = self.find(typed)?;
-        self.found.push(card.id.clone());
-        Ok(card)
+        let id = self.id(typed)?;
+        self.commands.store.read(&self.grant, |tx| tx.card(&id))
     }
 
-    fn find(&mut self, typed: &str) -> Result<Card> {
-        let find = |grant| self.commands.store.read(grant, |tx| find_card(tx, typed));
+    pub(crate) fn id(&mut self, typed: &str) -> Result<CardId> {
+        let id = self.find(typed)?;
+        self.found.push(id.clone());
+        Ok(id)
+    }
+
+    fn find(&mut self, typed: &str) -> Result<CardId> {
+        let find = |grant| self.commands.store.read(grant, |tx| find_id(tx, typed));
         let (missing, wider) = match (find(&self.grant), self.grant.widened()) {
             (Err(missing @ Error::NotFound(_)), Some(wider)) => (missing, wider),
             (found, _) => return found,
         };
-        let found = self.commands.store.read(&wider, |tx| find_card(tx, typed));
+        let found = self.commands.store.read(&wider, |tx| find_id(tx, typed));
         if matches!(found, Err(Error::NotFound(_))) {
             return Err(missing);
         }
@@ -68,7 +77,7 @@ impl Resolver<'_> {
             return Err(Error::invalid(format!("{name}: takes 1 to {MOST_CARDS} cards")));
         }
         for typed in typed {
-            let id = self.card(typed)?.id;
+            let id = self.id(typed)?;
             ids.extend((!ids.contains(&id)).then_some(id));
         }
         Ok(ids)

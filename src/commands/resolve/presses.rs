@@ -27,28 +27,28 @@ impl Resolver<'_> {
                 }
             }
             ButtonAction::Show(card, part) => Command::Show {
-                card: self.card(card.as_str())?.id,
+                card: self.id(card.as_str())?,
                 part: *part,
                 room,
             },
             ButtonAction::All(card) => Command::ShowAll {
-                card: self.card(card.as_str())?.id,
+                card: self.id(card.as_str())?,
                 room,
             },
             ButtonAction::Changes(card, attempt) => Command::Changes {
-                card: self.card(card.as_str())?.id,
+                card: self.id(card.as_str())?,
                 attempt: Some(*attempt),
                 view: None,
                 room,
             },
             ButtonAction::Diff(card, attempt, view) => Command::Changes {
-                card: self.card(card.as_str())?.id,
+                card: self.id(card.as_str())?,
                 attempt: Some(*attempt),
                 view: Some(*view),
                 room,
             },
             ButtonAction::Follow(card) => Command::Follow {
-                card: self.card(card.as_str())?.id,
+                card: self.id(card.as_str())?,
                 person: self.person()?,
                 following: true,
             },

@@ -126,7 +126,7 @@ impl Resolver<'_> {
     }
 
     fn named_card(&mut self, given: &Arguments) -> Result<CardId> {
-        Ok(self.card(given.required("card"))?.id)
+        self.id(given.required("card"))
     }
 
     /// A note for the next attempt, and all of it as a file if it is too long.

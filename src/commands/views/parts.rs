@@ -1,5 +1,7 @@
 //! Splits a long reply into parts that each fit one chat message, however a platform escapes them.
 
+use std::sync::LazyLock;
+
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::present::{Block, Reply, Span};
@@ -86,12 +88,18 @@ fn block_weight(block: &Block) -> usize {
 
 /// The most UTF-16 units that `text` takes once escaped and quoted.
 fn weight(text: &str) -> usize {
-    let of = |character: char| match character {
-        '\n' => 4,
-        _ if character.is_ascii_punctuation() => 2,
-        _ => character.len_utf16(),
-    };
-    text.chars().map(of).sum()
+    static OF_BYTE: LazyLock<[u8; 256]> = LazyLock::new(|| {
+        std::array::from_fn(|byte| match byte as u8 {
+            b'\n' => 4,
+            // The later bytes of a character.
+            0x80..0xC0 => 0,
+            // The first byte of one that takes two units.
+            0xF0.. => 2,
+            byte => 1 + u8::from(byte.is_ascii_punctuation()),
+        })
+    });
+    let of_byte = &*OF_BYTE;
+    text.bytes().map(|byte| usize::from(of_byte[usize::from(byte)])).sum()
 }
 
 #[cfg(test)]

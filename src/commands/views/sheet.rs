@@ -2,7 +2,7 @@
 
 use crate::dispatch::Dispatcher;
 use crate::model::{
-    Attempt, Card, Comment, Entry, Event, EventKind, Link, List, LogLevel, Result, Status, Summary, WorkerLog,
+    Attempt, Card, Comment, Entry, EventKind, Link, List, LogLevel, Result, Status, Summary, WorkerLog,
 };
 use crate::present::{
     self, Block, Line, PROOF_HEADING, Reply, Surface, Tone, artifact_blocks, aside, attachment_blocks, attempt_blocks,
@@ -42,7 +42,6 @@ pub(crate) fn sheet(tx: &Tx, dispatcher: &Dispatcher, card: &Card, depth: Depth)
         depth,
         sheet: Sheet { reply, abridged: false },
     };
-    let events = tx.events(card, 0, writer.room(EVENTS_READ))?;
     writer.facts(present::total_cost(tx, card)?);
     writer.section("Waiting", present::waiting(tx, dispatcher, card, Surface::Chat)?);
     writer.section("Landing", present::landing(card));
@@ -84,7 +83,7 @@ pub(crate) fn sheet(tx: &Tx, dispatcher: &Dispatcher, card: &Card, depth: Depth)
     writer.entries("Worker log", 3, |line| {
         if is_routine(line) { Vec::new() } else { log_blocks(line) }
     })?;
-    writer.history(&events);
+    writer.history()?;
     Ok(writer.sheet)
 }
 
@@ -206,22 +205,21 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn history(&mut self, events: &[Event]) {
-        let mut shown: Vec<_> = events
-            .iter()
-            .filter(|event| self.depth == Depth::Everything || is_notable(event))
-            .collect();
-        let too_many = if self.depth == Depth::Recent {
-            shown.len().saturating_sub(EVENTS_SHOWN)
-        } else {
-            0
+    fn history(&mut self) -> Result<()> {
+        let (is_wanted, most): (fn(EventKind) -> bool, _) = match self.depth {
+            Depth::Recent => (is_notable, EVENTS_SHOWN),
+            Depth::Everything => (|_| true, usize::MAX),
         };
-        let cut = too_many > 0 || events.len() < self.card.tally.events as usize;
+        let room = self.room(EVENTS_READ);
+        let events = self.tx.events_of_kind(self.card, 0, room, is_wanted)?;
+        let too_many = events.len().saturating_sub(most);
+        let cut = too_many > 0 || room < self.card.tally.events;
         self.sheet.abridged |= cut;
         self.section(
             if cut { "Recent history" } else { "History" },
-            shown.drain(too_many..).map(|event| Block::Line(event_line(event))),
+            events[too_many..].iter().map(|event| Block::Line(event_line(event))),
         );
+        Ok(())
     }
 
     fn heading_for(&mut self, name: &str, shown: usize, stored: u32) -> String {
@@ -243,10 +241,10 @@ impl Writer<'_> {
 }
 
 /// Whether an event says what no other section of the card does.
-fn is_notable(event: &Event) -> bool {
+fn is_notable(kind: EventKind) -> bool {
     use EventKind::{Archived, Decomposed, Edited, Moved, ProtocolViolation, Specified, Stale, Unarchived};
     matches!(
-        event.kind,
+        kind,
         Moved
             | Edited
             | EventKind::Queued

@@ -19,6 +19,10 @@ pub(crate) fn printable_line(text: &str) -> impl Display {
 }
 
 fn write_printable(out: &mut Formatter<'_>, text: &str, line_break: char) -> fmt::Result {
+    // Every character that steers starts with one of these bytes, and looking at bytes is quicker.
+    if !text.bytes().any(|byte| matches!(byte, ..b' ' | 0x7F | 0xC2 | 0xE2)) {
+        return out.write_str(text);
+    }
     let mut written = 0;
     for (at, found) in text.match_indices(steers_display) {
         out.write_str(&text[written..at])?;
@@ -111,4 +115,17 @@ impl Display for Reply {
 fn write_indented(out: &mut Formatter<'_>, indent: &str, text: &str) -> fmt::Result {
     text.lines()
         .try_for_each(|line| writeln!(out, "{indent}{}", printable_line(line)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_character_that_steers_is_printed() {
+        for character in (char::MIN..=char::MAX).filter(|it| steers_display(*it) && *it != '\t') {
+            let printed = printable_line(&format!("a{character}b")).to_string();
+            assert!(!printed.contains(character), "{character:?}");
+        }
+    }
 }

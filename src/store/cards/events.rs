@@ -9,9 +9,25 @@ use crate::store::engine::{Columns, Tx, WriteTx};
 macro_rules! select_event {
     ($rest:literal) => {
         concat!(
-            "SELECT events.id, kind, at, from_status, to_status, events.session_key, events.run_id, actor_id,
+            "SELECT kind, events.id, at, from_status, to_status, events.session_key, events.run_id, actor_id,
                     actor_name, detail, ending",
             $rest
+        )
+    };
+}
+
+/// The newest of a card's last 200 events that passes a test. For a list after `IN`, SQLite would build a table.
+macro_rules! select_recent {
+    ($columns:literal, $test:literal) => {
+        concat!(
+            "SELECT ",
+            $columns,
+            " FROM (
+                 SELECT sequence, from_status, to_status, ending, imported, detail FROM events
+                 WHERE card = :card ORDER BY sequence DESC LIMIT 200
+             ) WHERE ",
+            $test,
+            " ORDER BY sequence DESC LIMIT 1"
         )
     };
 }
@@ -19,8 +35,8 @@ macro_rules! select_event {
 impl Tx<'_> {
     fn read_event(&self, columns: &mut Columns) -> rusqlite::Result<Event> {
         let event = Event {
-            id: columns.next()?,
             kind: columns.next()?,
+            id: columns.next()?,
             at: columns.next()?,
             from_status: columns.next()?,
             to_status: columns.next()?,
@@ -39,11 +55,28 @@ impl Tx<'_> {
 
     /// The card's newest `limit` events, after leaving out the newest `skip`, oldest first.
     pub fn events(&self, card: &Card, skip: u32, limit: u32) -> Result<Vec<Event>> {
+        self.events_of_kind(card, skip, limit, |_| true)
+    }
+
+    /// Those of [`Self::events`] whose kind is wanted.
+    pub fn events_of_kind(
+        &self,
+        card: &Card,
+        skip: u32,
+        limit: u32,
+        is_wanted: fn(EventKind) -> bool,
+    ) -> Result<Vec<Event>> {
         let sql = select_event!(" FROM events WHERE card = :card ORDER BY sequence DESC LIMIT :limit OFFSET :skip");
-        let mut events = self.all(
+        let mut events = Vec::new();
+        self.all(
             sql,
             named_params! { ":card": card.row, ":limit": limit, ":skip": skip },
-            |columns| self.read_event(columns),
+            |columns| {
+                if is_wanted(columns.peek()?) {
+                    events.push(self.read_event(columns)?);
+                }
+                Ok(())
+            },
         )?;
         events.reverse();
         Ok(events)
@@ -67,10 +100,10 @@ impl Tx<'_> {
 
     /// As [`Self::reason_for_status`], after the ending that took it there.
     pub fn arrival_of(&self, card: &Card) -> Result<(Option<Ending>, Option<String>)> {
-        let sql =
-            "SELECT ending, detail FROM (SELECT * FROM events WHERE card = :card ORDER BY sequence DESC LIMIT 200)
-                   WHERE from_status <> to_status OR ending NOT IN ('landed', 'not_landed')
-                   ORDER BY sequence DESC LIMIT 1";
+        let sql = select_recent!(
+            "ending, detail",
+            "from_status <> to_status OR (ending <> 'landed' AND ending <> 'not_landed')"
+        );
         let read = |columns: &mut Columns| Ok((columns.next()?, columns.next()?));
         Ok(self
             .one(sql, named_params! { ":card": card.row }, read)?
@@ -79,10 +112,11 @@ impl Tx<'_> {
 
     /// What was said when work on the card last ended. An earlier attempt's summary never stands in for it.
     pub fn result_of(&self, card: &Card) -> Result<Option<String>> {
-        let sql = "SELECT detail FROM (SELECT * FROM events WHERE card = :card ORDER BY sequence DESC LIMIT 200)
-                   WHERE ending NOT IN ('landed', 'not_landed')
-                      OR (from_status = 'running' AND to_status <> 'running' AND NOT imported)
-                   ORDER BY sequence DESC LIMIT 1";
+        let sql = select_recent!(
+            "detail",
+            "(ending <> 'landed' AND ending <> 'not_landed')
+             OR (from_status = 'running' AND to_status <> 'running' AND NOT imported)"
+        );
         let last = self.one(sql, named_params! { ":card": card.row }, |columns| columns.next())?;
         Ok(last.unwrap_or_else(|| card.metadata.automation.summary.clone()))
     }

@@ -26,6 +26,11 @@ impl<'a> Columns<'a> {
         self.row.get(self.index - 1)
     }
 
+    /// The next column, which stays the next.
+    pub(crate) fn peek<T: FromSql>(&self) -> rusqlite::Result<T> {
+        self.row.get(self.index)
+    }
+
     /// A text column without a copy, and empty where it is null.
     pub(crate) fn text(&mut self) -> rusqlite::Result<&'a str> {
         self.index += 1;

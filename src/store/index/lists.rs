@@ -145,6 +145,21 @@ impl Filter {
         facets
     }
 
+    /// The first and the last lane that it may take.
+    fn lane_numbers(&self) -> (u8, u8) {
+        let first = Lane {
+            archived: false,
+            status: self.status.unwrap_or(Status::Triage),
+            priority: Priority::Low,
+        };
+        let last = Lane {
+            archived: self.include_archived,
+            status: self.status.unwrap_or(Status::Done),
+            priority: Priority::Urgent,
+        };
+        (first.number(), last.number())
+    }
+
     pub(super) fn takes(&self, lane: Lane) -> bool {
         (self.include_archived || !lane.archived)
             && self.status.is_none_or(|status| status == lane.status)
@@ -159,26 +174,31 @@ impl Tx<'_> {
 
     /// The groups that hold what `filter` asks for, leaving its `search` aside. None of them is empty.
     pub(super) fn groups(&self, filter: &Filter) -> Result<Vec<Group>> {
+        let scope = self.grant().scope(filter.board.as_ref())?;
+        let mut groups = Vec::new();
         let read = |columns: &mut Columns| {
-            Ok(Group {
-                board: columns.next()?,
-                lane: Lane::from_number(columns.next()?)?,
-                cards: columns.next::<i64>()?.unsigned_abs(),
-            })
+            let lane = Lane::from_number(columns.next()?)?;
+            if filter.takes(lane) {
+                let cards = columns.next::<i64>()?.unsigned_abs();
+                let board = scope.clone().map_or_else(|| columns.next(), Ok)?;
+                groups.push(Group { board, lane, cards });
+            }
+            Ok(())
         };
-        let mut groups = match self.grant().scope(filter.board.as_ref())? {
+        let (first, last) = filter.lane_numbers();
+        match &scope {
             Some(board) => self.all(
-                "SELECT board, lane, cards FROM list_counts WHERE facet = :facet AND board = :board",
-                named_params! { ":facet": filter.facet(), ":board": board },
+                "SELECT lane, cards FROM list_counts
+                 WHERE facet = :facet AND board = :board AND lane BETWEEN :first AND :last",
+                named_params! { ":facet": filter.facet(), ":board": board, ":first": first, ":last": last },
                 read,
             ),
             None => self.all(
-                "SELECT board, lane, cards FROM list_counts WHERE facet = :facet",
-                named_params! { ":facet": filter.facet() },
+                "SELECT lane, cards, board FROM list_counts WHERE facet = :facet AND lane BETWEEN :first AND :last",
+                named_params! { ":facet": filter.facet(), ":first": first, ":last": last },
                 read,
             ),
         }?;
-        groups.retain(|group| filter.takes(group.lane));
         Ok(groups)
     }
 
@@ -233,11 +253,21 @@ impl Tx<'_> {
     pub fn last_position(&self, board: &BoardId, status: Status) -> Result<Option<i64>> {
         let sql = "SELECT max((SELECT max(position) FROM list_index AS s
                                WHERE s.facet = c.facet AND s.board = c.board AND s.lane = c.lane))
-                   FROM list_counts AS c WHERE facet = :facet AND board = :board AND lane >> 2 & 15 = :status";
-        self.number(
-            sql,
-            named_params! { ":facet": EVERY_CARD, ":board": board, ":status": status as u8 },
-        )
+                   FROM list_counts AS c WHERE facet = :facet AND board = :board AND lane BETWEEN :first AND :last";
+        let mut highest = None;
+        for archived in [false, true] {
+            let [first, last] = [Priority::Low, Priority::Urgent].map(|priority| {
+                Lane {
+                    archived,
+                    status,
+                    priority,
+                }
+                .number()
+            });
+            let values = named_params! { ":facet": EVERY_CARD, ":board": board, ":first": first, ":last": last };
+            highest = highest.max(self.number(sql, values)?);
+        }
+        Ok(highest)
     }
 }
 

@@ -2,9 +2,9 @@
 
 use rusqlite::named_params;
 
-use crate::model::{BoardId, Card, Error, Millis, Result, Summary, shorten};
+use crate::model::{BoardId, Card, CardId, Error, Millis, Result, Summary, shorten};
 use crate::store::cards::{read_card, select_card};
-use crate::store::engine::Tx;
+use crate::store::engine::{Columns, Tx};
 
 /// Counting stops here, so that a one-letter prefix costs the same on any board.
 const MATCHES_COUNTED: usize = 100;
@@ -23,14 +23,19 @@ impl Tx<'_> {
 
     /// The one card whose id is, or starts with, `prefix`. Letter case counts.
     pub fn card_by_prefix(&self, prefix: &str) -> Result<Card> {
-        let rows = self.rows_by_prefix(prefix, MATCHES_COUNTED + 1)?;
-        let first = rows
-            .first()
-            .filter(|_| !prefix.is_empty())
-            .ok_or_else(|| Error::not_found("Card", prefix))?;
-        let first = self.card_at(*first)?;
-        let matches = match rows.len() {
-            count if count == 1 || first.id.as_str() == prefix => return Ok(first),
+        self.card_at(self.only_match(prefix)?.0)
+    }
+
+    /// As [`Self::card_by_prefix`], without reading the card.
+    pub fn id_by_prefix(&self, prefix: &str) -> Result<CardId> {
+        Ok(self.only_match(prefix)?.1)
+    }
+
+    fn only_match(&self, prefix: &str) -> Result<(i64, CardId)> {
+        let mut found = self.by_prefix(prefix, MATCHES_COUNTED + 1)?;
+        let matches = match found.len() {
+            count if count == 0 || prefix.is_empty() => return Err(Error::not_found("Card", prefix)),
+            count if count == 1 || found[0].1.as_str() == prefix => return Ok(found.swap_remove(0)),
             count if count > MATCHES_COUNTED => format!("over {MATCHES_COUNTED}"),
             count => count.to_string(),
         };
@@ -41,24 +46,26 @@ impl Tx<'_> {
     }
 
     pub fn summaries_by_prefix(&self, prefix: &str, limit: usize) -> Result<Vec<Summary>> {
-        self.rows_by_prefix(prefix, limit)?
+        self.by_prefix(prefix, limit)?
             .into_iter()
-            .map(|row| self.summary_at(row))
+            .map(|(row, _)| self.summary_at(row))
             .collect()
     }
 
-    pub(super) fn rows_by_prefix(&self, prefix: &str, limit: usize) -> Result<Vec<i64>> {
+    /// Each card's row and id.
+    pub(super) fn by_prefix(&self, prefix: &str, limit: usize) -> Result<Vec<(i64, CardId)>> {
         let (end, limit) = (format!("{prefix}{}", char::MAX), limit as i64);
+        let read = |columns: &mut Columns| Ok((columns.next()?, columns.next()?));
         match self.grant().scope(None)? {
             Some(board) => self.all(
-                "SELECT row FROM cards WHERE board = :board AND id >= :prefix AND id < :end ORDER BY id LIMIT :limit",
+                "SELECT row, id FROM cards WHERE board = :board AND id >= :prefix AND id < :end ORDER BY id LIMIT :limit",
                 named_params! { ":board": board, ":prefix": prefix, ":end": end, ":limit": limit },
-                |columns| columns.next(),
+                read,
             ),
             None => self.all(
-                "SELECT row FROM cards WHERE id >= :prefix AND id < :end ORDER BY id LIMIT :limit",
+                "SELECT row, id FROM cards WHERE id >= :prefix AND id < :end ORDER BY id LIMIT :limit",
                 named_params! { ":prefix": prefix, ":end": end, ":limit": limit },
-                |columns| columns.next(),
+                read,
             ),
         }
     }

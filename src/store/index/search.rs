@@ -75,6 +75,7 @@ impl Query<'_> {
 }
 
 /// What one bounded look through the candidates found.
+#[derive(Default)]
 struct Scan {
     matches: Vec<SortKey>,
     /// The last row looked at, if there may be candidates beyond it.
@@ -116,7 +117,13 @@ impl Tx<'_> {
             filter,
             order,
         };
-        let mut newest = self.scan(&query, None, RANKED + 1)?;
+        // In a column with few cards, looking at all of them is quicker than at many candidates from other columns.
+        let in_column = filter.status.map(|_| self.counts(filter)).transpose()?;
+        let most = in_column.map_or(CANDIDATES, |counts| CANDIDATES.min(counts.total as usize));
+        let mut newest = match most {
+            0 => Scan::default(),
+            _ => self.scan(&query, None, RANKED + 1, most)?,
+        };
         if newest.stopped_at.is_some() && newest.matches.len() <= RANKED {
             newest = self.scan_groups(&query)?.unwrap_or(newest);
         }
@@ -144,7 +151,7 @@ impl Tx<'_> {
         }
 
         let scan = if cursor.is_some() {
-            self.scan(&query, cursor, limit + 1)?
+            self.scan(&query, cursor, limit + 1, CANDIDATES)?
         } else {
             newest
         };
@@ -170,14 +177,14 @@ impl Tx<'_> {
         let mut rows = BTreeSet::new();
         if start.len() >= 3 {
             for spelling in BTreeSet::from([start, &start.to_ascii_lowercase(), &start.to_ascii_uppercase()]) {
-                rows.extend(self.rows_by_prefix(spelling, CANDIDATES)?);
+                rows.extend(self.by_prefix(spelling, CANDIDATES)?.into_iter().map(|(row, _)| row));
             }
         }
         Ok(rows.into_iter().rev().collect())
     }
 
-    /// Looks at candidates, going away from `cursor`, until `wanted` of them match.
-    fn scan(&self, query: &Query, cursor: Option<Cursor>, wanted: usize) -> Result<Scan> {
+    /// Looks at candidates, going away from `cursor`, until `wanted` of them match or it has seen over `most`.
+    fn scan(&self, query: &Query, cursor: Option<Cursor>, wanted: usize, most: usize) -> Result<Scan> {
         let backward = cursor.is_some_and(|cursor| cursor.backward);
         let from = cursor.map_or(i64::MAX, |cursor| cursor.key.row);
         let (low, high) = if backward { (from, i64::MAX) } else { (0, from) };
@@ -242,7 +249,7 @@ impl Tx<'_> {
                 }
                 matches.extend(self.key_if_matching(query, row)?);
                 looked_at += 1;
-                if matches.len() == wanted || looked_at > CANDIDATES {
+                if matches.len() == wanted || looked_at > most {
                     return Ok(Scan {
                         matches,
                         stopped_at: Some(row),
