@@ -9,11 +9,14 @@ use std::fs;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
+
+use crate::retry::Retry;
 
 pub(super) const MARK_VARIABLE: &str = "WORKBOARD_RUN";
 
-/// Processes that are not our children give no signal when they end.
+/// Processes that are not our children give no signal when they end. Most are gone within a moment.
+const FIRST_POLL: Duration = Duration::from_millis(2);
 const POLL: Duration = Duration::from_millis(50);
 
 /// The start time tells a process from a later one with the same id.
@@ -92,8 +95,9 @@ impl Tree {
     }
 
     pub(super) async fn wait_until(&mut self, deadline: Instant) {
+        let mut polls = Retry::new(FIRST_POLL, POLL).backoff();
         while !self.is_empty() && Instant::now() < deadline {
-            sleep(POLL).await;
+            polls.pause().await;
             self.refresh().await;
         }
     }
