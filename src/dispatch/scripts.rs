@@ -12,10 +12,10 @@ use crate::sandbox::{self, HostRequests, Job, Policy};
 /// With the words before it, this fits in a comment.
 const OUTPUT_CHARS: usize = 1400;
 
-pub(super) struct Script<'a> {
+/// Where a board's commands are run.
+pub(super) struct Scripts<'a> {
     pub context: &'a Context,
     pub terms: &'a Terms,
-    pub command: &'a str,
     pub folder: &'a Folder,
     /// Tells its processes from all others.
     pub run_id: &'a str,
@@ -28,10 +28,16 @@ pub(super) struct Ran {
     output: String,
 }
 
-impl Script<'_> {
-    pub(super) async fn run(&self, policy: &Policy, hosts: Arc<dyn HostRequests>) -> Ran {
+impl Scripts<'_> {
+    /// Runs any `setup` on work that people have approved, and returns its failure. See [`Ran::failure`] for `place`.
+    pub(super) async fn set_up_approved(&self, hosts: Arc<dyn HostRequests>, place: &str) -> Option<String> {
+        let (command, policy) = (self.terms.board.setup.as_ref()?, self.terms.policy_with_public_hosts());
+        self.run(command, &policy, hosts).await.failure("setup", place)
+    }
+
+    pub(super) async fn run(&self, command: &str, policy: &Policy, hosts: Arc<dyn HostRequests>) -> Ran {
         let (result, output) = self
-            .try_run(policy, hosts)
+            .try_run(command, policy, hosts)
             .await
             .unwrap_or_else(|cause| (CheckResult::Unfinished, cause));
         let clean = |text: &str| {
@@ -41,13 +47,18 @@ impl Script<'_> {
                 .into_owned()
         };
         Ran {
-            command: shown(self.context, self.command),
+            command: shown(self.context, command),
             result,
             output: end_of(clean(&output).trim()),
         }
     }
 
-    async fn try_run(&self, policy: &Policy, hosts: Arc<dyn HostRequests>) -> Result<(CheckResult, String), String> {
+    async fn try_run(
+        &self,
+        command: &str,
+        policy: &Policy,
+        hosts: Arc<dyn HostRequests>,
+    ) -> Result<(CheckResult, String), String> {
         let (host, seconds) = (self.context.agents.host(), self.terms.board.timeout_seconds.get());
         let site = self
             .folder
@@ -55,7 +66,7 @@ impl Script<'_> {
             .await
             .map_err(|error| error.to_string())?;
         // One stream keeps errors in order with the rest.
-        let mut job = Job::shell(&format!("exec 2>&1\n{}", self.command), site, host.mark(self.run_id));
+        let mut job = Job::shell(&format!("exec 2>&1\n{command}"), site, host.mark(self.run_id));
         // Test runners then run once, and do not wait for changes.
         job.variables.insert("CI".into(), "true".into());
         let finished = host

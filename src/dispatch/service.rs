@@ -52,7 +52,7 @@ impl Dispatcher {
                 never = this.start_unasked(changes.clone()) => match never {},
                 never = this.sessions().watch(&this.0.system) => match never {},
                 never = this.land_what_is_approved(changes.clone()) => match never {},
-                never = this.renew_spares() => match never {},
+                never = this.renew_spares(changes.clone()) => match never {},
                 never = this.tidy(changes) => match never {},
             }
             this.0.shutdown.cancel();

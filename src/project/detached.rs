@@ -1,6 +1,6 @@
 //! Worktrees that belong to no card: a landing's, and a spare. Each has one commit checked out, and a home beside it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -39,15 +39,16 @@ impl Purpose {
     /// Those in a repository's `folder` that no card has a link to, even if only a home or a mark is left of them.
     pub(super) fn unlinked_in(self, folder: &Path) -> BTreeSet<PathBuf> {
         let entries = list(folder);
-        let cards = entries.iter().filter(|path| card_of(path).is_some());
-        let linked: HashSet<_> = cards
-            .filter_map(|link| Some(folder.join(link.read_link().ok()?)))
-            .collect();
         let named = entries.iter().filter(|path| self.names(path));
-        named
-            .map(|path| path.with_extension(""))
-            .filter(|path| !linked.contains(path))
-            .collect()
+        let mut unlinked: BTreeSet<_> = named.map(|path| path.with_extension("")).collect();
+        // Only a spare is ever linked to.
+        if matches!(self, Self::Spare) && !unlinked.is_empty() {
+            let cards = entries.iter().filter(|path| card_of(path).is_some());
+            for target in cards.filter_map(|link| link.read_link().ok()) {
+                unlinked.remove(&folder.join(target));
+            }
+        }
+        unlinked
     }
 }
 
@@ -106,9 +107,9 @@ impl Worktree {
         self.path.with_extension(HOME)
     }
 
-    /// Makes it with all that comes before `setup`. Submodules' addresses are read from `trusted`, a commit of the base.
-    pub(super) async fn check_out(&self, commit: &str, base: &Base, trusted: &str, rules: &Rules) -> Result<()> {
-        self.create(commit).await?;
+    /// Adds what comes between a checkout and `setup`. Submodules' addresses are read from `trusted`, a commit of the
+    /// base.
+    pub(super) async fn furnish(&self, base: &Base, trusted: &str, rules: &Rules) -> Result<()> {
         let git = self.git().await?;
         self.copy_files(&git, rules).await?;
         self.fill_submodules(&git, trusted, base.remote()).await

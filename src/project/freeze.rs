@@ -56,7 +56,7 @@ impl Workspaces {
         };
         let record = async {
             repository.set_branch(&mut branch, &head).await?;
-            if is_registered {
+            if is_registered && !worktree.is_on(&branch) {
                 git.bytes(&["symbolic-ref", "HEAD", &branch.reference()]).await?;
             }
             Ok(())

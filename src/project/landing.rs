@@ -176,9 +176,8 @@ impl Route<'_> {
     /// Checks the candidate out in a new worktree, with a new home. [`Workspaces::remove_landings`] removes both.
     pub(crate) async fn check_out(&self, candidate: &Candidate) -> Result<Folder> {
         let worktree = self.repository.new_worktree(Purpose::Landing);
-        worktree
-            .check_out(&candidate.commit, &self.base, &candidate.onto, self.rules)
-            .await?;
+        worktree.create(&candidate.commit).await?;
+        worktree.furnish(&self.base, &candidate.onto, self.rules).await?;
         worktree.folder(&self.subfolder, worktree.home())
     }
 

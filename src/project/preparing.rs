@@ -9,7 +9,7 @@ use super::folder::{Folder, remove_folder, scratch, whole};
 use super::names::folder_name;
 use super::rules::Rules;
 use super::source::{Checkout, Source};
-use super::spare::{self, SpareSlot};
+use super::spare::{self, SpareSlot, Taken};
 use super::taking_in::{Earlier, TakenIn};
 use super::workspaces::{SCRATCH, Workspaces};
 use super::worktree::Worktree;
@@ -33,7 +33,7 @@ pub(crate) struct Place {
 pub(crate) struct NewWorktree {
     /// It holds nothing but the base and approved work.
     pub is_approved: bool,
-    /// It was a spare, and `setup` has run in it.
+    /// It was a spare, in which any `setup` has run.
     pub is_set_up: bool,
     mark: PathBuf,
 }
@@ -145,10 +145,14 @@ impl Workspaces {
             }
         } else {
             self.make_way(card, &worktree, &mut branch, &taken.head).await?;
-            let mut is_set_up = false;
-            if let Some(spare) = spare.and_then(|slot| slot.take(&worktree, checkout, &taken.head, rules)) {
+            let mut spare_taken = None;
+            if let Some(slot) = spare {
+                spare_taken = slot
+                    .hand_over(&worktree, checkout, &branch, &self.storage(card), rules)
+                    .await?;
+            }
+            if spare_taken.is_some() {
                 worktree = self.worktree(repository.clone(), card);
-                is_set_up = spare.hand_over(&branch, &self.storage(card)).await?;
             } else if let Some(aside) = worktree.create(&branch.name).await? {
                 let aside = aside.display();
                 warnings.push(format!(
@@ -157,7 +161,7 @@ impl Workspaces {
             }
             new = Some(NewWorktree {
                 is_approved: taken.is_approved,
-                is_set_up,
+                is_set_up: spare_taken == Some(Taken::Current),
                 mark: worktree.unfinished_mark(),
             });
         }
@@ -179,6 +183,9 @@ impl Workspaces {
             .await?
             .unwrap_or(counted_from);
         warnings.extend(repository.past_conflicts(&base, &head).await?);
+        if new.as_ref().is_some_and(|new| !new.is_set_up) {
+            worktree.untouched(git)?.date_index_later();
+        }
         Ok(Place {
             folder: worktree.folder(&checkout.subfolder, self.storage(card))?,
             has_taken_commits: new.is_none() && head != tip,

@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
-use tokio::time::sleep;
 
 use super::base::Start;
 use super::branch::Branch;
@@ -42,7 +41,11 @@ const CHECKOUT_SETTINGS: &[&str] = &[
 
 /// Holds one spare at most.
 #[derive(Default)]
-pub(crate) struct SpareSlot(Mutex<Option<Spare>>);
+pub(crate) struct SpareSlot {
+    spare: Mutex<Option<Spare>>,
+    /// What starts have moved out of their way, and not waited to delete.
+    bins: Mutex<Vec<Worktree>>,
+}
 
 pub(crate) struct Spare {
     worktree: Worktree,
@@ -56,7 +59,6 @@ pub(crate) struct Spare {
 type Outline = (String, HashSet<(PathBuf, SystemTime)>);
 
 /// All but the commit that decides what a new worktree holds.
-#[derive(PartialEq)]
 struct Inputs {
     git_folder: PathBuf,
     subfolder: PathBuf,
@@ -114,7 +116,7 @@ impl Repository {
     pub(super) fn relink(&self, card: &CardId, branch: &Branch) {
         let spares = Purpose::Spare.unlinked_in(&self.folder).into_iter();
         let mut spares = spares.map(|path| self.worktree_at(path));
-        if let Some(taken) = spares.find(|it| it.is_ready() && it.head() == format!("ref: {}", branch.reference())) {
+        if let Some(taken) = spares.find(|it| it.is_ready() && it.is_on(branch)) {
             // If something else is in its place, the start says that the branch is checked out elsewhere.
             _ = link(&self.folder.join(folder_name(card)), &taken);
         }
@@ -150,18 +152,27 @@ impl NextStart {
         &self.start.commit
     }
 
-    /// Makes a spare with all but its `setup`, and says where to run that.
-    pub(crate) async fn check_out(self, rules: &Rules) -> Result<(Spare, Folder)> {
-        let (worktree, Start { base, commit, .. }) = (self.repository.new_worktree(Purpose::Spare), self.start);
+    /// Makes a spare with all but its `setup`, out of the `stale` one if it can, and says where to run that.
+    pub(crate) async fn check_out(self, stale: Option<Spare>, rules: &Rules) -> Result<(Spare, Folder)> {
+        let (new, Start { base, commit, .. }) = (self.repository.new_worktree(Purpose::Spare), self.start);
+        let (worktree, from) = match stale {
+            Some(stale) if stale.can_be_reset(&self.inputs) => {
+                (self.repository.worktree_at(stale.worktree.path), Some(stale.commit))
+            }
+            Some(stale) => stale.remove().await.map(|()| (new, None))?,
+            None => (new, None),
+        };
         let made = async {
-            worktree.check_out(&commit, &base, &commit, rules).await?;
-            // Git rereads, at every `status`, each file that was written in the same second as the index.
-            sleep(Duration::from_secs(1)).await;
-            worktree
-                .git()
-                .await?
-                .ask(&["update-index", "-q", "--ignore-submodules", "--refresh"])
-                .await?;
+            if let Some(from) = from {
+                let (git, bin) = (worktree.git().await?, self.repository.new_worktree(Purpose::Spare));
+                git.bytes(&["update-ref", "--no-deref", "HEAD", &commit]).await?;
+                let reset = worktree.reset(&from, &commit, &bin).await;
+                bin.remove_with_home().await.and(reset)?;
+            } else {
+                worktree.create(&commit).await?;
+            }
+            worktree.furnish(&base, &commit, rules).await?;
+            worktree.untouched(worktree.git().await?)?.date_index_later();
             worktree.folder(&self.inputs.subfolder, worktree.home())
         };
         match made.await {
@@ -190,73 +201,81 @@ impl Spare {
         self.worktree.remove_with_home().await
     }
 
-    /// Whether it can become just what a new worktree of `commit` would be. Files can be moved to another commit, but
-    /// what `setup` made cannot, nor can a submodule that has gone.
-    fn serves(&self, commit: &str, inputs: &Inputs) -> bool {
-        let is_young = |at: SystemTime| at.elapsed().is_ok_and(|age| age < LONGEST_AGE);
-        let can_move =
-            || self.set_up_at.is_none() && inputs.copied.is_empty() && !self.worktree.path.join(".gitmodules").exists();
-        self.inputs == *inputs
-            && self.set_up_at.is_none_or(is_young)
-            && (self.commit == commit || can_move())
+    fn can_be_reset(&self, inputs: &Inputs) -> bool {
+        let own = &self.inputs;
+        (&own.git_folder, &own.subfolder, &own.settings) == (&inputs.git_folder, &inputs.subfolder, &inputs.settings)
             && self.outline == outline(&self.worktree)
             && self.worktree.is_registered()
     }
+
+    /// Whether `copy` and `setup` would give what they gave.
+    fn is_current(&self, commit: &str, inputs: &Inputs) -> bool {
+        let is_young = |at: SystemTime| at.elapsed().is_ok_and(|age| age < LONGEST_AGE);
+        self.commit == commit && self.inputs.copied == inputs.copied && self.set_up_at.is_none_or(is_young)
+    }
+}
+
+/// How a card found the spare that it took.
+#[derive(PartialEq)]
+pub(super) enum Taken {
+    /// Just as the card needs it, `setup` and all.
+    Current,
+    Reset,
 }
 
 impl SpareSlot {
     /// Whether its spare is as one made now would be.
     pub(crate) fn is_fresh(&self, next: &NextStart) -> bool {
-        let spare = self.0.lock();
-        spare
-            .as_ref()
-            .is_some_and(|it| it.commit == next.commit() && it.serves(next.commit(), &next.inputs))
+        let spare = self.spare.lock();
+        (spare.as_ref()).is_some_and(|it| it.is_current(next.commit(), &next.inputs) && it.can_be_reset(&next.inputs))
     }
 
     pub(crate) fn replace(&self, spare: Option<Spare>) -> Option<Spare> {
-        std::mem::replace(&mut self.0.lock(), spare)
+        std::mem::replace(&mut self.spare.lock(), spare)
     }
 
-    /// Makes the spare a card's, if it can serve for `head` and nothing is in the card's `place` yet.
-    pub(super) fn take(&self, place: &Worktree, checkout: &Checkout, head: &str, rules: &Rules) -> Option<Spare> {
-        self.0.lock().as_ref()?;
+    pub(crate) async fn empty_bins(&self) -> Result<()> {
+        loop {
+            let Some(bin) = self.bins.lock().pop() else {
+                return Ok(());
+            };
+            bin.remove_with_home().await?;
+        }
+    }
+
+    /// Makes the spare a card's, with its home at `storage`, if it can serve and nothing is in the card's `place` yet.
+    pub(super) async fn hand_over(
+        &self,
+        place: &Worktree,
+        checkout: &Checkout,
+        branch: &Branch,
+        storage: &Path,
+        rules: &Rules,
+    ) -> Result<Option<Taken>> {
+        // A worktree that a card already has is at the link's target, where a new link would lead nowhere.
+        if self.spare.lock().is_none() || card_of(&place.path).is_none() {
+            return Ok(None);
+        }
         let inputs = Inputs::now(&place.repository, checkout, rules);
-        self.0.lock().take_if(|spare| {
-            // A worktree that a card already has is at the link's target, where a new link would lead nowhere.
-            card_of(&place.path).is_some() && spare.serves(head, &inputs) && link(&place.path, &spare.worktree).is_ok()
-        })
-    }
-}
-
-impl Spare {
-    /// Puts a spare that was taken on the card's branch, and gives the card its home. Returns whether it is set up.
-    pub(super) async fn hand_over(self, branch: &Branch, storage: &Path) -> Result<bool> {
-        let (worktree, reference) = (&self.worktree, branch.reference());
+        let take = |spare: &mut Spare| spare.can_be_reset(&inputs) && link(&place.path, &spare.worktree).is_ok();
+        let Some(spare) = self.spare.lock().take_if(take) else {
+            return Ok(None);
+        };
+        let worktree = place.repository.worktree_at(spare.worktree.path.clone());
+        let git = worktree.git().await?;
+        git.bytes(&["symbolic-ref", "HEAD", &branch.reference()]).await?;
+        if !spare.is_current(branch.tip.as_deref().unwrap_or_default(), &inputs) {
+            let bin = place.repository.new_worktree(Purpose::Spare);
+            let reset = worktree.reset(&spare.commit, &branch.name, &bin).await;
+            self.bins.lock().push(bin);
+            return reset.map(|()| Some(Taken::Reset));
+        }
         if worktree.home().exists() {
             let homes = storage.parent().unwrap_or(storage);
             let made = DirBuilder::new().recursive(true).mode(0o700).create(homes);
             made.and_then(|()| fs::rename(worktree.home(), storage))
                 .map_err(at(storage))?;
         }
-        let git = worktree.git().await?;
-        git.bytes(&["symbolic-ref", "HEAD", &reference]).await?;
-        if branch.tip.as_ref() != Some(&self.commit) {
-            // Attributes decide how every file is written, and a move rewrites only those that have changed.
-            let compare = [
-                "diff-tree",
-                "-r",
-                "--quiet",
-                &self.commit,
-                "HEAD",
-                "--",
-                ":(glob)**/.gitattributes",
-            ];
-            if git.ask(&compare).await?.is_some() {
-                git.bytes(&["read-tree", "--reset", "-u", "HEAD"]).await?;
-            } else {
-                worktree.create(&branch.name).await?;
-            }
-        }
-        Ok(self.set_up_at.is_some())
+        Ok(Some(Taken::Current))
     }
 }

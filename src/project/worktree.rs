@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::branch::Branch;
 use super::error::{ProjectError, Result, at};
 use super::folder::{Folder, remove_folder};
 use super::git::{Git, entries};
@@ -45,6 +46,10 @@ impl Worktree {
     pub(super) fn head(&self) -> String {
         let head = fs::read_to_string(self.git_folder().join("HEAD"));
         head.unwrap_or_default().trim_end().to_owned()
+    }
+
+    pub(super) fn is_on(&self, branch: &Branch) -> bool {
+        self.head() == format!("ref: {}", branch.reference())
     }
 
     pub(super) fn is_ready(&self) -> bool {

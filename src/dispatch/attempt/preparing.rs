@@ -6,7 +6,7 @@ use super::context::Context;
 use super::workers::Worker;
 use crate::board::{self, Prepared};
 use crate::dispatch::runtimes::{Hosts, Outcome};
-use crate::dispatch::scripts::{Ran, Script};
+use crate::dispatch::scripts::{Ran, Scripts};
 use crate::dispatch::terms::Terms;
 use crate::model::{Card, Error, WorkspaceKind};
 use crate::project::{Earlier, Place, ProjectError};
@@ -100,15 +100,14 @@ impl Preparing<'_> {
         let (context, terms, worker) = (self.context, self.terms, self.worker);
         worker.reporter.did(&format!("{doing}: {command}"));
         context.workers.tick();
-        let script = Script {
+        let scripts = Scripts {
             context,
             terms,
-            command,
             folder: &place.folder,
             run_id: &worker.open.id,
         };
-        script
-            .run(policy, Arc::new(Hosts::asking(worker.reporter.clone())))
+        scripts
+            .run(command, policy, Arc::new(Hosts::asking(worker.reporter.clone())))
             .await
     }
 

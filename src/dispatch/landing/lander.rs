@@ -10,7 +10,7 @@ use super::hosts::AllowedHosts;
 use super::messages::Messages;
 use crate::board;
 use crate::dispatch::attempt::{Context, changed, describe_unresolved, list_files};
-use crate::dispatch::scripts::{self, Script};
+use crate::dispatch::scripts::{self, Scripts};
 use crate::dispatch::terms::Terms;
 use crate::model::{Approval, Attempt, Card, CheckResult, Land, Landing, Note, SECOND, Text};
 use crate::project::{Candidate, ProjectError, Proposal, Route};
@@ -217,31 +217,16 @@ impl Lander {
             route.target(),
             candidate.onto
         );
-        if let Some(command) = &terms.board.setup {
-            let setup = Script {
-                context,
-                terms,
-                command,
-                folder,
-                run_id,
-            };
-            if let Some(failure) = setup
-                .run(&terms.policy_with_public_hosts(), hosts.clone())
-                .await
-                .failure("setup", &place)
-            {
-                return Err(Setback::Stuck(failure));
-            }
-        }
-        let ran = Script {
+        let scripts = Scripts {
             context,
             terms,
-            command: check,
             folder,
             run_id,
+        };
+        if let Some(failure) = scripts.set_up_approved(hosts.clone(), &place).await {
+            return Err(Setback::Stuck(failure));
         }
-        .run(&terms.policy, hosts.clone())
-        .await;
+        let ran = scripts.run(check, &terms.policy, hosts.clone()).await;
         let refused = hosts.refused.lock().take();
         match ran.failure("check", &place) {
             None => Ok(Some(ran.command)),

@@ -35,7 +35,8 @@ impl HostRequests for NobodyToAsk {
         Box::pin(async { false })
     }
 
-    fn refused_as_private(&self, _: &Destination) -> BoxFuture<'_, ()> {
+    fn refused_as_private(&self, host: &Destination) -> BoxFuture<'_, ()> {
+        tracing::warn!("the sandbox refused a connection to {host}, since its address is private");
         Box::pin(async {})
     }
 }

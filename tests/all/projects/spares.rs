@@ -80,7 +80,7 @@ async fn a_card_works_in_the_spare_where_it_was_set_up_and_lands_and_leaves_only
 }
 
 #[tokio::test]
-async fn a_spare_that_a_new_worktree_would_differ_from_is_not_used() {
+async fn a_stale_spare_is_set_up_again_and_one_that_somebody_has_changed_is_not_used() {
     let shop = Shop::new(&format!("{SETUP}\ncopy = ['.env']"));
     fs::write(shop.path.join(".env"), "old\n").unwrap();
     let (teammate, server) = (shop.publish(), shop.wb.serve().await);
@@ -103,7 +103,79 @@ async fn a_spare_that_a_new_worktree_would_differ_from_is_not_used() {
         change();
         let card = shop.served("cat deps/saw .env", "done").await;
         assert_eq!(shop.printed(&card), seen);
-        assert!(spares.len() == 1 && shop.worktree(&card) != spares[0], "{round}");
+        assert_eq!(
+            (spares.len(), shop.worktree(&card) == spares[0]),
+            (1, round < 2),
+            "{round}"
+        );
+    }
+}
+
+/// Whatever `setup` did on the old commit, the card gets what a new checkout and `setup` would give.
+#[tokio::test]
+async fn nothing_of_an_earlier_setup_outlives_a_move_of_the_base() {
+    for mess in [
+        "echo more >> kept/file; touch kept/stray; mkdir -p deps/empty",
+        "rm -r kept; ln -s /tmp kept",
+        "rm kept/file; mkdir kept/file; touch kept/file/inner",
+        "chmod +x kept/file; git init -q nested; echo \"* text eol=crlf\" > .gitattributes",
+        "mkdir -p cache/module; touch cache/module/file; chmod -R a-w cache",
+    ] {
+        let shop = Shop::new(&format!("setup = 'if test -e old; then {mess}; fi'"));
+        fs::create_dir(shop.path.join("kept")).unwrap();
+        commit(&shop.path, &[("old", ""), ("kept/file", "one\n")]);
+        let server = shop.wb.serve().await;
+        spares_made(&server, 1).await;
+        let spare = shop.spares().remove(0);
+        shop.git(&["mv", "old", "new"]);
+        commit(&shop.path, &[("readme", "two\n")]);
+        let look = "find . -mindepth 1 ! -name .git ! -name .gitignore | sort; cat kept/file readme | wc -c; \
+                    git status --short";
+        let card = shop.served(look, "done").await;
+        assert_eq!(shop.printed(&card), "./kept ./kept/file ./new ./readme 8", "{mess}");
+        assert_eq!(shop.worktree(&card), spare);
+
+        spares_made(&server, 2).await;
+        let trees = spare
+            .parent()
+            .unwrap()
+            .read_dir()
+            .unwrap()
+            .flatten()
+            .map(|it| it.path());
+        let mut trees: Vec<_> = trees
+            .filter(|it| it.is_dir() && !it.is_symlink() && it.extension().is_none())
+            .collect();
+        trees.retain(|it| *it != spare && !it.ends_with(".empty"));
+        assert_eq!(trees, shop.spares(), "{mess}");
+    }
+}
+
+#[tokio::test]
+async fn a_spare_that_no_card_took_is_renewed_where_it_is() {
+    let shop = Shop::new(&format!("{SETUP}\nland = 'merge'"));
+    let server = shop.wb.serve().await;
+    spares_made(&server, 1).await;
+    let card = shop.served("echo landed > readme", "review").await;
+    spares_made(&server, 2).await;
+    let spares = shop.spares();
+    shop.say("approve", &card);
+    spares_made(&server, 3).await;
+    assert_eq!(shop.spares(), spares);
+    let next = shop
+        .served("cat readme deps/saw; wc -l < ~/runs; touch new", "review")
+        .await;
+    assert_eq!(shop.printed(&next), "landed landed 3");
+}
+
+/// Git tells such an edit from the checkout only by reading the file.
+#[tokio::test]
+async fn an_edit_of_the_same_size_in_the_second_of_the_checkout_is_committed() {
+    let shop = Shop::new("spare = false");
+    let _server = shop.wb.serve().await;
+    for _ in 0..2 {
+        let card = shop.served("echo 'A ship' > readme; sleep 1.5", "done").await;
+        assert_eq!(shop.git(&["show", &format!("{}:readme", shop.branch(&card))]), "A ship");
     }
 }
 
