@@ -1,7 +1,8 @@
 //! Worktrees that belong to no card: a landing's, and a spare. Each has one commit checked out, and a home beside it.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use super::base::Base;
@@ -105,6 +106,16 @@ impl Repository {
 impl Worktree {
     pub(super) fn home(&self) -> PathBuf {
         self.path.with_extension(HOME)
+    }
+
+    /// Does nothing if `setup` has not made one.
+    pub(super) fn move_home(&self, to: &Path) -> Result<()> {
+        if !self.home().exists() {
+            return Ok(());
+        }
+        let homes = to.parent().unwrap_or(to);
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(homes);
+        made.and_then(|()| fs::rename(self.home(), to)).map_err(at(to))
     }
 
     /// Adds what comes between a checkout and `setup`. Submodules' addresses are read from `trusted`, a commit of the

@@ -12,6 +12,7 @@ mod freeze;
 mod git;
 mod git_view;
 mod index;
+mod inputs;
 mod landing;
 mod locks;
 mod merging;

@@ -4,7 +4,7 @@
 //! (<https://git-scm.com/docs/racy-git>). If finer times show that no file was edited in that second, the index can be
 //! dated after it. No file is opened, so this is safe while a worker is in the worktree.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -19,14 +19,20 @@ const SECOND: Duration = Duration::from_secs(1);
 /// Files are stamped by a clock that ticks only every few milliseconds.
 const TICK: Duration = Duration::from_millis(50);
 
+/// When a file or its permissions last changed, in seconds and nanoseconds by the file system's clock.
+pub(super) type Stamp = (i64, i64);
+
+pub(super) fn stamp_of(file: &Metadata) -> Stamp {
+    (file.ctime(), file.ctime_nsec())
+}
+
 /// A checkout that nobody has edited yet.
 pub(super) struct Untouched {
     git: Git,
     root: PathBuf,
     /// Git replaces an index and never edits one, so a later index is not affected through this handle.
     index: File,
-    /// In seconds and nanoseconds, by the file system's clock.
-    at: (i64, i64),
+    pub at: Stamp,
 }
 
 impl Worktree {
@@ -38,7 +44,7 @@ impl Worktree {
             git,
             root: self.path.clone(),
             index: File::open(&index).map_err(at(&index))?,
-            at: (now.ctime(), now.ctime_nsec()),
+            at: stamp_of(&now),
         })
     }
 }
@@ -55,9 +61,9 @@ impl Untouched {
     }
 }
 
-fn date_index(index: &File, root: &Path, names: &[u8], since: (i64, i64)) -> io::Result<()> {
+fn date_index(index: &File, root: &Path, names: &[u8], since: Stamp) -> io::Result<()> {
     let is_edited = |name| match root.join(as_path(name)).symlink_metadata() {
-        Ok(file) => (file.ctime(), file.ctime_nsec()) >= since,
+        Ok(file) => stamp_of(&file) >= since,
         Err(_) => true,
     };
     if entries(names).any(is_edited) {

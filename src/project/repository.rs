@@ -4,6 +4,7 @@
 //! we fetch, push and run filters as the operator would. Any other may be a worker's own making, so nothing that it
 //! names runs.
 
+use std::env;
 use std::fs::{self, DirBuilder};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
@@ -123,6 +124,25 @@ impl Repository {
 
     pub(super) fn trusted_settings(&self) -> Option<Settings> {
         self.checkout.as_ref().map(|_| Arc::clone(&self.settings))
+    }
+
+    /// The file of attributes that git applies to all of the operator's repositories.
+    pub(super) fn global_attributes(&self) -> Option<PathBuf> {
+        let named = self.setting("core.attributesfile").map(Path::new);
+        match named.map(|path| (path, path.strip_prefix("~"))) {
+            Some((_, Ok(in_home))) => Some(env::home_dir()?.join(in_home)),
+            Some((path, Err(_))) => Some(path.to_owned()),
+            None => {
+                let config = env::var_os("XDG_CONFIG_HOME")
+                    .filter(|it| !it.is_empty())
+                    .map(PathBuf::from);
+                Some(
+                    config
+                        .or_else(|| Some(env::home_dir()?.join(".config")))?
+                        .join("git/attributes"),
+                )
+            }
+        }
     }
 
     pub(super) fn uses_lfs(&self) -> bool {

@@ -4,9 +4,8 @@
 //! it, in the place where its own worktree would be.
 
 use std::collections::HashSet;
-use std::fs::{self, DirBuilder};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -15,10 +14,13 @@ use parking_lot::Mutex;
 use super::base::Start;
 use super::branch::Branch;
 use super::detached::Purpose;
-use super::error::{Result, at};
+use super::error::Result;
 use super::folder::{Folder, list};
+use super::inputs::Inputs;
 use super::names::{card_of, folder_name};
+use super::racy::{Stamp, stamp_of};
 use super::repository::Repository;
+use super::resetting::Origin;
 use super::rules::Rules;
 use super::source::Checkout;
 use super::workspaces::Workspaces;
@@ -27,29 +29,20 @@ use crate::model::CardId;
 
 /// What `setup` installs can change with no commit, as when a version is not pinned.
 const LONGEST_AGE: Duration = Duration::from_secs(24 * 60 * 60);
-/// The starts of the keys in git's config that decide what a checkout writes.
-const CHECKOUT_SETTINGS: &[&str] = &[
-    "core.attributesfile",
-    "core.autocrlf",
-    "core.eol",
-    "core.excludesfile",
-    "core.symlinks",
-    "filter.",
-    "lfs.",
-    "submodule.",
-];
 
 /// Holds one spare at most.
 #[derive(Default)]
 pub(crate) struct SpareSlot {
     spare: Mutex<Option<Spare>>,
-    /// What starts have moved out of their way, and not waited to delete.
-    bins: Mutex<Vec<Worktree>>,
+    /// What starts have moved out of their way, and not waited to delete. It is locked while a start fills one.
+    bins: tokio::sync::Mutex<Vec<Worktree>>,
 }
 
 pub(crate) struct Spare {
     worktree: Worktree,
-    commit: String,
+    origin: Origin,
+    /// Of its git folder, before `setup`. Git changes nothing there without making a lock file.
+    git_stamp: Option<Stamp>,
     inputs: Inputs,
     /// By the wall clock, which goes on while a laptop sleeps.
     set_up_at: Option<SystemTime>,
@@ -58,42 +51,11 @@ pub(crate) struct Spare {
 
 type Outline = (String, HashSet<(PathBuf, SystemTime)>);
 
-/// All but the commit that decides what a new worktree holds.
-struct Inputs {
-    git_folder: PathBuf,
-    subfolder: PathBuf,
-    settings: Vec<(String, String)>,
-    /// Each with its inode and the time of its last change.
-    copied: HashSet<(PathBuf, u64, i64, i64)>,
-}
-
 /// What a card would start from now.
 pub(crate) struct NextStart {
     repository: Repository,
     start: Start,
     inputs: Inputs,
-}
-
-impl Inputs {
-    fn now(repository: &Repository, checkout: &Checkout, rules: &Rules) -> Self {
-        let is_about_checkouts = |key: &str| CHECKOUT_SETTINGS.iter().any(|start| key.starts_with(start));
-        let settings = repository.trusted_settings().unwrap_or_default();
-        let stamp = |file: PathBuf| {
-            let found = rules.workspace.as_ref()?.join(&file).symlink_metadata().ok()?;
-            Some((file, found.ino(), found.ctime(), found.ctime_nsec()))
-        };
-        let copied = rules.copy.iter().flat_map(|entry| rules.files_to_copy(entry));
-        Self {
-            git_folder: checkout.git_folder.clone(),
-            subfolder: checkout.subfolder.clone(),
-            settings: settings
-                .iter()
-                .filter(|(key, _)| is_about_checkouts(key))
-                .cloned()
-                .collect(),
-            copied: copied.filter_map(stamp).collect(),
-        }
-    }
 }
 
 impl Workspaces {
@@ -138,6 +100,10 @@ fn outline(worktree: &Worktree) -> Outline {
     )
 }
 
+fn git_stamp(worktree: &Worktree) -> Option<Stamp> {
+    worktree.git_folder().metadata().ok().as_ref().map(stamp_of)
+}
+
 /// Whether the worktree that git knows at `path` is a spare that `card` took, or one that has since been deleted.
 pub(super) fn was_taken_by(card: &CardId, path: &Path) -> bool {
     let (name, link) = (
@@ -155,31 +121,35 @@ impl NextStart {
     /// Makes a spare with all but its `setup`, out of the `stale` one if it can, and says where to run that.
     pub(crate) async fn check_out(self, stale: Option<Spare>, rules: &Rules) -> Result<(Spare, Folder)> {
         let (new, Start { base, commit, .. }) = (self.repository.new_worktree(Purpose::Spare), self.start);
-        let (worktree, from) = match stale {
+        let (worktree, origin) = match stale {
             Some(stale) if stale.can_be_reset(&self.inputs) => {
-                (self.repository.worktree_at(stale.worktree.path), Some(stale.commit))
+                (self.repository.worktree_at(stale.worktree.path), Some(stale.origin))
             }
             Some(stale) => stale.remove().await.map(|()| (new, None))?,
             None => (new, None),
         };
         let made = async {
-            if let Some(from) = from {
+            if let Some(origin) = origin {
                 let (git, bin) = (worktree.git().await?, self.repository.new_worktree(Purpose::Spare));
                 git.bytes(&["update-ref", "--no-deref", "HEAD", &commit]).await?;
-                let reset = worktree.reset(&from, &commit, &bin).await;
+                worktree.open_bin(&bin)?;
+                let reset = worktree.reset(&origin, &commit, &bin).await;
                 bin.remove_with_home().await.and(reset)?;
             } else {
                 worktree.create(&commit).await?;
             }
             worktree.furnish(&base, &commit, rules).await?;
-            worktree.untouched(worktree.git().await?)?.date_index_later();
-            worktree.folder(&self.inputs.subfolder, worktree.home())
+            let untouched = worktree.untouched(worktree.git().await?)?;
+            let at = Some(untouched.at);
+            untouched.date_index_later();
+            Ok((at, worktree.folder(&self.inputs.layout.subfolder, worktree.home())?))
         };
         match made.await {
-            Ok(folder) => Ok((
+            Ok((at, folder)) => Ok((
                 Spare {
+                    git_stamp: git_stamp(&worktree),
                     worktree,
-                    commit,
+                    origin: Origin { commit, at },
                     inputs: self.inputs,
                     set_up_at: None,
                     outline: Outline::default(),
@@ -195,6 +165,9 @@ impl Spare {
     /// From now on nothing should change it.
     pub(crate) fn finish(&mut self, is_set_up: bool) {
         (self.set_up_at, self.outline) = (is_set_up.then(SystemTime::now), outline(&self.worktree));
+        if self.git_stamp != git_stamp(&self.worktree) {
+            self.origin.at = None;
+        }
     }
 
     pub(crate) async fn remove(self) -> Result<()> {
@@ -202,16 +175,13 @@ impl Spare {
     }
 
     fn can_be_reset(&self, inputs: &Inputs) -> bool {
-        let own = &self.inputs;
-        (&own.git_folder, &own.subfolder, &own.settings) == (&inputs.git_folder, &inputs.subfolder, &inputs.settings)
-            && self.outline == outline(&self.worktree)
-            && self.worktree.is_registered()
+        self.inputs.layout == inputs.layout && self.outline == outline(&self.worktree) && self.worktree.is_registered()
     }
 
     /// Whether `copy` and `setup` would give what they gave.
     fn is_current(&self, commit: &str, inputs: &Inputs) -> bool {
         let is_young = |at: SystemTime| at.elapsed().is_ok_and(|age| age < LONGEST_AGE);
-        self.commit == commit && self.inputs.copied == inputs.copied && self.set_up_at.is_none_or(is_young)
+        self.origin.commit == commit && self.inputs.copied == inputs.copied && self.set_up_at.is_none_or(is_young)
     }
 }
 
@@ -236,7 +206,7 @@ impl SpareSlot {
 
     pub(crate) async fn empty_bins(&self) -> Result<()> {
         loop {
-            let Some(bin) = self.bins.lock().pop() else {
+            let Some(bin) = self.bins.lock().await.pop() else {
                 return Ok(());
             };
             bin.remove_with_home().await?;
@@ -256,26 +226,28 @@ impl SpareSlot {
         if self.spare.lock().is_none() || card_of(&place.path).is_none() {
             return Ok(None);
         }
+        let mut bins = self.bins.lock().await;
         let inputs = Inputs::now(&place.repository, checkout, rules);
         let take = |spare: &mut Spare| spare.can_be_reset(&inputs) && link(&place.path, &spare.worktree).is_ok();
         let Some(spare) = self.spare.lock().take_if(take) else {
             return Ok(None);
         };
         let worktree = place.repository.worktree_at(spare.worktree.path.clone());
+        // A `stop` can end this at any wait, so everything is given an owner before the next one.
+        let bin = if spare.is_current(branch.tip.as_deref().unwrap_or_default(), &inputs) {
+            worktree.move_home(storage)?;
+            None
+        } else {
+            let bin = bins.push_mut(place.repository.new_worktree(Purpose::Spare));
+            worktree.open_bin(bin)?;
+            Some(bin)
+        };
         let git = worktree.git().await?;
         git.bytes(&["symbolic-ref", "HEAD", &branch.reference()]).await?;
-        if !spare.is_current(branch.tip.as_deref().unwrap_or_default(), &inputs) {
-            let bin = place.repository.new_worktree(Purpose::Spare);
-            let reset = worktree.reset(&spare.commit, &branch.name, &bin).await;
-            self.bins.lock().push(bin);
-            return reset.map(|()| Some(Taken::Reset));
-        }
-        if worktree.home().exists() {
-            let homes = storage.parent().unwrap_or(storage);
-            let made = DirBuilder::new().recursive(true).mode(0o700).create(homes);
-            made.and_then(|()| fs::rename(worktree.home(), storage))
-                .map_err(at(storage))?;
-        }
-        Ok(Some(Taken::Current))
+        let Some(bin) = bin else {
+            return Ok(Some(Taken::Current));
+        };
+        worktree.reset(&spare.origin, &branch.name, bin).await?;
+        Ok(Some(Taken::Reset))
     }
 }

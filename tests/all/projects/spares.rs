@@ -1,5 +1,7 @@
 //! The worktree that `serve` keeps ready for the next card.
 
+use std::os::unix::fs::MetadataExt;
+
 use super::*;
 use crate::support::agent::no_workers;
 use crate::support::process::Process;
@@ -119,6 +121,12 @@ async fn nothing_of_an_earlier_setup_outlives_a_move_of_the_base() {
         "rm -r kept; ln -s /tmp kept",
         "rm kept/file; mkdir kept/file; touch kept/file/inner",
         "chmod +x kept/file; git init -q nested; echo \"* text eol=crlf\" > .gitattributes",
+        "git init -q kept; mkfifo kept/pipe",
+        "chmod 600 kept/file",
+        "chmod a-w kept",
+        "chmod a-w .",
+        "git update-index --skip-worktree kept/file; echo more >> kept/file",
+        "git sparse-checkout set other",
         "mkdir -p cache/module; touch cache/module/file; chmod -R a-w cache",
     ] {
         let shop = Shop::new(&format!("setup = 'if test -e old; then {mess}; fi'"));
@@ -129,10 +137,11 @@ async fn nothing_of_an_earlier_setup_outlives_a_move_of_the_base() {
         let spare = shop.spares().remove(0);
         shop.git(&["mv", "old", "new"]);
         commit(&shop.path, &[("readme", "two\n")]);
-        let look = "find . -mindepth 1 ! -name .git ! -name .gitignore | sort; cat kept/file readme | wc -c; \
-                    git status --short";
+        let look = "find . -mindepth 1 ! -path ./.git ! -name .gitignore | sort; cat kept/file readme | wc -c; \
+                    git status --short; git ls-files -v | grep -v ^H; \
+                    mkdir ~/folder; touch ~/file; stat -c %a ~/folder ~/file . kept kept/file | sort -u | wc -l";
         let card = shop.served(look, "done").await;
-        assert_eq!(shop.printed(&card), "./kept ./kept/file ./new ./readme 8", "{mess}");
+        assert_eq!(shop.printed(&card), "./kept ./kept/file ./new ./readme 8 2", "{mess}");
         assert_eq!(shop.worktree(&card), spare);
 
         spares_made(&server, 2).await;
@@ -149,6 +158,50 @@ async fn nothing_of_an_earlier_setup_outlives_a_move_of_the_base() {
         trees.retain(|it| *it != spare && !it.ends_with(".empty"));
         assert_eq!(trees, shop.spares(), "{mess}");
     }
+}
+
+#[tokio::test]
+async fn a_reset_rewrites_only_what_differs_unless_attributes_outside_the_commit_have_changed() {
+    let shop = Shop::new("setup = 'mkdir deps'");
+    // Files from the last instant of a checkout are written again, so make this one take a while.
+    shop.git(&["config", "filter.slow.smudge", "sleep 0.05; cat"]);
+    commit(
+        &shop.path,
+        &[("kept", "one\n"), (".gitattributes", "readme filter=slow")],
+    );
+    let server = shop.wb.serve().await;
+    spares_made(&server, 1).await;
+    let first = fs::File::open(shop.spares()[0].join(".gitignore")).unwrap();
+    commit(&shop.path, &[("readme", "two\n")]);
+    let card = shop.served("stat -c %i .gitignore", "done").await;
+    assert_eq!(shop.printed(&card), first.metadata().unwrap().ino().to_string());
+
+    spares_made(&server, 2).await;
+    fs::write(shop.path.join(".git/info/attributes"), "kept text eol=crlf").unwrap();
+    assert_eq!(shop.printed(&shop.served("wc -c < kept", "done").await), "5");
+}
+
+#[tokio::test]
+async fn a_stop_in_the_middle_of_a_reset_leaves_nothing_of_the_old_setup() {
+    let shop = Shop::new("setup = 'mkdir deps'");
+    let waiting = shop.wb.root().join("waiting");
+    let stall = format!("test -e {0} || {{ touch {0}; sleep 60; }}; cat", waiting.display());
+    shop.git(&["config", "filter.slow.smudge", &stall]);
+    commit(&shop.path, &[(".gitattributes", "later filter=slow")]);
+    let server = shop.wb.serve().await;
+    spares_made(&server, 1).await;
+    let folder = shop.spares()[0].parent().unwrap().to_owned();
+    commit(&shop.path, &[("later", "")]);
+    let card = shop.card("true");
+    shop.wb.ok(&["dispatch"]);
+    eventually("the reset stalls", || waiting.exists().then_some(())).await;
+    shop.say("stop", &card);
+    spares_made(&server, 2).await;
+    let trees = folder.read_dir().unwrap().flatten().map(|it| it.path());
+    let set_up: Vec<_> = trees
+        .filter(|it| it.join("deps").exists() || it.join("0").exists())
+        .collect();
+    assert_eq!(set_up, shop.spares());
 }
 
 #[tokio::test]
