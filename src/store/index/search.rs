@@ -19,6 +19,8 @@ use crate::store::engine::{Tx, WriteTx};
 const RANKED: usize = 100;
 const CANDIDATES: usize = 1000;
 const LONGEST_QUERY: usize = 200;
+/// Anything shorter would find cards by chance.
+const SHORTEST_ID_START: usize = 3;
 /// More trigrams would cost more than the few candidates that they rule out.
 const TRIGRAMS_ASKED: usize = 6;
 /// Indexing costs several pages a commit, so new cards wait until there are this many. Till then they are read
@@ -106,7 +108,7 @@ impl Tx<'_> {
             )));
         }
         let id_start = Some(words.trim().trim_start_matches('#'))
-            .filter(|word| !word.is_empty() && !word.contains(char::is_whitespace));
+            .filter(|word| word.len() >= SHORTEST_ID_START && !word.contains(char::is_whitespace));
         let query = Query {
             id_start,
             named: id_start.map_or(Ok(Vec::new()), |start| self.rows_named(start))?,
@@ -172,13 +174,11 @@ impl Tx<'_> {
         Ok(page)
     }
 
-    /// Newest first. A start of under three letters needs none, since the index then rules no card out.
+    /// Newest first.
     fn rows_named(&self, start: &str) -> Result<Vec<i64>> {
         let mut rows = BTreeSet::new();
-        if start.len() >= 3 {
-            for spelling in BTreeSet::from([start, &start.to_ascii_lowercase(), &start.to_ascii_uppercase()]) {
-                rows.extend(self.by_prefix(spelling, CANDIDATES)?.into_iter().map(|(row, _)| row));
-            }
+        for spelling in BTreeSet::from([start, &start.to_ascii_lowercase(), &start.to_ascii_uppercase()]) {
+            rows.extend(self.by_prefix(spelling, CANDIDATES)?.into_iter().map(|(row, _)| row));
         }
         Ok(rows.into_iter().rev().collect())
     }

@@ -233,9 +233,9 @@ fn an_old_card_is_found_at_once_by_its_id_a_label_or_two_chinese_letters() {
         };
         assert!(walk(&scene, &elsewhere).0.is_empty(), "{words}");
     }
-    for length in 1..=4 {
+    for length in 2..=4 {
         let found = walk(&scene, &searching(&id.as_str()[..length])).0;
-        assert!(found.iter().any(|title| title != "Filler"), "{length}");
+        assert_eq!(found.iter().any(|title| title != "Filler"), length >= 3, "{length}");
     }
 }
 
