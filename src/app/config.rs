@@ -1,6 +1,7 @@
 //! The config file: finding it, reading it, and saying where it is wrong.
 //!
-//! Each part declares its own settings. No error quotes a line of the file, in case a secret was pasted there.
+//! Each part declares its own settings. No error quotes a line of the file or a long value, in case a secret was
+//! pasted there.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -16,7 +17,8 @@ use crate::auth::{self, ChannelSettings, LimitSettings, Policy};
 use crate::chat::{Bots, discord, slack, telegram};
 use crate::dispatch::{self, Agents, Boards};
 use crate::gateway;
-use crate::model::{PlatformId, Who, tree};
+use crate::model::tree::{self, FIELDS, Misread};
+use crate::model::{PlatformId, Who, redact_given};
 
 const LARGEST_FILE: u64 = 1 << 20;
 
@@ -82,16 +84,15 @@ impl Config {
         let values = toml::Value::deserialize(toml::Deserializer::from(document.clone())).map_err(unreadable)?;
         let document = DeValue::Table(document.into_inner());
         let mut config: Self = tree::read(&to_json(values)).map_err(|error| {
-            let offset = offset_of(error.steps().iter().map(ToString::to_string), &document);
-            anyhow!("{}, key {}: {error}", place(offset), error.path())
+            let (offset, given) = find(error.steps().iter().map(ToString::to_string), &document);
+            let problem = redact(error.to_string(), given);
+            anyhow!("{}, key {}: {problem}{}", place(offset), error.path(), advice(&error))
         })?;
         config.dispatch.boards = std::mem::take(&mut config.boards);
         if let Err(problem) = config.validate() {
             let key = problem.split([' ', ':']).next().unwrap_or_default();
-            bail!(
-                "{}: {problem}",
-                place(offset_of(key.split(['.', '[', ']']).map(str::to_owned), &document))
-            );
+            let (offset, _) = find(key.split(['.', '[', ']']).map(str::to_owned), &document);
+            bail!("{}: {problem}", place(offset));
         }
 
         let file = path::absolute(file)?;
@@ -178,8 +179,25 @@ impl Config {
     }
 }
 
-/// Where a key such as `channels[1].id` is written, or else the nearest table that should hold it.
-fn offset_of(steps: impl Iterator<Item = String>, document: &DeValue) -> usize {
+/// How to write the heading of a section, if that is what is wrong.
+fn advice(error: &Misread) -> String {
+    let (problem, path) = (error.to_string(), error.path());
+    let section = path.split('.').next().unwrap_or_default();
+    if problem == format!("takes a list, not {FIELDS}") && matches!(&*path, "auth.grants" | "auth.tokens" | "channels")
+    {
+        format!(". Head each one [[{path}]], with double brackets")
+    } else if problem.starts_with(&format!("takes {FIELDS}"))
+        && matches!(section, "agents" | "boards")
+        && error.steps().len() <= 2
+    {
+        format!(". Head each one [{section}.NAME], with single brackets")
+    } else {
+        String::new()
+    }
+}
+
+/// Where a key such as `channels[1].id` is written, or else the nearest table that should hold it. Then its value.
+fn find<'a>(steps: impl Iterator<Item = String>, document: &'a DeValue<'a>) -> (usize, &'a DeValue<'a>) {
     let (mut value, mut offset) = (document, 0);
     for step in steps.filter(|step| !step.is_empty()) {
         let Some(inner) = value
@@ -190,7 +208,16 @@ fn offset_of(steps: impl Iterator<Item = String>, document: &DeValue) -> usize {
         };
         (value, offset) = (inner.get_ref(), inner.span().start);
     }
-    offset
+    (offset, value)
+}
+
+fn redact(message: String, given: &DeValue) -> String {
+    match given {
+        DeValue::String(text) => redact_given(&message, text),
+        DeValue::Array(items) => items.iter().map(|it| it.get_ref()).fold(message, redact),
+        DeValue::Table(fields) => fields.values().map(|it| it.get_ref()).fold(message, redact),
+        _ => message,
+    }
 }
 
 /// JSON has no dates, `nan` or `inf`. As text, they are refused where a number belongs.

@@ -11,7 +11,7 @@ use super::people::{People, Stored};
 use super::sender::{ChatSender, Client, Sender};
 use super::settings::{ChannelSettings, LimitSettings, Settings};
 use super::tokens::Tokens;
-use crate::model::{Access, Actor, BoardId, Error, Result};
+use crate::model::{Access, Actor, BoardId, Error, Result, variable_name};
 
 /// All that the config says about authority.
 #[derive(Clone, Debug, Default)]
@@ -101,6 +101,7 @@ impl Gate {
     /// Reads the secret of every configured token from `environment`.
     pub fn load_tokens(&self, environment: impl Fn(&str) -> Option<String>) -> Result<()> {
         self.people.settings.tokens.iter().try_for_each(|token| {
+            let place = format!("token \"{}\", from ${}", token.name, variable_name(&token.env));
             let secret = environment(&token.env).unwrap_or_default();
             self.add_token(
                 Client {
@@ -109,7 +110,7 @@ impl Gate {
                 },
                 &secret.into(),
             )
-            .map_err(|error| error.in_field(&format!("token \"{}\", from ${}", token.name, token.env)))
+            .map_err(|error| error.in_field(&place))
         })
     }
 

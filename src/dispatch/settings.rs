@@ -1,7 +1,7 @@
 //! The `[dispatch]` and `[agents.*]` sections of the config file.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use url::Url;
 
 use super::boards::Boards;
 use crate::auth::AgentRules;
-use crate::model::{BoardId, PlatformId};
+use crate::model::{BoardId, PlatformId, redact_given};
 use crate::sandbox::{HostRule, Isolation};
 
 /// The `[agents.*]` sections by agent name.
@@ -21,9 +21,9 @@ pub type Agents = BTreeMap<String, AgentSettings>;
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// Workers that one pass may start.
-    pub max_starts: usize,
+    pub max_starts: NonZeroUsize,
     /// Workers at any moment, over all boards.
-    pub max_running: usize,
+    pub max_running: NonZeroUsize,
     /// Start ready cards without being asked.
     pub auto: bool,
     /// Takes unassigned cards. With one agent configured, that one does.
@@ -41,11 +41,13 @@ pub struct Settings {
     pub boards: Boards,
 }
 
+const THREE: NonZeroUsize = NonZeroUsize::new(3).expect("not zero");
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            max_starts: 3,
-            max_running: 3,
+            max_starts: THREE,
+            max_running: THREE,
             auto: false,
             default_agent: None,
             daily_starts: 100,
@@ -65,12 +67,8 @@ impl Settings {
             .as_ref()
             .filter(|name| !agents.keys().any(|agent| agent.eq_ignore_ascii_case(name)))
         {
-            return Err(format!(
-                "dispatch.default_agent is \"{name}\", but there is no [agents.{name}] section"
-            ));
-        }
-        if self.max_starts == 0 || self.max_running == 0 {
-            return Err("dispatch.max_starts and dispatch.max_running must be at least 1".into());
+            let problem = format!("dispatch.default_agent is \"{name}\", but there is no [agents.{name}] section");
+            return Err(redact_given(&problem, name));
         }
         if self.daily_spend_usd.is_some_and(|cap| !cap.is_finite() || cap < 0.0) {
             return Err("dispatch.daily_spend_usd must be an amount of 0 or more".into());

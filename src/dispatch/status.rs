@@ -211,7 +211,7 @@ impl Dispatcher {
                 landing: tx.cards_to_land()?.iter().filter(is_shown).map(Summary::from).collect(),
                 auto: settings.auto,
                 running: runs.iter().filter(|open| grant.sees(&open.board)).count(),
-                max_running: settings.max_running,
+                max_running: settings.max_running.get(),
                 starts_today: used.starts,
                 daily_starts: settings.daily_starts,
                 spent_today_usd: used.spent_usd,

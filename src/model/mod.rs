@@ -68,7 +68,7 @@ pub(crate) use notification::Subscription;
 pub use notification::{Notification, NotificationKind};
 pub(crate) use parse::parsed;
 pub(crate) use queue::{Announcement, Queued, Rest};
-pub(crate) use redact::{REDACTED, redact_keys};
+pub(crate) use redact::{REDACTED, redact_given, redact_keys, variable_name};
 pub(crate) use repeat::{Author, Every, MINUTES_IN_A_DAY, Repeat};
 pub use seen::Seen;
 pub(crate) use session::SessionKey;

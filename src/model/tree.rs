@@ -101,7 +101,7 @@ impl de::Error for Misread {
 }
 
 /// JSON calls this an object, and TOML a table.
-const FIELDS: &str = "a set of named fields";
+pub(crate) const FIELDS: &str = "a set of named fields";
 
 /// `wanted` is how a type describes itself to serde.
 fn in_plain_words(wanted: &str) -> String {

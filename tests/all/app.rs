@@ -21,14 +21,18 @@ fn the_example_shows_the_defaults() {
     assert_eq!(format!("{:?}", load(EXAMPLE)), format!("{:?}", Config::default()));
 }
 
-#[test]
-fn the_example_loads_with_every_setting_switched_on() {
+fn example_switched_on() -> Vec<&'static str> {
     let switched_on = |line: &'static str| {
         line.strip_prefix('#')
             .filter(|rest| !rest.starts_with(' '))
             .unwrap_or(line)
     };
-    let config = load(&EXAMPLE.lines().map(switched_on).collect::<Vec<_>>().join("\n"));
+    EXAMPLE.lines().map(switched_on).collect()
+}
+
+#[test]
+fn the_example_loads_with_every_setting_switched_on() {
+    let config = load(&example_switched_on().join("\n"));
     assert_eq!(
         (config.agents.len(), config.channels.len(), config.auth.tokens.len()),
         (3, 1, 1)
@@ -73,6 +77,13 @@ fn an_error_names_the_file_the_line_and_the_key() {
             "line 4: dispatch.default_agent",
         ),
         ("[agents.\"gpt.4\"]\nslots = 'a'", "line 4, key agents.gpt.4.slots"),
+        (
+            "[dispatch]\nmax_running = 0",
+            "line 4, key dispatch.max_running: takes a whole number from 1 up",
+        ),
+        ("[[agents]]", "Head each one [agents.NAME]"),
+        ("[boards]\nworkspace = 'shop'", "Head each one [boards.NAME]"),
+        ("[channels]\nid = 1", "Head each one [[channels]]"),
         ("[agents.builder]\nslots = 2", "line 3: agents.builder.command"),
         (
             "[[channels]]\nid = 1\n[[channels]]\nid = 1",
@@ -94,6 +105,50 @@ fn a_secret_pasted_into_the_file_is_not_repeated() {
         let install = Install::new();
         install.configure(toml);
         assert!(!install.run(&["list"]).failure().contains("hunter2"));
+    }
+}
+
+const PASTED: &str = "sk-Live-4f9Qx7Lm2Zt8Vb3Nc6Hd1Jk5Rw0Ys";
+
+#[test]
+fn a_secret_pasted_as_the_value_of_any_key_is_not_repeated() {
+    let (lines, install, mut refused) = (example_switched_on(), Install::new(), 0);
+    for (index, line) in lines.iter().enumerate() {
+        let Some((key, _)) = line.split_once(" = ").filter(|_| !line.starts_with('#')) else {
+            continue;
+        };
+        for value in [
+            format!("'{PASTED}'"),
+            format!("['{PASTED}']"),
+            format!("['https://u:{PASTED}@x.test']"),
+        ] {
+            let (mut lines, file) = (lines.clone(), install.root().join("pasted.toml"));
+            let line = format!("{key} = {value}");
+            lines[index] = &line;
+            fs::write(&file, lines.join("\n")).unwrap();
+            if let Err(error) = Config::load(Some(&file), None) {
+                assert!(!format!("{error:#}").to_lowercase().contains("4f9qx7lm"), "{error:#}");
+                refused += 1;
+            }
+        }
+    }
+    assert!(refused > 100, "{refused}");
+}
+
+#[test]
+fn a_secret_pasted_as_a_variables_name_is_not_repeated() {
+    for toml in [
+        format!("[agents.a]\ncommand = ['true']\nisolation = 'none'\nenv = ['{PASTED}']"),
+        format!("[agents.a]\nruntime = 'openclaw'\nurl = 'ws://127.0.0.1:9'\ntoken_env = '{PASTED}'"),
+        format!("[[auth.tokens]]\nname = 'ci'\nenv = '{PASTED}'\nscopes = ['operator.read']"),
+    ] {
+        let install = Install::new();
+        install.configure(&toml);
+        let said = install.run(&["doctor"]).stdout;
+        assert!(
+            said.contains("sk-L… (which looks like a secret") && !said.contains("4f9Q"),
+            "{said}"
+        );
     }
 }
 

@@ -130,8 +130,8 @@ impl<'a> Capacity<'a> {
         if self.asker != Asker::Person && !is_queued && filled + self.in_review(agent, board)? >= slots {
             return Ok(Some(Reason::AwaitingReview { agent: name() }));
         }
-        if self.open_attempts.len() + self.planned.len() >= settings.max_running {
-            return Ok(Some(Reason::MaxRunning(settings.max_running)));
+        if self.open_attempts.len() + self.planned.len() >= settings.max_running.get() {
+            return Ok(Some(Reason::MaxRunning(settings.max_running.get())));
         }
         // If it turns out that it cannot work, that should cost one card and not one for each slot.
         let on_trial = self.asker == Asker::Pass && !agent.proven.load(Ordering::Relaxed);

@@ -41,7 +41,7 @@ impl Dispatcher {
     pub async fn pass(&self, grant: &Grant, options: PassOptions) -> Result<Report> {
         grant.require(Access::Write)?;
         let board = grant.scope(options.board.as_ref())?;
-        let most = options.max_starts.unwrap_or(self.0.settings.max_starts);
+        let most = options.max_starts.unwrap_or(self.0.settings.max_starts.get());
         if most == 0 {
             return Err(Error::invalid("max-starts must be at least 1"));
         }
@@ -73,7 +73,7 @@ impl Dispatcher {
         let allowance = Allowance {
             sweep: self.unasked_sweep(),
             is_unasked: true,
-            ..Allowance::new(None, self.0.settings.max_starts)
+            ..Allowance::new(None, self.0.settings.max_starts.get())
         };
         let (mut report, workers) = self.round(&self.0.system, allowance).await?;
         report.started = workers.iter().map(|worker| started(worker)).collect();

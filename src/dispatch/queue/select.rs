@@ -129,7 +129,7 @@ pub(super) fn plan(context: &Context, tx: &Tx, allowance: &Allowance) -> Result<
     }
 
     let mut capacity = Capacity::read(context, tx, allowance.asker)?;
-    let wanted = allowance.starts.min(context.settings.max_running);
+    let wanted = allowance.starts.min(context.settings.max_running.get());
     let mut candidates = Vec::new();
     for (index, queue) in queues.iter_mut().enumerate() {
         let is_free = |is_queued| {

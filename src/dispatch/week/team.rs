@@ -132,7 +132,7 @@ impl Team {
     async fn serve(&mut self, crashes: bool) -> bool {
         let (_holds_timers, stop, store) = (hold_timers(), CancellationToken::new(), self.clock.store.clone());
         let settings = Settings {
-            max_running: MAX_RUNNING,
+            max_running: MAX_RUNNING.try_into().unwrap(),
             daily_starts: DAILY_STARTS,
             daily_spend_usd: Some(f64::from(DAILY_CENTS) / 100.0),
             ..Settings::default()

@@ -85,7 +85,6 @@ fn require(object: &mut Value, name: &str) {
 
 fn check(schema: &Value, value: &Value) -> Result<()> {
     match (value, schema["properties"].as_object()) {
-        (Value::Array(items), _) => items.iter().try_for_each(|item| check(&schema["items"], item)),
         (Value::Object(given), Some(known)) => {
             if let Some(unknown) = given.keys().find(|name| !known.contains_key(*name)) {
                 let known: Vec<_> = known.keys().map(String::as_str).collect();
@@ -101,6 +100,9 @@ fn check(schema: &Value, value: &Value) -> Result<()> {
             }
             fields(schema).try_for_each(|(name, property, required)| match &value[name] {
                 Value::Null if required => Err(Error::invalid(format!("{name} is required"))),
+                Value::Array(items) => items.iter().enumerate().try_for_each(|(index, item)| {
+                    check(&property["items"], item).map_err(|error| error.in_field(&format!("{name}[{index}]")))
+                }),
                 field => check(property, field).map_err(|error| error.in_field(name)),
             })
         }

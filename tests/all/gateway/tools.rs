@@ -80,7 +80,7 @@ async fn a_field_that_a_tool_does_not_offer_is_refused_at_any_depth() {
         (
             "decompose",
             json!({ "id": id, "children": [{ "title": "A", "runId": "r" }] }),
-            "children: unknown field",
+            "children[0]: unknown field",
         ),
     ] {
         let refusal = tools.call(tool, arguments).await.unwrap_err();

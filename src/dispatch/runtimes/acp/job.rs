@@ -4,6 +4,7 @@ use std::env;
 
 use super::preset::{self, Preset};
 use crate::dispatch::settings::AgentSettings;
+use crate::model::variable_name;
 use crate::sandbox::{Destination, Job, Site, find_program};
 
 /// The error says why the agent cannot work at all, and the fix.
@@ -15,7 +16,10 @@ pub(super) fn build(agent: &AgentSettings, site: Site, mark: String) -> Result<J
     let mut job = Job::new(program, agent.command.get(1..).unwrap_or_default().into(), site, mark);
     for name in &agent.env {
         let value = env::var_os(name).filter(|value| !value.is_empty());
-        let unset = || format!("{name} is in the agent's `env` but is not set. Set it and restart, or take it out.");
+        let unset = || {
+            let name = variable_name(name);
+            format!("{name} is in the agent's `env` but is not set. Set it and restart, or take it out.")
+        };
         let value = value.ok_or_else(unset)?;
         if name.ends_with("_BASE_URL") {
             job.services.extend(value.to_str().and_then(Destination::of_url));

@@ -15,7 +15,7 @@ use super::advice::Trouble;
 use super::device::DeviceKey;
 use super::records::{History, RunEnd, Session, SessionPage, Task, TaskPage};
 use crate::dispatch::settings::AgentSettings;
-use crate::model::{Access, Millis, SECOND, SessionKey, now, tree};
+use crate::model::{Access, Millis, SECOND, SessionKey, now, tree, variable_name};
 use crate::protocol::{Client, Connect, Event, Opening};
 use crate::store::Store;
 
@@ -123,7 +123,8 @@ impl Gateway {
     fn token(&self) -> Result<Option<String>, Trouble> {
         let read = |name: &String| match std::env::var(name).unwrap_or_default().trim() {
             "" => Err(Trouble::SetUp(format!(
-                "The variable that `token_env` names ({name}) is not set. Set it to the Gateway's token, and restart."
+                "The variable that `token_env` names ({}) is not set. Set it to the Gateway's token, and restart.",
+                variable_name(name)
             ))),
             token => Ok(token.to_owned()),
         };
