@@ -21,6 +21,7 @@ const SETUP: &str = "tar -xf packages.tar";
 const PACKAGE_FILES: usize = 3000;
 const NOW: &str = "date +%s%3N";
 const UNCHECKED: &str = "unchecked";
+const NO_SPARE: &str = "no-spare";
 const APPROVALS: usize = 20;
 
 pub async fn measure(sheet: &mut Sheet) {
@@ -32,9 +33,10 @@ pub async fn measure(sheet: &mut Sheet) {
             for (way, times) in [
                 // The last round's plain push has left the spare behind the base.
                 (
-                    "no spare",
+                    "a stale spare",
                     ours(&gateway, shared.path(), UNCHECKED, round + ROUNDS).await,
                 ),
+                ("no spare", ours(&gateway, shared.path(), NO_SPARE, round).await),
                 ("no check", ours(&gateway, shared.path(), UNCHECKED, round).await),
                 (
                     "a check that does nothing",
@@ -57,7 +59,8 @@ pub async fn measure(sheet: &mut Sheet) {
     }
 }
 
-/// A sandboxed agent's boards, with and without a `check`, and a teammate's clone. `shared` is open to the sandbox.
+/// A sandboxed agent's boards, with and without a `check` and a spare, and a teammate's clone.
+/// `shared` is open to the sandbox.
 async fn shop(files: usize, shared: &Path) -> (Gateway, PathBuf) {
     let install = Install::new();
     let shop = install.root().join("shop");
@@ -87,7 +90,8 @@ async fn shop(files: usize, shared: &Path) -> (Gateway, PathBuf) {
     let board = format!("workspace = 'shop'\nland = 'push'\nsetup = '{note_time}; {SETUP}; {note_time}'");
     install.configure("[dispatch]\ndaily_starts = 1000");
     install.configure(&format!(
-        "[boards.default]\n{board}\ncheck = 'true'\n[boards.{UNCHECKED}]\n{board}"
+        "[boards.default]\n{board}\ncheck = 'true'\n[boards.{UNCHECKED}]\n{board}\n\
+         [boards.{NO_SPARE}]\n{board}\nspare = false"
     ));
     install.configure(&format!(
         "[agents.builder]\ncommand = {command}\nwritable = [{}]",
@@ -188,12 +192,18 @@ async fn ours(gateway: &Gateway, shared: &Path, board: &str, round: usize) -> [f
     let card = card_that_runs(&mut rpc, shared, board, &script).await;
     let began = jiff::Timestamp::now().as_millisecond() as f64;
     rpc.say(&format!("/workboard start {card}")).await;
-    next_spare(gateway, log_length).await;
+    if board == NO_SPARE {
+        eventually("the worker starts", || steps.exists().then_some(())).await;
+        shell(shared, "sleep 2; sync");
+    } else {
+        next_spare(gateway, log_length).await;
+    }
     take_times(shared);
     fs::write(steps.with_extension("go"), "").unwrap();
     let in_review = reaches(&mut rpc, &card, "review").await;
-    let steps = fs::read_to_string(steps).unwrap();
-    let steps: Vec<f64> = steps.lines().map(|time| time.parse().unwrap()).collect();
+    let noted = fs::read_to_string(&steps).unwrap();
+    fs::remove_file(steps).unwrap();
+    let steps: Vec<f64> = noted.lines().map(|time| time.parse().unwrap()).collect();
 
     let log_length = gateway.server.output().len();
     rpc.ok("cards.approve", json!({ "id": card })).await;
