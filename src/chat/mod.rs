@@ -21,6 +21,7 @@ mod recent;
 pub(crate) mod slack;
 pub(crate) mod telegram;
 pub(crate) mod terminal;
+mod unfinished;
 
 pub(crate) use bots::Bots;
 pub(crate) use checkup::Checkup;

@@ -2,17 +2,20 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
 use serenity::all::{ChannelId, MessageId, UserId};
 use tokio::sync::broadcast;
 use tokio_util::task::TaskTracker;
 
 use super::channels::Channels;
+use super::ids::DISCORD;
 use super::lenient::{self, Event};
 use super::quoting::{files_in, quoted_in};
 use super::rest::Failure;
 use super::socket::Dispatch;
 use crate::chat::conversation::{Answer, Chat, Pending};
 use crate::chat::recent::Recent;
+use crate::chat::unfinished::Unfinished;
 use crate::commands::{Context, Verb};
 use crate::present::{Reply, Tone};
 
@@ -53,20 +56,26 @@ impl Bot {
     /// Answers in a task of its own, so that a slow answer delays neither another nor a heartbeat.
     pub(super) fn handle(self: &Arc<Self>, Dispatch { kind, data }: Dispatch) {
         let bot = Arc::clone(self);
+        self.answering.spawn(async move { bot.answer(&kind, &data).await });
+    }
+
+    pub(super) fn take_up_unfinished(self: &Arc<Self>) {
+        let bot = Arc::clone(self);
         self.answering.spawn(async move {
-            let context = Context {
-                quoted: quoted_in(&data, bot.id),
-                files: files_in(&data),
-                downloads: Some(bot.channels.clone()),
-                ..Context::default()
-            };
-            let Ok(event) = lenient::event(&kind, &data) else {
-                return tracing::warn!(kind, "Discord sent an event in a form that this release cannot read");
-            };
-            if let Err(failure) = bot.receive(event, context).await {
-                tracing::warn!(%failure, "could not answer in Discord");
+            for (unfinished, data) in Unfinished::left(&bot.chat.memory, DISCORD) {
+                bot.answer("MESSAGE_CREATE", &data).await;
+                unfinished.forget().await;
             }
         });
+    }
+
+    async fn answer(&self, kind: &str, data: &Value) {
+        let Ok(event) = lenient::event(kind, data) else {
+            return tracing::warn!(kind, "Discord sent an event in a form that this release cannot read");
+        };
+        if let Err(failure) = self.receive(event, data).await {
+            tracing::warn!(%failure, "could not answer in Discord");
+        }
     }
 
     /// Carries out what was admitted in `home`. A forum takes only posts of its own, so it cannot have a board.
@@ -79,10 +88,16 @@ impl Bot {
         Ok(pending.finish().await)
     }
 
-    async fn receive(&self, event: Event, context: Context) -> Result<(), Failure> {
+    async fn receive(&self, event: Event, data: &Value) -> Result<(), Failure> {
+        let context = Context {
+            quoted: quoted_in(data, self.id),
+            files: files_in(data),
+            downloads: Some(self.channels.clone()),
+            ..Context::default()
+        };
         match event {
             Event::Interaction(id, interaction) => return self.answer_interaction(id, interaction, context).await,
-            Event::Message(message) => return self.answer_message(*message, context).await,
+            Event::Message(message) => return self.answer_message(*message, data, context).await,
             // Sending fails when no live board is listening.
             Event::Deleted(messages) => messages.into_iter().for_each(|id| _ = self.deletions.send(id)),
             Event::Other => {}

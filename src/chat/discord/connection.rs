@@ -52,6 +52,7 @@ pub(crate) async fn run(settings: &Settings, outbox: &Outbox, stop: Cancellation
         Arc::clone(&outbox.chat),
         settings.message_content,
     ));
+    bot.take_up_unfinished();
     let mut shard = Shard::new(&bot.channels.rest, settings, &token);
     let outcome = tokio::select! {
         error = shard.run(|event| bot.handle(event)) => Err(error),

@@ -1,5 +1,8 @@
 //! Messages to the bot: after a mention of it, in reply to it, in a DM, or as `/workboard ...` in plain text.
 
+use std::time::Duration;
+
+use serde_json::Value;
 use serenity::all::{Message, MessageId, MessageInteractionMetadata};
 
 use super::bot::Bot;
@@ -7,10 +10,13 @@ use super::ids;
 use super::render::Payload;
 use super::rest::{Failure, code};
 use crate::chat::conversation::{Asked, Begun};
+use crate::chat::unfinished::Unfinished;
 use crate::commands::{self, Context, Delivery, Input, Verb};
 use crate::model;
 use crate::present::{Reply, Tone};
 
+/// Longer than a plain write, so that those cost nothing more.
+const KEEP_AFTER: Duration = Duration::from_millis(50);
 const SENT_BY_DM: &str = "That answer is private, so I sent it to you by DM.";
 const DMS_CLOSED: &str =
     "That answer is private, and I cannot DM you. Allow DMs from this server, or use /workboard from the command menu.";
@@ -31,7 +37,13 @@ struct Addressed {
 }
 
 impl Bot {
-    pub(super) async fn answer_message(&self, message: Message, mut context: Context) -> Result<(), Failure> {
+    /// `event` is the message as Discord sent it.
+    pub(super) async fn answer_message(
+        &self,
+        message: Message,
+        event: &Value,
+        mut context: Context,
+    ) -> Result<(), Failure> {
         if message.author.bot || message.author.system || message.webhook_id.is_some() {
             return Ok(());
         }
@@ -65,6 +77,7 @@ impl Bot {
             return self.reply_to(&message, &Reply::saying(Tone::Refusal, advice)).await;
         }
         let is_quote_hidden = (context.quoted.as_ref()).is_some_and(|it| it.text.is_empty() && it.files.is_empty());
+        context.key = Some(ids::message(message.id).to_string());
         context.sent_at = Some(ids::time_of(message.id.get()));
         let (reply, delivery) = match self.chat.begin(Asked {
             sender,
@@ -76,7 +89,9 @@ impl Bot {
             Begun::Refused(refusal) => (refusal, Delivery::Public),
             Begun::Admitted(pending) => {
                 let takes_quote = matches!(pending.admitted.verb(), Some(Verb::Create | Verb::Comment));
-                match self.finish(pending, home).await {
+                let unfinished = Unfinished::new(&self.chat.memory, ids::DISCORD, &message.id.to_string());
+                let work = self.finish(pending, home);
+                match unfinished.keep_during(work, event, KEEP_AFTER, || ()).await {
                     Ok(mut answer) => {
                         if is_quote_hidden && takes_quote && !self.reads_everything {
                             answer.reply.line(HIDDEN_QUOTE);

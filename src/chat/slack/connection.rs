@@ -51,7 +51,7 @@ fn receive(bot: &Arc<Bot>, envelope: Value, receipt: Receipt) {
         // Slack sends only events again, so holding back the receipt of anything else would only keep someone waiting.
         let receipt = (envelope["type"] == "events_api").then_some(receipt);
         let outcome = match (text(&envelope["type"]), receipt) {
-            (_, receipt @ Some(_)) => own.answer_and_keep(payload, receipt).await,
+            (_, Some(receipt)) => own.answer_and_keep(payload, receipt).await,
             ("slash_commands", _) => own.answer_slash(payload).await,
             ("interactive", _) => own.answer_interaction(payload).await,
             _ => Ok(()),
