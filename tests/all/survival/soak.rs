@@ -185,9 +185,12 @@ impl Soak {
         for parent in texts(&file, interrupted) {
             site.gateway.install.ok(&["move", &parent, "--status", "ready"]);
         }
+        // A child stays in todo for a moment after its parent is done, and then starts.
         let unfinished = "SELECT (SELECT count(*) FROM open_attempts)
                                + (SELECT count(*) FROM cards WHERE title IN ('Work', 'Follow-up')
-                                  AND status IN ('ready', 'running'))";
+                                  AND status IN ('ready', 'running'))
+                               + (SELECT count(*) FROM cards WHERE title = 'Follow-up'
+                                  AND status = 'todo' AND open_parents = 0)";
         let finished = eventually("the workers finish", || {
             (number(&file, unfinished, []) == 0).then_some(())
         });
