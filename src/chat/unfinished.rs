@@ -2,11 +2,13 @@
 //! crash, so we keep it ourselves until it is done. If it was done just before the crash, it is refused as a repeat.
 
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
 use tokio::time::timeout;
 
+use super::conversation::Chat;
 use super::memory::{Kind, Memory};
 use crate::model::PlatformId;
 
@@ -22,17 +24,26 @@ impl<'a> Unfinished<'a> {
         Self { memory, key }
     }
 
-    /// Those that the last process left, each with its event.
-    pub(super) fn left(memory: &'a Memory, platform: PlatformId) -> Vec<(Self, Value)> {
-        let saved = memory.saved_under(&key(platform, "")).into_iter();
-        saved.map(|(key, event)| (Self { memory, key }, event)).collect()
+    /// Gives `answer` each event that the last process left. Call it before connecting, so that no new one is among them.
+    pub(super) fn take_up<F: Future<Output = ()>, A: Fn(Value) -> F>(
+        chat: Arc<Chat>,
+        platform: PlatformId,
+        answer: A,
+    ) -> impl Future<Output = ()> + use<F, A> {
+        let left = chat.memory.saved_under(&key(platform, ""));
+        async move {
+            for (key, event) in left {
+                answer(event).await;
+                forget(&chat.memory, key).await;
+            }
+        }
     }
 
     /// Keeps `event` while `work` goes on past `after`, and calls `when_kept` once it is saved.
     pub(super) async fn keep_during<T>(
         self,
         work: impl Future<Output = T>,
-        event: &Value,
+        event: impl FnOnce() -> Value,
         after: Duration,
         when_kept: impl FnOnce(),
     ) -> T {
@@ -41,19 +52,19 @@ impl<'a> Unfinished<'a> {
             return outcome;
         }
         let keep = async {
-            self.memory.remember(Kind::Words, self.key.clone(), event);
+            self.memory.remember(Kind::Words, self.key.clone(), &event());
             self.memory.save().await;
             when_kept();
         };
         let (outcome, ()) = tokio::join!(work, keep);
-        self.forget().await;
+        forget(self.memory, self.key).await;
         outcome
     }
+}
 
-    pub(super) async fn forget(self) {
-        if let Err(error) = self.memory.forget(self.key).await {
-            tracing::warn!(%error, "could not forget a message that has been carried out");
-        }
+async fn forget(memory: &Memory, key: String) {
+    if let Err(error) = memory.forget(key).await {
+        tracing::warn!(%error, "could not forget a message that has been carried out");
     }
 }
 

@@ -61,12 +61,12 @@ impl Bot {
 
     pub(super) fn take_up_unfinished(self: &Arc<Self>) {
         let bot = Arc::clone(self);
-        self.answering.spawn(async move {
-            for (unfinished, data) in Unfinished::left(&bot.chat.memory, DISCORD) {
-                bot.answer("MESSAGE_CREATE", &data).await;
-                unfinished.forget().await;
-            }
-        });
+        let answer = move |data| {
+            let bot = Arc::clone(&bot);
+            async move { bot.answer("MESSAGE_CREATE", &data).await }
+        };
+        self.answering
+            .spawn(Unfinished::take_up(Arc::clone(&self.chat), DISCORD, answer));
     }
 
     async fn answer(&self, kind: &str, data: &Value) {

@@ -91,7 +91,7 @@ impl Bot {
                 let takes_quote = matches!(pending.admitted.verb(), Some(Verb::Create | Verb::Comment));
                 let unfinished = Unfinished::new(&self.chat.memory, ids::DISCORD, &message.id.to_string());
                 let work = self.finish(pending, home);
-                match unfinished.keep_during(work, event, KEEP_AFTER, || ()).await {
+                match unfinished.keep_during(work, || event.clone(), KEEP_AFTER, || ()).await {
                     Ok(mut answer) => {
                         if is_quote_hidden && takes_quote && !self.reads_everything {
                             answer.reply.line(HIDDEN_QUOTE);

@@ -21,23 +21,27 @@ impl Bot {
         let name = [&event["ts"], &event["channel"], &payload["event_id"]]
             .map(text)
             .join(" ");
-        let kept = json!({
-            "event": event, "event_id": payload["event_id"], "is_ext_shared_channel": payload["is_ext_shared_channel"],
-        });
+        let kept = || {
+            json!({
+                "event": event, "event_id": payload["event_id"], "is_ext_shared_channel": payload["is_ext_shared_channel"],
+            })
+        };
         let unfinished = Unfinished::new(&self.chat.memory, SLACK, &name);
-        let keep = unfinished.keep_during(done.cancelled(), &kept, KEEP_AFTER, || drop(receipt));
+        let keep = unfinished.keep_during(done.cancelled(), kept, KEEP_AFTER, || drop(receipt));
         tokio::join!(self.answer_event(payload, done.clone().drop_guard()), keep).0
     }
 
     pub(super) fn take_up_unfinished(self: &Arc<Self>) {
         let bot = Arc::clone(self);
-        self.answering.spawn(async move {
-            for (unfinished, payload) in Unfinished::left(&bot.chat.memory, SLACK) {
+        let answer = move |payload| {
+            let bot = Arc::clone(&bot);
+            async move {
                 if let Err(failure) = bot.answer_event(&payload, CancellationToken::new().drop_guard()).await {
                     tracing::warn!(%failure, "could not answer in Slack");
                 }
-                unfinished.forget().await;
             }
-        });
+        };
+        self.answering
+            .spawn(Unfinished::take_up(Arc::clone(&self.chat), SLACK, answer));
     }
 }
