@@ -3,6 +3,7 @@
 //! A platform is one folder. It hands what people do to [`Chat`], and implements `platform::Platform` for the outbox.
 //! Only `bots` names them all.
 
+mod backlog;
 mod bots;
 mod budget;
 mod checkup;

@@ -1,6 +1,9 @@
 //! Waiting out a platform's outage, and saying so in its state.
 
+use std::fmt::Display;
 use std::time::Duration;
+
+use tokio::time::Instant;
 
 use crate::health::{self, State};
 use crate::model::PlatformId;
@@ -10,6 +13,22 @@ pub(super) const RECONNECT: Retry = Retry::new(Duration::from_millis(500), Durat
 /// How long a bot that is stopping waits for the answers that it is still giving.
 pub(super) const LAST_ANSWERS_LIMIT: Duration = Duration::from_secs(5);
 
+/// Repeats a lookup that a message needs. It gives up after a day, since by then the fault is no outage.
+pub(super) async fn wait_out<T, E: Display, F: Future<Output = Result<T, E>>>(
+    lookup: impl FnMut() -> F,
+    is_outage: impl Fn(&E) -> bool,
+) -> Result<T, E> {
+    const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+    let should_retry = |failure: &E| {
+        let is_outage = is_outage(failure);
+        if is_outage {
+            tracing::warn!("{failure}; a message waits for it");
+        }
+        is_outage
+    };
+    RECONNECT.until(Instant::now() + DAY).run(lookup, should_retry).await
+}
+
 pub(super) fn record_connected(platform: PlatformId) {
     health::record(platform.as_str(), State::Connected);
     tracing::info!("connected to {}", platform.title());
@@ -18,4 +37,20 @@ pub(super) fn record_connected(platform: PlatformId) {
 pub(super) fn record_outage(platform: PlatformId, reason: String) {
     tracing::warn!("{reason}; trying again");
     health::record(platform.as_str(), State::Down(reason));
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::ready;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_lookup_outlasts_an_outage_of_hours_but_not_of_days() {
+        for (hours, outcome) in [(23, Ok(())), (25, Err("down"))] {
+            let back_at = Instant::now() + Duration::from_secs(hours * 60 * 60);
+            let lookup = || ready((Instant::now() >= back_at).then_some(()).ok_or("down"));
+            assert_eq!(wait_out(lookup, |_| true).await, outcome);
+        }
+    }
 }

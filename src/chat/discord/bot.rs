@@ -13,6 +13,7 @@ use super::lenient::{self, Event};
 use super::quoting::{files_in, quoted_in};
 use super::rest::Failure;
 use super::socket::Dispatch;
+use crate::chat::backlog::Backlog;
 use crate::chat::conversation::{Answer, Chat, Pending};
 use crate::chat::recent::Recent;
 use crate::chat::unfinished::Unfinished;
@@ -31,6 +32,7 @@ pub(super) struct Bot {
     /// The events being answered, so that shutdown can wait for them.
     pub answering: TaskTracker,
     pub deletions: broadcast::Sender<MessageId>,
+    pub backlog: Backlog,
     /// Discord can deliver an interaction or a message twice.
     handled: Recent<u64, ()>,
 }
@@ -45,6 +47,7 @@ impl Bot {
             reads_everything,
             answering: TaskTracker::new(),
             deletions,
+            backlog: Backlog::default(),
             handled: Recent::default(),
         }
     }

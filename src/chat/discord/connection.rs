@@ -98,7 +98,7 @@ where
     F: Future<Output = Result<T, Failure>>,
 {
     let is_outage = |failure: &Failure| {
-        let is_outage = matches!(failure, Failure::Unavailable(_));
+        let is_outage = failure.is_outage();
         if is_outage {
             report(failure.to_string());
         }

@@ -10,6 +10,7 @@ use super::ids;
 use super::render::Payload;
 use super::rest::{Failure, code};
 use crate::chat::conversation::{Asked, Begun};
+use crate::chat::outage::wait_out;
 use crate::chat::unfinished::Unfinished;
 use crate::commands::{self, Context, Delivery, Input, Verb};
 use crate::model;
@@ -36,13 +37,23 @@ struct Addressed {
     if_hidden: Option<&'static str>,
 }
 
+/// What to answer a message with, and where.
+enum Outcome {
+    Ignored,
+    Here(Reply),
+    ByDm {
+        reply: Reply,
+        asked_in: Option<model::ChannelId>,
+    },
+}
+
 impl Bot {
     /// `event` is the message as Discord sent it.
     pub(super) async fn answer_message(
         &self,
         message: Message,
         event: &Value,
-        mut context: Context,
+        context: Context,
     ) -> Result<(), Failure> {
         if message.author.bot || message.author.system || message.webhook_id.is_some() {
             return Ok(());
@@ -52,16 +63,38 @@ impl Bot {
             self.chat.wait_for_sends().await;
             on = self.subject_of(&message);
         }
-        let Some(Addressed { text, if_hidden }) = self.addressed(&message, on.is_some()).await? else {
+        let Some(addressed) = self.addressed(&message, on.is_some()).await? else {
             return Ok(());
         };
         if !self.is_first_delivery(message.id) {
             return Ok(());
         }
-        let home = match message.guild_id {
-            Some(_) => Some(self.channels.home_of(message.channel_id).await?),
-            None => None,
-        };
+        let unfinished = Unfinished::new(&self.chat.memory, ids::DISCORD, &message.id.to_string());
+        let work = self.carry_out(&message, addressed, on, context);
+        match unfinished
+            .keep_during(work, || event.clone(), KEEP_AFTER, || ())
+            .await?
+        {
+            Outcome::Ignored => Ok(()),
+            Outcome::Here(reply) => self.reply_to(&message, &reply).await,
+            Outcome::ByDm { reply, asked_in } => self.answer_by_dm(&message, &reply, asked_in).await,
+        }
+    }
+
+    async fn carry_out(
+        &self,
+        message: &Message,
+        Addressed { text, if_hidden }: Addressed,
+        on: Option<model::MessageId>,
+        mut context: Context,
+    ) -> Result<Outcome, Failure> {
+        let (queue, lookup) = (format!("{} {}", message.author.id, message.channel_id), || async {
+            match message.guild_id {
+                Some(_) => self.channels.home_of(message.channel_id).await.map(Some),
+                None => Ok(None),
+            }
+        });
+        let (home, _turn) = self.backlog.look_up(queue, lookup, Failure::is_outage).await?;
         let mut sender = ids::sender(
             &message.author,
             message.member.as_ref().map_or(&[], |member| &member.roles),
@@ -73,39 +106,42 @@ impl Bot {
         let asked_in = sender.channel.clone();
         if message.content.is_empty() && context.files.is_empty() && message.message_snapshots.is_empty() {
             let advice = if_hidden.filter(|_| !self.reads_everything && self.chat.may_answer(&sender));
-            let Some(advice) = advice else { return Ok(()) };
-            return self.reply_to(&message, &Reply::saying(Tone::Refusal, advice)).await;
+            return Ok(advice.map_or(Outcome::Ignored, |it| Outcome::Here(Reply::saying(Tone::Refusal, it))));
         }
         let is_quote_hidden = (context.quoted.as_ref()).is_some_and(|it| it.text.is_empty() && it.files.is_empty());
         context.key = Some(ids::message(message.id).to_string());
         context.sent_at = Some(ids::time_of(message.id.get()));
-        let (reply, delivery) = match self.chat.begin(Asked {
+        let pending = match self.chat.begin(Asked {
             sender,
             input: Input::Text(&text),
             context,
             on,
         }) {
-            Begun::Ignored | Begun::Form(_) => return Ok(()),
-            Begun::Refused(refusal) => (refusal, Delivery::Public),
-            Begun::Admitted(pending) => {
-                let takes_quote = matches!(pending.admitted.verb(), Some(Verb::Create | Verb::Comment));
-                let unfinished = Unfinished::new(&self.chat.memory, ids::DISCORD, &message.id.to_string());
-                let work = self.finish(pending, home);
-                match unfinished.keep_during(work, || event.clone(), KEEP_AFTER, || ()).await {
-                    Ok(mut answer) => {
-                        if is_quote_hidden && takes_quote && !self.reads_everything {
-                            answer.reply.line(HIDDEN_QUOTE);
-                        }
-                        (answer.reply, answer.delivery)
-                    }
-                    Err(refusal) => (refusal, Delivery::Public),
-                }
-            }
+            Begun::Ignored | Begun::Form(_) => return Ok(Outcome::Ignored),
+            Begun::Refused(refusal) => return Ok(Outcome::Here(refusal)),
+            Begun::Admitted(pending) => pending,
         };
-        if delivery == Delivery::Public || home.is_none() {
-            return self.reply_to(&message, &reply).await;
+        let takes_quote = matches!(pending.admitted.verb(), Some(Verb::Create | Verb::Comment));
+        let (mut reply, delivery) = match self.finish(pending, home).await {
+            Ok(answer) => (answer.reply, answer.delivery),
+            Err(refusal) => return Ok(Outcome::Here(refusal)),
+        };
+        if is_quote_hidden && takes_quote && !self.reads_everything {
+            reply.line(HIDDEN_QUOTE);
         }
-        let note = match self.send_dm(&message, &reply).await {
+        Ok(match delivery == Delivery::Public || home.is_none() {
+            true => Outcome::Here(reply),
+            false => Outcome::ByDm { reply, asked_in },
+        })
+    }
+
+    async fn answer_by_dm(
+        &self,
+        asked: &Message,
+        reply: &Reply,
+        asked_in: Option<model::ChannelId>,
+    ) -> Result<(), Failure> {
+        let note = match self.send_dm(asked, reply).await {
             Ok(dm) => {
                 asked_in
                     .iter()
@@ -115,7 +151,7 @@ impl Bot {
             Err(Failure::Rejected { .. }) => Reply::saying(Tone::Refusal, DMS_CLOSED),
             Err(failure) => return Err(failure),
         };
-        self.reply_to(&message, &note).await
+        self.reply_to(asked, &note).await
     }
 
     /// The message that this answers, or else the thread that it is in, if that is about a card.
@@ -145,7 +181,7 @@ impl Bot {
         let mut names = vec![format!("<@{}>", self.id), format!("<@!{}>", self.id)];
         let mut if_hidden = None;
         for (&role, guild) in message.mention_roles.iter().zip(message.guild_id.iter().cycle()) {
-            if self.channels.is_role_of(self.id, *guild, role).await? {
+            if wait_out(|| self.channels.is_role_of(self.id, *guild, role), Failure::is_outage).await? {
                 names.push(format!("<@&{role}>"));
                 if_hidden = Some(HIDDEN_BY_ROLE);
             }

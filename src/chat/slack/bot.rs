@@ -9,6 +9,7 @@ use super::api::{Api, Failure};
 use super::directory::Directory;
 use super::wire::{Place, SLACK, person, text};
 use crate::auth::ChatSender;
+use crate::chat::backlog::Backlog;
 use crate::chat::conversation::{Answer, Asked, Begun, Chat, unnamed};
 use crate::chat::recent::Recent;
 use crate::commands::{Input, Verb};
@@ -24,6 +25,7 @@ pub(super) struct Bot {
     pub chat: Arc<Chat>,
     /// The envelopes being answered, so that shutdown can wait for them.
     pub answering: TaskTracker,
+    pub backlog: Backlog,
     /// One mention can come as two events.
     handled: Recent<MessageId, ()>,
 }
@@ -35,6 +37,7 @@ impl Bot {
             api,
             chat,
             answering: TaskTracker::new(),
+            backlog: Backlog::default(),
             handled: Recent::default(),
         }
     }
@@ -45,17 +48,6 @@ impl Bot {
 
     pub(super) fn is_first_delivery(&self, message: MessageId) -> bool {
         self.handled.insert(message, ())
-    }
-
-    /// A lookup that fails is a refusal. The error says so to the sender.
-    pub(super) async fn sender(&self, user: &str, place: &Place) -> Result<ChatSender, Reply> {
-        self.look_up(user, place).await.map_err(|failure| {
-            tracing::warn!(%failure, "could not look up a sender in Slack");
-            Reply::saying(
-                Tone::Refusal,
-                format!("I could not check who you are, so I did nothing: {failure}."),
-            )
-        })
     }
 
     pub(super) async fn look_up(&self, user: &str, place: &Place) -> Result<ChatSender, Failure> {
@@ -133,4 +125,13 @@ impl Bot {
                 .await
                 .is_ok_and(|channel| channel.has_bot)
     }
+}
+
+/// The refusal for a sender who could not be looked up.
+pub(super) fn unchecked(failure: &Failure) -> Reply {
+    tracing::warn!(%failure, "could not look up a sender in Slack");
+    Reply::saying(
+        Tone::Refusal,
+        format!("I could not check who you are, so I did nothing: {failure}."),
+    )
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::bot::Bot;
+use super::bot::{Bot, unchecked};
 use super::outbound::Asker;
 use super::render;
 use super::wire::{Place, message_id, text};
@@ -84,9 +84,9 @@ impl Bot {
     }
 
     async fn exchange(&self, asker: &Asker<'_>, payload: &Value, input: Input<'_>, mut context: Context) -> Sent<()> {
-        let mut sender = match self.sender(asker.user, &asker.place).await {
+        let mut sender = match self.look_up(asker.user, &asker.place).await {
             Ok(sender) => sender,
-            Err(refusal) => return self.answer_privately(asker, &refusal).await,
+            Err(failure) => return self.answer_privately(asker, &unchecked(&failure)).await,
         };
         let (name, place) = (sender.name.clone(), &asker.place);
         let on = payload["container"]["message_ts"]

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::bot::Bot;
+use super::api::Failure;
+use super::bot::{Bot, unchecked};
 use super::outbound::{Asker, sent_at};
 use super::socket::Receipt;
 use super::wire::{Place, items, message_id, text};
@@ -43,9 +44,10 @@ impl Bot {
             response_url: None,
         };
         let place = &asker.place;
-        let mut sender = match self.sender(user, place).await {
-            Ok(sender) => sender,
-            Err(refusal) => return self.answer_privately(&asker, &refusal).await,
+        let (queue, lookup) = (format!("{user} {}", place.channel), || self.look_up(user, place));
+        let (mut sender, turn) = match self.backlog.look_up(queue, lookup, Failure::is_outage).await {
+            Ok(found) => found,
+            Err(failure) => return self.answer_privately(&asker, &unchecked(&failure)).await,
         };
         if payload["is_ext_shared_channel"] == true && !std::mem::replace(&mut sender.is_channel_shared, true) {
             self.directory.forget(&place.channel);
@@ -80,7 +82,7 @@ impl Bot {
                 place,
             )
             .await;
-        drop(receipt);
+        drop((receipt, turn));
         match begun {
             Begun::Ignored | Begun::Form(_) => Ok(()),
             Begun::Refused(refusal) if is_shared => self.answer_privately(&asker, &refusal).await,

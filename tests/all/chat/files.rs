@@ -2,7 +2,6 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use workboard::model::MAX_FILE_BYTES;
-use workboard::store::Tx;
 
 use super::{on_each_platform, on_those_that, with_agent};
 use crate::support::agent::{PIXEL, assert_holds, attempts};
@@ -174,20 +173,15 @@ fn a_crash_during_a_download_loses_neither_the_message_nor_the_words_behind_it()
         async |room| {
             let (mut server, cy) = (room.serve().await, room.chat.member("cy"));
             let created = cy.say("create Layout").saying("Created").await;
-            let unfinished = format!("{} unfinished ", room.chat.facts().name);
-            let until_kept = async |count| {
-                let is_so = |tx: &Tx| Ok((tx.remembered_under(&unfinished)?.len() == count).then_some(()));
-                room.install.until_stored("the kept messages", is_so).await;
-            };
             room.chat.with(|world| world.traffic().inject(DOWNLOAD, [Fault::Hang]));
             cy.reply_with(&created, "first", &[File::new("shot.txt", "Pixels")]);
             room.chat.has_tried(DOWNLOAD, 1).await;
             cy.reply(&created, "second");
-            until_kept(2).await;
+            room.until_unfinished(2).await;
             server.kill().await;
 
             let _server = room.serve().await;
-            until_kept(0).await;
+            room.until_unfinished(0).await;
             let card = room.install.card(&room.install.id_by_title("Layout"));
             let comments = card["metadata"]["comments"].as_array().unwrap();
             let bodies: Vec<_> = comments.iter().map(|it| &it["body"]).collect();

@@ -75,7 +75,7 @@ impl Rest {
         let deadline = Instant::now() + call.patience();
         let should_retry = |Miss { failure, retry_after }: &Miss| {
             tracing::debug!(%failure, ?retry_after, "a request failed");
-            retry_after.is_some() || (matches!(failure, Failure::Unavailable(_)) && call.is_repeatable())
+            retry_after.is_some() || (failure.is_outage() && call.is_repeatable())
         };
         RETRY
             .until(deadline)

@@ -28,6 +28,10 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
+    pub(crate) fn is_outage(&self) -> bool {
+        matches!(self, Self::Unavailable(_))
+    }
+
     pub(crate) fn has_code(&self, wanted: u32) -> bool {
         matches!(self, Self::Rejected { code, .. } if *code == wanted)
     }

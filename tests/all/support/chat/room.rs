@@ -1,6 +1,7 @@
 //! An installation whose bot talks to the fake of any platform, and waiting for what it posts.
 
 use serde_json::json;
+use workboard::store::Tx;
 
 use super::{Chat, Facts, Fault, Kind, Shown};
 use crate::support::discord::Discord;
@@ -68,6 +69,13 @@ impl Room {
         let server = self.install.serve().await;
         self.chat.connects_after(before).await;
         server
+    }
+
+    /// Waits until the file holds this many messages that have not been carried out yet.
+    pub async fn until_unfinished(&self, count: usize) {
+        let start = format!("{} unfinished ", self.chat.facts().name);
+        let is_so = |tx: &Tx| Ok((tx.remembered_under(&start)?.len() == count).then_some(()));
+        self.install.until_stored("the unfinished messages", is_so).await;
     }
 
     /// Has the running `serve` start a card with these steps, with no word in chat.
