@@ -44,7 +44,7 @@ pub(super) async fn run(parts: Parts, role: Role) -> anyhow::Result<()> {
             .await
     };
     tasks.spawn("chat", async move {
-        stop.run_until_cancelled(conversation).await.unwrap_or(Ok(()))
+        stop.run_until_cancelled(Box::pin(conversation)).await.unwrap_or(Ok(()))
     });
     tasks.finish().await
 }

@@ -1,36 +1,104 @@
-//! Messages that wait for a lookup. A platform can go on delivering messages while the rest of its API is down, and
-//! it will not deliver them again.
+//! Keeps each person's messages in the order that they came, however long each has to wait for its lookups.
 
-use std::fmt::Display;
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use tokio::sync::{Mutex, OwnedMutexGuard};
-use tokio::time::Instant;
+use tokio::sync::watch;
+use tokio::time::timeout;
 
-use super::outage::wait_out;
 use super::recent::Recent;
 
-/// Longer than a lookup takes when all is well.
-const SLOW: Duration = Duration::from_secs(1);
+/// A message that takes longer than this to carry out, such as one with a large file, lets the next one begin.
+const HEAD_START: Duration = Duration::from_secs(1);
+/// A message that is stuck for this long is passed. It is then too late to start or stop anything.
+const STUCK: Duration = Duration::from_secs(10 * 60);
 
-/// A queue for each person in each channel, so that nobody waits for another's lookup.
+/// The numbers of one person's messages that are waiting.
+type Queue = watch::Sender<BTreeSet<u64>>;
+
 #[derive(Default)]
-pub(super) struct Backlog(Recent<String, Arc<Mutex<()>>>);
+pub(super) struct Backlog {
+    queues: Recent<String, Queue>,
+    count: AtomicU64,
+}
+
+/// A message's place in its queue, which it leaves when this is dropped.
+pub(super) struct Queued {
+    queue: Queue,
+    number: u64,
+}
 
 impl Backlog {
-    /// Waits out any outage of `lookup`. A message that had to wait gets a guard: hold it until the message has been
-    /// carried out, so that those behind it keep their order.
-    pub(super) async fn look_up<T, E: Display, F: Future<Output = Result<T, E>>>(
-        &self,
-        person_and_channel: String,
-        lookup: impl FnMut() -> F,
-        is_outage: impl Fn(&E) -> bool,
-    ) -> Result<(T, Option<OwnedMutexGuard<()>>), E> {
-        let queue = self.0.get(&person_and_channel).unwrap_or_default();
-        self.0.insert(person_and_channel, Arc::clone(&queue));
-        let came_at = Instant::now();
-        let (turn, found) = tokio::join!(queue.lock_owned(), wait_out(lookup, is_outage));
-        Ok((found?, (came_at.elapsed() > SLOW).then_some(turn)))
+    /// Call it as the message arrives, since tasks do not start in the order that they are spawned.
+    pub(super) fn join(&self, person: &str) -> Queued {
+        let (person, number) = (person.to_owned(), self.count.fetch_add(1, Ordering::Relaxed));
+        let queue = self.queues.get(&person).unwrap_or_default();
+        self.queues.insert(person, queue.clone());
+        queue.send_modify(|waiting| _ = waiting.insert(number));
+        Queued { queue, number }
+    }
+}
+
+impl Queued {
+    /// Begins `work` once the messages ahead have been carried out.
+    pub(super) async fn in_turn<T>(self, mut work: impl Future<Output = T> + Unpin) -> T {
+        let mut queue = self.queue.subscribe();
+        loop {
+            let first = queue.borrow().first().copied();
+            let moved = queue.wait_for(|waiting| waiting.first().copied() != first);
+            if first == Some(self.number) || timeout(STUCK, moved).await.is_err() {
+                break;
+            }
+        }
+        if let Ok(outcome) = timeout(HEAD_START, &mut work).await {
+            return outcome;
+        }
+        drop(self);
+        work.await
+    }
+}
+
+impl Drop for Queued {
+    fn drop(&mut self) {
+        self.queue.send_modify(|waiting| _ = waiting.remove(&self.number));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::future::join_all;
+    use tokio::time::{Instant, sleep};
+
+    use super::*;
+
+    /// Each message is its sender, and the seconds that its lookup and its work take. Returns when each work began.
+    async fn beginnings(messages: &[(&str, u64, u64)]) -> Vec<u64> {
+        let (backlog, start) = (Backlog::default(), Instant::now());
+        let carry_out = |&(person, lookup, work): &(&str, u64, u64)| {
+            let queued = backlog.join(person);
+            async move {
+                sleep(Duration::from_secs(lookup)).await;
+                let work = async {
+                    let began = start.elapsed().as_secs();
+                    sleep(Duration::from_secs(work)).await;
+                    began
+                };
+                queued.in_turn(Box::pin(work)).await
+            }
+        };
+        join_all(messages.iter().map(carry_out)).await
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_message_waits_for_its_senders_earlier_lookups_but_not_for_slow_work_or_for_others() {
+        let messages = [("ada", 90, 60), ("bo", 0, 0), ("ada", 0, 0)];
+        assert_eq!(beginnings(&messages).await, [90, 0, 91]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_stuck_message_is_passed_but_an_outage_that_holds_up_all_keeps_the_order() {
+        assert_eq!(beginnings(&[("ada", 5000, 0), ("ada", 0, 0)]).await, [5000, 600]);
+        assert_eq!(beginnings(&[("ada", 5030, 9), ("ada", 5000, 0)]).await, [5030, 5031]);
     }
 }

@@ -7,15 +7,17 @@ use tokio::time::Instant;
 
 use crate::health::{self, State};
 use crate::model::PlatformId;
+use crate::present::{Reply, Tone};
 use crate::retry::Retry;
 
 pub(super) const RECONNECT: Retry = Retry::new(Duration::from_millis(500), Duration::from_secs(30));
 /// How long a bot that is stopping waits for the answers that it is still giving.
 pub(super) const LAST_ANSWERS_LIMIT: Duration = Duration::from_secs(5);
 
-/// Repeats a lookup that a message needs. It gives up after a day, since by then the fault is no outage.
+/// Repeats a request that a message needs, to be carried out or answered. A platform can go on delivering messages
+/// while the rest of its API is down. It gives up after a day.
 pub(super) async fn wait_out<T, E: Display, F: Future<Output = Result<T, E>>>(
-    lookup: impl FnMut() -> F,
+    request: impl FnMut() -> F,
     is_outage: impl Fn(&E) -> bool,
 ) -> Result<T, E> {
     const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -26,7 +28,16 @@ pub(super) async fn wait_out<T, E: Display, F: Future<Output = Result<T, E>>>(
         }
         is_outage
     };
-    RECONNECT.until(Instant::now() + DAY).run(lookup, should_retry).await
+    RECONNECT.until(Instant::now() + DAY).run(request, should_retry).await
+}
+
+/// The refusal for a sender who could not be looked up.
+pub(super) fn unchecked(failure: &impl Display) -> Reply {
+    tracing::warn!(%failure, "could not look up a sender");
+    Reply::saying(
+        Tone::Refusal,
+        format!("I could not check who you are, so I did nothing: {failure}."),
+    )
 }
 
 pub(super) fn record_connected(platform: PlatformId) {

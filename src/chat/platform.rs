@@ -141,7 +141,7 @@ impl From<Error> for Undelivered {
     }
 }
 
-/// Sends an answer through a short outage. One that comes much later would only confuse.
+/// Sends through a short outage only, for what is costly to send again or may then show twice.
 pub(super) async fn with_patience<T, F: Future<Output = Sent<T>>>(send: impl FnMut() -> F) -> Sent<T> {
     const RETRY: Retry = Retry::new(Duration::from_millis(500), Duration::from_secs(15));
     const PATIENCE: Duration = Duration::from_secs(60);

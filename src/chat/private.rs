@@ -4,7 +4,8 @@
 
 use super::conversation::Chat;
 use super::memory::Kind;
-use super::platform::Platform;
+use super::outage::wait_out;
+use super::platform::{Platform, Sent, Undelivered};
 use crate::auth::{ChatSender, Sender};
 use crate::model::{Access, ChannelId, MessageId};
 
@@ -13,15 +14,30 @@ impl Chat {
         self.memory.remember(Kind::Fact, format!("asked in {dm}"), channel);
     }
 
-    /// The sender of a press, a form or a reply, which was `on` that message of ours if the platform says.
-    pub(super) async fn placed(
+    /// As [`Self::placed`] for a typed message, which can wait out an outage.
+    pub(super) async fn sender_of_reply(
         &self,
         platform: &dyn Platform,
         sender: ChatSender,
         on: Option<&MessageId>,
     ) -> ChatSender {
-        if sender.channel.is_some() {
+        if on.is_none() {
             return sender;
+        }
+        let placed = wait_out(|| self.placed(platform, sender.clone(), on), Undelivered::is_outage);
+        placed.await.unwrap_or(sender)
+    }
+
+    /// The sender of a press, a form or a reply, which was `on` that message of ours if the platform says.
+    /// It fails if an outage hides whether they may use the board.
+    pub(super) async fn placed(
+        &self,
+        platform: &dyn Platform,
+        sender: ChatSender,
+        on: Option<&MessageId>,
+    ) -> Sent<ChatSender> {
+        if sender.channel.is_some() {
+            return Ok(sender);
         }
         let has_no_access = self.gate.admit(&Sender::Chat(sender.clone()), Access::Read).is_err();
         if has_no_access && on.is_some() {
@@ -34,14 +50,15 @@ impl Chat {
             .for_each(|channel| self.memory.remember(Kind::Words, latest.clone(), channel));
         // What a press led to, such as a form, may have no id that we know.
         let Some(channel) = noted.or_else(|| self.memory.recall(&latest).filter(|_| has_no_access)) else {
-            return sender;
+            return Ok(sender);
         };
         match platform.member(&channel, &sender.user).await {
-            Ok(Some(member)) => ChatSender {
+            Ok(Some(member)) => Ok(ChatSender {
                 name: sender.name,
                 ..member
-            },
-            Ok(None) | Err(_) => sender,
+            }),
+            Err(failure) if failure.is_outage() && has_no_access => Err(failure),
+            Ok(None) | Err(_) => Ok(sender),
         }
     }
 }

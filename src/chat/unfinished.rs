@@ -1,12 +1,12 @@
-//! Messages that are slow to carry out, such as one with a large file. The platform will not send one again after a
-//! crash, so we keep it ourselves until it is done. If it was done just before the crash, it is refused as a repeat.
+//! Messages that are slow to carry out, because of a large file or an outage. The platform will not send one again after
+//! a crash, so we keep it ourselves until it is done. If it was done just before the crash, it is refused as a repeat.
 
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
 use tokio::time::timeout;
+use tokio_util::task::TaskTracker;
 
 use super::conversation::Chat;
 use super::memory::{Kind, Memory};
@@ -25,29 +25,29 @@ impl<'a> Unfinished<'a> {
     }
 
     /// Gives `answer` each event that the last process left. Call it before connecting, so that no new one is among them.
-    pub(super) fn take_up<F: Future<Output = ()>, A: Fn(Value) -> F>(
-        chat: Arc<Chat>,
+    pub(super) fn take_up<F: Future<Output = ()> + Send + 'static>(
+        chat: &Arc<Chat>,
         platform: PlatformId,
-        answer: A,
-    ) -> impl Future<Output = ()> + use<F, A> {
-        let left = chat.memory.saved_under(&key(platform, ""));
-        async move {
-            for (key, event) in left {
-                answer(event).await;
+        tasks: &TaskTracker,
+        answer: impl Fn(Value) -> F,
+    ) {
+        for (key, event) in chat.memory.saved_under(&key(platform, "")) {
+            let (chat, answered) = (Arc::clone(chat), answer(event));
+            tasks.spawn(async move {
+                answered.await;
                 forget(&chat.memory, key).await;
-            }
+            });
         }
     }
 
     /// Keeps `event` while `work` goes on past `after`, and calls `when_kept` once it is saved.
     pub(super) async fn keep_during<T>(
         self,
-        work: impl Future<Output = T>,
+        mut work: impl Future<Output = T> + Unpin,
         event: impl FnOnce() -> Value,
         after: Duration,
         when_kept: impl FnOnce(),
     ) -> T {
-        let mut work = pin!(work);
         if let Ok(outcome) = timeout(after, &mut work).await {
             return outcome;
         }

@@ -13,11 +13,13 @@ use super::trace::Trace;
 use super::verbs::Verb;
 use crate::actions::NewFile;
 use crate::auth::{Budget, Grant, Sender};
-use crate::model::{Access, CardId, Error, MINUTE, Millis, PersonId, PlatformId, Result};
+use crate::model::{Access, CardId, Error, MINUTE, Millis, PersonId, PlatformId, Result, SECOND};
 use crate::present::{self, Block, Form, Line, Reply};
 
 /// After this long, whoever asked for work to start, stop or be approved may no longer want it.
 const LATE: Millis = 10 * MINUTE;
+/// A command that took longer than this to reach us was held up by an outage or a restart.
+const HELD_UP: Millis = 5 * SECOND;
 const OWNERS_NAMED: usize = 3;
 
 #[expect(
@@ -228,7 +230,9 @@ impl Commands {
     }
 
     fn let_in(&self, context: &Context, sender: &Sender, needs: Access, must_be_fresh: bool) -> Result<Grant> {
-        self.gate.spend(sender, Budget::Commands)?;
+        let was_held_up = self.age(context).is_some_and(|age| age > HELD_UP);
+        self.gate
+            .spend(sender, if was_held_up { Budget::Backlog } else { Budget::Commands })?;
         let mut grant = self.gate.admit(sender, needs)?;
         if let Some(key) = context.key.clone().filter(|_| needs > Access::Read) {
             grant = grant.once(key);
@@ -244,10 +248,11 @@ impl Commands {
     }
 
     fn lateness(&self, context: &Context) -> Option<Millis> {
-        context
-            .sent_at
-            .map(|sent| self.store.now().saturating_sub(sent))
-            .filter(|age| *age > LATE)
+        self.age(context).filter(|age| *age > LATE)
+    }
+
+    fn age(&self, context: &Context) -> Option<Millis> {
+        context.sent_at.map(|sent| self.store.now().saturating_sub(sent))
     }
 
     /// Discord names its own owner, and has no pairing.

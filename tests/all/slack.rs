@@ -262,6 +262,23 @@ async fn a_grant_in_a_thread_is_never_for_whoever_began_it() {
         .await;
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_threads_first_message_is_waited_for_in_an_outage_and_is_never_left_out_unsaid() {
+    let (slack, room) = start().await;
+    let (_server, cy) = (room.serve().await, room.chat.member("cy"));
+    let first = room.chat.member("bo").chatter("Checkout is broken", &[]);
+
+    slack.with(|world| world.traffic.inject("conversations.replies", [Fault::Status(503); 2]));
+    cy.reply(&first, "create Whole").saying("Created").await;
+    let card = room.install.card(&room.install.id_by_title("Whole"));
+    assert_holds(card["notes"].as_str().unwrap(), "Checkout is broken");
+
+    slack.with(|world| world.withheld_scope = Some("channels:history"));
+    let other = room.chat.member("bo").chatter("So is the basket", &[]);
+    let answer = cy.reply(&other, "create Bare").saying("Created").await;
+    assert!(answer.says("could not read the first message"), "{answer:?}");
+}
+
 #[test]
 fn the_guides_link_holds_the_manifest() {
     let guide = include_str!("../../docs/slack.md");

@@ -13,7 +13,7 @@ use super::lenient::{self, Event};
 use super::quoting::{files_in, quoted_in};
 use super::rest::Failure;
 use super::socket::Dispatch;
-use crate::chat::backlog::Backlog;
+use crate::chat::backlog::{Backlog, Queued};
 use crate::chat::conversation::{Answer, Chat, Pending};
 use crate::chat::recent::Recent;
 use crate::chat::unfinished::Unfinished;
@@ -32,7 +32,7 @@ pub(super) struct Bot {
     /// The events being answered, so that shutdown can wait for them.
     pub answering: TaskTracker,
     pub deletions: broadcast::Sender<MessageId>,
-    pub backlog: Backlog,
+    backlog: Backlog,
     /// Discord can deliver an interaction or a message twice.
     handled: Recent<u64, ()>,
 }
@@ -57,27 +57,29 @@ impl Bot {
     }
 
     /// Answers in a task of its own, so that a slow answer delays neither another nor a heartbeat.
-    pub(super) fn handle(self: &Arc<Self>, Dispatch { kind, data }: Dispatch) {
-        let bot = Arc::clone(self);
-        self.answering.spawn(async move { bot.answer(&kind, &data).await });
+    pub(super) fn handle(self: &Arc<Self>, dispatch: Dispatch) {
+        self.answering.spawn(self.answer(dispatch));
     }
 
     pub(super) fn take_up_unfinished(self: &Arc<Self>) {
-        let bot = Arc::clone(self);
-        let answer = move |data| {
-            let bot = Arc::clone(&bot);
-            async move { bot.answer("MESSAGE_CREATE", &data).await }
-        };
-        self.answering
-            .spawn(Unfinished::take_up(Arc::clone(&self.chat), DISCORD, answer));
+        Unfinished::take_up(&self.chat, DISCORD, &self.answering, |data| {
+            self.answer(Dispatch {
+                kind: "MESSAGE_CREATE".into(),
+                data,
+            })
+        });
     }
 
-    async fn answer(&self, kind: &str, data: &Value) {
-        let Ok(event) = lenient::event(kind, data) else {
-            return tracing::warn!(kind, "Discord sent an event in a form that this release cannot read");
-        };
-        if let Err(failure) = self.receive(event, data).await {
-            tracing::warn!(%failure, "could not answer in Discord");
+    fn answer(self: &Arc<Self>, Dispatch { kind, data }: Dispatch) -> impl Future<Output = ()> + use<> {
+        let (bot, author) = (Arc::clone(self), data["author"]["id"].as_str());
+        let queued = self.backlog.join(author.unwrap_or_default());
+        async move {
+            let Ok(event) = lenient::event(&kind, &data) else {
+                return tracing::warn!(kind, "Discord sent an event in a form that this release cannot read");
+            };
+            if let Err(failure) = bot.receive(event, &data, queued).await {
+                tracing::warn!(%failure, "could not answer in Discord");
+            }
         }
     }
 
@@ -91,7 +93,7 @@ impl Bot {
         Ok(pending.finish().await)
     }
 
-    async fn receive(&self, event: Event, data: &Value) -> Result<(), Failure> {
+    async fn receive(&self, event: Event, data: &Value, queued: Queued) -> Result<(), Failure> {
         let context = Context {
             quoted: quoted_in(data, self.id),
             files: files_in(data),
@@ -100,7 +102,7 @@ impl Bot {
         };
         match event {
             Event::Interaction(id, interaction) => return self.answer_interaction(id, interaction, context).await,
-            Event::Message(message) => return self.answer_message(*message, data, context).await,
+            Event::Message(message) => return self.answer_message(*message, data, context, queued).await,
             // Sending fails when no live board is listening.
             Event::Deleted(messages) => messages.into_iter().for_each(|id| _ = self.deletions.send(id)),
             Event::Other => {}

@@ -93,8 +93,8 @@ impl<'a> Exchange<'a> {
         if matches!(input, Input::Press { .. } | Input::Submit { .. }) {
             let placed = timeout_at(self.defer_at + PLACING, bot.chat.placed(bot, sender, on.as_ref()));
             match placed.await {
-                Ok(placed) => sender = placed,
-                Err(_) => return self.refuse(&Reply::saying(Tone::Refusal, PLACE_UNKNOWN)).await,
+                Ok(Ok(placed)) => sender = placed,
+                _ => return self.refuse(&Reply::saying(Tone::Refusal, PLACE_UNKNOWN)).await,
             }
         }
         let pending = match bot.chat.begin(Asked {

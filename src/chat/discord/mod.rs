@@ -1,5 +1,6 @@
 //! The Discord bot. It translates between Discord and the platform-neutral commands, and decides nothing.
 
+mod addressed;
 mod application;
 mod bot;
 mod channels;

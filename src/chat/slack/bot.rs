@@ -126,12 +126,3 @@ impl Bot {
                 .is_ok_and(|channel| channel.has_bot)
     }
 }
-
-/// The refusal for a sender who could not be looked up.
-pub(super) fn unchecked(failure: &Failure) -> Reply {
-    tracing::warn!(%failure, "could not look up a sender in Slack");
-    Reply::saying(
-        Tone::Refusal,
-        format!("I could not check who you are, so I did nothing: {failure}."),
-    )
-}

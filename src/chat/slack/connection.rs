@@ -45,13 +45,13 @@ pub(crate) async fn run(settings: &Settings, outbox: &Outbox, stop: Cancellation
 
 /// Answers in a task of its own, so that a slow answer delays no other.
 fn receive(bot: &Arc<Bot>, envelope: Value, receipt: Receipt) {
-    let own = Arc::clone(bot);
+    let (own, queued) = (Arc::clone(bot), bot.queue(&envelope["payload"]));
     bot.answering.spawn(async move {
         let payload = &envelope["payload"];
         // Slack sends only events again, so holding back the receipt of anything else would only keep someone waiting.
         let receipt = (envelope["type"] == "events_api").then_some(receipt);
         let outcome = match (text(&envelope["type"]), receipt) {
-            (_, Some(receipt)) => own.answer_and_keep(payload, receipt).await,
+            (_, Some(receipt)) => own.answer_and_keep(payload, receipt, queued).await,
             ("slash_commands", _) => own.answer_slash(payload).await,
             ("interactive", _) => own.answer_interaction(payload).await,
             _ => Ok(()),

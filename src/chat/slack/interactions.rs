@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::bot::{Bot, unchecked};
+use super::bot::Bot;
 use super::outbound::Asker;
 use super::render;
 use super::wire::{Place, message_id, text};
 use crate::chat::conversation::{Answer, Asked, Begun};
 use crate::chat::layout::Rest;
+use crate::chat::outage::unchecked;
 use crate::chat::platform::Sent;
 use crate::commands::{Context, Delivery, Input, Pressed};
 use crate::present::{Reply, Tone};
@@ -93,7 +94,10 @@ impl Bot {
             .as_str()
             .map(|ts| message_id(&place.channel, ts));
         if matches!(input, Input::Press { .. } | Input::Submit { .. }) {
-            sender = self.chat.placed(self, sender, on.as_ref()).await;
+            sender = match self.chat.placed(self, sender, on.as_ref()).await {
+                Ok(placed) => placed,
+                Err(failure) => return self.answer_privately(asker, &unchecked(&failure)).await,
+            };
         }
         context.downloads = Some(self.api.clone());
         let mut answer = match self

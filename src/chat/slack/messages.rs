@@ -3,21 +3,27 @@
 use serde_json::{Value, json};
 
 use super::api::Failure;
-use super::bot::{Bot, unchecked};
+use super::bot::Bot;
 use super::outbound::{Asker, sent_at};
 use super::socket::Receipt;
 use super::wire::{Place, items, message_id, text};
-use crate::chat::conversation::{Asked, Begun};
+use crate::chat::backlog::Queued;
+use crate::chat::conversation::{Answer, Asked, Begun};
+use crate::chat::outage::{unchecked, wait_out};
 use crate::chat::platform::Sent;
 use crate::commands::{Context, Delivery, Input, Quoted, Verb, verb_in};
 use crate::model::MessageId;
 
 impl Bot {
-    pub(super) async fn answer_event(&self, payload: &Value, receipt: Receipt) -> Sent<()> {
+    pub(super) fn queue(&self, payload: &Value) -> Queued {
+        self.backlog.join(text(&payload["event"]["user"]))
+    }
+
+    pub(super) async fn answer_event(&self, payload: &Value, receipt: Receipt, queued: Queued) -> Sent<()> {
         let event = &payload["event"];
         match text(&event["type"]) {
-            "app_mention" => return self.answer_message(payload, receipt).await,
-            "message" if event["channel_type"] == "im" => return self.answer_message(payload, receipt).await,
+            "app_mention" => return self.answer_message(payload, receipt, queued).await,
+            "message" if event["channel_type"] == "im" => return self.answer_message(payload, receipt, queued).await,
             "channel_shared" | "channel_unshared" => self.directory.forget(text(&event["channel"])),
             kind if kind.starts_with("subteam_") => self.directory.forget_groups(),
             _ => {}
@@ -25,7 +31,7 @@ impl Bot {
         Ok(())
     }
 
-    async fn answer_message(&self, payload: &Value, receipt: Receipt) -> Sent<()> {
+    async fn answer_message(&self, payload: &Value, receipt: Receipt, queued: Queued) -> Sent<()> {
         let event = &payload["event"];
         let (user, place) = (
             text(&event["user"]),
@@ -44,45 +50,45 @@ impl Bot {
             response_url: None,
         };
         let place = &asker.place;
-        let (queue, lookup) = (format!("{user} {}", place.channel), || self.look_up(user, place));
-        let (mut sender, turn) = match self.backlog.look_up(queue, lookup, Failure::is_outage).await {
-            Ok(found) => found,
+        let mut sender = match wait_out(|| self.look_up(user, place), Failure::is_outage).await {
+            Ok(sender) => sender,
             Err(failure) => return self.answer_privately(&asker, &unchecked(&failure)).await,
         };
         if payload["is_ext_shared_channel"] == true && !std::mem::replace(&mut sender.is_channel_shared, true) {
             self.directory.forget(&place.channel);
         }
         let (typed, on) = (self.typed(text(&event["text"])), self.subject_of(place).await);
-        if on.is_some() {
-            sender = self.chat.placed(self, sender, on.as_ref()).await;
-        }
+        let sender = self.chat.sender_of_reply(self, sender, on.as_ref()).await;
         let mut context = Context {
             key: Some(id.to_string()),
             sent_at: Some(sent_at(event)),
             downloads: Some(self.api.clone()),
             ..Context::default()
         };
+        let mut unread = None;
         if self.chat.may_write(&sender) {
             context.files = self.files(event).await;
             let takes_quote = on.is_none() && matches!(verb_in(&typed), None | Some(Verb::Create));
             context.quoted = match self.forwarded_in(event).await {
-                None if takes_quote => self.first_in_thread(place).await,
+                None if takes_quote => self.first_in_thread(place).await.unwrap_or_else(|failure| {
+                    unread = Some(failure);
+                    None
+                }),
                 forwarded => forwarded,
             };
         }
         let is_shared = sender.is_channel_shared;
-        let begun = self
-            .carry_out(
-                Asked {
-                    sender,
-                    input: Input::Text(&typed),
-                    context,
-                    on,
-                },
-                place,
-            )
-            .await;
-        drop((receipt, turn));
+        let asked = Asked {
+            sender,
+            input: Input::Text(&typed),
+            context,
+            on,
+        };
+        let mut begun = queued.in_turn(Box::pin(self.carry_out(asked, place))).await;
+        drop(receipt);
+        if let (Some(failure), Begun::Refused(reply) | Begun::Admitted(Answer { reply, .. })) = (unread, &mut begun) {
+            reply.line(format!("I could not read the first message of this thread: {failure}."));
+        }
         match begun {
             Begun::Ignored | Begun::Form(_) => Ok(()),
             Begun::Refused(refusal) if is_shared => self.answer_privately(&asker, &refusal).await,
@@ -107,9 +113,17 @@ impl Bot {
     }
 
     /// In Slack, a reply is to a thread, and so to its first message.
-    async fn first_in_thread(&self, place: &Place) -> Option<Quoted> {
-        let asked = json!({ "channel": place.channel, "ts": place.thread.as_ref()?, "limit": 1 });
-        let thread = self.api.call("conversations.replies", asked).await.ok()?;
-        Some(self.quoted(&place.channel, items(&thread["messages"]).first()?).await)
+    async fn first_in_thread(&self, place: &Place) -> Result<Option<Quoted>, Failure> {
+        let Some(thread) = &place.thread else { return Ok(None) };
+        let asked = json!({ "channel": place.channel, "ts": thread, "limit": 1 });
+        let found = wait_out(
+            || self.api.call("conversations.replies", asked.clone()),
+            Failure::is_outage,
+        )
+        .await?;
+        let Some(first) = items(&found["messages"]).first() else {
+            return Ok(None);
+        };
+        Ok(Some(self.quoted(&place.channel, first).await))
     }
 }

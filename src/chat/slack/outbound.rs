@@ -14,6 +14,7 @@ use super::wire::{Place, SLACK, items, locate, message_id, person, text};
 use crate::auth::ChatSender;
 use crate::chat::budget::Urgency;
 use crate::chat::layout::{Rest, not_attached};
+use crate::chat::outage::wait_out;
 use crate::chat::platform::{Capabilities, Key, Platform, Post, Sent, Turn, Undelivered, with_patience};
 use crate::model::{ChannelId, MINUTE, MessageId, Millis, PersonId, PlatformId, SECOND, new_id, now};
 use crate::present::{File, Line, Reply, Tone};
@@ -246,7 +247,8 @@ impl Bot {
         }
         (body["user"], body["replace_original"], body["response_type"]) = (asker.user.into(), Value::Null, Value::Null);
         let body = addressed(&asker.place, body);
-        match with_patience(|| async { Ok(self.api.call("chat.postEphemeral", body.clone()).await?) }).await {
+        let post = || async { Ok(self.api.call("chat.postEphemeral", body.clone()).await?) };
+        match wait_out(post, Undelivered::is_outage).await {
             Err(Undelivered::Forbidden(_)) if whole.is_none() && reply.files.is_empty() => {
                 self.answer_by_dm(asker, reply).await
             }
@@ -277,18 +279,18 @@ impl Bot {
         Ok(())
     }
 
-    /// Through a short outage. After a try that may have got through, it looks before it posts again.
+    /// Through an outage. After a try that may have got through, it looks before it posts again.
     async fn post_once(&self, to: &Destination, reply: &Reply, urgency: Urgency) -> Sent<Posted> {
         let (key, since, has_tried) = (Key::new(to, new_id()), now(), AtomicBool::new(false));
-        with_patience(|| async {
+        let post = || async {
             if has_tried.swap(true, Ordering::Relaxed)
                 && let Some(posted) = self.find(to, &key, since).await?
             {
                 return Ok(posted);
             }
             self.post(&Post::new(to, &key, reply, urgency)).await
-        })
-        .await
+        };
+        wait_out(post, Undelivered::is_outage).await
     }
 
     async fn place_of(&self, to: &Destination) -> Sent<Place> {

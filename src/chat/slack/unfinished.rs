@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::bot::Bot;
 use super::socket::Receipt;
 use super::wire::{SLACK, text};
+use crate::chat::backlog::Queued;
 use crate::chat::platform::Sent;
 use crate::chat::unfinished::Unfinished;
 
@@ -16,7 +17,7 @@ use crate::chat::unfinished::Unfinished;
 const KEEP_AFTER: Duration = Duration::from_secs(1);
 
 impl Bot {
-    pub(super) async fn answer_and_keep(&self, payload: &Value, receipt: Receipt) -> Sent<()> {
+    pub(super) async fn answer_and_keep(&self, payload: &Value, receipt: Receipt, queued: Queued) -> Sent<()> {
         let (event, done) = (&payload["event"], CancellationToken::new());
         let name = [&event["ts"], &event["channel"], &payload["event_id"]]
             .map(text)
@@ -27,21 +28,19 @@ impl Bot {
             })
         };
         let unfinished = Unfinished::new(&self.chat.memory, SLACK, &name);
-        let keep = unfinished.keep_during(done.cancelled(), kept, KEEP_AFTER, || drop(receipt));
-        tokio::join!(self.answer_event(payload, done.clone().drop_guard()), keep).0
+        let keep = unfinished.keep_during(Box::pin(done.cancelled()), kept, KEEP_AFTER, || drop(receipt));
+        tokio::join!(self.answer_event(payload, done.clone().drop_guard(), queued), keep).0
     }
 
     pub(super) fn take_up_unfinished(self: &Arc<Self>) {
-        let bot = Arc::clone(self);
-        let answer = move |payload| {
-            let bot = Arc::clone(&bot);
+        Unfinished::take_up(&self.chat, SLACK, &self.answering, |payload| {
+            let (bot, queued) = (Arc::clone(self), self.queue(&payload));
             async move {
-                if let Err(failure) = bot.answer_event(&payload, CancellationToken::new().drop_guard()).await {
+                let receipt = CancellationToken::new().drop_guard();
+                if let Err(failure) = bot.answer_event(&payload, receipt, queued).await {
                     tracing::warn!(%failure, "could not answer in Slack");
                 }
             }
-        };
-        self.answering
-            .spawn(Unfinished::take_up(Arc::clone(&self.chat), SLACK, answer));
+        });
     }
 }

@@ -14,6 +14,7 @@ use crate::auth::ChatSender;
 use crate::chat::budget::Urgency;
 use crate::chat::conversation::{Answer, Asked, Begun};
 use crate::chat::layout::{Rest, clip};
+use crate::chat::outage::unchecked;
 use crate::chat::platform::{Sent, with_patience};
 use crate::commands::{Context, Delivery, Input, Pressed};
 use crate::present::{Reply, Tone};
@@ -55,10 +56,11 @@ impl Bot {
         here: To,
         unconfirmed: Unconfirmed,
     ) -> Sent<Option<Reply>> {
-        let sender = self
-            .chat
-            .placed(self, self.sender(&press.from, here.place), Some(&message.id()))
-            .await;
+        let sender = self.sender(&press.from, here.place);
+        let sender = match self.chat.placed(self, sender, Some(&message.id())).await {
+            Ok(placed) => placed,
+            Err(failure) => return Ok(Some(unchecked(&failure))),
+        };
         // With no private copy to offer, anyone may turn a list's pages.
         let on = if here.place.is_private() {
             Pressed::Private

@@ -58,10 +58,10 @@ impl Bot {
             self.chat
                 .recognise(&ours.id(), buttons.map(|it| it.callback_data.as_str()));
         }
-        let sender = match &on {
-            Some(on) => self.chat.placed(self, self.sender(user, place), Some(on)).await,
-            None => self.sender(user, place),
-        };
+        let sender = self
+            .chat
+            .sender_of_reply(self, self.sender(user, place), on.as_ref())
+            .await;
         let here = To {
             place,
             answering: Some(message.message_id),

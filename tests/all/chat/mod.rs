@@ -11,6 +11,7 @@ mod grants;
 mod live_board;
 pub mod matrix;
 mod notices;
+mod outages;
 mod pairing;
 mod requests;
 mod serving;

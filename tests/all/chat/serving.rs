@@ -1,6 +1,6 @@
 //! The bots as parts of `serve`: starting, failing alone, and keeping their tokens.
 
-use super::{on_each_platform, on_those_that, with_agent};
+use super::{on_each_platform, with_agent};
 use crate::support::agent::assert_holds;
 use crate::support::chat::{DOWNLOAD, Fault, File, every_platform, join_with_owner};
 use crate::support::gateway::{Gateway, http, secret};
@@ -165,42 +165,4 @@ async fn a_socket_that_falls_silent_and_a_poll_that_stalls_are_given_up_and_noth
     assert_eq!(install.titles(), ["Meanwhile"; 2]);
     server.printed("it went silent").await;
     server.printed("Telegram is not answering").await;
-}
-
-#[test]
-fn messages_wait_out_an_outage_of_lookups_and_keep_their_order_even_over_a_crash() {
-    // Telegram's messages say all that is needed of their sender.
-    on_those_that(
-        |it| it.name != "telegram",
-        async |room| {
-            let name = room.chat.facts().name;
-            let lookup = if name == "discord" { "GetChannel" } else { "users.info" };
-            let cy = room.chat.member("cy");
-            for (round, crashes) in [("Live", false), ("Crashed", true)] {
-                let mut server = room.serve().await;
-                room.chat
-                    .with(|world| world.traffic().inject(lookup, [Fault::Status(503); 1000]));
-                let titles = [1, 2, 3].map(|number| format!("{round} {number}"));
-                for (before, title) in titles.iter().enumerate() {
-                    cy.say(&format!("create {title}"));
-                    room.until_unfinished(before + 1).await;
-                }
-                if crashes {
-                    server.kill().await;
-                    let tried = room.chat.with(|world| world.traffic().count(lookup));
-                    server = room.serve().await;
-                    room.chat.has_tried(lookup, tried + 2).await;
-                }
-                room.chat.with(|world| world.traffic().clear_faults());
-                room.until_unfinished(0).await;
-                let position =
-                    |title: &String| room.install.card(&room.install.id_by_title(title))["position"].as_f64();
-                let positions = titles.each_ref().map(|title| position(title).unwrap());
-                assert!(positions.is_sorted_by(|a, b| a < b), "{round}: {positions:?}");
-                room.chat.shows("the answer", |it| it.says(&titles[2])).await;
-                server.terminate().await;
-            }
-            assert_eq!(room.install.titles().len(), 6);
-        },
-    );
 }

@@ -175,6 +175,33 @@ async fn outlast_an_hour_without_discord(restart_halfway: bool) {
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs libfaketime"]
+async fn a_message_is_carried_out_and_answered_though_its_lookup_and_its_answer_each_fail_for_minutes() {
+    let mut team = Team::new().await;
+    let clock = Clock::of_everything(&mut team.install);
+    let site = Site::start(team).await;
+    let (chat, mut second) = (site.discord.chat(), 0);
+    chat.with(|world| world.traffic().inject("GetChannel", [Fault::Status(503); 1000]));
+    chat.member("ada").say("create Patient");
+    for request in ["GetChannel", "Post"] {
+        let tried = chat.with(|world| {
+            world.traffic().clear_faults();
+            world.traffic().inject(request, [Fault::Status(503); 1000]);
+            world.traffic().count(request)
+        });
+        // One call is tried fewer than ten times before it is given up.
+        while chat.with(|world| world.traffic().count(request)) < tried + 20 {
+            second += 2;
+            assert!(second < 3600, "{request} was given up");
+            clock.advance_to(second, &site).await;
+        }
+    }
+    chat.with(|world| world.traffic().clear_faults());
+    clock.advance_to(second + 60, &site).await;
+    chat.shows("the answer", |it| it.says("Patient")).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs libfaketime"]
 async fn discord_is_down_for_an_hour() {
     outlast_an_hour_without_discord(false).await;
 }
