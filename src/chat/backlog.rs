@@ -8,11 +8,12 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 
 use super::recent::Recent;
+use crate::commands::LATE;
 
 /// A message that takes longer than this to carry out, such as one with a large file, lets the next one begin.
 const HEAD_START: Duration = Duration::from_secs(1);
 /// A message that is stuck for this long is passed. It is then too late to start or stop anything.
-const STUCK: Duration = Duration::from_secs(10 * 60);
+const STUCK: Duration = Duration::from_millis(LATE.unsigned_abs());
 
 /// The numbers of one person's messages that are waiting.
 type Queue = watch::Sender<BTreeSet<u64>>;

@@ -21,14 +21,16 @@ pub(super) async fn wait_out<T, E: Display, F: Future<Output = Result<T, E>>>(
     is_outage: impl Fn(&E) -> bool,
 ) -> Result<T, E> {
     const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-    let should_retry = |failure: &E| {
-        let is_outage = is_outage(failure);
-        if is_outage {
-            tracing::warn!("{failure}; a message waits for it");
-        }
-        is_outage
-    };
-    RECONNECT.until(Instant::now() + DAY).run(request, should_retry).await
+    let report = |reason| tracing::warn!("{reason}; a message waits for it");
+    RECONNECT
+        .until(Instant::now() + DAY)
+        .run(request, reporting(is_outage, report))
+        .await
+}
+
+/// `is_outage`, which also passes each outage to `report`.
+pub(super) fn reporting<E: Display>(is_outage: impl Fn(&E) -> bool, report: impl Fn(String)) -> impl Fn(&E) -> bool {
+    move |failure| is_outage(failure).then(|| report(failure.to_string())).is_some()
 }
 
 /// The refusal for a sender who could not be looked up.

@@ -17,7 +17,7 @@ use crate::model::{Access, CardId, Error, MINUTE, Millis, PersonId, PlatformId, 
 use crate::present::{self, Block, Form, Line, Reply};
 
 /// After this long, whoever asked for work to start, stop or be approved may no longer want it.
-const LATE: Millis = 10 * MINUTE;
+pub(crate) const LATE: Millis = 10 * MINUTE;
 /// A command that took longer than this to reach us was held up by an outage or a restart.
 const HELD_UP: Millis = 5 * SECOND;
 const OWNERS_NAMED: usize = 3;

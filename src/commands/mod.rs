@@ -28,7 +28,7 @@ mod verbs;
 mod views;
 
 pub use admission::Admission;
-pub(crate) use admission::{Admitted, UsedUp};
+pub(crate) use admission::{Admitted, LATE, UsedUp};
 pub use buttons::permission_buttons;
 pub(crate) use buttons::{Typed, card_buttons, retry_all_button, start_buttons, typed_form};
 pub use context::{Attached, Context, Download, Downloads, Quoted};

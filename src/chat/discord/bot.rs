@@ -71,8 +71,9 @@ impl Bot {
     }
 
     fn answer(self: &Arc<Self>, Dispatch { kind, data }: Dispatch) -> impl Future<Output = ()> + use<> {
-        let (bot, author) = (Arc::clone(self), data["author"]["id"].as_str());
-        let queued = self.backlog.join(author.unwrap_or_default());
+        let (bot, author) = (Arc::clone(self), data.get("author"));
+        // Every message has an author, and an interaction has none.
+        let queued = author.map(|author| self.backlog.join(&author["id"].to_string()));
         async move {
             let Ok(event) = lenient::event(&kind, &data) else {
                 return tracing::warn!(kind, "Discord sent an event in a form that this release cannot read");
@@ -93,7 +94,7 @@ impl Bot {
         Ok(pending.finish().await)
     }
 
-    async fn receive(&self, event: Event, data: &Value, queued: Queued) -> Result<(), Failure> {
+    async fn receive(&self, event: Event, data: &Value, queued: Option<Queued>) -> Result<(), Failure> {
         let context = Context {
             quoted: quoted_in(data, self.id),
             files: files_in(data),
@@ -102,7 +103,11 @@ impl Bot {
         };
         match event {
             Event::Interaction(id, interaction) => return self.answer_interaction(id, interaction, context).await,
-            Event::Message(message) => return self.answer_message(*message, data, context, queued).await,
+            Event::Message(message) => {
+                if let Some(queued) = queued {
+                    return self.answer_message(*message, data, context, queued).await;
+                }
+            }
             // Sending fails when no live board is listening.
             Event::Deleted(messages) => messages.into_iter().for_each(|id| _ = self.deletions.send(id)),
             Event::Other => {}

@@ -15,7 +15,7 @@ use super::settings::{Settings, Token};
 use super::shard::{Shard, record_outage};
 use super::{ids, permissions, registration};
 use crate::auth::Gate;
-use crate::chat::outage::LAST_ANSWERS_LIMIT;
+use crate::chat::outage::{LAST_ANSWERS_LIMIT, reporting};
 use crate::chat::outbox::Outbox;
 use crate::retry::Retry;
 
@@ -97,12 +97,5 @@ async fn retry_while_unavailable<T, F>(request: impl Fn() -> F, report: impl Fn(
 where
     F: Future<Output = Result<T, Failure>>,
 {
-    let is_outage = |failure: &Failure| {
-        let is_outage = failure.is_outage();
-        if is_outage {
-            report(failure.to_string());
-        }
-        is_outage
-    };
-    RECONNECT.run(request, is_outage).await
+    RECONNECT.run(request, reporting(Failure::is_outage, report)).await
 }

@@ -11,18 +11,13 @@ use super::api::{Api, BAD_BOT_TOKEN, Failure, Settings};
 use super::bot::Bot;
 use super::socket::{self, Receipt};
 use super::wire::{SLACK, text};
-use crate::chat::outage::{LAST_ANSWERS_LIMIT, RECONNECT, record_outage};
+use crate::chat::outage::{LAST_ANSWERS_LIMIT, RECONNECT, record_outage, reporting};
 use crate::chat::outbox::Outbox;
 
 /// Runs until `stop`, waiting out any time that Slack is down. An error is something that the operator must fix.
 pub(crate) async fn run(settings: &Settings, outbox: &Outbox, stop: CancellationToken) -> Result<()> {
     let api = Arc::new(Api::new(settings)?);
-    let is_outage = |failure: &Failure| {
-        failure
-            .is_outage()
-            .then(|| record_outage(SLACK, failure.to_string()))
-            .is_some()
-    };
+    let is_outage = reporting(Failure::is_outage, |reason| record_outage(SLACK, reason));
     let introduction = RECONNECT.run(|| api.introduce(), is_outage);
     let Some((me, _)) = stop.run_until_cancelled(introduction).await.transpose()? else {
         return Ok(());
@@ -45,13 +40,13 @@ pub(crate) async fn run(settings: &Settings, outbox: &Outbox, stop: Cancellation
 
 /// Answers in a task of its own, so that a slow answer delays no other.
 fn receive(bot: &Arc<Bot>, envelope: Value, receipt: Receipt) {
-    let (own, queued) = (Arc::clone(bot), bot.queue(&envelope["payload"]));
+    // Slack sends only events again, so holding back the receipt of anything else would only keep someone waiting.
+    let event = (envelope["type"] == "events_api").then(|| (receipt, bot.queue(&envelope["payload"])));
+    let own = Arc::clone(bot);
     bot.answering.spawn(async move {
         let payload = &envelope["payload"];
-        // Slack sends only events again, so holding back the receipt of anything else would only keep someone waiting.
-        let receipt = (envelope["type"] == "events_api").then_some(receipt);
-        let outcome = match (text(&envelope["type"]), receipt) {
-            (_, Some(receipt)) => own.answer_and_keep(payload, receipt, queued).await,
+        let outcome = match (text(&envelope["type"]), event) {
+            (_, Some((receipt, queued))) => own.answer_and_keep(payload, receipt, queued).await,
             ("slash_commands", _) => own.answer_slash(payload).await,
             ("interactive", _) => own.answer_interaction(payload).await,
             _ => Ok(()),

@@ -229,6 +229,10 @@ fn without_nulls(mut body: Value) -> Value {
 }
 
 impl Failure {
+    pub(super) fn is_outage(&self) -> bool {
+        matches!(self, Self::Unavailable(_))
+    }
+
     /// Telegram's errors have no codes, only these words.
     pub(super) fn says(&self, words: &str) -> bool {
         matches!(self, Self::Rejected { description, .. } if description.contains(words))

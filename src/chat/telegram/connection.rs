@@ -12,19 +12,14 @@ use super::bot::Bot;
 use super::polling::Poller;
 use super::typed::MENU;
 use super::wire::{TELEGRAM, User};
-use crate::chat::outage::{LAST_ANSWERS_LIMIT, RECONNECT, record_outage};
+use crate::chat::outage::{LAST_ANSWERS_LIMIT, RECONNECT, record_outage, reporting};
 use crate::chat::outbox::Outbox;
 use crate::commands::{COMMAND, VERBS};
 
 /// Runs until `stop`, waiting out any time that Telegram is down. An error is something that the operator must fix.
 pub(crate) async fn run(settings: &Settings, outbox: &Outbox, stop: CancellationToken) -> Result<()> {
     let api = Api::new(settings)?;
-    let is_outage = |failure: &Failure| {
-        let is_outage = matches!(failure, Failure::Unavailable(_));
-        is_outage
-            .then(|| record_outage(TELEGRAM, failure.to_string()))
-            .is_some()
-    };
+    let is_outage = reporting(Failure::is_outage, |reason| record_outage(TELEGRAM, reason));
     let introduction = RECONNECT.run(|| api.call::<User>("getMe", json!({})), is_outage);
     let Some(me) = stop.run_until_cancelled(introduction).await.transpose()? else {
         return Ok(());
@@ -50,10 +45,7 @@ async fn set_menu(api: &Api) {
     let entry = |name: &str| json!({ "command": name, "description": summary(name).unwrap_or("Any other command, as in /workboard show 7f4a") });
     let commands: Vec<_> = MENU.into_iter().chain([COMMAND]).map(entry).collect();
     let set = || api.call::<Value>("setMyCommands", json!({ "commands": commands }));
-    if let Err(failure) = RECONNECT
-        .run(set, |failure| matches!(failure, Failure::Unavailable(_)))
-        .await
-    {
+    if let Err(failure) = RECONNECT.run(set, Failure::is_outage).await {
         tracing::warn!(%failure, "could not set the bot's menu in Telegram");
     }
 }

@@ -182,10 +182,7 @@ fn a_crash_during_a_download_loses_neither_the_message_nor_the_words_behind_it()
 
             let _server = room.serve().await;
             room.until_unfinished(0).await;
-            let card = room.install.card(&room.install.id_by_title("Layout"));
-            let comments = card["metadata"]["comments"].as_array().unwrap();
-            let bodies: Vec<_> = comments.iter().map(|it| &it["body"]).collect();
-            assert_eq!(bodies, ["first", "second"]);
+            assert_eq!(room.comments(&room.install.id_by_title("Layout")), ["first", "second"]);
             assert_eq!(room.install.stored_files(), ["Pixels"]);
             room.chat.shows("the answer", |it| it.says("With shot.txt")).await;
         },

@@ -25,12 +25,6 @@ fn bring_back(room: &Room) {
     room.chat.with(|world| world.traffic().clear_faults());
 }
 
-fn comments(room: &Room, card: &str) -> Vec<String> {
-    let card = room.install.card(card);
-    let comments = card["metadata"]["comments"].as_array().into_iter().flatten();
-    comments.map(|it| it["body"].as_str().unwrap().to_owned()).collect()
-}
-
 #[test]
 fn messages_that_come_together_wait_out_the_outage_and_keep_their_order() {
     on_those_that_look_up(async |room, lookup| {
@@ -44,7 +38,7 @@ fn messages_that_come_together_wait_out_the_outage_and_keep_their_order() {
         room.until_unfinished(words.len()).await;
         bring_back(&room);
         room.until_unfinished(0).await;
-        assert_eq!(comments(&room, &card), words);
+        assert_eq!(room.comments(&card), words);
     });
 }
 
@@ -67,7 +61,7 @@ fn after_a_crash_a_new_message_comes_behind_those_that_were_waiting() {
         room.until_unfinished(4).await;
         bring_back(&room);
         room.until_unfinished(0).await;
-        let comments = comments(&room, &card);
+        let comments = room.comments(&card);
         assert!(comments[0].starts_with("one"), "{comments:?}");
         assert_eq!(comments[1..], ["two", "three", "four"]);
     });
@@ -94,7 +88,7 @@ fn a_reply_in_a_dm_waits_until_the_platform_can_say_that_its_sender_is_still_in_
         room.chat.has_tried(lookup, tried + 2).await;
         bring_back(&room);
         asking.await;
-        assert!(comments(&room, &card).iter().any(|it| it.contains("The blue one")));
+        assert!(room.comments(&card).iter().any(|it| it.contains("The blue one")));
     });
 }
 
@@ -111,6 +105,6 @@ fn messages_that_were_held_up_do_not_count_as_a_flood_until_there_are_ten_minute
             });
         }
         room.chat.shows("the refusal", |it| it.says("Try again in")).await;
-        assert_eq!(comments(&room, &card).len(), 10);
+        assert_eq!(room.comments(&card).len(), 10);
     });
 }

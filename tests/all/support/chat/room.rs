@@ -71,6 +71,12 @@ impl Room {
         server
     }
 
+    pub fn comments(&self, card: &str) -> Vec<String> {
+        let card = self.install.card(card);
+        let comments = card["metadata"]["comments"].as_array().into_iter().flatten();
+        comments.map(|it| it["body"].as_str().unwrap().to_owned()).collect()
+    }
+
     /// Waits until the file holds this many messages that have not been carried out yet.
     pub async fn until_unfinished(&self, count: usize) {
         let start = format!("{} unfinished ", self.chat.facts().name);
